@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(reverie VERSION 0.1.0 LANGUAGES CXX)
+
+option(REVERIE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(REVERIE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Only the kernels gain from -O3, and it slows the build.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(LibTorch REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED)
+find_package(yaml-cpp REQUIRED)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${REVERIE_WARNINGS_AS_ERRORS})
+
+add_subdirectory(src)
+if(REVERIE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

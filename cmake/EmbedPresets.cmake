@@ -1,0 +1,11 @@
+# Writes `output`: one {"name", "yaml"} initialiser for each file in presets/.
+function(embed_presets output)
+  set(rows "")
+  foreach(name IN LISTS ARGN)
+    set(file ${PROJECT_SOURCE_DIR}/presets/${name}.yaml)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} text)
+    string(APPEND rows "{.name = \"${name}\", .yaml = R\"yaml(${text})yaml\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${output} CONTENT "@rows@" @ONLY)
+endfunction()
