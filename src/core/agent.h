@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "core/experience.h"
+
+namespace reverie {
+
+using Scalars = std::map<std::string, double>;
+
+/// Acts in several environments at once, and remembers what it has seen in each.
+class Policy {
+ public:
+  virtual ~Policy() = default;
+
+  /// Every array has one row for an environment. `first` marks those that were just reset.
+  virtual Arrays act(const Arrays& observation, const Array& first) = 0;
+};
+
+struct PolicyOptions {
+  int64_t rows = 1;
+  bool explore = false;  // Sample actions, or take the most likely ones.
+  uint64_t seed = 0;
+};
+
+enum class DreamActions : uint8_t { kActor, kReplayed, kRandom };
+
+struct DreamOptions {
+  int64_t burn_in = 5;
+  int64_t horizon = 45;
+  DreamActions actions = DreamActions::kActor;
+  uint64_t seed = 0;
+};
+
+/// A learning algorithm, as the training loop sees it.
+class Agent {
+ public:
+  virtual ~Agent() = default;
+
+  /// The policy follows the agent's weights as they change.
+  virtual std::unique_ptr<Policy> policy(const PolicyOptions& options) const = 0;
+
+  /// Shows the agent typical observations, once, before its first update.
+  virtual void calibrate(const Arrays& observations) = 0;
+  /// `env_steps` sets the learning rates.
+  virtual void update(const Batch& batch, int64_t env_steps) = 0;
+  /// Of the latest update.
+  virtual Scalars metrics() const = 0;
+
+  /// Watches the batch's first steps, then imagines what follows. The batch needs `burn_in`
+  /// steps, and `horizon` more to replay its actions. Outputs are [horizon + 1, rows, ...], and
+  /// their entry j stands for the batch's step burn_in − 1 + j.
+  virtual Arrays dream(const Batch& batch, const DreamOptions& options) const = 0;
+
+  virtual Arrays weights() const = 0;
+  virtual void load_weights(const Arrays& weights) = 0;
+  virtual Arrays optimizer_state() const = 0;
+};
+
+}  // namespace reverie

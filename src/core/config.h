@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/schedule.h"
+
+namespace reverie {
+
+/// The dimensions of a model, with the paper's letters.
+struct ModelSize {
+  int64_t recurrent_units;  // D
+  int64_t dense_units;      // U
+  int64_t layers;           // L
+  int64_t conv_multiplier;  // m
+  int64_t categoricals;     // K
+  int64_t classes;          // C
+
+  int64_t latent_width() const { return categoricals * classes; }
+  int64_t feature_width() const { return recurrent_units + latent_width(); }
+};
+
+/// nano to XL.
+std::vector<std::string> model_size_names();
+
+/// Dimensions that replace those of the named size.
+struct ModelOverrides {
+  std::optional<int64_t> recurrent_units;
+  std::optional<int64_t> dense_units;
+  std::optional<int64_t> layers;
+  std::optional<int64_t> conv_multiplier;
+  std::optional<int64_t> categoricals;
+  std::optional<int64_t> classes;
+};
+
+struct OptimizerConfig {
+  Schedule learning_rate;
+  std::optional<double> clip;
+};
+
+/// Training ends at the first of these that is met.
+struct StopConfig {
+  std::optional<int64_t> env_steps;
+  std::optional<int64_t> updates;
+  std::optional<int64_t> iterations;
+  std::optional<double> seconds;
+  std::optional<double> eval_return;
+  bool when_solved = false;  // Stands for the environment's own `eval_return`.
+};
+
+/// An environment's arguments by name, each as one line of YAML.
+using EnvConfig = std::map<std::string, std::string>;
+
+/// Everything that decides a run. settings.cpp gives each member its name, range and help.
+struct Config {
+  std::string env;
+  EnvConfig env_config;
+  int64_t seed = 0;
+
+  std::string model_size = "XS";
+  ModelOverrides model;
+  std::optional<bool> symlog_obs;
+  bool standardize_obs = false;
+
+  int64_t batch_size = 16;
+  int64_t batch_length = 64;
+  int64_t horizon = 15;
+  double gamma = 0.997;
+  double gae_lambda = 0.95;
+  double entropy_scale = 3e-4;
+  double return_normalization_decay = 0.99;
+  bool soft_continues = false;
+  bool train_actor = true;
+  bool train_critic = true;
+  OptimizerConfig world_model = {.learning_rate = Schedule::constant(1e-4), .clip = 1000};
+  OptimizerConfig actor = {.learning_rate = Schedule::constant(3e-5), .clip = 100};
+  OptimizerConfig critic = {.learning_rate = Schedule::constant(3e-5), .clip = 100};
+
+  double training_ratio = 1024;
+  int64_t replay_capacity = 1'000'000;
+  std::optional<int64_t> prefill_steps;
+  int64_t num_envs = 1;
+  int64_t rollout_fragment_length = 1;
+  bool explore = true;
+  bool normalize_actions = true;
+
+  std::optional<int64_t> evaluation_interval = 1000;
+  int64_t evaluation_duration = 10;
+  int64_t smoothing_episodes = 1;
+  int64_t log_every_steps = 200;
+  double checkpoint_every_seconds = 600;
+  StopConfig stop;
+
+  std::string device = "auto";
+  std::optional<int64_t> threads;
+  std::string kernels = "fused";
+
+  ModelSize sizes() const;
+  int64_t batch_slots() const { return batch_size * batch_length; }
+  int64_t prefill() const { return prefill_steps.value_or(batch_slots()); }
+  bool evaluates() const { return evaluation_interval.value_or(0) > 0; }
+};
+
+}  // namespace reverie

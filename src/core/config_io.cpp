@@ -1,0 +1,162 @@
+#include "core/config_io.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/errors.h"
+#include "core/presets.h"
+#include "core/settings.h"
+#include "core/yaml.h"
+
+namespace reverie {
+namespace {
+
+constexpr int64_t kFormatVersion = 1;
+constexpr size_t kLargestFile = 256 << 10;
+
+/// One layer's values by their settings' full names.
+using Layer = std::map<std::string, Json>;
+
+std::vector<std::string> setting_names() {
+  Config config;
+  std::vector<std::string> names;
+  for (const Setting& setting : settings_of(config)) names.push_back(setting.name);
+  return names;
+}
+
+/// Adds `value` under `typed`, which may name a setting, a group, or one entry of env_config.
+void add(Layer& layer, const std::string& typed, Json value) {
+  static const std::vector<std::string> names = setting_names();
+  constexpr std::string_view kArgument = "env_config.";
+  if (typed.starts_with(kArgument)) {
+    return add(layer, "env_config", {{typed.substr(kArgument.size()), value}});
+  }
+  const std::string name = canonical_name(typed, value);
+  if (std::ranges::find(names, name) != names.end()) {
+    if (value.is_object() && layer[name].is_object()) return layer[name].update(value);
+    layer[name] = value;
+    return;
+  }
+  const auto member =
+      std::ranges::find_if(names, [&](auto& n) { return n.starts_with(name + "."); });
+  if (member == names.end()) {
+    throw InputError("unknown setting '{}'; did you mean '{}'? `reverie config` lists them all",
+                     excerpt(name), nearest(name, names));
+  }
+  if (!value.is_object() && !value.is_null()) {
+    throw InputError("{}: got {}; expected a group of settings, such as {}", name,
+                     excerpt(inline_yaml(value)), *member);
+  }
+  for (const auto& [key, item] : value.items()) add(layer, fmt::format("{}.{}", name, key), item);
+}
+
+Layer layer_of(const Json& document, const std::string& source) {
+  if (!document.is_object() && !document.is_null()) {
+    throw InputError("{}: expected lines of 'setting: value', but got {}", source,
+                     excerpt(inline_yaml(document)));
+  }
+  Layer layer;
+  for (const auto& [key, value] : document.items()) {
+    if (key != "format_version") {
+      add(layer, key, value);
+      continue;
+    }
+    int64_t version = 0;
+    kind::count(version, 1).assign(key, value);
+    check_format_version(source, version, kFormatVersion);
+  }
+  return layer;
+}
+
+Layer layer_of(const std::vector<std::string>& assignments) {
+  Layer layer;
+  for (const std::string& assignment : assignments) {
+    const size_t equals = assignment.find('=');
+    if (equals == std::string::npos) {
+      throw InputError("unexpected argument '{}'; write a setting as key=value",
+                       excerpt(assignment));
+    }
+    const std::string name = assignment.substr(0, equals);
+    if (equals + 1 == assignment.size())
+      throw InputError("{}: no value follows '='", excerpt(name));
+    add(layer, name, parse_yaml(assignment.substr(equals + 1), excerpt(name)));
+  }
+  return layer;
+}
+
+/// Goes in the table's order, so a layer means the same in whatever order it was written.
+void apply_layer(const Layer& layer, Config& config) {
+  for (const Setting& setting : settings_of(config)) {
+    if (layer.contains(setting.name)) setting.binding.assign(setting.name, layer.at(setting.name));
+  }
+}
+
+bool gives_stop(const Layer& layer) {
+  return std::ranges::any_of(layer, [](const auto& entry) {
+    return entry.first.starts_with("stop.") && !entry.second.is_null();
+  });
+}
+
+void check_combinations(const Config& config) {
+  if (config.train_actor && !config.train_critic) {
+    throw InputError("train_actor needs train_critic; set train_actor=false too");
+  }
+  if ((config.stop.eval_return || config.stop.when_solved) && !config.evaluates()) {
+    throw InputError(
+        "stop.eval_return needs evaluations, but evaluation_interval turns them off; "
+        "set an interval, or another stop condition");
+  }
+}
+
+}  // namespace
+
+Config load_config(const ConfigLayers& layers) {
+  Config config;
+  for (const std::string& name : layers.presets) {
+    apply_layer(layer_of(parse_yaml(std::string(find_preset(name).yaml), name), name), config);
+  }
+  Layer file;
+  if (layers.file) {
+    const std::string source = layers.file->string();
+    file = layer_of(parse_yaml(read_file(*layers.file, kLargestFile), source), source);
+  }
+  const Layer arguments = layer_of(layers.assignments);
+  const bool own_stop = gives_stop(file) || gives_stop(arguments);
+  if (own_stop) config.stop = {};
+  apply_layer(file, config);
+  apply_layer(arguments, config);
+  if (!own_stop && !config.evaluates()) config.stop.when_solved = false;
+  check_combinations(config);
+  return config;
+}
+
+Config config_from_json(const Json& json) {
+  Config config;
+  apply_layer(layer_of(json, "config"), config);
+  check_combinations(config);
+  return config;
+}
+
+Json config_to_json(Config config) {
+  Json json = Json::object();
+  for (const Setting& setting : settings_of(config)) json[setting.name] = setting.binding.get();
+  return json;
+}
+
+std::string config_to_yaml(Config config, bool with_help) {
+  std::string yaml = fmt::format("format_version: {}\n", kFormatVersion);
+  std::string open_group;
+  for (const auto& [name, binding, help] : settings_of(config)) {
+    const size_t dot = name.find('.');
+    const std::string group = dot == std::string::npos ? "" : name.substr(0, dot);
+    const std::string_view indent = group.empty() ? "" : "  ";
+    if (with_help) yaml += '\n';
+    if (std::exchange(open_group, group) != group && !group.empty()) yaml += group + ":\n";
+    if (with_help)
+      yaml += fmt::format("{0}# {1}\n{0}# Takes {2}.\n", indent, help, binding.expected);
+    yaml += fmt::format("{}{}: {}\n", indent, name.substr(dot + 1), inline_yaml(binding.get()));
+  }
+  return yaml;
+}
+
+}  // namespace reverie

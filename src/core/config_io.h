@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "core/config.h"
+#include "core/files.h"
+#include "core/json.h"
+
+namespace reverie {
+
+/// The layers that go over the defaults, in the order that they apply.
+struct ConfigLayers {
+  std::vector<std::string> presets;
+  std::optional<Path> file;
+  std::vector<std::string> assignments;  // key=value
+};
+
+/// Throws InputError for any wrong name, value or combination. The presets' stop conditions
+/// apply only if the other layers give none.
+Config load_config(const ConfigLayers& layers);
+
+/// Both hold every setting.
+Json config_to_json(Config config);
+std::string config_to_yaml(Config config, bool with_help = false);
+
+Config config_from_json(const Json& json);
+
+}  // namespace reverie

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/array.h"
+#include "core/space.h"
+
+namespace reverie {
+
+/// What an environment answers to an action.
+struct Step {
+  Arrays observation;
+  double reward = 0;
+  bool terminated = false;  // The task ended, so nothing follows this observation.
+  bool truncated = false;   // The episode was cut off, so values go on past it.
+
+  bool ends_episode() const { return terminated || truncated; }
+};
+
+/// Experience in `steps` × `rows` slots, time-major along the first axis of each array.
+/// An episode of n actions fills n + 1 slots.
+struct Batch {
+  Batch(const Spaces& spaces, int64_t step_count, int64_t row_count)
+      : steps(step_count),
+        rows(row_count),
+        observation(allocate(spaces.observation, steps * rows)),
+        action(allocate(spaces.action, steps * rows)),
+        reward(DType::kFloat32, {steps * rows}),
+        first(DType::kBool, {steps * rows}),
+        terminal(DType::kBool, {steps * rows}) {}
+
+  int64_t steps;
+  int64_t rows;
+  Arrays observation;
+  Arrays action;   // Chosen after seeing the observation, in the agent's units.
+  Array reward;    // Received on arriving at the observation.
+  Array first;     // Nothing before this slot leads to it.
+  Array terminal;  // The environment terminated here.
+};
+
+}  // namespace reverie

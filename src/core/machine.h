@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+namespace reverie {
+
+/// The physical cores that this process may use, within its affinity and its container's quota.
+int64_t usable_cores();
+
+/// The machine's memory, or its container's limit if that is lower.
+double memory_bytes();
+
+/// The most memory that this process has held.
+double peak_memory_bytes();
+
+}  // namespace reverie

@@ -1,0 +1,181 @@
+#include "core/setting.h"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "core/errors.h"
+#include "core/yaml.h"
+
+namespace reverie {
+
+void Binding::assign(const std::string& name, const Json& value) const {
+  if (!set(value)) {
+    throw InputError("{}: got {}; expected {}", name, excerpt(inline_yaml(value)), expected);
+  }
+}
+
+namespace kind {
+namespace {
+
+/// `read` gives the value that JSON stands for, or nothing.
+template <class T>
+Binding bind(T& variable, std::string expected, auto read) {
+  return {.expected = std::move(expected),
+          .set =
+              [&variable, read](const Json& json) {
+                const std::optional<T> value = read(json);
+                if (value) variable = *value;
+                return value.has_value();
+              },
+          .get = [&variable] { return Json(variable); }};
+}
+
+template <class T>
+Binding bind(std::optional<T>& variable, const std::string& expected, auto read) {
+  return {.expected = expected + ", or null",
+          .set =
+              [&variable, read](const Json& json) {
+                variable = read(json);
+                return variable || json.is_null();
+              },
+          .get = [&variable] { return variable ? Json(*variable) : Json(); }};
+}
+
+Binding bind_count(auto& variable, int64_t least, int64_t most) {
+  const std::string range = most == kNoLimit ? fmt::format("of {} or more", least)
+                                             : fmt::format("from {} to {}", least, most);
+  return kind::bind(
+      variable, "a whole number " + range, [=](const Json& json) -> std::optional<int64_t> {
+        if (!json.is_number()) return std::nullopt;
+        const double real = json;
+        if (json.is_number_float() && (real != std::floor(real) || std::abs(real) > 0x1p62)) {
+          return std::nullopt;
+        }
+        const int64_t value = json;
+        return value >= least && value <= most ? std::optional(value) : std::nullopt;
+      });
+}
+
+auto number_within(double least, double most) {
+  return [=](const Json& json) -> std::optional<double> {
+    if (!json.is_number() || json < least || json > most) return std::nullopt;
+    return json.get<double>();
+  };
+}
+
+constexpr double kTiny = std::numeric_limits<double>::min();
+constexpr double kHuge = std::numeric_limits<double>::max();
+
+std::optional<Schedule> read_schedule(const Json& json) {
+  const auto rate = number_within(0, 1);
+  if (const auto constant = rate(json)) return Schedule::constant(*constant);
+  if (!json.is_array() || json.size() < 2) return std::nullopt;
+  Schedule schedule;
+  for (const Json& point : json) {
+    if (!point.is_array() || point.size() != 2 || !point[0].is_number() || !rate(point[1])) {
+      return std::nullopt;
+    }
+    const double step = point[0];
+    if (schedule.points.empty() ? step != 0 : step <= schedule.points.back().step)
+      return std::nullopt;
+    schedule.points.push_back({.step = step, .value = point[1]});
+  }
+  return schedule;
+}
+
+/// Whether `json` is `name`, in any case and whether or not it was taken for a number.
+bool spells(const Json& json, const std::string& name) {
+  return lowercase(json.is_string() ? json.get<std::string>() : inline_yaml(json)) ==
+         lowercase(name);
+}
+
+}  // namespace
+
+Binding count(int64_t& variable, int64_t least, int64_t most) {
+  return bind_count(variable, least, most);
+}
+
+Binding count(std::optional<int64_t>& variable, int64_t least, int64_t most) {
+  return bind_count(variable, least, most);
+}
+
+Binding number(double& variable, double least, double most) {
+  return kind::bind(variable, fmt::format("a number from {} to {}", least, most),
+                    number_within(least, most));
+}
+
+Binding positive(double& variable, double most) {
+  return kind::bind(variable, fmt::format("a number above 0 and up to {:g}", most),
+                    number_within(kTiny, most));
+}
+
+Binding positive(std::optional<double>& variable) {
+  return kind::bind(variable, "a number above 0", number_within(kTiny, kHuge));
+}
+
+Binding flag(bool& variable) {
+  return kind::bind(variable, "true or false", [](const Json& json) {
+    return json.is_boolean() ? std::optional(json.get<bool>()) : std::nullopt;
+  });
+}
+
+Binding flag_or_auto(std::optional<bool>& variable) {
+  return {.expected = "true, false or auto",
+          .set =
+              [&variable](const Json& json) {
+                variable = json.is_boolean() ? std::optional(json.get<bool>()) : std::nullopt;
+                return variable || spells(json, "auto");
+              },
+          .get = [&variable] { return variable ? Json(*variable) : Json("auto"); }};
+}
+
+Binding text(std::string& variable) {
+  return kind::bind(variable, "a name", [](const Json& json) {
+    return json.is_string() ? std::optional(json.get<std::string>()) : std::nullopt;
+  });
+}
+
+Binding choice(std::string& variable, const std::vector<std::string>& names,
+               const std::vector<std::string>& later) {
+  std::string expected = fmt::format("one of {}", fmt::join(names, ", "));
+  if (!later.empty()) expected += fmt::format(" ({} is not available yet)", fmt::join(later, ", "));
+  return kind::bind(variable, expected, [names](const Json& json) -> std::optional<std::string> {
+    const auto found = std::ranges::find_if(names, [&](auto& name) { return spells(json, name); });
+    return found == names.end() ? std::nullopt : std::optional(*found);
+  });
+}
+
+Binding schedule(Schedule& variable) {
+  return {.expected =
+              "a rate from 0 to 1, or a schedule such as [[0, 4e-5], [100000, 3e-4]]: two "
+              "or more [environment steps, rate] points, with steps rising from 0",
+          .set =
+              [&variable](const Json& json) {
+                const auto schedule = read_schedule(json);
+                if (schedule) variable = *schedule;
+                return schedule.has_value();
+              },
+          .get =
+              [&variable] {
+                Json points;
+                for (const auto& [step, value] : variable.points) points.push_back({step, value});
+                return points.size() == 1 ? points[0][1] : points;
+              }};
+}
+
+Binding only(const std::vector<Json>& values) {
+  std::vector<std::string> names;
+  names.reserve(values.size());
+  for (const Json& value : values) names.push_back(inline_yaml(value));
+  return {.expected =
+              fmt::format("{}, since anything else is not available yet", fmt::join(names, " or ")),
+          .set =
+              [names](const Json& json) {
+                return std::ranges::any_of(names, [&](auto& name) { return spells(json, name); });
+              },
+          .get = [first = values.at(0)] { return first; }};
+}
+
+}  // namespace kind
+}  // namespace reverie

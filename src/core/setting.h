@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/json.h"
+#include "core/schedule.h"
+
+namespace reverie {
+
+/// Connects a variable with the values that a user may write for it.
+struct Binding {
+  std::string expected;                  // For messages: "a number from 0 to 1".
+  std::function<bool(const Json&)> set;  // False for a value that is not as expected.
+  std::function<Json()> get;
+
+  /// Throws InputError, naming the setting, what came and what would work.
+  void assign(const std::string& name, const Json& value) const;
+};
+
+struct Setting {
+  std::string name;
+  Binding binding;
+  std::string help;
+};
+
+/// The kinds of binding. An optional variable also takes null.
+namespace kind {
+
+constexpr int64_t kNoLimit = std::numeric_limits<int64_t>::max();
+
+Binding count(int64_t& variable, int64_t least, int64_t most = kNoLimit);
+Binding count(std::optional<int64_t>& variable, int64_t least, int64_t most = kNoLimit);
+Binding number(double& variable, double least, double most);
+Binding positive(double& variable, double most = 1e12);
+Binding positive(std::optional<double>& variable);
+Binding flag(bool& variable);
+Binding flag_or_auto(std::optional<bool>& variable);
+Binding text(std::string& variable);
+/// Ignores case. The `later` names are known, and refused as not available yet.
+Binding choice(std::string& variable, const std::vector<std::string>& names,
+               const std::vector<std::string>& later = {});
+Binding schedule(Schedule& variable);
+/// For a feature that is not built yet: takes only the values that describe what happens now.
+Binding only(const std::vector<Json>& values);
+
+}  // namespace kind
+
+}  // namespace reverie

@@ -1,0 +1,186 @@
+#include "core/settings.h"
+
+#include <utility>
+
+#include "core/errors.h"
+#include "core/yaml.h"
+
+namespace reverie {
+namespace {
+
+constexpr int64_t kMostUnits = 65536;
+
+/// New entries join those that earlier layers gave.
+Binding env_arguments(EnvConfig& arguments) {
+  return {.expected = "a mapping such as {is_slippery: false}",
+          .set =
+              [&arguments](const Json& json) {
+                if (!json.is_object()) return json.is_null();
+                for (const auto& [key, value] : json.items()) arguments[key] = inline_yaml(value);
+                return true;
+              },
+          .get =
+              [&arguments] {
+                Json json = Json::object();
+                for (const auto& [key, text] : arguments) json[key] = parse_yaml(text, key);
+                return json;
+              }};
+}
+
+/// Naming a size undoes the overrides of earlier layers, or it would not be that size.
+Binding model_size(Config& config) {
+  Binding binding = kind::choice(config.model_size, model_size_names());
+  binding.set = [&config, set = binding.set](const Json& json) {
+    config.model = {};
+    return set(json);
+  };
+  return binding;
+}
+
+Binding target_return(StopConfig& stop) {
+  return {
+      .expected = "a number, solved or null",
+      .set =
+          [&stop](const Json& json) {
+            stop.when_solved = json.is_string() && lowercase(json.get<std::string>()) == "solved";
+            stop.eval_return = json.is_number() ? std::optional(json.get<double>()) : std::nullopt;
+            return stop.when_solved || stop.eval_return || json.is_null();
+          },
+      .get =
+          [&stop] {
+            if (stop.when_solved) return Json("solved");
+            return stop.eval_return ? Json(*stop.eval_return) : Json();
+          }};
+}
+
+}  // namespace
+
+std::vector<Setting> settings_of(Config& config) {
+  using namespace kind;
+  Config& c = config;
+  // clang-format off
+  return {
+    {"env", text(c.env), "The environment. ENV on the command line replaces it."},
+    {"env_config", env_arguments(c.env_config), "The environment's arguments."},
+    {"seed", count(c.seed, 0), "With the same seed and threads, a run gives the same weights."},
+
+    {"model_size", model_size(c), "The paper's XS to XL, or one of the smaller sizes."},
+    {"model.recurrent_units", count(c.model.recurrent_units, 1, kMostUnits),
+     "Replaces the size's GRU width."},
+    {"model.dense_units", count(c.model.dense_units, 1, kMostUnits),
+     "Replaces the size's MLP width."},
+    {"model.layers", count(c.model.layers, 1, 64), "Replaces the size's MLP depth."},
+    {"model.conv_multiplier", count(c.model.conv_multiplier, 1, 1024),
+     "Replaces the size's channels after the first convolution."},
+    {"model.categoricals", count(c.model.categoricals, 1, 1024),
+     "Replaces the size's number of latent categoricals."},
+    {"model.classes", count(c.model.classes, 2, 1024),
+     "Replaces the size's classes in each categorical."},
+    {"symlog_obs", flag_or_auto(c.symlog_obs),
+     "Squash observations with symlog. auto means all but images."},
+    {"standardize_obs", flag(c.standardize_obs),
+     "Scale vector observations by the prefill's mean and deviation, before symlog."},
+
+    {"batch_size_B", count(c.batch_size, 1, 65536), "Rows in a batch."},
+    {"batch_length_T", count(c.batch_length, 1, 4096), "Steps in each row."},
+    {"horizon_H", count(c.horizon, 1, 1024), "Steps in each dream."},
+    {"gamma", number(c.gamma, 0, 1), "The discount."},
+    {"gae_lambda", number(c.gae_lambda, 0, 1), "The weight of long returns against the critic."},
+    {"entropy_scale", number(c.entropy_scale, 0, 1000), "The weight of the actor's entropy."},
+    {"return_normalization_decay", number(c.return_normalization_decay, 0, 1),
+     "The decay of the running percentiles that scale advantages."},
+    {"soft_continues", flag(c.soft_continues),
+     "Discount dreams by the probability that they go on, instead of rounding it to 0 or 1."},
+    {"train_actor", flag(c.train_actor), "Train the actor. Needs train_critic."},
+    {"train_critic", flag(c.train_critic), "Train the critic."},
+    {"world_model_lr", schedule(c.world_model.learning_rate), "The world model's learning rate."},
+    {"actor_lr", schedule(c.actor.learning_rate), "The actor's learning rate."},
+    {"critic_lr", schedule(c.critic.learning_rate), "The critic's learning rate."},
+    {"world_model_grad_clip_by_global_norm", positive(c.world_model.clip),
+     "The largest norm of the world model's gradient."},
+    {"actor_grad_clip_by_global_norm", positive(c.actor.clip),
+     "The largest norm of the actor's gradient."},
+    {"critic_grad_clip_by_global_norm", positive(c.critic.clip),
+     "The largest norm of the critic's gradient."},
+
+    {"training_ratio", positive(c.training_ratio, 1e9), "Steps replayed for each step played."},
+    {"replay_buffer_config.capacity", count(c.replay_capacity, 1), "Steps that the replay holds."},
+    {"replay_buffer_config.type", only({"EpisodeReplayBuffer"}), "The kind of replay."},
+    {"prefill_steps", count(c.prefill_steps, 1),
+     "Steps of random actions before training. null means one batch's worth."},
+    {"num_envs", count(c.num_envs, 1, 4096), "Environments that are played side by side."},
+    {"rollout_fragment_length", count(c.rollout_fragment_length, 1, 100'000),
+     "Steps of each environment in one iteration."},
+    {"explore", flag(c.explore), "Sample actions while training, or take the most likely ones."},
+    {"normalize_actions", flag(c.normalize_actions),
+     "Map continuous actions from [-1, 1] to the environment's bounds."},
+
+    {"evaluation_interval", count(c.evaluation_interval, 0),
+     "Iterations between evaluations; one also ends the run. 0 or null turns them all off."},
+    {"evaluation_duration", count(c.evaluation_duration, 1, 1'000'000),
+     "Episodes in each evaluation."},
+    {"metrics_num_episodes_for_smoothing", count(c.smoothing_episodes, 1, 1'000'000),
+     "Episodes that the logged training return is averaged over."},
+    {"log_every_steps", count(c.log_every_steps, 1),
+     "Environment steps between rows of metrics.jsonl."},
+    {"checkpoint_every_seconds", positive(c.checkpoint_every_seconds),
+     "Time between checkpoints. Each best evaluation and the run's end also save one."},
+    {"stop.env_steps", count(c.stop.env_steps, 0), "Stop after this many environment steps."},
+    {"stop.updates", count(c.stop.updates, 0), "Stop after this many updates."},
+    {"stop.iterations", count(c.stop.iterations, 0), "Stop after this many iterations."},
+    {"stop.seconds", positive(c.stop.seconds), "Stop after training for this long."},
+    {"stop.eval_return", target_return(c.stop),
+     "Stop when an evaluation reaches this return. solved means the built-in task's own target."},
+
+    {"device", choice(c.device, {"auto", "cpu"}, {"cuda"}), "Where to compute."},
+    {"threads", count(c.threads, 1, 1024), "CPU threads. null means one for each core."},
+    {"kernels", choice(c.kernels, {"fused", "plain"}),
+     "fused is fast; plain uses only libtorch's operations, and is their definition."},
+
+    {"algorithm", only({"dreamer"}), "The learning algorithm."},
+    {"recipe", only({2023}), "The version of DreamerV3."},
+    {"precision", only({"float32"}), "The arithmetic of products and convolutions."},
+    {"num_learners", only({0, 1}), "Processes that share the batch."},
+    {"num_env_runners", only({0}), "Processes that play the environments."},
+    {"evaluation_num_env_runners", only({0}), "Processes that play evaluations."},
+    {"evaluation_parallel_to_training", only({false}), "Evaluate while training goes on."},
+    {"use_curiosity", only({false}), "Reward the disagreement of an ensemble."},
+    {"intrinsic_rewards_scale", only({0.1}), "The weight of curiosity."},
+    {"report_individual_batch_item_stats", only({false}), "Log unreduced losses."},
+    {"report_images_and_videos", only({false}), "Log reconstructions."},
+    {"report_dream_data", only({false}), "Log dreams."},
+  };
+  // clang-format on
+}
+
+std::string canonical_name(const std::string& name, Json& value) {
+  if (name == "num_envs_per_env_runner") return "num_envs";
+  if (name == "use_float16") {
+    kind::only({false}).assign(name, std::exchange(value, "float32"));
+    return "precision";
+  }
+  if (name == "num_gpus_per_learner") {
+    kind::only({0}).assign(name, std::exchange(value, "cpu"));
+    return "device";
+  }
+  for (const char* offline :
+       {"data", "input_", "lr", "fcnet_hiddens", "train_batch_size_per_learner",
+        "dataset_num_iters_per_learner", "prefetch_batches"}) {
+    if (name != offline) continue;
+    throw InputError("{}: learning from recorded data is not available yet{}", name,
+                     name == "lr" ? "; Dreamer has world_model_lr, actor_lr and critic_lr" : "");
+  }
+  const auto refuse = [&](std::string_view advice) { throw InputError("{}: {}", name, advice); };
+  if (name.starts_with("num_cpus_") || name.starts_with("map_batches_kwargs")) {
+    refuse("Ray's resource settings do not apply; set threads");
+  }
+  if (name == "remote_worker_envs") refuse("Ray's resource settings do not apply; set num_envs");
+  if (name == "train_batch_size")
+    refuse("Dreamer's batch is set by batch_size_B and batch_length_T");
+  if (name.starts_with("policies") || name.starts_with("multi_agent")) {
+    refuse("Dreamer trains a single agent");
+  }
+  return name;
+}
+
+}  // namespace reverie

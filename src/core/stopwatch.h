@@ -1,0 +1,17 @@
+#pragma once
+
+#include <chrono>
+
+namespace reverie {
+
+class Stopwatch {
+ public:
+  /// Since it was made.
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace reverie

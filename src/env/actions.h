@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/random.h"
+#include "core/space.h"
+
+namespace reverie {
+
+/// Relates an agent's actions to an environment's. When `normalized`, the agent's continuous
+/// actions span [−1, 1] whatever the environment's bounds.
+struct ActionUnits {
+  Space space;
+  bool normalized = true;
+
+  /// Converts one action.
+  Arrays to_env(Arrays action) const;
+  /// `rows` uniformly random actions, in the agent's units.
+  Arrays random(int64_t rows, Rng& rng) const;
+};
+
+}  // namespace reverie

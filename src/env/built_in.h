@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/random.h"
+#include "core/setting.h"
+#include "env/env.h"
+
+namespace reverie {
+
+/// What the built-in tasks share: one observation, one action, a generator and a time limit.
+class BuiltInEnv : public Env {
+ public:
+  /// Sets the task's arguments. Throws InputError for one that it does not have.
+  void configure(const EnvConfig& given);
+
+  Arrays reset(std::optional<uint64_t> seed) final;
+  Step step(const Arrays& action) final;
+
+ protected:
+  explicit BuiltInEnv(int64_t time_limit) : time_limit_(time_limit) {}
+
+  struct Outcome {
+    double reward;
+    bool terminated = false;
+  };
+
+  virtual std::vector<Setting> arguments() { return {}; }
+  virtual void restart(Rng& rng) = 0;
+  virtual Outcome advance(const Array& action, Rng& rng) = 0;
+  virtual Array observe() const = 0;
+
+  int64_t time_limit() const { return time_limit_; }
+  /// Steps since the reset, counting the one under way.
+  int64_t elapsed() const { return elapsed_; }
+
+ private:
+  Rng rng_;
+  int64_t time_limit_;
+  int64_t elapsed_ = 0;
+};
+
+std::unique_ptr<BuiltInEnv> make_cart_pole();
+std::unique_ptr<BuiltInEnv> make_pendulum();
+std::unique_ptr<BuiltInEnv> make_frozen_lake();
+std::unique_ptr<BuiltInEnv> make_frozen_lake_8x8();
+std::unique_ptr<BuiltInEnv> make_recall();
+
+}  // namespace reverie

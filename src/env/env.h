@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/config.h"
+#include "core/experience.h"
+
+namespace reverie {
+
+/// One environment, with Gymnasium's conventions.
+class Env {
+ public:
+  virtual ~Env() = default;
+
+  virtual Spaces spaces() const = 0;
+  /// Without a seed, the generator goes on from the last episode.
+  virtual Arrays reset(std::optional<uint64_t> seed) = 0;
+  /// The action is in the environment's own units.
+  virtual Step step(const Arrays& action) = 0;
+
+  /// The mean return at which the task counts as solved, if that is known.
+  virtual std::optional<double> solved_return() const { return std::nullopt; }
+};
+
+std::vector<std::string> built_in_envs();
+
+/// Throws InputError for an unknown id or a wrong argument.
+std::unique_ptr<Env> make_env(const std::string& id, const EnvConfig& arguments);
+
+}  // namespace reverie

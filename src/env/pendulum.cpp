@@ -1,0 +1,58 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "env/built_in.h"
+
+namespace reverie {
+namespace {
+
+using std::numbers::pi;
+
+/// Swing a rod of 1 kg and 1 m upright, with a motor too weak to lift it directly.
+class Pendulum final : public BuiltInEnv {
+ public:
+  Pendulum() : BuiltInEnv(200) {}
+
+  Spaces spaces() const override {
+    return Spaces::of(Field::vector(3), Field::bounded({-kMostTorque}, {kMostTorque}));
+  }
+  /// The usual mark is −200. An evaluation must clear it by more than its own noise.
+  std::optional<double> solved_return() const override { return -175; }
+
+ private:
+  static constexpr float kMostTorque = 2;
+  static constexpr double kMostSpin = 8;
+  static constexpr double kTimeStep = 0.05;
+
+  std::vector<Setting> arguments() override { return {{"g", kind::number(gravity_, 0, 1000)}}; }
+
+  void restart(Rng& rng) override {
+    angle_ = rng.uniform(-pi, pi);
+    spin_ = rng.uniform(-1, 1);
+  }
+
+  Outcome advance(const Array& action, Rng& /*rng*/) override {
+    const float torque = std::clamp(action.values<float>()[0], -kMostTorque, kMostTorque);
+    const double lean = std::remainder(angle_, 2 * pi);
+    const double cost = lean * lean + 0.1 * spin_ * spin_ + 0.001 * torque * torque;
+    spin_ += kTimeStep * (1.5 * gravity_ * std::sin(angle_) + 3 * torque);
+    spin_ = std::clamp(spin_, -kMostSpin, kMostSpin);
+    angle_ += kTimeStep * spin_;
+    return {.reward = -cost};
+  }
+
+  Array observe() const override {
+    return Array::floats({std::cos(angle_), std::sin(angle_), spin_});
+  }
+
+  double gravity_ = 10;
+  double angle_ = 0;  // From upright.
+  double spin_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<BuiltInEnv> make_pendulum() { return std::make_unique<Pendulum>(); }
+
+}  // namespace reverie

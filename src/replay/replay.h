@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "core/random.h"
+#include "replay/stream.h"
+
+namespace reverie {
+
+/// The experience of several environments that step together, up to `capacity` actions.
+class Replay {
+ public:
+  Replay(const Spaces& spaces, int64_t streams, int64_t capacity);
+
+  void start_episode(int64_t stream, const Arrays& observation);
+  void append(int64_t stream, const Arrays& action, const Step& step);
+
+  /// Each row starts at a uniformly drawn step and runs to the end of its episode. Episodes drawn
+  /// the same way then follow from their beginnings, until the row is full. Needs a stored step.
+  Batch sample(int64_t steps, int64_t rows, Rng& rng) const;
+
+  /// The stored observations, or evenly spaced ones if there are more than `most`.
+  Arrays observations(int64_t most) const;
+
+  int64_t steps() const { return steps_; }
+  int64_t episodes() const;
+
+ private:
+  struct Place {
+    const Stream* stream;
+    int64_t slot;
+  };
+
+  int64_t slots() const { return steps_ + episodes(); }
+  /// Counts through all the streams' slots.
+  Place locate(int64_t index) const;
+  Place draw_step(Rng& rng) const;
+  void evict();
+
+  Spaces spaces_;
+  std::vector<Stream> streams_;
+  int64_t capacity_;
+  int64_t steps_ = 0;
+};
+
+}  // namespace reverie

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <optional>
+#include <string>
+
+namespace reverie {
+
+struct Status {
+  int64_t env_steps = 0;
+  double seconds = 0;
+  std::optional<double> train_return;
+  std::optional<double> done;  // The share of the way to the nearest stop condition.
+};
+
+/// Shows a run's progress: as a bar on a terminal, and as occasional lines anywhere else.
+class Progress {
+ public:
+  /// Shows nothing if `out` is null.
+  explicit Progress(std::FILE* out);
+  ~Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+
+  /// Cheap enough to call after every step.
+  void show(const Status& status);
+  /// Prints a line that stays.
+  void announce(const Status& status, const std::string& remark);
+  /// Measures speed from here on, since what came before was not typical.
+  void restart_speed(const Status& status) { origin_ = status; }
+
+ private:
+  std::string describe(const Status& status) const;
+  void erase_bar();
+
+  std::FILE* out_;
+  bool terminal_;
+  bool bar_shown_ = false;
+  double shown_at_ = 0;
+  Status origin_;
+};
+
+}  // namespace reverie
