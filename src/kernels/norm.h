@@ -1,0 +1,28 @@
+#pragma once
+
+#include "kernels/rows.h"
+
+namespace reverie::kernels {
+
+/// A layer norm over each row. `gain` and `shift` have one value for each column.
+struct Norm {
+  const float* gain;
+  const float* shift;
+  float epsilon;
+};
+
+/// Where a backward pass adds its rows' share of the norm's gradients.
+struct NormGradients {
+  float* gain;
+  float* shift;
+};
+
+/// y = silu(norm(x)).
+void norm_silu(In x, Norm norm, Out y);
+void norm_silu_backward(In x, Norm norm, In dy, Out dx, NormGradients dnorm);
+
+/// Cuts norm(x) in thirds (r, c, u); next = g·tanh(σ(r)·c) + (1 − g)·h, with g = σ(u − 1).
+void gru_gate(In x, Norm norm, In h, Out next);
+void gru_gate_backward(In x, Norm norm, In h, In dnext, Out dx, Out dh, NormGradients dnorm);
+
+}  // namespace reverie::kernels

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+namespace reverie::kernels {
+
+/// A dense row-major matrix that someone else owns.
+template <class T>
+struct Rows {
+  T* data = nullptr;
+  size_t count = 0;
+  size_t width = 0;
+
+  T* operator[](size_t row) const { return data + row * width; }
+  Rows slice(size_t begin, size_t end) const { return {(*this)[begin], end - begin, width}; }
+};
+
+using In = Rows<const float>;
+using Out = Rows<float>;
+
+}  // namespace reverie::kernels

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+
+#include "nn/tensor.h"
+
+namespace reverie::nn {
+
+/// One class from each of K categoricals, which stands for a vector of K one-hot runs.
+struct OneHot {
+  Tensor classes;  // [N, K] int64; negative for a run of zeros.
+  int64_t class_count = 0;
+  Tensor probs;  // [N, K, C], which takes the straight-through gradient; undefined for none.
+
+  int64_t width() const { return classes.size(1) * class_count; }
+  OneHot detach() const { return {.classes = classes, .class_count = class_count}; }
+  /// [N, K·C], as onehot + probs − sg(probs).
+  Tensor dense() const;
+};
+
+/// [...] int64 → [..., count] float.
+Tensor one_hot(const Tensor& classes, int64_t count);
+
+/// Joins rows.
+OneHot cat(std::span<const OneHot> parts);
+
+/// The softmax over the last axis, mixed with 1% of the uniform distribution.
+Tensor unimix(const Tensor& logits);
+
+/// Draws from unimix(logits), [N, K, C], by inverse CDF with one number of `uniform`, [N, K],
+/// for each categorical.
+OneHot sample(const Tensor& logits, const Tensor& uniform);
+
+/// The most likely classes, without gradient.
+OneHot mode(const Tensor& logits);
+
+/// KL(p ‖ q), summed over the categoricals: [N, K, C] → [N].
+Tensor kl_divergence(const Tensor& p, const Tensor& q);
+
+}  // namespace reverie::nn

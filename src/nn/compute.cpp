@@ -1,0 +1,47 @@
+#include "nn/compute.h"
+
+#include <ATen/Context.h>
+#include <ATen/Parallel.h>
+
+#include "core/stopwatch.h"
+#include "nn/arena.h"
+#include "nn/product.h"
+
+namespace reverie::nn {
+namespace {
+
+thread_local Kernels current = Kernels::kPlain;
+
+void select(Kernels kernels) {
+  if (kernels == current) return;
+  current = kernels;
+  const bool fused = kernels == Kernels::kFused;
+  use_arena(fused);
+  at::parallel_for(0, at::get_num_threads(), 1,
+                   [&](int64_t, int64_t) { at::Context::setFlushDenormal(fused); });
+}
+
+}  // namespace
+
+KernelScope::KernelScope(Kernels kernels) : outer_(current) { select(kernels); }
+
+KernelScope::~KernelScope() { select(outer_); }
+
+Kernels current_kernels() { return current; }
+
+void set_threads(int64_t count) { at::set_num_threads(static_cast<int>(count)); }
+
+double measure_product_rate() {
+  constexpr int64_t kSide = 512;
+  const Tensor x = at::full({kSide, kSide}, 1.0F);
+  const Tensor y = at::zeros({kSide, kSide});
+  double best = std::numeric_limits<double>::max();
+  for (int trial = 0; trial < 5; ++trial) {
+    const Stopwatch clock;
+    multiply(x, x, y);
+    best = std::min(best, clock.seconds());
+  }
+  return 2.0 * kSide * kSide * kSide / best;
+}
+
+}  // namespace reverie::nn

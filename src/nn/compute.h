@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+namespace reverie::nn {
+
+enum class Kernels : uint8_t { kFused, kPlain };
+
+/// While this lives, the calling thread's operations use the given kernels. The fused ones also
+/// reuse memory and flush denormal numbers, which Adam's moments would otherwise decay into.
+class KernelScope {
+ public:
+  explicit KernelScope(Kernels kernels);
+  ~KernelScope();
+  KernelScope(const KernelScope&) = delete;
+  KernelScope& operator=(const KernelScope&) = delete;
+
+ private:
+  Kernels outer_;
+};
+
+/// Plain outside any scope.
+Kernels current_kernels();
+
+void set_threads(int64_t count);
+
+/// The rate of a mid-sized matrix product on the current threads, in operations a second.
+double measure_product_rate();
+
+}  // namespace reverie::nn

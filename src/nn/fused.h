@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "kernels/rows.h"
+#include "nn/compute.h"
+#include "nn/tensor.h"
+
+/// What the fused operations share: the way from tensors to kernels, and back into autograd.
+namespace reverie::nn {
+
+/// Whether an operation on `x` takes its fused form.
+inline bool fuses(const Tensor& x) {
+  return current_kernels() == Kernels::kFused && x.is_cpu() && x.scalar_type() == at::kFloat;
+}
+
+/// A tensor's values, contiguous and with no tie to the autograd graph.
+inline Tensor data_of(const Tensor& x) { return x.tensor_data().contiguous(); }
+
+/// Rows [begin, end) of a contiguous tensor, whose last axis is the width.
+struct RowRange {
+  int64_t begin;
+  int64_t end;
+
+  template <class T = float>
+  kernels::Rows<T> out(const Tensor& x) const {
+    const int64_t width = x.size(-1);
+    return {.data = static_cast<T*>(x.data_ptr()) + begin * width,
+            .count = static_cast<size_t>(end - begin),
+            .width = static_cast<size_t>(width)};
+  }
+  template <class T = float>
+  kernels::Rows<const T> in(const Tensor& x) const {
+    const auto [data, count, width] = out<T>(x);
+    return {.data = data, .count = count, .width = width};
+  }
+};
+
+inline int64_t row_count(const Tensor& x) { return x.numel() / x.size(-1); }
+
+/// Shares `count` rows, each of about `cost` elements' work, among as many threads as pay off.
+/// The shares depend only on the arguments and the thread count.
+class Shares {
+ public:
+  Shares(int64_t count, int64_t cost);
+  /// The rows of `x`.
+  explicit Shares(const Tensor& x) : Shares(row_count(x), x.size(-1)) {}
+
+  int64_t size() const { return size_; }
+  void run(c10::function_ref<void(RowRange rows, int64_t share)> work) const;
+
+ private:
+  int64_t count_;
+  int64_t size_;
+};
+
+/// From the output's gradient, gives each input's. Those that are not `needed`, or zero, may be
+/// left undefined. It must hold tensors only as `data_of` returns them.
+using Backward =
+    std::function<std::vector<Tensor>(const Tensor& gradient, const std::vector<bool>& needed)>;
+
+/// Returns `output`, tied into the graph as a function of `inputs`.
+Tensor with_gradient(const Tensor& output, at::TensorList inputs, Backward backward);
+
+/// As `with_gradient`, but `backward` runs even if no gradient reaches the output.
+Tensor with_final_gradient(const Tensor& output, const Tensor& input, Backward backward);
+
+}  // namespace reverie::nn

@@ -1,0 +1,50 @@
+#include "nn/layers.h"
+
+namespace reverie::nn {
+namespace {
+
+Weight random_weight(int64_t inputs, int64_t outputs, Initializer& init) {
+  return {.value = init.random({inputs, outputs}, inputs, outputs)};
+}
+
+}  // namespace
+
+Block::Block(int64_t inputs, int64_t units, Initializer& init)
+    : weight(random_weight(inputs, units, init)), norm(units, init) {}
+
+std::vector<Premultiplied> Block::premultiply(const Tensor& x, int64_t steps) const {
+  std::vector<Premultiplied> products;
+  for (const Tensor& product : linear({x}, weight).chunk(steps)) {
+    products.push_back({.product = product, .width = x.size(1)});
+  }
+  return products;
+}
+
+Mlp::Mlp(MlpShape shape, Initializer& init) {
+  for (int64_t i = 0; i < shape.layers; ++i) {
+    blocks.emplace_back(i == 0 ? shape.inputs : shape.units, shape.units, init);
+  }
+}
+
+Tensor Mlp::operator()(const Inputs& x) const {
+  Tensor y = blocks[0](x);
+  for (const Block& block : std::span(blocks).subspan(1)) y = block({y});
+  return y;
+}
+
+Linear::Linear(int64_t inputs, int64_t outputs, Initializer& init)
+    : weight(random_weight(inputs, outputs, init)), bias(init.constant({outputs}, 0)) {}
+
+Head::Head(MlpShape shape, int64_t outputs, Initializer& init)
+    : mlp(shape, init), out(shape.units, outputs, init) {}
+
+Head Head::silent(MlpShape shape, int64_t outputs, Initializer& init) {
+  Head head(shape, outputs, init);
+  head.out.weight.value = init.constant({shape.units, outputs}, 0);
+  return head;
+}
+
+Gru::Gru(int64_t inputs, int64_t units, Initializer& init)
+    : weight(random_weight(units + inputs, 3 * units, init)), norm(3 * units, init) {}
+
+}  // namespace reverie::nn

@@ -1,0 +1,31 @@
+#include "nn/module.h"
+
+#include <cmath>
+#include <numbers>
+
+namespace reverie::nn {
+
+Initializer Initializer::shapes_only() {
+  Initializer initializer(0);
+  initializer.device_ = c10::kMeta;
+  return initializer;
+}
+
+Tensor Initializer::random(at::IntArrayRef shape, int64_t fan_in, int64_t fan_out) {
+  if (device_ == c10::kMeta) return constant(shape, 0);
+  constexpr double kTruncatedDeviation = 0.87962566;  // Of a unit normal cut at ±2.
+  const double deviation = std::sqrt(2.0 / static_cast<double>(fan_in + fan_out));
+  const double mass = std::erf(std::numbers::sqrt2);
+  const Array uniform = uniform_noise(derive(seed_, drawn_++), 1, 1, c10::multiply_integers(shape));
+  const Tensor values = at::empty(shape).copy_(to_tensor(uniform).view(shape));
+  values.mul_(2 * mass).sub_(mass).erfinv_();
+  return values.mul_(std::numbers::sqrt2 * deviation / kTruncatedDeviation).requires_grad_();
+}
+
+Tensor Initializer::constant(at::IntArrayRef shape, float value) const {
+  const Tensor values = at::empty(shape, at::device(device_));
+  if (device_ != c10::kMeta) values.fill_(value);
+  return values.requires_grad_();
+}
+
+}  // namespace reverie::nn

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/random.h"
+#include "nn/tensor.h"
+
+/// A module is a plain struct that lists its members in `parts`:
+///
+///     void parts(auto&& part) { part("linear", linear); part("norm", norm); }
+///
+/// A part is a trainable Tensor, a Weight, a module, or a vector or optional of modules.
+/// Copies of a module share its tensors.
+namespace reverie::nn {
+
+class Repeats;
+
+/// The matrix of a linear layer, [inputs, outputs].
+struct Weight {
+  Tensor value;
+  std::shared_ptr<Repeats> repeats;  // Set by `repeated`.
+};
+
+/// Makes the tensors of new modules.
+class Initializer {
+ public:
+  explicit Initializer(uint64_t seed) : seed_(seed) {}
+  /// Makes tensors that have shapes and no memory.
+  static Initializer shapes_only();
+
+  /// A truncated normal whose variance is 2 / (fan_in + fan_out).
+  Tensor random(at::IntArrayRef shape, int64_t fan_in, int64_t fan_out);
+  Tensor constant(at::IntArrayRef shape, float value) const;
+
+ private:
+  uint64_t seed_;
+  uint64_t drawn_ = 0;
+  c10::DeviceType device_ = c10::kCPU;
+};
+
+/// Calls `use(name, leaf)` with every Tensor and Weight under `part`.
+template <class Part>
+void visit(Part& part, const auto& use, const std::string& name = "") {
+  const auto descend = [&](const std::string& key, auto& child) {
+    visit(child, use, name.empty() ? key : name + "." + key);
+  };
+  if constexpr (std::is_same_v<Part, Tensor> || std::is_same_v<Part, Weight>) {
+    use(name, part);
+  } else if constexpr (requires { part.has_value(); }) {
+    if (part) visit(*part, use, name);
+  } else if constexpr (requires { part.size(); }) {
+    for (size_t i = 0; i < part.size(); ++i) descend(std::to_string(i), part[i]);
+  } else {
+    part.parts(descend);
+  }
+}
+
+inline Tensor& value_of(Tensor& tensor) { return tensor; }
+inline Tensor& value_of(Weight& weight) { return weight.value; }
+
+template <class Module>
+NamedTensors parameters(Module module, const std::string& prefix = "") {
+  NamedTensors found;
+  visit(module, [&](const std::string& name, auto& leaf) { found[name] = value_of(leaf); }, prefix);
+  return found;
+}
+
+template <class Module>
+int64_t parameter_count(const Module& module) {
+  int64_t count = 0;
+  for (const auto& [name, tensor] : parameters(module)) count += tensor.numel();
+  return count;
+}
+
+/// The same module, passing gradients to its inputs but not to its parameters.
+template <class Module>
+Module frozen(Module module) {
+  visit(module, [](const std::string&, auto& leaf) { leaf = {value_of(leaf).detach()}; });
+  return module;
+}
+
+/// A frozen module with tensors of its own.
+template <class Module>
+Module frozen_copy(Module module) {
+  visit(module, [](const std::string&, auto& leaf) { leaf = {value_of(leaf).detach().clone()}; });
+  return module;
+}
+
+}  // namespace reverie::nn

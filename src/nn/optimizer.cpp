@@ -1,0 +1,119 @@
+#include "nn/optimizer.h"
+
+#include <ATen/ops/pow.h>
+
+#include "kernels/adam.h"
+#include "nn/fused.h"
+
+namespace reverie::nn {
+namespace {
+
+constexpr double kBeta1 = 0.9;
+constexpr double kBeta2 = 0.999;
+
+/// Every parameter starts on a cache line.
+int64_t padded(const Tensor& parameter) { return (parameter.numel() + 15) / 16 * 16; }
+
+}  // namespace
+
+Optimizer::Optimizer(NamedTensors parameters, AdamOptions options)
+    : parameters_(std::move(parameters)), options_(options) {
+  int64_t count = 0;
+  for (const auto& [name, parameter] : parameters_) count += padded(parameter);
+  const at::TensorOptions floats = parameters_.begin()->second.options();
+  for (Tensor* flat : {&values_, &gradients_, &first_moments_, &second_moments_}) {
+    *flat = at::zeros({count}, floats);
+  }
+  learning_rate_ = at::zeros({}, floats.dtype(at::kDouble));
+  steps_ = at::zeros({}, floats.dtype(at::kLong));
+  skipped_ = at::zeros({}, floats.dtype(at::kLong));
+  norm_ = at::zeros({}, floats);
+  scale_ = at::full({}, 1, floats);
+
+  const NamedTensors values = split(values_);
+  const NamedTensors gradients = split(gradients_);
+  for (const auto& [name, parameter] : parameters_) {
+    parameter.set_data(values.at(name).copy_(parameter.detach()));
+    parameter.mutable_grad() = gradients.at(name);
+  }
+}
+
+NamedTensors Optimizer::split(const Tensor& flat) const {
+  NamedTensors views;
+  int64_t offset = 0;
+  for (const auto& [name, parameter] : parameters_) {
+    views[name] = flat.narrow(0, offset, parameter.numel()).view(parameter.sizes());
+    offset += padded(parameter);
+  }
+  return views;
+}
+
+void Optimizer::differentiate(const Tensor& loss, bool keep_graph) {
+  std::vector<Tensor> own;
+  own.reserve(parameters_.size());
+  for (const auto& [name, parameter] : parameters_) own.push_back(parameter);
+  gradients_.zero_();
+  loss.backward({}, keep_graph, /*create_graph=*/false, own);
+}
+
+void Optimizer::step(double learning_rate) {
+  learning_rate_.fill_(learning_rate);
+  norm_ = gradients_.dot(gradients_).sqrt();
+  if (options_.clip) scale_ = (*options_.clip / (norm_ + 1e-6)).clamp_max(1);
+  const Tensor finite = norm_.isfinite();
+  steps_.add_(finite);
+  skipped_.add_(finite.logical_not());
+
+  const Tensor steps = steps_.to(at::kDouble);
+  const Tensor step_size = learning_rate_ / (1 - at::pow(kBeta1, steps));
+  const Tensor correction = 1 - at::pow(kBeta2, steps);
+  if (fuses(values_)) {
+    fused_step(finite, step_size, correction);
+  } else {
+    plain_step(finite, step_size, correction);
+  }
+}
+
+void Optimizer::plain_step(const Tensor& finite, const Tensor& step_size,
+                           const Tensor& correction) {
+  const Tensor g = gradients_ * scale_;
+  const Tensor m = kBeta1 * first_moments_ + (1 - kBeta1) * g;
+  const Tensor v = kBeta2 * second_moments_ + (1 - kBeta2) * g * g;
+  const Tensor moved = values_ - step_size * m / ((v / correction).sqrt() + options_.epsilon);
+  first_moments_.copy_(at::where(finite, m, first_moments_));
+  second_moments_.copy_(at::where(finite, v, second_moments_));
+  values_.copy_(at::where(finite, moved, values_));
+}
+
+void Optimizer::fused_step(const Tensor& finite, const Tensor& step_size,
+                           const Tensor& correction) {
+  if (!finite.item<bool>()) return;
+  const kernels::AdamStep step{.gradient_scale = scale_.item<float>(),
+                               .first_rate = 1 - kBeta1,
+                               .second_rate = 1 - kBeta2,
+                               .step_size = step_size.item<float>(),
+                               .second_correction = correction.item<float>(),
+                               .epsilon = static_cast<float>(options_.epsilon)};
+  Shares(values_.numel(), 1).run([&](RowRange range, int64_t) {
+    const auto start = [&](const Tensor& flat) { return flat.data_ptr<float>() + range.begin; };
+    kernels::adam(step, range.end - range.begin, start(gradients_), start(first_moments_),
+                  start(second_moments_), start(values_));
+  });
+}
+
+Scalars Optimizer::metrics(const std::string& prefix) const {
+  const Tensor largest = gradients_.abs().max() * scale_;
+  return {{prefix + "_gradients_global_norm", norm_.item<double>()},
+          {prefix + "_gradients_maxabs_after_clipping", largest.item<double>()},
+          {prefix + "_learning_rate", learning_rate_.item<double>()},
+          {prefix + "_skipped_steps", skipped_.item<double>()}};
+}
+
+NamedTensors Optimizer::state(const std::string& prefix) const {
+  NamedTensors state = {{prefix + ".steps", steps_}, {prefix + ".skipped_steps", skipped_}};
+  for (const auto& [name, moment] : split(first_moments_)) state[name + ".first_moment"] = moment;
+  for (const auto& [name, moment] : split(second_moments_)) state[name + ".second_moment"] = moment;
+  return state;
+}
+
+}  // namespace reverie::nn

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "nn/tensor.h"
+
+namespace reverie::nn {
+
+/// out = a·b, or out += a·b, for CPU matrices outside autograd. `out` is contiguous.
+void multiply(const Tensor& a, const Tensor& b, const Tensor& out, bool add = false);
+
+}  // namespace reverie::nn

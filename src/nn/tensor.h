@@ -1,0 +1,36 @@
+#pragma once
+
+// The part of ATen that we use. All of it takes four times as long to compile.
+#include <ATen/TensorOperators.h>
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/binary_cross_entropy_with_logits.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/empty_like.h>
+#include <ATen/ops/full.h>
+#include <ATen/ops/stack.h>
+#include <ATen/ops/where.h>
+#include <ATen/ops/zeros.h>
+#include <c10/core/GradMode.h>
+
+#include <map>
+#include <string>
+
+#include "core/array.h"
+
+namespace reverie::nn {
+
+using Tensor = at::Tensor;
+using NamedTensors = std::map<std::string, Tensor>;
+
+/// These copy.
+Tensor to_tensor(const Array& array);
+Array to_array(const Tensor& tensor);
+Arrays to_arrays(const NamedTensors& tensors);
+
+/// Overwrites each tensor with the array of its name. Throws InputError, before changing any,
+/// unless the two sets have the same names, types and shapes.
+void assign(const NamedTensors& tensors, const Arrays& arrays);
+
+}  // namespace reverie::nn
