@@ -1,0 +1,46 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/agent.h"
+#include "core/json.h"
+
+/// Each command passes its arguments to the library, and words the result.
+namespace reverie::cli {
+
+/// What any command may be given.
+struct Arguments {
+  std::vector<std::string> words;  // ENV, then key=value.
+  std::vector<std::string> presets;
+  std::optional<std::string> config_file;
+  std::optional<std::string> observation;
+  std::optional<std::string> action;
+  std::optional<std::string> env;
+  std::optional<std::string> out;
+  std::string run;
+  std::string checkpoint = "latest";
+  int64_t episodes = 10;
+  int64_t updates = 10;
+  int64_t seed = 0;
+  DreamOptions dream;
+};
+
+/// One of these goes to standard output.
+struct Result {
+  Json json;
+  std::string text;
+  int exit_status = 0;
+};
+
+Result train(const Arguments& arguments);
+Result eval(const Arguments& arguments);
+Result dream(const Arguments& arguments);
+Result describe(const Arguments& arguments);
+Result bench(const Arguments& arguments);
+Result config(const Arguments& arguments);
+Result presets(const Arguments& arguments);
+
+}  // namespace reverie::cli

@@ -1,0 +1,175 @@
+// Parses the command line, and turns errors into a message and an exit status.
+#include <fmt/ranges.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <array>
+#include <iostream>
+
+#include "cli/commands.h"
+#include "core/errors.h"
+#include "core/setting.h"
+#include "core/yaml.h"
+
+namespace reverie::cli {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kWrongInput = 2;
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "reverie " REVERIE_VERSION);
+    app_.require_subcommand(1);
+
+    CLI::App* command = add("train", train, "Train an agent");
+    add_settings(command);
+    command->add_option("--out", arguments_.out, "The new run's folder [runs/ENV-TIME]")
+        ->type_name("DIR");
+    add_later(command, "--data");
+
+    command = add("eval", eval, "Play episodes with a trained agent");
+    add_run(command);
+    command->add_option("--env", arguments_.env, "Another environment with the same spaces")
+        ->type_name("ENV");
+    add_count(command, "--episodes", arguments_.episodes, {1, 1'000'000}, "Episodes to play");
+    add_later(command, "--video");
+
+    command = add("dream", dream, "Let a trained agent watch a few steps and imagine the rest");
+    add_run(command);
+    add_count(command, "--burn-in", arguments_.dream.burn_in, {0, 4096}, "Steps to watch");
+    add_count(command, "--horizon", arguments_.dream.horizon, {1, 4096}, "Steps to imagine");
+    command
+        ->add_option_function<std::string>(
+            "--actions", [this](auto& name) { choose_actions(name); },
+            "actor, replayed or random [actor]")
+        ->type_name("MODE");
+    command->add_option("--out", arguments_.out, "A .safetensors file for the dream")
+        ->type_name("FILE");
+
+    add_spaces(add("describe", describe, "Show the spaces, parameters and memory of a model"));
+    command = add("bench", bench, "Time whole updates on random data");
+    add_spaces(command);
+    add_count(command, "--updates", arguments_.updates, {1, 1'000'000}, "Updates to time");
+
+    add_settings(add("config", config, "Print every setting with its help, as YAML"));
+    add("presets", presets, "List the presets");
+  }
+
+  int run(int argc, char** argv) {
+    if (argc > 1) check_command(argv[1]);
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& help) {
+      return app_.exit(help);
+    } catch (const CLI::ParseError& error) {
+      if (argc > 1) throw InputError("{}; see --help", error.what());
+      std::cerr << app_.help();
+      return kWrongInput;
+    }
+    const Result result = chosen_(arguments_);
+    std::cout << (json_ ? result.json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"
+                        : result.text);
+    return result.exit_status;
+  }
+
+ private:
+  using Command = Result (*)(const Arguments&);
+
+  CLI::App* add(const std::string& name, Command action, const std::string& help) {
+    names_.push_back(name);
+    CLI::App* command =
+        app_.add_subcommand(name, help)->callback([this, action] { chosen_ = action; });
+    command->add_flag("--json", json_, "Print the result as one JSON object");
+    return command;
+  }
+
+  void add_settings(CLI::App* command) {
+    command->add_option("ARGS", arguments_.words, "ENV, and settings as key=value")->type_name("");
+    command->add_option("--preset", arguments_.presets, "Settings by name; may be repeated")
+        ->allow_extra_args(false)
+        ->type_name("NAME");
+    command->add_option("--config", arguments_.config_file, "A YAML file of settings")
+        ->type_name("FILE");
+  }
+
+  void add_spaces(CLI::App* command) {
+    add_settings(command);
+    command
+        ->add_option("--obs", arguments_.observation, "In place of ENV: 3, 64x64x3 or discrete:16")
+        ->type_name("SPACE");
+    command->add_option("--actions", arguments_.action, "With --obs: discrete:6 or box:1")
+        ->type_name("SPACE");
+  }
+
+  void add_run(CLI::App* command) {
+    command->add_option("DIR", arguments_.run, "A run's folder")->required()->type_name("");
+    command->add_option("--checkpoint", arguments_.checkpoint, "latest, best or a path [latest]")
+        ->type_name("WHICH");
+    add_count(command, "--seed", arguments_.seed, {0, kind::kNoLimit}, "Picks the episodes");
+  }
+
+  /// Counts are read and checked as settings are.
+  static void add_count(CLI::App* command, const std::string& name, int64_t& variable,
+                        std::pair<int64_t, int64_t> range, const std::string& help) {
+    const Binding binding = kind::count(variable, range.first, range.second);
+    command
+        ->add_option_function<std::string>(
+            name, [=](const std::string& text) { binding.assign(name, parse_yaml(text, name)); },
+            fmt::format("{} [{}]", help, variable))
+        ->type_name("N");
+  }
+
+  static void add_later(CLI::App* command, const std::string& name) {
+    command
+        ->add_option_function<std::string>(
+            name, [=](const std::string&) { throw InputError("{} is not available yet", name); })
+        ->group("");
+  }
+
+  void choose_actions(const std::string& typed) {
+    const std::vector<std::string> modes = {"actor", "replayed", "random"};  // As DreamActions.
+    std::string mode;
+    kind::choice(mode, modes).assign("--actions", typed);
+    arguments_.dream.actions =
+        static_cast<DreamActions>(std::ranges::find(modes, mode) - modes.begin());
+  }
+
+  void check_command(const std::string& name) const {
+    if (name.starts_with('-') || std::ranges::find(names_, name) != names_.end()) return;
+    for (const char* later : {"resume", "data", "export", "import-rllib", "check-env", "report"}) {
+      if (name == later) throw InputError("`{}` is not available yet", name);
+    }
+    throw InputError("unknown command '{}'; choose from {}", excerpt(name),
+                     fmt::join(names_, ", "));
+  }
+
+  CLI::App app_{"Reverie trains agents with DreamerV3.", "reverie"};
+  std::vector<std::string> names_;
+  Arguments arguments_;
+  Command chosen_ = nullptr;
+  bool json_ = false;
+};
+
+/// libtorch's messages go on with a stack dump after their first line.
+int fail(std::string_view message, int status) {
+  std::cerr << "reverie: " << message.substr(0, message.find('\n')) << '\n';
+  return status;
+}
+
+}  // namespace
+}  // namespace reverie::cli
+
+int main(int argc, char** argv) {
+  using namespace reverie::cli;
+  try {
+    return CommandLine().run(argc, argv);
+  } catch (const reverie::InputError& error) {
+    return fail(error.what(), kWrongInput);
+  } catch (const std::bad_alloc&) {
+    return fail("out of memory", kFailed);
+  } catch (const std::exception& error) {
+    return fail(error.what(), kFailed);
+  }
+}

@@ -1,0 +1,81 @@
+#include "dreamer/behavior.h"
+
+#include "dreamer/returns.h"
+
+namespace reverie::dreamer {
+namespace {
+
+/// Stacks `head(state)` over the states. One step at a time stays in cache, and saves joining them.
+Tensor at_each(std::span<const State> states, const auto& head) {
+  std::vector<Tensor> outputs;
+  for (const State& state : states) outputs.push_back(head(state));
+  return at::stack(outputs);
+}
+
+}  // namespace
+
+Trajectory imagine(const Networks& networks, const State& start, const DreamNoise& noise) {
+  const Dynamics dynamics = nn::repeated(nn::frozen(networks.world_model.dynamics));
+  const Actor actor = nn::repeated(networks.actor);
+  std::vector<State> states = {start.detach()};
+  std::vector<Choice> choices;
+  for (int64_t t = 0; t < noise.latents.size(0); ++t) {
+    choices.push_back(actor.sample(states[t].detach(), noise.actions[t]));
+    states.push_back(
+        dynamics.imagine(states[t], within_bounds(choices[t].action), noise.latents[t]));
+  }
+  return {.states = states, .choices = stack(choices)};
+}
+
+Appraisal appraise(const Networks& networks, const Trajectory& trajectory,
+                   const Tensor& start_continues, const Config& config) {
+  const WorldModel world = nn::repeated(nn::frozen(networks.world_model));
+  const nn::Head critic = nn::repeated(networks.critic);
+  const std::span<const State> states = trajectory.states;
+  const int64_t horizon = std::ssize(states) - 1;
+  const auto before = states.first(horizon);
+  const auto after = states.last(horizon);
+
+  const Tensor rewards = at_each(after, [&](const State& s) { return world.predict_reward(s); });
+  const Tensor continue_probs =
+      at_each(after, [&](const State& s) { return world.continue_logit(s.detach()); }).sigmoid();
+  const Tensor continues =
+      config.soft_continues ? continue_probs : (continue_probs > 0.5).to(at::kFloat);
+  const Tensor discounts = config.gamma * continues;
+
+  const Tensor logits = at_each(before, [&](const State& s) { return critic(s.features()); });
+  const Tensor last_logits = critic(states.back().features()).unsqueeze(0);
+  const Tensor values =
+      nn::symexp(at::cat({nn::twohot_mean(logits), nn::twohot_mean(last_logits)}));
+  const Tensor slow_values = at_each(before, [&](const State& s) {
+    return nn::twohot_mean(networks.slow_critic(s.detach().features()));
+  });
+
+  return {.value_logits = logits,
+          .values = values.slice(0, 0, horizon),
+          .slow_values = slow_values,
+          .returns = lambda_returns(rewards, discounts, values.slice(0, 1), config.gae_lambda),
+          .weights = at::cat({start_continues.unsqueeze(0), discounts.slice(0, 0, -1)}).cumprod(0)};
+}
+
+CriticLoss critic_loss(const Appraisal& dream) {
+  const Tensor targets = at::stack({nn::symlog(dream.returns.detach()), dream.slow_values}, -1);
+  const Tensor losses = nn::twohot_loss(dream.value_logits, targets);
+  return {.returns = losses.select(-1, 0),
+          .slow_critic = losses.select(-1, 1),
+          .total = (dream.weights * losses.sum(-1)).mean()};
+}
+
+ActorLoss actor_loss(const Appraisal& dream, const Choice& choices, const Tensor& return_scale,
+                     double entropy_scale) {
+  const Tensor advantages = (dream.returns - dream.values) / return_scale;
+  // Discrete actions learn by REINFORCE; continuous ones by the gradient through the dynamics.
+  const Tensor objective =
+      choices.is_discrete() ? choices.log_prob() * advantages.detach() : advantages;
+  const Tensor entropy = choices.entropy();
+  return {.objective = objective,
+          .entropy = entropy,
+          .total = -(dream.weights * (objective + entropy_scale * entropy)).mean()};
+}
+
+}  // namespace reverie::dreamer

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "dreamer/networks.h"
+
+/// How the actor and the critic learn in dreams. Step t runs from 0 to H over N dreams.
+namespace reverie::dreamer {
+
+/// The randomness of N dreams.
+struct DreamNoise {
+  Tensor actions;  // [H, N, ...], as Actor::sample takes it.
+  Tensor latents;  // [H, N, K], uniform.
+};
+
+struct Trajectory {
+  std::vector<State> states;  // H + 1
+  Choice choices;             // [H, N]: the one that leaves each state but the last.
+};
+
+/// Lets the actor loose in the model. Gradients reach the actor, and no other parameters.
+Trajectory imagine(const Networks& networks, const State& start, const DreamNoise& noise);
+
+/// What the networks make of a trajectory, for t < H. All but the logits are [H, N].
+struct Appraisal {
+  Tensor value_logits;  // [H, N, bins]
+  Tensor values;
+  Tensor slow_values;  // In symlog space.
+  Tensor returns;
+  Tensor weights;  // How much each step counts: its discount, and whether the dream has ended.
+};
+
+/// `start_continues`, [N], comes from the data: a dream from a terminal slot counts for nothing.
+Appraisal appraise(const Networks& networks, const Trajectory& trajectory,
+                   const Tensor& start_continues, const Config& config);
+
+/// The terms of both losses are [H, N], before weighting.
+struct CriticLoss {
+  Tensor returns;
+  Tensor slow_critic;
+  Tensor total;
+};
+
+struct ActorLoss {
+  Tensor objective;
+  Tensor entropy;
+  Tensor total;
+};
+
+CriticLoss critic_loss(const Appraisal& dream);
+ActorLoss actor_loss(const Appraisal& dream, const Choice& choices, const Tensor& return_scale,
+                     double entropy_scale);
+
+}  // namespace reverie::dreamer

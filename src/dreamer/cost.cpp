@@ -1,0 +1,85 @@
+#include "dreamer/cost.h"
+
+#include <algorithm>
+
+namespace reverie::dreamer {
+namespace {
+
+/// A forward pass over one state: its multiplications, and the floats kept for a backward pass.
+struct Pass {
+  double products = 0;
+  double floats = 0;
+
+  Pass operator+(const Pass& other) const {
+    return {.products = products + other.products, .floats = floats + other.floats};
+  }
+};
+
+Pass block(double inputs, double units) {
+  return {.products = inputs * units, .floats = 2 * units};
+}
+Pass output(double inputs, double units) { return {.products = inputs * units, .floats = units}; }
+
+/// The encoder's four convolutions. The decoder's cost the same.
+Pass convolutions(const Field& image, double multiplier) {
+  Pass pass;
+  auto pixels = static_cast<double>(image.shape[0] * image.shape[1]);
+  auto inputs = static_cast<double>(image.shape[2]);
+  for (const double outputs : {multiplier, 2 * multiplier, 4 * multiplier, 8 * multiplier}) {
+    pixels /= 4;
+    pass = pass + Pass{.products = 16 * inputs * outputs * pixels, .floats = 2 * outputs * pixels};
+    inputs = outputs;
+  }
+  return pass;
+}
+
+}  // namespace
+
+UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
+  const Field& observation = only_field(spaces.observation);
+  const bool discrete = only_field(spaces.action).is_discrete();
+  const bool plain = config.kernels == "plain";
+  const ModelSize size = config.sizes();
+  const auto real = [](int64_t count) { return static_cast<double>(count); };
+  const double d = real(size.recurrent_units);
+  const double u = real(size.dense_units);
+  const double z = real(size.latent_width());
+  const double o = real(observation.width());
+  const double a = real(only_field(spaces.action).width());
+  const double m = real(size.conv_multiplier);
+  const double e = observation.is_image() ? o / real(observation.shape[2]) * m / 32 : u;
+  const double f = plain ? d + z : d;  // Fused kernels look the latent up, almost for free.
+
+  const auto head = [&](double inputs, double outputs) {
+    Pass pass = block(inputs, u) + output(u, outputs);
+    for (int64_t i = 1; i < size.layers; ++i) pass = pass + block(u, u);
+    return pass;
+  };
+  const Pass twohot_head = head(f, 255);
+  const Pass actor = discrete ? head(f, a) : head(f, a) + head(f, a);
+  const Pass step =
+      block(f - d + a, u) + output(d + u, 3 * d) + block(d, u) + output(u, z) + Pass{.floats = d};
+  const Pass coding = observation.is_image() ? convolutions(observation, m) +
+                                                   convolutions(observation, m) + output(f, e)
+                                             : head(o, 0) + head(f, o);
+  const Pass world = coding + step + block(e + d, u) + output(u, z) + twohot_head + head(f, 1);
+
+  // A backward pass costs one forward pass for the inputs, and one for the weights.
+  const double world_products = 3 * world.products + z * (3 * u + e);
+  const double world_floats = 1.5 * world.floats + 12 * z + 5 * o;
+  double dream_products = 2.5 * (actor + twohot_head).products +
+                          (step + twohot_head + twohot_head + head(f, 1)).products;
+  double dream_floats = (actor + twohot_head).floats + d + 255 + 5 * real(size.categoricals);
+  if (!discrete) {
+    dream_products += (step + twohot_head + twohot_head).products + 3 * z * u;
+    dream_floats += (step + twohot_head).floats;
+  }
+
+  const double slots = real(config.batch_slots());
+  const double horizon = config.train_critic ? real(config.horizon) : 0;
+  return {.operations = 2 * slots * (world_products + horizon * dream_products),
+          .bytes = (plain ? 4 : 1) * sizeof(float) * slots *
+                   std::max(world_floats, horizon * dream_floats)};
+}
+
+}  // namespace reverie::dreamer

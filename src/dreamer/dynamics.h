@@ -1,0 +1,52 @@
+#pragma once
+
+#include "dreamer/state.h"
+
+namespace reverie::dreamer {
+
+/// T steps of B rows for the model to observe.
+struct Evidence {
+  Tensor embeddings;        // [T·B, E]
+  Tensor previous_actions;  // [T, B, A]: the action that led to each observation.
+  Tensor first;             // [T, B] bool: where the state and the action start afresh.
+};
+
+/// The recurrent state-space model.
+struct Dynamics {
+  Dynamics(int64_t embedding_width, int64_t action_width, const ModelSize& size,
+           nn::Initializer& init);
+
+  /// The learned state before an episode, in one row.
+  State start() const;
+
+  /// The T posterior states that follow `state`, joined time-major. `uniform` is [T, B, K].
+  /// Without a state, every row must be `first` at step 0.
+  State observe(const std::optional<State>& state, const Evidence& evidence,
+                const Tensor& uniform) const;
+
+  /// The next state, with no observation to correct it. `uniform` is [N, K].
+  State imagine(const State& state, const Tensor& action, const Tensor& uniform) const;
+
+  /// [N, D] → [N, K, C]
+  Tensor prior_logits(const Tensor& h) const { return prior({h}).unflatten(1, latent_shape); }
+
+  void parts(auto&& part) {
+    part("initial_h", initial_h);
+    part("input", input);
+    part("gru", gru);
+    part("prior", prior);
+    part("posterior", posterior);
+  }
+
+  Shape latent_shape;  // [K, C]
+  Tensor initial_h;    // Before its tanh.
+  nn::Block input;
+  nn::Gru gru;
+  nn::Head prior;
+  nn::Head posterior;
+
+ private:
+  Tensor advance(const State& state, const Tensor& action) const;
+};
+
+}  // namespace reverie::dreamer

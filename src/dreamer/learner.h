@@ -1,0 +1,47 @@
+#pragma once
+
+#include "dreamer/behavior.h"
+#include "dreamer/returns.h"
+#include "nn/optimizer.h"
+
+namespace reverie::dreamer {
+
+/// All the randomness of one update.
+struct UpdateNoise {
+  Tensor posterior;  // [T, B, K], uniform.
+  DreamNoise dream;  // For N = T·B dreams, time-major.
+};
+
+/// Trains the networks, whose tensors it shares.
+class Learner {
+ public:
+  Learner(Networks networks, Config config);
+
+  /// Has fixed shapes, and on plain kernels reads no value back to the host.
+  void update(const Sequences& data, const UpdateNoise& noise, int64_t env_steps);
+
+  /// Of the latest update.
+  Scalars metrics() const;
+  const ReturnScale& return_scale() const { return return_scale_; }
+  nn::NamedTensors optimizer_state() const;
+
+ private:
+  /// These two leave gradients and change no parameter, so all losses see the same weights.
+  State learn_world_model(const Sequences& data, const Tensor& noise);
+  void learn_behavior(const State& start, const Tensor& start_continues, const DreamNoise& noise);
+  void step(double env_steps);
+
+  void record(const WorldModelLoss& loss, const Tensor& total);
+  void record(const CriticLoss& loss);
+  void record(const ActorLoss& loss);
+
+  Networks networks_;
+  Config config_;
+  ReturnScale return_scale_;
+  nn::Optimizer world_model_optimizer_;
+  nn::Optimizer actor_optimizer_;
+  nn::Optimizer critic_optimizer_;
+  nn::NamedTensors recorded_;  // The metrics, unreduced, until someone asks for them.
+};
+
+}  // namespace reverie::dreamer

@@ -1,0 +1,41 @@
+// What the learner reports, under RLlib's names.
+#include "dreamer/learner.h"
+
+namespace reverie::dreamer {
+
+void Learner::record(const WorldModelLoss& loss, const Tensor& total) {
+  recorded_["WORLD_MODEL_L_decoder"] = loss.decoder.detach();
+  recorded_["WORLD_MODEL_L_reward"] = loss.reward.detach();
+  recorded_["WORLD_MODEL_L_continue"] = loss.continuation.detach();
+  recorded_["WORLD_MODEL_L_prediction"] = loss.prediction().detach();
+  recorded_["WORLD_MODEL_L_dynamics"] = loss.dynamics.detach();
+  recorded_["WORLD_MODEL_L_representation"] = loss.representation.detach();
+  recorded_["WORLD_MODEL_L_total"] = total.detach();
+  recorded_["WORLD_MODEL_learned_initial_h"] = networks_.world_model.dynamics.initial_h.detach();
+}
+
+void Learner::record(const CriticLoss& loss) {
+  recorded_["CRITIC_L_neg_logp_of_value_targets"] = loss.returns.detach();
+  recorded_["CRITIC_L_slow_critic_regularization"] = loss.slow_critic.detach();
+  recorded_["CRITIC_L_total"] = loss.total.detach();
+}
+
+void Learner::record(const ActorLoss& loss) {
+  recorded_["ACTOR_L_neglogp_reinforce_term"] = -loss.objective.detach();
+  recorded_["ACTOR_L_neg_entropy_term"] = -config_.entropy_scale * loss.entropy.detach();
+  recorded_["ACTOR_L_total"] = loss.total.detach();
+  recorded_["ACTOR_action_entropy"] = loss.entropy.detach();
+  recorded_["ACTOR_value_targets_pct5_ema"] = return_scale_.percentiles()[0];
+  recorded_["ACTOR_value_targets_pct95_ema"] = return_scale_.percentiles()[1];
+}
+
+Scalars Learner::metrics() const {
+  if (recorded_.empty()) return {};
+  Scalars scalars = world_model_optimizer_.metrics("WORLD_MODEL");
+  if (config_.train_actor) scalars.merge(actor_optimizer_.metrics("ACTOR"));
+  if (config_.train_critic) scalars.merge(critic_optimizer_.metrics("CRITIC"));
+  for (const auto& [name, values] : recorded_) scalars[name] = values.mean().item<double>();
+  return scalars;
+}
+
+}  // namespace reverie::dreamer

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "dreamer/actor.h"
+#include "dreamer/world_model.h"
+
+namespace reverie::dreamer {
+
+/// All of an agent's networks.
+struct Networks {
+  Networks(const Spaces& spaces, const ModelSize& size, nn::Initializer init)
+      : world_model(only_field(spaces.observation), only_field(spaces.action), size, init),
+        actor(only_field(spaces.action), size, init),
+        critic(nn::Head::silent(feature_mlp(size), nn::kBins, init)),
+        slow_critic(nn::frozen_copy(critic)) {}
+
+  void parts(auto&& part) {
+    part("world_model", world_model);
+    part("actor", actor);
+    part("critic", critic);
+    part("slow_critic", slow_critic);
+  }
+
+  WorldModel world_model;
+  Actor actor;
+  nn::Head critic;
+  nn::Head slow_critic;  // A moving average of the critic, which the critic is drawn towards.
+};
+
+}  // namespace reverie::dreamer

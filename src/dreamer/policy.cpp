@@ -1,0 +1,38 @@
+#include "dreamer/policy.h"
+
+namespace reverie::dreamer {
+
+DreamerPolicy::DreamerPolicy(Networks networks, Translator translator, nn::Kernels kernels,
+                             const PolicyOptions& options)
+    : networks_(std::move(networks)),
+      translator_(std::move(translator)),
+      kernels_(kernels),
+      options_(options),
+      action_(at::zeros({options.rows, translator_.action_field().width()})) {}
+
+Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
+  const nn::KernelScope scope(kernels_);
+  const c10::NoGradGuard no_gradients;
+  const WorldModel& world = networks_.world_model;
+  const uint64_t seed = derive(options_.seed, steps_++);
+  const int64_t rows = options_.rows;
+
+  // A policy that joins an episode under way starts afresh, as a replayed row does.
+  const Evidence evidence{
+      .embeddings = world.encoder(translator_.observations(observation)),
+      .previous_actions = within_bounds(action_).unsqueeze(0),
+      .first = state_ ? nn::to_tensor(first).unsqueeze(0) : at::full({1, rows}, true)};
+  const Tensor uniform = translator_.latent_noise(derive(seed, Purpose::kPosterior), 1, rows);
+  const State state = world.dynamics.observe(state_, evidence, uniform).detach();
+  state_ = state;
+
+  if (options_.explore) {
+    const Tensor noise = translator_.action_noise(derive(seed, Purpose::kActions), 1, rows);
+    action_ = networks_.actor.sample(state, noise[0]).action;
+  } else {
+    action_ = networks_.actor.mode(state);
+  }
+  return translator_.to_arrays(action_);
+}
+
+}  // namespace reverie::dreamer

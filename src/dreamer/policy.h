@@ -1,0 +1,26 @@
+#pragma once
+
+#include "dreamer/translator.h"
+#include "nn/compute.h"
+
+namespace reverie::dreamer {
+
+/// Tracks each environment with the posterior, and asks the actor.
+class DreamerPolicy final : public Policy {
+ public:
+  DreamerPolicy(Networks networks, Translator translator, nn::Kernels kernels,
+                const PolicyOptions& options);
+
+  Arrays act(const Arrays& observation, const Array& first) override;
+
+ private:
+  Networks networks_;
+  Translator translator_;
+  nn::Kernels kernels_;
+  PolicyOptions options_;
+  uint64_t steps_ = 0;
+  std::optional<State> state_;
+  Tensor action_;
+};
+
+}  // namespace reverie::dreamer

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "dreamer/dynamics.h"
+#include "dreamer/observation.h"
+#include "nn/twohot.h"
+
+namespace reverie::dreamer {
+
+/// Replayed experience as the networks take it: T steps of B rows.
+struct Sequences {
+  Tensor observations;  // [T·B, ...], scaled for the model.
+  Tensor actions;       // [T, B, A]: chosen after each observation; one-hot, or within ±1.
+  Tensor rewards;       // [T·B]: received on arriving.
+  Tensor continues;     // [T·B]: 0 where the environment terminated, else 1.
+  Tensor first;         // [T, B] bool; true throughout step 0.
+};
+
+/// Each term is [T·B], before any scaling.
+struct WorldModelLoss {
+  Tensor decoder;
+  Tensor reward;
+  Tensor continuation;
+  Tensor dynamics;
+  Tensor representation;
+
+  Tensor prediction() const { return decoder + reward + continuation; }
+  Tensor total() const { return (prediction() + 0.5 * dynamics + 0.1 * representation).mean(); }
+};
+
+struct WorldModel {
+  WorldModel(const Field& observation, const Field& action, const ModelSize& size,
+             nn::Initializer& init);
+
+  /// The posterior state of every slot, [T·B]. `uniform` is [T, B, K].
+  State observe(const Sequences& data, const Tensor& uniform) const;
+  WorldModelLoss loss(const Sequences& data, const State& posterior) const;
+
+  /// Both [N].
+  Tensor predict_reward(const State& state) const;
+  Tensor continue_logit(const State& state) const;
+
+  void parts(auto&& part) {
+    part("encoder", encoder);
+    part("dynamics", dynamics);
+    part("decoder", decoder);
+    part("reward", reward);
+    part("continue", continuation);
+  }
+
+  Encoder encoder;
+  Dynamics dynamics;
+  Decoder decoder;
+  nn::Head reward;
+  nn::Head continuation;
+};
+
+}  // namespace reverie::dreamer

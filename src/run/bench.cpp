@@ -1,0 +1,63 @@
+#include "run/bench.h"
+
+#include <algorithm>
+
+#include "core/machine.h"
+#include "core/stopwatch.h"
+#include "replay/replay.h"
+
+namespace reverie {
+namespace {
+
+constexpr int64_t kWarmUps = 2;
+constexpr int64_t kStoredSteps = 1000;
+constexpr int64_t kEpisodeSteps = 200;
+
+Arrays random_value(const Space& space, Rng& rng) {
+  Arrays value = get_row(allocate(space, 1), 0);
+  for (auto& [key, array] : value) {
+    const Field& field = space.at(key);
+    if (field.is_discrete()) {
+      array = Array::integer(rng.below(field.classes));
+    } else if (field.dtype == DType::kUint8) {
+      for (uint8_t& pixel : array.values<uint8_t>()) pixel = static_cast<uint8_t>(rng.next());
+    } else {
+      for (float& number : array.values<float>()) number = static_cast<float>(rng.uniform(-1, 1));
+    }
+  }
+  return value;
+}
+
+Replay random_replay(const Spaces& spaces, Rng& rng) {
+  Replay replay(spaces, 1, kStoredSteps);
+  for (int64_t step = 0; step < kStoredSteps; ++step) {
+    if (step % kEpisodeSteps == 0) replay.start_episode(0, random_value(spaces.observation, rng));
+    const Arrays action = random_value(spaces.action, rng);
+    replay.append(0, action,
+                  {.observation = random_value(spaces.observation, rng),
+                   .reward = rng.uniform(-1, 1),
+                   .terminated = (step + 1) % kEpisodeSteps == 0});
+  }
+  return replay;
+}
+
+}  // namespace
+
+Timing time_updates(const Plan& plan, int64_t updates) {
+  const Config& config = plan.config;
+  const auto agent = plan.make_agent();
+  Rng rng(config.seed);
+  const Replay replay = random_replay(plan.spaces, rng);
+
+  std::vector<double> times;
+  for (int64_t i = -kWarmUps; i < updates; ++i) {
+    const Stopwatch clock;
+    agent->update(replay.sample(config.batch_length, config.batch_size, rng), 0);
+    if (i >= 0) times.push_back(clock.seconds());
+  }
+  std::ranges::sort(times);
+  return {.seconds_per_update = (times[(updates - 1) / 2] + times[updates / 2]) / 2,
+          .peak_bytes = peak_memory_bytes()};
+}
+
+}  // namespace reverie

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/agent.h"
+#include "core/files.h"
+#include "run/plan.h"
+
+namespace reverie {
+
+/// How far a run has come, in lifetime totals.
+struct Counters {
+  int64_t env_steps = 0;
+  int64_t updates = 0;
+  int64_t iterations = 0;
+  double seconds = 0;
+  std::optional<double> eval_return;  // Of the latest evaluation.
+};
+
+/// Writes a new folder, which appears only once it is complete.
+void save_checkpoint(const Path& folder, const Plan& plan, const Counters& counters,
+                     const Agent& agent);
+
+struct Checkpoint {
+  Plan plan;
+  std::unique_ptr<Agent> agent;
+};
+
+/// Throws InputError if the folder is damaged, or from a later release.
+Checkpoint load_checkpoint(const Path& folder);
+
+bool is_checkpoint(const Path& folder);
+
+}  // namespace reverie

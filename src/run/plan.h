@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/config.h"
+#include "dreamer/dreamer.h"
+
+namespace reverie {
+
+/// What a run will be, worked out before any of it is allocated.
+struct Plan {
+  /// For the config's environment.
+  explicit Plan(const Config& given);
+  Plan(Config given, Spaces given_spaces);
+
+  /// Throws InputError if the model cannot be trained in this machine's memory.
+  void check_memory() const;
+  /// Starts the threads, and makes an untrained agent.
+  std::unique_ptr<Agent> make_agent() const;
+
+  /// Lines for a person: spaces, parameters, memory and device.
+  std::string summary() const;
+  /// A warning if training will take hours on this machine, or nothing.
+  std::string pace_warning() const;
+
+  Config config;  // With `threads` and a `solved` stop condition replaced by their numbers.
+  Spaces spaces;
+  dreamer::ParameterCounts parameters;
+  double training_bytes = 0;  // Estimates.
+  double replay_bytes = 0;
+};
+
+}  // namespace reverie

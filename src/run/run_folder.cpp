@@ -1,0 +1,92 @@
+#include "run/run_folder.h"
+
+#include <fmt/chrono.h>
+
+#include <ctime>
+
+#include "core/config_io.h"
+#include "core/errors.h"
+
+namespace reverie {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kConfig = "config.yaml";
+constexpr std::string_view kMetrics = "metrics.jsonl";
+constexpr std::string_view kCheckpoints = "checkpoints";
+
+Path new_folder(const std::string& env) {
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  localtime_r(&now, &local);
+  const std::string name = fmt::format("runs/{}-{:%Y%m%d-%H%M%S}", env, local);
+  Path path = name;
+  for (int copy = 2; !fs::create_directories(path); ++copy) path = fmt::format("{}-{}", name, copy);
+  return path;
+}
+
+Path prepare(const std::optional<Path>& path, const std::string& env) {
+  try {
+    if (!path) return fs::absolute(new_folder(env));
+    for (const std::string_view part : {kConfig, kMetrics, kCheckpoints}) {
+      if (!fs::exists(fs::symlink_status(*path / part))) continue;
+      throw InputError("{} already holds a run (it has {}); choose another --out", path->string(),
+                       part);
+    }
+    fs::create_directories(*path);
+    return fs::absolute(*path).lexically_normal();
+  } catch (const fs::filesystem_error& error) {
+    throw InputError("cannot make the run folder '{}': {}", path.value_or("runs").string(),
+                     error.code().message());
+  }
+}
+
+/// Only one of several runs that start at once can create the file.
+MetricsLog claim(const Path& folder) {
+  try {
+    return MetricsLog(folder / kMetrics);
+  } catch (const std::system_error& error) {
+    throw InputError("{}; choose another --out", error.what());
+  }
+}
+
+void relink(const Path& link, const std::string& target) {
+  const Path partial = Path(link) += ".partial";
+  fs::create_directory_symlink(target, partial);
+  fs::rename(partial, link);
+}
+
+}  // namespace
+
+RunFolder::RunFolder(const std::optional<Path>& path, const Config& config)
+    : path_(prepare(path, config.env)), metrics_(claim(path_)) {
+  write_file(path_ / kConfig, config_to_yaml(config));
+}
+
+void RunFolder::save(const Plan& plan, const Counters& counters, const Agent& agent, bool is_best) {
+  const Path folder = path_ / kCheckpoints;
+  const std::vector<std::string> old = {latest_, best_};
+  latest_ = fmt::format("step-{:09}", counters.env_steps);
+  save_checkpoint(folder / latest_, plan, counters, agent);
+  relink(folder / "latest", latest_);
+  if (is_best) relink(folder / "best", best_ = latest_);
+  for (const std::string& name : old) {
+    if (!name.empty() && name != best_) fs::remove_all(folder / name);
+  }
+}
+
+Path RunFolder::find_checkpoint(const Path& run, const std::string& which) {
+  if (!fs::is_directory(run)) throw InputError("there is no run folder '{}'", run.string());
+  if (which != "latest" && which != "best") {
+    if (is_checkpoint(which)) return which;
+    throw InputError("--checkpoint: got '{}'; expected latest, best or a checkpoint's folder",
+                     which);
+  }
+  if (is_checkpoint(run)) return run;
+  const Path link = run / kCheckpoints / which;
+  if (is_checkpoint(link)) return fs::canonical(link);
+  throw InputError("'{}' holds no checkpoint; give the folder that `train` wrote to", run.string());
+}
+
+}  // namespace reverie
