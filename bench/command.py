@@ -1,0 +1,23 @@
+"""Runs a program that prints a JSON object, for the benchmarks."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+
+def run_json(*words: str | Path, env: Mapping[str, str] | None = None) -> dict[str, Any]:
+    """The object on the last line of the output. A failure ends the benchmark with its message."""
+    done = subprocess.run(words, env=env, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{' '.join(map(str, words))} failed:\n{done.stderr}")
+    result: dict[str, Any] = json.loads(done.stdout.splitlines()[-1])
+    return result
+
+
+def processor() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    names = (line.split(":")[1].strip() for line in lines if line.startswith("model name"))
+    return next(names, "an unnamed processor")

@@ -1,0 +1,23 @@
+find_package(GTest REQUIRED)
+
+file(GLOB base_tests CONFIGURE_DEPENDS core/*_test.cpp env/*_test.cpp replay/*_test.cpp)
+add_executable(base_tests ${base_tests})
+target_link_libraries(base_tests PRIVATE reverie_base GTest::gtest_main GTest::gmock)
+
+file(GLOB torch_tests CONFIGURE_DEPENDS nn/*_test.cpp dreamer/*_test.cpp)
+add_executable(torch_tests ${torch_tests})
+target_link_libraries(torch_tests PRIVATE reverie_torch GTest::gtest_main)
+target_include_directories(torch_tests PRIVATE .)
+target_precompile_headers(torch_tests PRIVATE nn/testing.h)
+target_compile_definitions(torch_tests
+                           PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/dreamer/fixtures")
+
+# Lets the Python tests step a built-in environment beside Gymnasium's.
+add_executable(play_env env/play_env.cpp)
+target_link_libraries(play_env PRIVATE reverie_base)
+
+foreach(target base_tests torch_tests play_env)
+  target_compile_options(${target} PRIVATE -O0)  # They spend their time in the libraries.
+endforeach()
+add_test(NAME base_tests COMMAND base_tests)
+add_test(NAME torch_tests COMMAND torch_tests)

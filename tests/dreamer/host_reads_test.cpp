@@ -1,0 +1,65 @@
+// An update must be capturable as a device graph: it reads no value back, and what it runs does
+// not depend on the data.
+#include <ATen/record_function.h>
+
+#include "dreamer/testing.h"
+
+namespace reverie::testing {
+namespace {
+
+std::vector<std::string> calls;
+
+/// Every operator that `work` runs, nested ones and the backward pass included, with its shapes.
+std::vector<std::string> operators_of(const auto& work) {
+  const auto note = [](const at::RecordFunction& call) -> std::unique_ptr<at::ObserverContext> {
+    std::string& line = calls.emplace_back(call.name());
+    for (const c10::IValue& input : call.inputs()) {
+      if (input.isTensor() && input.toTensor().defined())
+        line += c10::str(" ", input.toTensor().sizes());
+    }
+    return nullptr;
+  };
+  const auto handle =
+      at::addThreadLocalCallback(at::RecordFunctionCallback(note).needsInputs(true));
+  work();
+  at::removeCallback(handle);
+  return std::exchange(calls, {});
+}
+
+bool reads_back(const std::string& call) {
+  const std::string name = call.substr(0, call.find(' '));
+  return name == "aten::item" || name == "aten::_local_scalar_dense" || name == "aten::nonzero" ||
+         name == "aten::is_nonzero" || name == "aten::equal" || name == "aten::masked_select";
+}
+
+TEST(HostReads, AreNoticed) {
+  EXPECT_TRUE(std::ranges::any_of(operators_of([] { number(at::zeros({})); }), reads_back));
+}
+
+TEST(HostReads, NoneInAPlainUpdate) {
+  Config config = tiny_config();
+  config.kernels = "plain";
+  for (const auto& [observation, action] :
+       {std::pair("3", "box:2"), {"discrete:5", "discrete:3"}, {"16x16x3", "discrete:3"}}) {
+    SCOPED_TRACE(observation);
+    const Spaces spaces = Spaces::parse(observation, action);
+    const auto agent = random_agent(spaces, config);
+    const Batch usual = random_batch(spaces, config, 0);
+    Batch odd = random_batch(spaces, config, 1);
+    odd.terminal.values<bool>()[4] = odd.first.values<bool>()[7] = true;
+    odd.reward.values<float>()[2] = NAN;  // Makes the world model skip its step.
+
+    agent->update(usual, 0);
+    const auto first = operators_of([&] { agent->update(usual, 1); });
+    const auto second = operators_of([&] { agent->update(odd, 2); });
+    EXPECT_EQ(agent->metrics().at("WORLD_MODEL_skipped_steps"), 1);
+    EXPECT_TRUE(
+        std::ranges::any_of(first, [](auto& call) { return call.starts_with("MmBackward"); }));
+    const auto read = std::ranges::find_if(first, reads_back);
+    EXPECT_TRUE(read == first.end()) << *(read - 3) << ", " << *(read - 2) << ", " << *(read - 1);
+    EXPECT_TRUE(first == second);
+  }
+}
+
+}  // namespace
+}  // namespace reverie::testing

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "dreamer/dreamer.h"
+#include "dreamer/translator.h"
+#include "nn/testing.h"
+
+namespace reverie::testing {
+
+inline Config tiny_config() {
+  return {.model_size = "nano", .batch_size = 3, .batch_length = 7, .horizon = 4};
+}
+
+inline Batch random_batch(const Spaces& spaces, const Config& config, uint64_t seed) {
+  Batch batch(spaces, config.batch_length, config.batch_size);
+  Rng rng(seed);
+  const auto fill = [&](Array& array, const Field& field) {
+    if (field.is_discrete()) {
+      for (int64_t& value : array.values<int64_t>()) value = rng.below(field.classes);
+    } else if (field.is_image()) {
+      for (uint8_t& value : array.values<uint8_t>()) value = static_cast<uint8_t>(rng.next());
+    } else {
+      for (float& value : array.values<float>()) value = static_cast<float>(rng.uniform(-2, 2));
+    }
+  };
+  fill(batch.observation.at(kObservation), only_field(spaces.observation));
+  fill(batch.action.at(kAction), only_field(spaces.action));
+  fill(batch.reward, {});
+  return batch;
+}
+
+/// A new agent's weights with noise on all of them, so that every head has something to say.
+inline std::unique_ptr<Agent> random_agent(const Spaces& spaces, const Config& config) {
+  auto agent = dreamer::make_agent(spaces, config);
+  Arrays weights = agent->weights();
+  Rng rng(1);
+  for (auto& [name, array] : weights) {
+    for (float& value : array.values<float>()) value += static_cast<float>(rng.uniform(-0.5, 0.5));
+  }
+  agent->load_weights(weights);
+  return agent;
+}
+
+inline Tensor output(const Arrays& dream, const std::string& name) {
+  return nn::to_tensor(dream.at(name + "_t0_to_H_BxT"));
+}
+
+}  // namespace reverie::testing

@@ -1,0 +1,193 @@
+// Each fused operation against its plain twin, on every instruction set that this CPU has.
+#include <functional>
+
+#include "kernels/targets.h"
+#include "nn/layers.h"
+#include "nn/product.h"
+#include "nn/testing.h"
+#include "nn/twohot.h"
+
+namespace reverie::testing {
+namespace {
+
+using Tensors = std::vector<Tensor>;
+using Operation = std::function<Tensor(const Tensors&)>;
+
+// Both sides round to float32 (6e-8) in sums of up to a few thousand terms, in different orders.
+constexpr double kTolerance = 2e-5;
+// For results that cancel to nearly nothing, from terms of about 1.
+constexpr double kSlack = 2e-5;
+
+// On either side of whole vectors of 4, 8 and 16 lanes.
+const std::vector<int64_t> kWidths = {3, 7, 8, 9, 16, 17, 64, 130, 200};
+
+class Fused : public ::testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    kernels::use_instruction_set(GetParam());
+    nn::set_threads(3);  // Shares of unequal size.
+  }
+  void TearDown() override {
+    kernels::use_instruction_set(kernels::instruction_sets().front());
+    nn::set_threads(1);
+  }
+
+  /// The output, and each input's gradient under a fixed random weighting of it.
+  static Tensors run(Kernels kernels, const Operation& operation, Tensors inputs) {
+    const nn::KernelScope scope(kernels);
+    for (Tensor& input : inputs) input = input.detach().requires_grad_();
+    const Tensor output = operation(inputs);
+    output.backward(Random().normal(output.sizes().vec()));
+    Tensors results = {output.detach()};
+    for (const Tensor& input : inputs) results.push_back(input.grad());
+    return results;
+  }
+
+  static void expect_twins(const Operation& operation, const Tensors& inputs) {
+    const Tensors fused = run(Kernels::kFused, operation, inputs);
+    const Tensors plain = run(Kernels::kPlain, operation, inputs);
+    for (size_t i = 0; i < plain.size(); ++i) {
+      EXPECT_TRUE(close(fused[i], plain[i], kTolerance, kSlack))
+          << "result " << i << " for " << inputs[0].sizes();
+    }
+  }
+
+  static nn::Norm norm(const Tensor& gain, const Tensor& shift) {
+    nn::Norm made(1, nn::Initializer(0));
+    made.gain = gain;
+    made.shift = shift;
+    return made;
+  }
+
+  /// Not contiguous.
+  Tensor strided(int64_t rows, int64_t width) { return random.normal({width, rows}).t(); }
+
+  Random random;
+};
+
+TEST_P(Fused, Product) {
+  for (const auto [rows, depth, columns] : std::vector<std::array<int64_t, 3>>{
+           {1, 1, 1}, {5, 3, 2}, {16, 300, 200}, {23, 64, 64}, {31, 17, 81}, {1700, 260, 70}}) {
+    const Tensor start = random.normal({rows, columns});
+    for (const Tensor& a : {random.normal({rows, depth}), strided(rows, depth)}) {
+      for (const Tensor& b : {random.normal({depth, columns}), strided(depth, columns)}) {
+        const Tensor expected = a.to(at::kDouble).mm(b.to(at::kDouble));
+        const Tensor out = start.clone();
+        nn::multiply(a, b, out, /*add=*/true);
+        EXPECT_TRUE(close(out, expected + start, 1e-6)) << rows << "x" << depth << "x" << columns;
+        nn::multiply(a, b, out.fill_(NAN));
+        EXPECT_TRUE(close(out, expected, 1e-6)) << rows << "x" << depth << "x" << columns;
+      }
+    }
+  }
+}
+
+TEST_P(Fused, NormSilu) {
+  const Operation operation = [](const Tensors& x) {
+    return nn::norm_silu(x[0], norm(x[1], x[2]));
+  };
+  for (const int64_t width : kWidths) {
+    const Tensor gain = random.normal({width});
+    const Tensor shift = random.normal({width});
+    expect_twins(operation, {strided(500, width), gain, shift});
+    expect_twins(operation, {1e6 * random.normal({2, 3, width}), 200 * gain, shift});
+    expect_twins(operation, {at::zeros({2, width}), gain, shift});
+  }
+}
+
+TEST_P(Fused, GruGate) {
+  const Operation operation = [](const Tensors& x) {
+    return nn::gru_gate(x[0], norm(x[1], x[2]), x[3]);
+  };
+  for (const int64_t width : kWidths) {
+    const Tensor gain = random.normal({3 * width});
+    const Tensor shift = random.normal({3 * width});
+    expect_twins(operation, {strided(200, 3 * width), gain, shift, strided(200, width)});
+    expect_twins(operation, {strided(5, 3 * width), gain, 200 * shift.sign(), strided(5, width)});
+  }
+}
+
+TEST_P(Fused, Sample) {
+  for (const int64_t width : kWidths) {
+    for (const double scale : {1.0, 300.0}) {
+      const Tensor logits = scale * random.normal({101, 5, width});
+      const Tensor uniform = random.uniform({101, 5});
+      uniform[0].fill_(0);
+      uniform[1].fill_(std::nextafter(1.0F, 0.0F));
+      expect_twins([&](const Tensors& x) { return nn::sample(x[0], uniform).dense(); }, {logits});
+      expect_twins([&](const Tensors& x) { return nn::sample(x[0], uniform).probs; }, {logits});
+    }
+  }
+}
+
+TEST_P(Fused, SamplesFollowTheirProbabilities) {
+  const nn::KernelScope scope(Kernels::kFused);
+  constexpr int64_t kDraws = 100'000;
+  const Tensor logits =
+      nn::to_tensor(Array::floats({std::log(3.0), 0, -1000})).expand({kDraws, 1, 3});
+  const Tensor shares = nn::sample(logits, random.uniform({kDraws, 1})).dense().mean(0);
+  const std::array expected = {0.99 * 0.75 + 0.01 / 3, 0.99 * 0.25 + 0.01 / 3, 0.01 / 3};
+  for (int i = 0; i < 3; ++i) {
+    EXPECT_NEAR(number(shares[i]), expected[i], 4 * std::sqrt(expected[i] / kDraws));
+  }
+}
+
+TEST_P(Fused, Twohot) {
+  const Tensor targets = 8 * random.normal({300, 2});
+  targets.select(1, 0).slice(0, 0, 5).copy_(nn::to_tensor(Array::floats({0, 20, -20, 1e9, -1e9})));
+  for (const double scale : {1.0, 20.0}) {
+    const Tensor logits = scale * strided(300, nn::kBins);
+    expect_twins([](const Tensors& x) { return nn::twohot_mean(x[0]); }, {logits});
+    expect_twins([&](const Tensors& x) { return nn::twohot_loss(x[0], targets); }, {logits});
+  }
+}
+
+TEST_P(Fused, LinearOfMixedInputs) {
+  constexpr int64_t kRows = 700;
+  const Tensor classes = (random.uniform({kRows, 4}) * 6).to(at::kLong) - 1;  // Some are "none".
+  const Operation operation = [&](const Tensors& x) {
+    const nn::OneHot z{.classes = classes, .class_count = 5, .probs = x[3]};
+    const nn::Premultiplied first{.product = nn::linear({x[4]}, {x[0]}), .width = 2};
+    return nn::linear({first, x[2], z}, {x[0]}, x[1]);
+  };
+  for (const int64_t width : kWidths) {
+    expect_twins(operation, {random.normal({2 + 7 + 20, width}), random.normal({width}),
+                             strided(kRows, 7), random.uniform({kRows, 4, 5}), strided(kRows, 2)});
+  }
+}
+
+TEST_P(Fused, RepeatedLayerInALoop) {
+  for (const int64_t rows : {3, 200}) {  // Short uses wait for each other; tall ones do not.
+    const Tensor classes = (random.uniform({rows, 2}) * 3).to(at::kLong);
+    const Operation operation = [&](const Tensors& x) {
+      nn::Initializer init(0);
+      nn::Linear layer(9 + 6, 9, init);
+      layer.weight.value = x[0];
+      const nn::Linear looped = nn::repeated(layer);
+      Tensor h = x[1];
+      for (int t = 0; t < 5; ++t)
+        h = looped({h, nn::OneHot{.classes = classes, .class_count = 3}}).tanh();
+      return h;
+    };
+    expect_twins(operation, {0.3 * random.normal({15, 9}), random.normal({rows, 9})});
+  }
+}
+
+TEST_P(Fused, NanStaysInItsRow) {
+  const nn::KernelScope scope(Kernels::kFused);
+  const Tensor logits = random.normal({3, nn::kBins});
+  const Tensor targets = random.normal({3, 1});
+  logits[0][7].fill_(NAN);
+  targets[1].fill_(NAN);
+  EXPECT_EQ(nn::to_array(nn::twohot_loss(logits, targets).isnan().flatten().to(at::kFloat)),
+            Array::floats({1, 1, 0}));
+  const Tensor classes = nn::sample(logits.unsqueeze(1), random.uniform({3, 1})).classes;
+  EXPECT_GE(number(classes.min()), 0);
+  EXPECT_LT(number(classes.max()), nn::kBins);
+}
+
+INSTANTIATE_TEST_SUITE_P(Cpu, Fused, ::testing::ValuesIn(kernels::instruction_sets()),
+                         [](const auto& test) { return test.param; });
+
+}  // namespace
+}  // namespace reverie::testing
