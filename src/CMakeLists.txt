@@ -1,6 +1,12 @@
 # One library for each group of layers; docs/architecture.md says what each folder holds.
 
-file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.cpp)
+set(kernel_sources
+    kernels/adam.cpp
+    kernels/norm.cpp
+    kernels/one_hot.cpp
+    kernels/product.cpp
+    kernels/softmax.cpp
+    kernels/targets.cpp)
 add_library(reverie_kernels STATIC ${kernel_sources})
 target_include_directories(reverie_kernels PUBLIC .)
 target_link_libraries(reverie_kernels PRIVATE hwy::hwy)
@@ -13,23 +19,84 @@ target_compile_definitions(
 
 include(EmbedPresets)
 embed_presets(${CMAKE_CURRENT_BINARY_DIR}/generated/presets.inc quick)
-file(GLOB base_sources CONFIGURE_DEPENDS core/*.cpp env/*.cpp replay/*.cpp report/*.cpp)
+set(base_sources
+    core/array.cpp
+    core/config.cpp
+    core/config_io.cpp
+    core/errors.cpp
+    core/files.cpp
+    core/machine.cpp
+    core/presets.cpp
+    core/random.cpp
+    core/safetensors.cpp
+    core/setting.cpp
+    core/settings.cpp
+    core/space.cpp
+    core/yaml.cpp
+    env/actions.cpp
+    env/built_in.cpp
+    env/cart_pole.cpp
+    env/frozen_lake.cpp
+    env/pendulum.cpp
+    env/recall.cpp
+    replay/replay.cpp
+    replay/stream.cpp
+    report/metrics_log.cpp
+    report/progress.cpp
+    report/units.cpp)
 add_library(reverie_base STATIC ${base_sources})
 target_include_directories(reverie_base PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(reverie_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json
                                    PRIVATE yaml-cpp::yaml-cpp)
 
-file(GLOB torch_sources CONFIGURE_DEPENDS nn/*.cpp dreamer/*.cpp)
+set(torch_sources
+    nn/arena.cpp
+    nn/categorical.cpp
+    nn/compute.cpp
+    nn/convolution.cpp
+    nn/fused.cpp
+    nn/layers.cpp
+    nn/linear.cpp
+    nn/module.cpp
+    nn/norm.cpp
+    nn/optimizer.cpp
+    nn/product.cpp
+    nn/tensor.cpp
+    nn/twohot.cpp
+    dreamer/actor.cpp
+    dreamer/behavior.cpp
+    dreamer/cost.cpp
+    dreamer/dream.cpp
+    dreamer/dreamer.cpp
+    dreamer/dynamics.cpp
+    dreamer/learner.cpp
+    dreamer/learner_metrics.cpp
+    dreamer/observation.cpp
+    dreamer/policy.cpp
+    dreamer/returns.cpp
+    dreamer/translator.cpp
+    dreamer/world_model.cpp)
 add_library(reverie_torch STATIC ${torch_sources})
 target_link_libraries(reverie_torch PUBLIC reverie_base reverie_kernels LibTorch::LibTorch
                                     PRIVATE OpenMP::OpenMP_CXX)
 target_precompile_headers(reverie_torch PRIVATE nn/tensor.h)
 
-file(GLOB run_sources CONFIGURE_DEPENDS run/*.cpp)
+set(run_sources
+    run/bench.cpp
+    run/checkpoint.cpp
+    run/collector.cpp
+    run/evaluation.cpp
+    run/inspect.cpp
+    run/plan.cpp
+    run/run_folder.cpp
+    run/stop.cpp
+    run/train.cpp)
 add_library(reverie_run STATIC ${run_sources})
 target_link_libraries(reverie_run PUBLIC reverie_base PRIVATE reverie_torch)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+set(cli_sources
+    cli/commands.cpp
+    cli/main.cpp)
 add_executable(reverie ${cli_sources})
 target_link_libraries(reverie PRIVATE reverie_run CLI11::CLI11)
 target_compile_definitions(reverie PRIVATE REVERIE_VERSION="${PROJECT_VERSION}")

@@ -1,10 +1,24 @@
 find_package(GTest REQUIRED)
 
-file(GLOB base_tests CONFIGURE_DEPENDS core/*_test.cpp env/*_test.cpp replay/*_test.cpp)
+set(base_tests
+    core/config_test.cpp
+    core/random_test.cpp
+    env/actions_test.cpp
+    replay/replay_test.cpp)
 add_executable(base_tests ${base_tests})
 target_link_libraries(base_tests PRIVATE reverie_base GTest::gtest_main GTest::gmock)
 
-file(GLOB torch_tests CONFIGURE_DEPENDS nn/*_test.cpp dreamer/*_test.cpp)
+set(torch_tests
+    nn/arena_test.cpp
+    nn/fused_test.cpp
+    nn/optimizer_test.cpp
+    dreamer/departures_test.cpp
+    dreamer/dream_test.cpp
+    dreamer/episode_end_test.cpp
+    dreamer/host_reads_test.cpp
+    dreamer/networks_test.cpp
+    dreamer/parity_test.cpp
+    dreamer/policy_test.cpp)
 add_executable(torch_tests ${torch_tests})
 target_link_libraries(torch_tests PRIVATE reverie_torch GTest::gtest_main)
 target_include_directories(torch_tests PRIVATE .)

@@ -8,7 +8,8 @@ namespace {
 
 /// A pixel task that needs memory. The first frame shows a red square on the left or the right.
 /// It then vanishes, and a bar along the bottom counts the delay. When the bar is full and green,
-/// the action picks a side: 1 for the square's and −1 for the other. Without memory the mean is 0.
+/// the action picks a side: 1 for the square's and −1 for the other. The last frame, which comes
+/// too late to act on, shows the square again. Without memory the mean return is 0.
 class Recall final : public BuiltInEnv {
  public:
   Recall() : BuiltInEnv(1000) {}
@@ -43,11 +44,11 @@ class Recall final : public BuiltInEnv {
     };
     const int64_t half = size_ / 2;
     const int64_t bar = size_ / 4;
-    if (elapsed() == 0) {
+    if (elapsed() == 0 || elapsed() > delay_) {
       fill(0, side_ * half, half, half, {255, 0, 0});
     } else if (elapsed() < delay_) {
       fill(size_ - bar, 0, bar, size_ * elapsed() / delay_, {255, 255, 255});
-    } else if (elapsed() == delay_) {
+    } else {
       fill(size_ - bar, 0, bar, size_, {0, 255, 0});
     }
     return image;

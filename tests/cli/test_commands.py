@@ -1,0 +1,176 @@
+import pytest
+import yaml
+from program import TINY, refusal, result, run
+
+CLEAN = """\
+model_size: XS
+train_actor: false
+actor_lr: [[0, 0.0001], [100000, 0.00003]]
+replay_buffer_config:
+  capacity: 2000000
+"""
+
+
+def config_of(tmp_path, contents, *words):
+    (tmp_path / "config.yaml").write_bytes(contents)
+    return result("config", "--config", tmp_path / "config.yaml", *words)
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.replace("2000000", "2e6").encode(),
+        CLEAN.replace("2000000", "2_000_000").encode(),
+        CLEAN.replace("false", "False").encode(),
+        CLEAN.replace("false", "no").encode(),
+        CLEAN.replace("XS", "'xs'").encode(),
+        CLEAN.replace(":\n  ", ".").encode(),
+        f"# Notes\n---\n{CLEAN}stop:\n...\n".encode(),
+    ],
+)
+def test_yaml_as_people_save_it(tmp_path, contents):
+    assert config_of(tmp_path, contents) == config_of(tmp_path, CLEAN.encode())
+
+
+def test_layers_apply_in_order(tmp_path):
+    contents = b"gamma: 0.5\nseed: 1\nenv_config: {a: 1, b: 2}"
+    settings = config_of(tmp_path, contents, "seed=2", "env_config.b=3", "--preset", "quick")
+    values = [settings[name]["value"] for name in ("horizon_H", "num_envs", "gamma", "seed")]
+    assert values == [15, 4, 0.5, 2]
+    assert settings["env_config"]["value"] == {"a": 1, "b": 3}
+
+
+def test_the_printed_config_reads_back_here_and_in_pyyaml(tmp_path):
+    text = run("config").stdout
+    assert config_of(tmp_path, text.encode()) == result("config")
+    papers = {
+        "model_size": "XS",
+        "training_ratio": 1024,
+        "batch_size_B": 16,
+        "batch_length_T": 64,
+        "horizon_H": 15,
+        "gamma": 0.997,
+        "gae_lambda": 0.95,
+        "entropy_scale": 3e-4,
+        "world_model_lr": 1e-4,
+        "actor_lr": 3e-5,
+        "critic_lr": 3e-5,
+    }
+    assert yaml.safe_load(text).items() >= papers.items()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("trainig_ratio=3", "did you mean 'training_ratio'"),
+        ("batch_size_B=many", "batch_size_B: got many; expected a whole number"),
+        ("batch_size_B=2.5", "batch_size_B: got 2.5"),
+        ("batch_size_B=0", "from 1 to"),
+        ("seed=1e30", "seed: got"),
+        ("gamma=1.5", "gamma: got 1.5; expected a number from 0 to 1"),
+        ("gamma=nan", "gamma: got nan"),
+        ("gamma=", "gamma: no value"),
+        ("gamma 0.9", "key=value"),
+        ("explore=2", "true or false"),
+        ("model_size=XXL", "one of nano"),
+        ("stop=5", "group of settings"),
+        ("actor_lr=[[0,1e-4]]", "two or more"),
+        ("actor_lr=[[5,1e-4],[9,1e-4]]", "rising from 0"),
+        ("actor_lr=[[0,1e-4],[0,1e-3]]", "rising from 0"),
+        ("actor_lr=[[0,1e-4],[9", "actor_lr: malformed"),
+        ("train_critic=false", "train_actor needs train_critic"),
+        ("stop.eval_return=1 evaluation_interval=0", "needs evaluations"),
+        ("model_size=XL batch_size_B=60000 batch_length_T=4000", "this machine has"),
+        ("env_config.gravity=3", "unknown argument 'gravity'"),
+        ("--preset quik", "choose from quick"),
+        ("--config missing.yaml", "cannot read missing.yaml"),
+        ("--config .", "cannot read ."),
+        ("--config /dev/zero", "larger than"),
+        ("--out /dev/null/run", "cannot make the run folder"),
+        ("--episodes 3", "--episodes"),
+        ("train_batch_size=64", "batch_size_B"),
+        ("num_cpus_per_learner=2", "threads"),
+        ("remote_worker_envs=true", "num_envs"),
+    ],
+)
+def test_wrong_settings_are_refused_before_any_work(tmp_path, words, cause):
+    assert cause in refusal("train", "CartPole-v1", *words.split(), cwd=tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "word",
+    """algorithm=bc recipe=2025 device=cuda precision=bfloat16 use_float16=true use_curiosity=true
+    intrinsic_rewards_scale=1 num_learners=2 num_env_runners=1 num_gpus_per_learner=1 lr=0.1
+    evaluation_num_env_runners=1 evaluation_parallel_to_training=true report_dream_data=true
+    report_images_and_videos=true report_individual_batch_item_stats=true fcnet_hiddens=[8]
+    train_batch_size_per_learner=8 dataset_num_iters_per_learner=1 prefetch_batches=1 input_=x
+    replay_buffer_config.type=PrioritizedEpisodeReplayBuffer --data=x""".split(),
+)
+def test_what_is_not_built_is_refused_by_name(tmp_path, word):
+    message = refusal("train", "CartPole-v1", word, cwd=tmp_path)
+    assert word.split("=")[0] in message
+    assert "not available yet" in message
+
+
+@pytest.mark.parametrize(
+    ("contents", "cause"),
+    [
+        ("seed: 1\ngamma: [0.9\n", "malformed YAML at line"),
+        ("seed: 1\nseed: 2\n", "line 2: 'seed' is given twice"),
+        ("seed: 1\n---\nseed: 2\n", "second document"),
+        ("- seed\n", "setting: value"),
+        ("env_config: &a {b: *a}\n", "levels"),
+        ("format_version: 99\n", "format_version 99"),
+    ],
+)
+def test_wrong_files_are_refused(tmp_path, contents, cause):
+    (tmp_path / "config.yaml").write_text(contents)
+    assert cause in refusal("config", "--config", tmp_path / "config.yaml")
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("trian", "choose from train"),
+        ("resume run", "not available yet"),
+        ("train", "no environment"),
+        ("train Cartpole", "unknown environment 'Cartpole'; choose from CartPole-v1"),
+        ("train FrozenLake-v1 env_config.desc=[SF,G]", "equal length"),
+        ("train Recall-v0 env_config.size=20", "multiples of 16"),
+        ("eval missing", "no run folder 'missing'"),
+        ("dream .", "holds no checkpoint"),
+        ("eval . --checkpoint bset", "latest, best or"),
+        ("eval . --episodes 0", "--episodes: got 0"),
+        ("dream . --actions greedy", "one of actor"),
+        ("dream . --out dream.gif", ".safetensors"),
+        ("describe --obs 3", "--actions"),
+        ("describe --obs 3x --actions box:1", "--obs: got '3x'"),
+        ("bench --obs 3 --actions box:0", "--actions: got 'box:0'"),
+    ],
+)
+def test_wrong_commands_are_refused(tmp_path, words, cause):
+    assert cause in refusal(*words.split(), cwd=tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_describe_counts_parameters():
+    assert result("describe", "CartPole-v1")["parameters"]["world_model"] == 2435076
+    image = result("describe", "--obs", "64x64x3", "--actions", "discrete:6", "model_size=XL")
+    assert image["parameters"] == {"world_model": 181558659, "actor": 9453574, "critic": 9708799}
+
+
+def test_bench_reports_time_and_memory():
+    timing = result("bench", "--obs", 3, "--actions", "box:1", "--updates", 2, *TINY)
+    assert timing["seconds_per_update"] > 0
+    assert timing["peak_rss_mb"] > 1
+
+
+def test_every_preset_loads():
+    presets = result("presets")
+    assert "quick" in presets
+    for name in presets:
+        assert result("config", "--preset", name) != result("config")
