@@ -54,14 +54,41 @@ def test_the_saved_config_repeats_the_run(tmp_path):
 
 @pytest.mark.parametrize(
     "setting",
-    """seed=1 env_config.g=5 model_size=micro model.recurrent_units=5 model.dense_units=5
-    model.layers=2 model.categoricals=3 model.classes=3 symlog_obs=false standardize_obs=true
-    batch_size_B=3 batch_length_T=15 horizon_H=4 gamma=0.5 gae_lambda=0.5 entropy_scale=1
-    return_normalization_decay=0.5 soft_continues=true train_actor=false world_model_lr=0.01
-    actor_lr=0.01 critic_lr=0.01 world_model_grad_clip_by_global_norm=1e-6
-    actor_grad_clip_by_global_norm=1e-6 critic_grad_clip_by_global_norm=1e-6 training_ratio=128
-    replay_buffer_config.capacity=10 prefill_steps=60 num_envs=2 rollout_fragment_length=2
-    explore=false normalize_actions=false kernels=plain""".split(),
+    [
+        "seed=1",
+        "env_config.g=5",
+        "model_size=micro",
+        "model.recurrent_units=5",
+        "model.dense_units=5",
+        "model.layers=2",
+        "model.categoricals=3",
+        "model.classes=3",
+        "symlog_obs=false",
+        "standardize_obs=true",
+        "batch_size_B=3",
+        "batch_length_T=15",
+        "horizon_H=4",
+        "gamma=0.5",
+        "gae_lambda=0.5",
+        "entropy_scale=1",
+        "return_normalization_decay=0.5",
+        "soft_continues=true",
+        "train_actor=false",
+        "world_model_lr=0.01",
+        "actor_lr=0.01",
+        "critic_lr=0.01",
+        "world_model_grad_clip_by_global_norm=1e-6",
+        "actor_grad_clip_by_global_norm=1e-6",
+        "critic_grad_clip_by_global_norm=1e-6",
+        "training_ratio=128",
+        "replay_buffer_config.capacity=10",
+        "prefill_steps=60",
+        "num_envs=2",
+        "rollout_fragment_length=2",
+        "explore=false",
+        "normalize_actions=false",
+        "kernels=plain",
+    ],
 )
 def test_no_setting_is_ignored(base, tmp_path, setting):
     train(tmp_path, *BASE, setting)
