@@ -83,6 +83,7 @@ target_precompile_headers(reverie_torch PRIVATE nn/tensor.h)
 
 set(run_sources
     run/bench.cpp
+    run/briefing.cpp
     run/checkpoint.cpp
     run/collector.cpp
     run/evaluation.cpp

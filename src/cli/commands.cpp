@@ -12,6 +12,7 @@
 #include "core/yaml.h"
 #include "report/units.h"
 #include "run/bench.h"
+#include "run/briefing.h"
 #include "run/inspect.h"
 #include "run/run_folder.h"
 #include "run/train.h"
@@ -59,20 +60,27 @@ void check_dream_file(const Path& file) {
   if (const Path folder = absolute(file).parent_path(); !is_directory(folder)) {
     throw InputError("--out: there is no folder '{}'", folder.string());
   }
+  if (is_directory(file) || is_checkpoint(absolute(file).parent_path())) {
+    throw InputError("--out: '{}' is a folder, or lies in a checkpoint", file.string());
+  }
+}
+
+void catch_signals() {
+  const auto note = [](int number) { received_signal = number; };
+  std::signal(SIGINT, note);
+  std::signal(SIGTERM, note);
+  if (std::signal(SIGHUP, note) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // Under nohup.
+  std::signal(SIGPIPE, SIG_IGN);  // A closed pipe costs the progress lines, not the run.
 }
 
 }  // namespace
 
 Result train(const Arguments& arguments) {
   const Config config = config_of(arguments);
-  for (const int number : {SIGINT, SIGTERM})
-    std::signal(number, [](int n) { received_signal = n; });
-  // A closed pipe or terminal costs the progress lines, not the run.
-  std::signal(SIGPIPE, SIG_IGN);
-  const auto [run_dir, counters, stopped_by] =
-      reverie::train(config, {.out = arguments.out, .messages = stderr, .interrupted = [] {
-                                return received_signal != 0;
-                              }});
+  catch_signals();
+  const auto interrupted = [] { return received_signal != 0; };
+  const auto [run_dir, counters, stopped_by] = reverie::train(
+      config, {.out = arguments.out, .messages = stderr, .interrupted = interrupted});
 
   std::string text = fmt::format("Stopped by {} after {} steps, {} updates and {}.\n", stopped_by,
                                  format_count(counters.env_steps), format_count(counters.updates),
@@ -127,13 +135,13 @@ Result describe(const Arguments& arguments) {
                    {"memory_mb",
                     {{"training", std::ceil(plan.training_bytes / 1e6)},
                      {"replay", std::ceil(plan.replay_bytes / 1e6)}}}},
-          .text = plan.summary()};
+          .text = summary(plan)};
 }
 
 Result bench(const Arguments& arguments) {
   const Plan plan = plan_of(arguments);
   plan.check_memory();
-  std::fputs(plan.summary().c_str(), stderr);
+  std::fputs(summary(plan).c_str(), stderr);
   const Timing timing = time_updates(plan, arguments.updates);
   return {.json = {{"seconds_per_update", timing.seconds_per_update},
                    {"peak_rss_mb", timing.peak_bytes / 1e6},

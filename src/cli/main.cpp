@@ -58,6 +58,11 @@ class CommandLine {
   }
 
   int run(int argc, char** argv) {
+    // An unset shell variable must not pass for an option that was left out.
+    for (int i = 1; i < argc; ++i) {
+      if (*argv[i] == '\0')
+        throw InputError("the argument after '{}' is empty", excerpt(argv[i - 1]));
+    }
     if (argc > 1) check_command(argv[1]);
     try {
       app_.parse(argc, argv);
@@ -71,6 +76,9 @@ class CommandLine {
     const Result result = chosen_(arguments_);
     std::cout << (json_ ? result.json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"
                         : result.text);
+    if (!std::cout.flush() && result.exit_status == 0) {
+      throw std::runtime_error("cannot write the result to standard output");
+    }
     return result.exit_status;
   }
 

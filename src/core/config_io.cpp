@@ -24,6 +24,12 @@ std::vector<std::string> setting_names() {
   return names;
 }
 
+/// Mappings are merged; any other value replaces the old one.
+void put(Layer& layer, const std::string& name, const Json& value) {
+  if (value.is_object() && layer[name].is_object()) return layer[name].update(value);
+  layer[name] = value;
+}
+
 /// Adds `value` under `typed`, which may name a setting, a group, or one entry of env_config.
 void add(Layer& layer, const std::string& typed, Json value) {
   static const std::vector<std::string> names = setting_names();
@@ -32,22 +38,22 @@ void add(Layer& layer, const std::string& typed, Json value) {
     return add(layer, "env_config", {{typed.substr(kArgument.size()), value}});
   }
   const std::string name = canonical_name(typed, value);
-  if (std::ranges::find(names, name) != names.end()) {
-    if (value.is_object() && layer[name].is_object()) return layer[name].update(value);
-    layer[name] = value;
-    return;
-  }
-  const auto member =
-      std::ranges::find_if(names, [&](auto& n) { return n.starts_with(name + "."); });
-  if (member == names.end()) {
+  if (std::ranges::find(names, name) != names.end()) return put(layer, name, value);
+
+  std::vector<std::string> members = names;
+  std::erase_if(members, [&](const std::string& other) { return !other.starts_with(name + "."); });
+  if (members.empty()) {
     throw InputError("unknown setting '{}'; did you mean '{}'? `reverie config` lists them all",
                      excerpt(name), nearest(name, names));
   }
-  if (!value.is_object() && !value.is_null()) {
+  if (value.is_object()) {
+    for (const auto& [key, item] : value.items()) add(layer, fmt::format("{}.{}", name, key), item);
+  } else if (value.is_null()) {
+    for (const std::string& member : members) layer.emplace(member, nullptr);
+  } else {
     throw InputError("{}: got {}; expected a group of settings, such as {}", name,
-                     excerpt(inline_yaml(value)), *member);
+                     excerpt(inline_yaml(value)), members[0]);
   }
-  for (const auto& [key, item] : value.items()) add(layer, fmt::format("{}.{}", name, key), item);
 }
 
 Layer layer_of(const Json& document, const std::string& source) {
@@ -57,13 +63,20 @@ Layer layer_of(const Json& document, const std::string& source) {
   }
   Layer layer;
   for (const auto& [key, value] : document.items()) {
-    if (key != "format_version") {
-      add(layer, key, value);
+    if (key == "format_version") {
+      int64_t version = 0;
+      kind::count(version, 1).assign(key, value);
+      check_format_version(source, version, kFormatVersion);
       continue;
     }
-    int64_t version = 0;
-    kind::count(version, 1).assign(key, value);
-    check_format_version(source, version, kFormatVersion);
+    Layer entry;
+    add(entry, key, value);
+    for (const auto& [name, item] : entry) {
+      if (layer.contains(name) && layer[name] != item && !item.is_object()) {
+        throw InputError("{}: '{}' is given twice, under different spellings", source, name);
+      }
+      put(layer, name, item);
+    }
   }
   return layer;
 }
@@ -130,11 +143,13 @@ Config load_config(const ConfigLayers& layers) {
   return config;
 }
 
-Config config_from_json(const Json& json) {
+Config config_from_json(const Json& json, const std::string& source) try {
   Config config;
   apply_layer(layer_of(json, "config"), config);
   check_combinations(config);
   return config;
+} catch (const InputError& error) {
+  throw InputError("{}: {}", source, error.what());
 }
 
 Json config_to_json(Config config) {

@@ -23,6 +23,7 @@ Config load_config(const ConfigLayers& layers);
 Json config_to_json(Config config);
 std::string config_to_yaml(Config config, bool with_help = false);
 
-Config config_from_json(const Json& json);
+/// Errors name `source`.
+Config config_from_json(const Json& json, const std::string& source);
 
 }  // namespace reverie

@@ -20,8 +20,8 @@ namespace {
 
 /// `read` gives the value that JSON stands for, or nothing.
 template <class T>
-Binding bind(T& variable, std::string expected, auto read) {
-  return {.expected = std::move(expected),
+Binding bind(T& variable, const std::string& expected, const auto& read) {
+  return {.expected = expected,
           .set =
               [&variable, read](const Json& json) {
                 const std::optional<T> value = read(json);
@@ -32,7 +32,7 @@ Binding bind(T& variable, std::string expected, auto read) {
 }
 
 template <class T>
-Binding bind(std::optional<T>& variable, const std::string& expected, auto read) {
+Binding bind(std::optional<T>& variable, const std::string& expected, const auto& read) {
   return {.expected = expected + ", or null",
           .set =
               [&variable, read](const Json& json) {

@@ -1,5 +1,6 @@
 #include "core/settings.h"
 
+#include <array>
 #include <utility>
 
 #include "core/errors.h"
@@ -10,11 +11,37 @@ namespace {
 
 constexpr int64_t kMostUnits = 65536;
 
-/// New entries join those that earlier layers gave.
+constexpr std::string_view kNoData = "learning from recorded data is not available yet";
+constexpr std::string_view kNoRay =
+    "Ray's resource settings do not apply; set threads and num_envs";
+
+/// Names that people bring from elsewhere, and what to tell them.
+constexpr auto kRefusals = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"lr", "not available yet; Dreamer has world_model_lr, actor_lr and critic_lr"},
+    {"input_", kNoData},
+    {"fcnet_hiddens", kNoData},
+    {"train_batch_size_per_learner", kNoData},
+    {"dataset_num_iters_per_learner", kNoData},
+    {"prefetch_batches", kNoData},
+    {"beta", kNoData},
+    {"vf_coeff", kNoData},
+    {"python", "Python environments are not available yet"},
+    {"action_repeat", "not available yet"},
+    {"init_from", "not available yet"},
+    {"max_episode_steps", "set env_config.max_episode_steps"},
+    {"num_cpus_*", kNoRay},
+    {"map_batches_kwargs*", kNoRay},
+    {"remote_worker_envs", kNoRay},
+    {"train_batch_size", "Dreamer's batch is set by batch_size_B and batch_length_T"},
+    {"policies*", "Dreamer trains a single agent"},
+});
+
+/// New entries join those that earlier layers gave; null removes them all.
 Binding env_arguments(EnvConfig& arguments) {
   return {.expected = "a mapping such as {is_slippery: false}",
           .set =
               [&arguments](const Json& json) {
+                if (json.is_null()) arguments.clear();
                 if (!json.is_object()) return json.is_null();
                 for (const auto& [key, value] : json.items()) arguments[key] = inline_yaml(value);
                 return true;
@@ -163,22 +190,11 @@ std::string canonical_name(const std::string& name, Json& value) {
     kind::only({0}).assign(name, std::exchange(value, "cpu"));
     return "device";
   }
-  for (const char* offline :
-       {"data", "input_", "lr", "fcnet_hiddens", "train_batch_size_per_learner",
-        "dataset_num_iters_per_learner", "prefetch_batches"}) {
-    if (name != offline) continue;
-    throw InputError("{}: learning from recorded data is not available yet{}", name,
-                     name == "lr" ? "; Dreamer has world_model_lr, actor_lr and critic_lr" : "");
-  }
-  const auto refuse = [&](std::string_view advice) { throw InputError("{}: {}", name, advice); };
-  if (name.starts_with("num_cpus_") || name.starts_with("map_batches_kwargs")) {
-    refuse("Ray's resource settings do not apply; set threads");
-  }
-  if (name == "remote_worker_envs") refuse("Ray's resource settings do not apply; set num_envs");
-  if (name == "train_batch_size")
-    refuse("Dreamer's batch is set by batch_size_B and batch_length_T");
-  if (name.starts_with("policies") || name.starts_with("multi_agent")) {
-    refuse("Dreamer trains a single agent");
+  for (const auto& [refused, advice] : kRefusals) {
+    const bool is_prefix = refused.ends_with('*');
+    if (is_prefix ? name.starts_with(refused.substr(0, refused.size() - 1)) : name == refused) {
+      throw InputError("{}: {}", excerpt(name), advice);
+    }
   }
   return name;
 }

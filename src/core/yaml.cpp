@@ -1,6 +1,7 @@
 #include "core/yaml.h"
 
 #include <fmt/ranges.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <sstream>
 
 #include "core/errors.h"
 
@@ -17,6 +19,7 @@ namespace {
 // Aliases let a small file stand for a huge or endless tree.
 constexpr int kMostValues = 100'000;
 constexpr int kDeepest = 16;
+constexpr int kMostDocuments = 16;
 
 template <class Number>
 std::optional<Number> to_number(std::string text) {
@@ -65,6 +68,32 @@ Json convert(const YAML::Node& node, int depth, int& count) {
   return json;
 }
 
+/// yaml-cpp takes a stray comma for an endless run of empty documents, so they are counted first.
+void check_documents_end(const std::string& text) {
+  struct Counter : YAML::EventHandler {
+    void OnDocumentStart(const YAML::Mark& mark) override {
+      if (++count > kMostDocuments)
+        throw YAML::Exception(mark, "a stray comma, or too many documents");
+    }
+    void OnDocumentEnd() override {}
+    void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+    void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+    void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                  const std::string&) override {}
+    void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                         YAML::EmitterStyle::value) override {}
+    void OnSequenceEnd() override {}
+    void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                    YAML::EmitterStyle::value) override {}
+    void OnMapEnd() override {}
+    int count = 0;
+  } counter;
+  std::istringstream stream(text);
+  YAML::Parser parser(stream);
+  while (parser.HandleNextDocument(counter)) {
+  }
+}
+
 bool needs_quotes(const std::string& text) {
   const auto safe = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
   return text.size() < 2 || std::isalpha(static_cast<unsigned char>(text[0])) == 0 ||
@@ -75,6 +104,7 @@ bool needs_quotes(const std::string& text) {
 
 Json parse_yaml(const std::string& text, const std::string& source) {
   try {
+    check_documents_end(text);
     std::vector<YAML::Node> documents = YAML::LoadAll(text);
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.size() > 1)

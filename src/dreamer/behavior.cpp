@@ -43,6 +43,8 @@ Appraisal appraise(const Networks& networks, const Trajectory& trajectory,
       config.soft_continues ? continue_probs : (continue_probs > 0.5).to(at::kFloat);
   const Tensor discounts = config.gamma * continues;
 
+  // One pass serves both losses. The critic's own loss sees sg(state), and the actor's sees
+  // sg(critic), because each is differentiated only for its own network's parameters.
   const Tensor logits = at_each(before, [&](const State& s) { return critic(s.features()); });
   const Tensor last_logits = critic(states.back().features()).unsqueeze(0);
   const Tensor values =

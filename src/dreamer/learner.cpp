@@ -40,7 +40,7 @@ void Learner::learn_behavior(const State& start, const Tensor& start_continues,
   if (config_.train_actor) {
     const Tensor scale = return_scale_.update(dream.returns);
     const ActorLoss loss = actor_loss(dream, trajectory.choices, scale, config_.entropy_scale);
-    actor_optimizer_.differentiate(loss.total, /*keep_graph=*/true);
+    actor_optimizer_.differentiate(loss.total, /*keep_graph=*/true);  // The critic shares it.
     record(loss);
   }
   const CriticLoss loss = critic_loss(dream);

@@ -94,16 +94,12 @@ Tensor ImageDecoder::operator()(const nn::Inputs& features) const {
   return out(x) + kMidGrey;
 }
 
-Decoder::Decoder(const Field& field, const ModelSize& size, nn::Initializer& init) {
-  if (field.is_image()) {
-    image.emplace(field, size, init);
-  } else {
-    vector.emplace(feature_mlp(size), field.width(), init);
-  }
-}
+Decoder::Decoder(const Field& field, const ModelSize& size, nn::Initializer& init)
+    : network(field.is_image() ? Network(ImageDecoder(field, size, init))
+                               : Network(nn::Head(feature_mlp(size), field.width(), init))) {}
 
 Tensor Decoder::operator()(const nn::Inputs& features) const {
-  return image ? (*image)(features) : vector.value()(features);
+  return std::visit([&](const auto& decode) { return decode(features); }, network);
 }
 
 }  // namespace reverie::dreamer

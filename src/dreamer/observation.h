@@ -1,5 +1,7 @@
 #pragma once
 
+#include <variant>
+
 #include "core/space.h"
 #include "dreamer/state.h"
 #include "nn/convolution.h"
@@ -62,17 +64,18 @@ struct ImageDecoder {
 
 /// Features → observations.
 struct Decoder {
+  using Network = std::variant<nn::Head, ImageDecoder>;
+
   Decoder(const Field& field, const ModelSize& size, nn::Initializer& init);
 
   Tensor operator()(const nn::Inputs& features) const;
 
   void parts(auto&& part) {
-    part("vector", vector);
-    part("image", image);
+    if (auto* vector = std::get_if<nn::Head>(&network)) part("vector", *vector);
+    if (auto* image = std::get_if<ImageDecoder>(&network)) part("image", *image);
   }
 
-  std::optional<nn::Head> vector;
-  std::optional<ImageDecoder> image;
+  Network network;
 };
 
 }  // namespace reverie::dreamer

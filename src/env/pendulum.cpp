@@ -12,15 +12,18 @@ using std::numbers::pi;
 /// Swing a rod of 1 kg and 1 m upright, with a motor too weak to lift it directly.
 class Pendulum final : public BuiltInEnv {
  public:
-  Pendulum() : BuiltInEnv(200) {}
+  Pendulum() : BuiltInEnv(kSteps) {}
 
   Spaces spaces() const override {
     return Spaces::of(Field::vector(3), Field::bounded({-kMostTorque}, {kMostTorque}));
   }
   /// The usual mark is −200. An evaluation must clear it by more than its own noise.
-  std::optional<double> solved_return() const override { return -175; }
+  std::optional<double> solved_return() const override {
+    return time_limit() == kSteps ? std::optional(-175.0) : std::nullopt;
+  }
 
  private:
+  static constexpr int64_t kSteps = 200;
   static constexpr float kMostTorque = 2;
   static constexpr double kMostSpin = 8;
   static constexpr double kTimeStep = 0.05;

@@ -10,6 +10,8 @@ namespace reverie {
 /// its number for as long as it is stored.
 class Stream {
  public:
+  static constexpr int64_t kChunkSlots = 256;
+
   explicit Stream(Spaces spaces) : spaces_(std::move(spaces)) {}
 
   void start_episode(const Arrays& observation);
@@ -38,8 +40,6 @@ class Stream {
   static size_t slot_bytes(const Spaces& spaces);
 
  private:
-  static constexpr int64_t kChunkSlots = 256;
-
   void open_slot(const Step& step);
 
   Spaces spaces_;

@@ -20,7 +20,7 @@ Plan read_plan(const Path& path) {
   try {
     const Json manifest = Json::parse(read_file(path, kLargestManifest));
     check_format_version(path, manifest.at("format_version"), kFormatVersion);
-    Config config = config_from_json(manifest.at("config"));
+    Config config = config_from_json(manifest.at("config"), path.string());
     config.threads = std::min(config.threads.value_or(1), usable_cores());
     return {config, manifest.at("spaces")};
   } catch (const Json::exception& error) {

@@ -16,13 +16,9 @@ struct Plan {
   /// Starts the threads, and makes an untrained agent.
   std::unique_ptr<Agent> make_agent() const;
 
-  /// Lines for a person: spaces, parameters, memory and device.
-  std::string summary() const;
-  /// A warning if training will take hours on this machine, or nothing.
-  std::string pace_warning() const;
-
-  Config config;  // With `threads` and a `solved` stop condition replaced by their numbers.
+  Config config;  // With the number of `threads` filled in.
   Spaces spaces;
+  StopConfig stop;  // With the environment's return in place of `solved`.
   dreamer::ParameterCounts parameters;
   double training_bytes = 0;  // Estimates.
   double replay_bytes = 0;

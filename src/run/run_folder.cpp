@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 
 #include <ctime>
+#include <set>
 
 #include "core/config_io.h"
 #include "core/errors.h"
@@ -78,14 +79,23 @@ void RunFolder::save(const Plan& plan, const Counters& counters, const Agent& ag
 
 Path RunFolder::find_checkpoint(const Path& run, const std::string& which) {
   if (!fs::is_directory(run)) throw InputError("there is no run folder '{}'", run.string());
+  const Path folder = run / kCheckpoints;
+  if (is_checkpoint(folder / which)) return fs::canonical(folder / which);
   if (which != "latest" && which != "best") {
     if (is_checkpoint(which)) return which;
     throw InputError("--checkpoint: got '{}'; expected latest, best or a checkpoint's folder",
                      which);
   }
   if (is_checkpoint(run)) return run;
-  const Path link = run / kCheckpoints / which;
-  if (is_checkpoint(link)) return fs::canonical(link);
+
+  // A copy may have lost its links. Of the two checkpoints that are kept, the older is the best.
+  std::set<Path> kept;
+  std::error_code missing;
+  for (const auto& entry : fs::directory_iterator(folder, missing)) {
+    const Path& path = entry.path();
+    if (path.filename().string().starts_with("step-") && !path.has_extension()) kept.insert(path);
+  }
+  if (!kept.empty()) return which == "best" ? *kept.begin() : *kept.rbegin();
   throw InputError("'{}' holds no checkpoint; give the folder that `train` wrote to", run.string());
 }
 

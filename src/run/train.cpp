@@ -7,6 +7,7 @@
 
 #include "core/stopwatch.h"
 #include "report/progress.h"
+#include "run/briefing.h"
 #include "run/collector.h"
 #include "run/evaluation.h"
 #include "run/run_folder.h"
@@ -33,9 +34,11 @@ class Trainer {
         progress_(options.messages) {}
 
   TrainResult run() {
-    introduce();
+    if (options_.messages != nullptr)
+      std::fputs(briefing(plan_, folder_.path()).c_str(), options_.messages);
     clock_ = {};
-    std::optional<std::string> stop = stop_reason() ? take_stock() : std::nullopt;
+    std::optional<std::string> stop;
+    if (stop_reason(plan_.stop)) stop = take_stock();  // A limit of 0 saves the untrained agent.
     while (!stop) {
       collect();
       if (prefilled()) learn();
@@ -51,6 +54,7 @@ class Trainer {
   void collect() {
     for (int64_t i = 0; i < config_.rollout_fragment_length; ++i) {
       prefilled() ? collector_.step(*policy_) : collector_.step_at_random();
+      if (options_.interrupted()) break;
     }
     counters_.env_steps = collector_.env_steps();
   }
@@ -66,7 +70,7 @@ class Trainer {
     const double due = std::floor(earning_steps * config_.training_ratio /
                                   static_cast<double>(config_.batch_slots()));
     // The steps that are played still earn their updates when they reach the run's limit.
-    StopConfig limits = config_.stop;
+    StopConfig limits = plan_.stop;
     limits.env_steps.reset();
     while (static_cast<double>(counters_.updates) < due && !stop_reason(limits)) {
       agent_->update(
@@ -80,10 +84,10 @@ class Trainer {
 
   /// Evaluates, logs and saves, as each falls due. Returns the reason to stop, if there is one.
   std::optional<std::string> take_stock() {
-    std::optional<std::string> stop = stop_reason();
+    std::optional<std::string> stop = stop_reason(plan_.stop);
     const bool evaluated = (stop || evaluation_due()) && run_evaluation();
-    if (!stop) stop = stop_reason();
-    counters_.seconds = clock_.seconds();
+    if (evaluated && !stop) stop = stop_reason(plan_.stop);
+    counters_ = now();
 
     const int64_t period = counters_.env_steps / config_.log_every_steps;
     if (std::exchange(logged_period_, period) != period || evaluated || stop) log(evaluated);
@@ -104,10 +108,14 @@ class Trainer {
     return stop;
   }
 
-  std::optional<std::string> stop_reason() { return stop_reason(config_.stop); }
-  std::optional<std::string> stop_reason(const StopConfig& limits) {
-    counters_.seconds = clock_.seconds();
-    return options_.interrupted() ? "signal" : met_condition(limits, counters_);
+  std::optional<std::string> stop_reason(const StopConfig& limits) const {
+    return options_.interrupted() ? "signal" : met_condition(limits, now());
+  }
+
+  Counters now() const {
+    Counters counters = counters_;
+    counters.seconds = clock_.seconds();
+    return counters;
   }
 
   bool evaluation_due() const {
@@ -126,19 +134,11 @@ class Trainer {
     return true;
   }
 
-  void introduce() const {
-    if (options_.messages == nullptr) return;
-    const std::string text =
-        fmt::format("{}stops        {}\nrun folder   {}\n{}", plan_.summary(),
-                    describe(config_.stop), folder_.path().string(), plan_.pace_warning());
-    std::fputs(text.c_str(), options_.messages);
-  }
-
   Status status() const {
     return {.env_steps = counters_.env_steps,
             .seconds = clock_.seconds(),
             .train_return = collector_.mean_return(),
-            .done = share_done(config_.stop, counters_)};
+            .done = share_done(plan_.stop, now())};
   }
 
   void log(bool evaluated) {

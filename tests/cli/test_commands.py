@@ -81,6 +81,8 @@ def test_the_printed_config_reads_back_here_and_in_pyyaml(tmp_path):
         ("actor_lr=[[5,1e-4],[9,1e-4]]", "rising from 0"),
         ("actor_lr=[[0,1e-4],[0,1e-3]]", "rising from 0"),
         ("actor_lr=[[0,1e-4],[9", "actor_lr: malformed"),
+        ("actor_lr=[0,1e-4],[9,1e-3]", "stray comma"),
+        ("gamma=,5", "stray comma"),
         ("train_critic=false", "train_actor needs train_critic"),
         ("stop.eval_return=1 evaluation_interval=0", "needs evaluations"),
         ("model_size=XL batch_size_B=60000 batch_length_T=4000", "this machine has"),
@@ -141,6 +143,8 @@ def test_what_is_not_built_is_refused_by_name(tmp_path, word):
         ("seed: 1\ngamma: [0.9\n", "malformed YAML at line"),
         ("seed: 1\nseed: 2\n", "line 2: 'seed' is given twice"),
         ("seed: 1\n---\nseed: 2\n", "second document"),
+        ("num_envs: 2\nnum_envs_per_env_runner: 8\n", "'num_envs' is given twice"),
+        ('{"seed": 1},\n', "stray comma"),
         ("- seed\n", "setting: value"),
         ("env_config: &a {b: *a}\n", "levels"),
         ("format_version: 99\n", "format_version 99"),
@@ -174,6 +178,17 @@ def test_wrong_files_are_refused(tmp_path, contents, cause):
 def test_wrong_commands_are_refused(tmp_path, words, cause):
     assert cause in refusal(*words.split(), cwd=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+def test_an_empty_argument_is_refused():
+    assert "after '--config' is empty" in refusal("config", "--config", "")
+
+
+def test_null_clears_what_earlier_layers_gave(tmp_path):
+    nulls = ["--preset", "quick", "stop=null", "model=null", "env_config=null"]
+    settings = config_of(tmp_path, b"env_config: {a: 1}", *nulls)
+    for name in ("stop.env_steps", "stop.eval_return", "model.classes", "env_config"):
+        assert settings[name]["value"] == settings[name]["default"]
 
 
 def test_describe_counts_parameters():

@@ -52,6 +52,11 @@ def test_a_dream_is_saved_as_safetensors(trained, tmp_path):
     assert saved["continues_dreamed_t0_to_H_BxT"].dtype == bool
 
 
+def test_a_dream_never_replaces_a_checkpoints_file(copy):
+    weights = copy / "checkpoints/latest/weights.safetensors"
+    assert "in a checkpoint" in refusal("dream", copy, "--out", weights)
+
+
 def test_the_optimizers_state_is_saved(trained):
     state = load_file(trained / "checkpoints/latest/optimizer.safetensors")
     assert state["actor.steps"] == 3

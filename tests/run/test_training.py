@@ -189,6 +189,19 @@ def test_a_signal_saves_a_checkpoint(tmp_path, number):
     assert manifest(tmp_path)["updates"] == metrics(tmp_path)[-1]["updates"] > 0
 
 
+def test_a_copy_without_links_still_has_its_latest_and_best(tmp_path):
+    train(tmp_path, "Pendulum-v1", "evaluation_interval=1", "stop.iterations=30")
+
+    def scores():
+        return [result("eval", tmp_path, "--checkpoint", which) for which in ("best", "latest")]
+
+    linked = scores()
+    assert linked[0] != linked[1]
+    for which in ("best", "latest"):
+        (tmp_path / "checkpoints" / which).unlink()
+    assert scores() == linked
+
+
 def test_a_run_is_never_overwritten(base):
     def contents():
         return {path: path.read_bytes() for path in base.rglob("*") if path.is_file()}
@@ -202,6 +215,24 @@ def test_runs_go_to_new_folders_under_the_callers(tmp_path):
     folders = {result("train", *BASE, *TINY, cwd=tmp_path)["run_dir"] for _ in range(2)}
     assert folders == {str(path) for path in (tmp_path / "runs").iterdir()}
     assert len(folders) == 2
+
+
+@pytest.mark.parametrize(
+    ("words", "warning"),
+    [
+        ("CartPole-v1 stop.env_steps=9", "inside its prefill"),
+        ("CartPole-v1 replay_buffer_config.capacity=1e14", "will not fit"),
+        ("Pendulum-v1 normalize_actions=false", "need normalize_actions"),
+        (
+            "Pendulum-v1 stop.eval_return=solved env_config.max_episode_steps=9",
+            "No return is known",
+        ),
+    ],
+)
+def test_doubtful_settings_get_a_warning(tmp_path, words, warning):
+    done = run("train", *words.split(), *TINY, "stop.updates=0", "--out", tmp_path)
+    assert done.returncode == 0
+    assert warning in done.stderr
 
 
 def test_slow_settings_point_to_quick(tmp_path):

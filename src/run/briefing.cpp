@@ -1,0 +1,97 @@
+#include "run/briefing.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/machine.h"
+#include "dreamer/cost.h"
+#include "nn/compute.h"
+#include "report/units.h"
+#include "run/stop.h"
+
+namespace reverie {
+namespace {
+
+std::string line(std::string_view label, const std::string& value) {
+  return fmt::format("{:<13}{}\n", label, value);
+}
+
+/// Each gives a line or two, or nothing.
+std::string pace_warning(const Plan& plan) {
+  constexpr int64_t kTypicalSteps = 100'000;
+  constexpr double kEfficiency = 0.6;  // A whole update's rate over a large product's.
+  const Config& config = plan.config;
+  const bool already_quick = config.sizes().dense_units <= 64 && config.training_ratio <= 64;
+  if (already_quick) return "";
+  const int64_t steps = std::max(kTypicalSteps, config.stop.env_steps.value_or(0));
+  const double updates = static_cast<double>(steps) * config.training_ratio /
+                         static_cast<double>(config.batch_slots());
+  const double hours = updates * dreamer::estimate_update(plan.spaces, config).operations /
+                       (kEfficiency * nn::measure_product_rate()) / 3600;
+  if (hours < 1) return "";
+  return fmt::format(
+      "At these settings {} steps take about {:.1f} hours on this CPU.\n"
+      "`--preset quick` learns small tasks in minutes.\n",
+      format_count(steps), hours);
+}
+
+std::string replay_warning(const Plan& plan) {
+  if (plan.training_bytes + plan.replay_bytes <= memory_bytes()) return "";
+  return fmt::format(
+      "A full replay will not fit in this machine's {}; lower replay_buffer_config.capacity.\n",
+      format_bytes(memory_bytes()));
+}
+
+std::string stop_warning(const Plan& plan) {
+  if (plan.stop.env_steps && *plan.stop.env_steps < plan.config.prefill()) {
+    return fmt::format("The run stops inside its prefill of {} steps, so it will not train.\n",
+                       format_count(plan.config.prefill()));
+  }
+  if (plan.config.stop.when_solved && !plan.stop.eval_return) {
+    return "No return is known to solve this environment; give stop.eval_return as a number.\n";
+  }
+  return "";
+}
+
+std::string action_warning(const Plan& plan) {
+  const Field& action = only_field(plan.spaces.action);
+  if (plan.config.normalize_actions || action.is_discrete() ||
+      (std::ranges::min(action.low) >= -1 && std::ranges::max(action.high) <= 1)) {
+    return "";
+  }
+  return "The model cannot tell actions beyond [-1, 1] apart, so these need normalize_actions.\n";
+}
+
+}  // namespace
+
+std::string summary(const Plan& plan) {
+  const Config& config = plan.config;
+  const ModelSize size = config.sizes();
+  const dreamer::ParameterCounts& counts = plan.parameters;
+  const int64_t threads = config.threads.value_or(1);
+  std::string text = config.env.empty() ? "" : line("environment", config.env);
+  text += line("observation", describe(plan.spaces.observation));
+  text += line("action", describe(plan.spaces.action));
+  text += line("model", fmt::format("{}: GRU {}, MLP {}x{}, latent {}x{}", config.model_size,
+                                    size.recurrent_units, size.layers, size.dense_units,
+                                    size.categoricals, size.classes));
+  text +=
+      line("parameters", fmt::format("{} (world model {}, actor {}, critic {})",
+                                     format_count(counts.total()), format_count(counts.world_model),
+                                     format_count(counts.actor), format_count(counts.critic)));
+  text += line("memory",
+               fmt::format("about {}, and {} of replay when that is full",
+                           format_bytes(plan.training_bytes), format_bytes(plan.replay_bytes)));
+  text += line("device", fmt::format("cpu, {} thread{}, {} kernels", threads,
+                                     threads == 1 ? "" : "s", config.kernels));
+  return text;
+}
+
+std::string briefing(const Plan& plan, const Path& run_folder) {
+  return summary(plan) + line("stops", describe(plan.stop)) +
+         line("run folder", run_folder.string()) + pace_warning(plan) + replay_warning(plan) +
+         stop_warning(plan) + action_warning(plan);
+}
+
+}  // namespace reverie
