@@ -15,11 +15,15 @@ dependencies:
   - yaml-cpp=0.8
   - nlohmann_json=3.12
   - fmt=12.1
-  # Tests
+  # Environments. Mesa renders DeepMind Control without a display or a GPU.
   - python=3.12
+  - gymnasium=1.2
+  - mesa-llvmpipe=26
+  - libegl-devel
+  - pip
+  # Tests
   - gtest=1.18
   - pytest=9
-  - gymnasium=1.2
   - safetensors=0.8
   - pyyaml=6
   # Linters
@@ -27,3 +31,9 @@ dependencies:
   - clang-tools=22
   - ruff=0.16
   - mypy=1.20
+  # The benchmark suites. A dm-control release works with one MuJoCo only, so pin them together.
+  - pip:
+      - ale-py==0.11.2
+      - dm-control==1.0.37
+      - gymnasium-robotics==1.4.2
+      - mujoco==3.5.0

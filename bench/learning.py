@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+import cue
 from command import processor, run_json
 
 
@@ -15,6 +16,7 @@ class Task:
     arguments: tuple[str, ...]
     steps: int
     target: float
+    goal: str = "solved"  # What an evaluation must reach to end the run early.
 
 
 TASKS = {
@@ -22,12 +24,30 @@ TASKS = {
     "cartpole": Task(("CartPole-v1",), 40_000, 450),
     "frozenlake": Task(("FrozenLake-v1", "env_config.is_slippery=false"), 40_000, 0.95),
 }
+CLASSIC = list(TASKS)
+
+CUE = f"{Path(__file__).resolve().parent}/cue.py:Cue"
+# Its rewards come at once, so short rows and dreams do, and they halve the time on images.
+CUE_SETTINGS = (
+    "batch_length_T=8",
+    "training_ratio=32",
+    "horizon_H=5",
+    "world_model_lr=3e-3",
+    "actor_lr=1e-3",
+)
+TASKS |= {
+    f"cue-{variant}": Task(
+        (CUE, f"env_config.variant='{variant}'", *CUE_SETTINGS), 8000, 9, goal="9.5"
+    )
+    for variant in cue.VARIANTS
+}
+GROUPS = {"classic": CLASSIC, "cue": [name for name in TASKS if name not in CLASSIC]}
 
 
 def trial(name: str, seed: int, settings: list[str]) -> str:
     """A row of the table."""
     task = TASKS[name]
-    stop = [f"stop.env_steps={task.steps}", "stop.eval_return=solved"]
+    stop = [f"stop.env_steps={task.steps}", f"stop.eval_return={task.goal}"]
     arguments = [*task.arguments, "--preset", "quick", f"seed={seed}", "threads=1", *stop]
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "run"
@@ -35,26 +55,26 @@ def trial(name: str, seed: int, settings: list[str]) -> str:
         best = run_json("reverie", "eval", out, "--checkpoint=best", "--episodes=100", "--json")
     score = best["mean_return"]
     return (
-        f"| {task.arguments[0]} | {seed} | {run['env_steps']:,} | {run['seconds']:.0f} "
+        f"| {name} | {seed} | {run['env_steps']:,} | {run['seconds']:.0f} "
         f"| {score:.4g} | {'yes' if score >= task.target else 'no'} |"
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench learning", description=__doc__)
-    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
+    parser.add_argument("--tasks", nargs="+", choices=[*GROUPS, *TASKS], default=["classic"])
     parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
     parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="more settings")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     args = parser.parse_args()
 
+    names = [name for word in args.tasks for name in GROUPS.get(word, [word])]
+
     print(f"On {processor()}, {args.jobs} runs at a time, each on one thread.\n")
     print("| task | seed | steps | seconds | return | reached |")
     print("|---" * 6 + "|", flush=True)
     with ThreadPoolExecutor(args.jobs) as pool:
-        rows = [
-            pool.submit(trial, name, seed, args.set) for name in args.tasks for seed in args.seeds
-        ]
+        rows = [pool.submit(trial, name, seed, args.set) for name in names for seed in args.seeds]
         for row in rows:
             print(row.result(), flush=True)
 

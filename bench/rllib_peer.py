@@ -44,7 +44,8 @@ def random_batch(learner: Any, rng: np.random.Generator) -> dict[str, Any]:
     config = learner.config
     slots = (config.batch_size_B, config.batch_length_T)
     if isinstance(config.action_space, gym.spaces.Discrete):
-        actions = np.eye(config.action_space.n)[rng.integers(config.action_space.n, size=slots)]
+        classes = int(config.action_space.n)
+        actions = np.eye(classes)[rng.integers(classes, size=slots)]
     else:
         actions = rng.uniform(-1, 1, slots + config.action_space.shape)
     first = np.zeros(slots, bool)

@@ -17,8 +17,10 @@ target_compile_definitions(
   reverie_kernels
   PRIVATE "HWY_DISABLED_TARGETS=(HWY_ALL_SVE|HWY_RVV|HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4|HWY_AVX3_DL|HWY_SSSE3)")
 
-include(EmbedPresets)
-embed_presets(${CMAKE_CURRENT_BINARY_DIR}/generated/presets.inc quick)
+include(Embed)
+embed(presets.inc presets yaml quick cartpole pendulum frozenlake-2x2 frozenlake-4x4 atari-100k
+      atari-200m dmc-vision adroit-xl)
+embed(worker.inc worker py boot reverie_spaces reverie_suites reverie_loading reverie_worker)
 set(base_sources
     core/array.cpp
     core/config.cpp
@@ -37,8 +39,12 @@ set(base_sources
     env/built_in.cpp
     env/cart_pole.cpp
     env/frozen_lake.cpp
+    env/gymnasium.cpp
     env/pendulum.cpp
+    env/pool.cpp
+    env/process.cpp
     env/recall.cpp
+    env/worker.cpp
     replay/replay.cpp
     replay/stream.cpp
     report/metrics_log.cpp
@@ -63,8 +69,10 @@ set(torch_sources
     nn/product.cpp
     nn/tensor.cpp
     nn/twohot.cpp
+    dreamer/action_layout.cpp
     dreamer/actor.cpp
     dreamer/behavior.cpp
+    dreamer/coders.cpp
     dreamer/cost.cpp
     dreamer/dream.cpp
     dreamer/dreamer.cpp
@@ -84,8 +92,10 @@ target_precompile_headers(reverie_torch PRIVATE nn/tensor.h)
 set(run_sources
     run/bench.cpp
     run/briefing.cpp
+    run/check_env.cpp
     run/checkpoint.cpp
     run/collector.cpp
+    run/episode.cpp
     run/evaluation.cpp
     run/inspect.cpp
     run/plan.cpp

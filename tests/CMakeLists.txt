@@ -12,6 +12,7 @@ set(torch_tests
     nn/arena_test.cpp
     nn/fused_test.cpp
     nn/optimizer_test.cpp
+    dreamer/actor_test.cpp
     dreamer/departures_test.cpp
     dreamer/dream_test.cpp
     dreamer/episode_end_test.cpp
@@ -26,12 +27,17 @@ target_precompile_headers(torch_tests PRIVATE nn/testing.h)
 target_compile_definitions(torch_tests
                            PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/dreamer/fixtures")
 
+add_executable(run_tests run/collector_test.cpp)
+target_link_libraries(run_tests PRIVATE reverie_run GTest::gtest_main)
+target_compile_definitions(run_tests PRIVATE PROBES="${CMAKE_CURRENT_SOURCE_DIR}/env/probes.py")
+
 # Lets the Python tests step a built-in environment beside Gymnasium's.
 add_executable(play_env env/play_env.cpp)
 target_link_libraries(play_env PRIVATE reverie_base)
 
-foreach(target base_tests torch_tests play_env)
+foreach(target base_tests torch_tests run_tests play_env)
   target_compile_options(${target} PRIVATE -O0)  # They spend their time in the libraries.
 endforeach()
 add_test(NAME base_tests COMMAND base_tests)
 add_test(NAME torch_tests COMMAND torch_tests)
+add_test(NAME run_tests COMMAND run_tests)

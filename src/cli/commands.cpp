@@ -13,6 +13,7 @@
 #include "report/units.h"
 #include "run/bench.h"
 #include "run/briefing.h"
+#include "run/check_env.h"
 #include "run/inspect.h"
 #include "run/run_folder.h"
 #include "run/train.h"
@@ -22,11 +23,13 @@ namespace {
 
 volatile std::sig_atomic_t received_signal = 0;
 
+bool is_assignment(const std::string& word) { return word.find('=') != std::string::npos; }
+
 Config config_of(const Arguments& arguments) {
   ConfigLayers layers{.presets = arguments.presets, .file = arguments.config_file};
   std::optional<std::string> env;
   for (const std::string& word : arguments.words) {
-    if (!env && word.find('=') == std::string::npos) {
+    if (!env && !is_assignment(word)) {
       env = word;
     } else {
       layers.assignments.push_back(word);
@@ -34,16 +37,21 @@ Config config_of(const Arguments& arguments) {
   }
   Config config = load_config(layers);
   config.env = env.value_or(config.env);
+  anchor_paths(config);
   return config;
 }
 
 Plan plan_of(const Arguments& arguments) {
-  const Config config = config_of(arguments);
-  if (!config.env.empty() && !arguments.observation && !arguments.action) return Plan(config);
-  if (!config.env.empty() || !arguments.observation || !arguments.action) {
+  Config config = config_of(arguments);
+  if (!config.env.empty() && !arguments.observation && !arguments.action) {
+    return {config, open_envs(config)->description()};
+  }
+  if (!std::ranges::all_of(arguments.words, is_assignment) || !arguments.observation ||
+      !arguments.action) {
     throw InputError("give either an environment, or both --obs and --actions");
   }
-  return {config, Spaces::parse(*arguments.observation, *arguments.action)};
+  config.env.clear();  // A preset may have named one.
+  return {config, {.spaces = Spaces::parse(*arguments.observation, *arguments.action)}};
 }
 
 Checkpoint checkpoint_of(const Arguments& arguments) {
@@ -75,7 +83,7 @@ void catch_signals() {
 
 }  // namespace
 
-Result train(const Arguments& arguments) {
+Result train(const Arguments& arguments) try {
   const Config config = config_of(arguments);
   catch_signals();
   const auto interrupted = [] { return received_signal != 0; };
@@ -95,6 +103,8 @@ Result train(const Arguments& arguments) {
                    {"stopped_by", stopped_by}},
           .text = text + fmt::format("The run is in {}\n", run_dir.string()),
           .exit_status = received_signal == 0 ? 0 : 128 + received_signal};
+} catch (const Cancelled&) {  // While the environments were starting.
+  return {.json = {{"stopped_by", "signal"}}, .exit_status = 128 + received_signal};
 }
 
 Result eval(const Arguments& arguments) {
@@ -103,11 +113,12 @@ Result eval(const Arguments& arguments) {
   return {.json = {{"episodes", arguments.episodes},
                    {"mean_return", result.mean()},
                    {"std_return", result.deviation()},
-                   {"returns", result.returns}},
+                   {"returns", result.returns()},
+                   {"info", mean_info(result.episodes)}},
           .text = fmt::format(
               "Mean return {:.4g} over {} episodes (deviation {:.3g}, from {:.4g} to {:.4g}).\n",
               result.mean(), arguments.episodes, result.deviation(),
-              std::ranges::min(result.returns), std::ranges::max(result.returns))};
+              std::ranges::min(result.returns()), std::ranges::max(result.returns()))};
 }
 
 Result dream(const Arguments& arguments) {
@@ -120,7 +131,7 @@ Result dream(const Arguments& arguments) {
   Result result;
   for (const auto& [name, array] : outputs) {
     result.json["shapes"][name] = array.shape();
-    result.text += fmt::format("{:<36}{:<9}{}\n", name, name_of(array.dtype()), array.shape());
+    result.text += fmt::format("{:<35} {:<9}{}\n", name, name_of(array.dtype()), array.shape());
   }
   return result;
 }
@@ -136,6 +147,29 @@ Result describe(const Arguments& arguments) {
                     {{"training", std::ceil(plan.training_bytes / 1e6)},
                      {"replay", std::ceil(plan.replay_bytes / 1e6)}}}},
           .text = summary(plan)};
+}
+
+Result check_env(const Arguments& arguments) {
+  const Config config = config_of(arguments);
+  const EnvCheck check = reverie::check_env(config, arguments.steps);
+  Result result{.json = {{"spaces", check.env.spaces},
+                         {"readings", check.env.readings},
+                         {"ranges", check.ranges},
+                         {"steps", check.steps},
+                         {"episodes", check.episodes},
+                         {"steps_per_second", check.steps_per_second},
+                         {"scores", check.scores}},
+                .text = summary(config.env, check.env)};
+  result.text +=
+      fmt::format("\n{} random steps, at {:.0f} a second, ended {} episodes.{}\n",
+                  format_count(check.steps), check.steps_per_second, check.episodes,
+                  check.episodes == 0 ? " If they never end, set max_episode_steps." : "");
+  for (const auto& [key, range] : check.ranges) {
+    result.text += fmt::format("  {:<30} from {:.4g} to {:.4g}\n", key, range.first, range.second);
+  }
+  for (const auto& [name, mean] : check.scores)
+    result.text += fmt::format("  {:<30} {:.4g}\n", name, mean);
+  return result;
 }
 
 Result bench(const Arguments& arguments) {
@@ -167,7 +201,7 @@ Result presets(const Arguments& /*arguments*/) {
     const std::string name(preset.name);
     result.json[name] = {{"description", preset.description()},
                          {"settings", parse_yaml(std::string(preset.yaml), name)}};
-    result.text += fmt::format("{:<10}{}\n", name, preset.description());
+    result.text += fmt::format("{:<16}{}\n", name, preset.description());
   }
   result.text += "\n`reverie config --preset NAME` shows what one sets.\n";
   return result;

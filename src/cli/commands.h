@@ -24,6 +24,7 @@ struct Arguments {
   std::string checkpoint = "latest";
   int64_t episodes = 10;
   int64_t updates = 10;
+  std::optional<int64_t> steps;
   int64_t seed = 0;
   DreamOptions dream;
 };
@@ -39,6 +40,7 @@ Result train(const Arguments& arguments);
 Result eval(const Arguments& arguments);
 Result dream(const Arguments& arguments);
 Result describe(const Arguments& arguments);
+Result check_env(const Arguments& arguments);
 Result bench(const Arguments& arguments);
 Result config(const Arguments& arguments);
 Result presets(const Arguments& arguments);

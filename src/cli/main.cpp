@@ -48,6 +48,11 @@ class CommandLine {
     command->add_option("--out", arguments_.out, "A .safetensors file for the dream")
         ->type_name("FILE");
 
+    command = add("check-env", check_env, "Play random episodes; show spaces, ranges and speed");
+    add_settings(command);
+    add_option(command, "--steps", kind::count(arguments_.steps, 1),
+               "Steps to play [10,000, or five seconds' worth]");
+
     add_spaces(add("describe", describe, "Show the spaces, parameters and memory of a model"));
     command = add("bench", bench, "Time whole updates on random data");
     add_spaces(command);
@@ -118,15 +123,19 @@ class CommandLine {
     add_count(command, "--seed", arguments_.seed, {0, kind::kNoLimit}, "Picks the episodes");
   }
 
-  /// Counts are read and checked as settings are.
+  /// Numbers are read and checked as settings are.
+  static void add_option(CLI::App* command, const std::string& name, const Binding& binding,
+                         const std::string& help) {
+    const auto read = [=](const std::string& text) {
+      binding.assign(name, parse_yaml(text, name));
+    };
+    command->add_option_function<std::string>(name, read, help)->type_name("N");
+  }
+
   static void add_count(CLI::App* command, const std::string& name, int64_t& variable,
                         std::pair<int64_t, int64_t> range, const std::string& help) {
-    const Binding binding = kind::count(variable, range.first, range.second);
-    command
-        ->add_option_function<std::string>(
-            name, [=](const std::string& text) { binding.assign(name, parse_yaml(text, name)); },
-            fmt::format("{} [{}]", help, variable))
-        ->type_name("N");
+    add_option(command, name, kind::count(variable, range.first, range.second),
+               fmt::format("{} [{}]", help, variable));
   }
 
   static void add_later(CLI::App* command, const std::string& name) {
@@ -146,7 +155,7 @@ class CommandLine {
 
   void check_command(const std::string& name) const {
     if (name.starts_with('-') || std::ranges::find(names_, name) != names_.end()) return;
-    for (const char* later : {"resume", "data", "export", "import-rllib", "check-env", "report"}) {
+    for (const char* later : {"resume", "data", "export", "import-rllib", "report"}) {
       if (name == later) throw InputError("`{}` is not available yet", name);
     }
     throw InputError("unknown command '{}'; choose from {}", excerpt(name),

@@ -8,8 +8,6 @@
 
 namespace reverie {
 
-using Scalars = std::map<std::string, double>;
-
 /// Acts in several environments at once, and remembers what it has seen in each.
 class Policy {
  public:

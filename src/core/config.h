@@ -58,6 +58,15 @@ using EnvConfig = std::map<std::string, std::string>;
 struct Config {
   std::string env;
   EnvConfig env_config;
+  std::map<std::string, std::string> obs_keys;
+  std::optional<std::pair<double, double>> action_bounds;
+  std::optional<int64_t> action_repeat;
+  std::optional<int64_t> max_episode_steps;
+  std::optional<std::string> python;
+  int64_t num_env_runners = 0;
+  int64_t evaluation_num_env_runners = 0;
+  int64_t max_env_restarts = 3;
+  double env_timeout_seconds = 60;
   int64_t seed = 0;
 
   std::string model_size = "XS";

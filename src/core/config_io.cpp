@@ -30,12 +30,12 @@ void put(Layer& layer, const std::string& name, const Json& value) {
   layer[name] = value;
 }
 
-/// Adds `value` under `typed`, which may name a setting, a group, or one entry of env_config.
+/// Adds `value` under `typed`, which may name a setting, a group, or one entry of a mapping.
 void add(Layer& layer, const std::string& typed, Json value) {
   static const std::vector<std::string> names = setting_names();
-  constexpr std::string_view kArgument = "env_config.";
-  if (typed.starts_with(kArgument)) {
-    return add(layer, "env_config", {{typed.substr(kArgument.size()), value}});
+  if (typed.starts_with("env_config.") || typed.starts_with("obs_keys.")) {
+    const size_t dot = typed.find('.');
+    return add(layer, typed.substr(0, dot), {{typed.substr(dot + 1), value}});
   }
   const std::string name = canonical_name(typed, value);
   if (std::ranges::find(names, name) != names.end()) return put(layer, name, value);
@@ -111,6 +111,10 @@ bool gives_stop(const Layer& layer) {
 }
 
 void check_combinations(const Config& config) {
+  if (config.num_env_runners > config.num_envs) {
+    throw InputError("num_env_runners is {}, but there are only num_envs={} environments in all",
+                     config.num_env_runners, config.num_envs);
+  }
   if (config.train_actor && !config.train_critic) {
     throw InputError("train_actor needs train_critic; set train_actor=false too");
   }

@@ -84,6 +84,10 @@ std::optional<Schedule> read_schedule(const Json& json) {
   return schedule;
 }
 
+std::optional<std::string> read_text(const Json& json) {
+  return json.is_string() ? std::optional(json.get<std::string>()) : std::nullopt;
+}
+
 /// Whether `json` is `name`, in any case and whether or not it was taken for a number.
 bool spells(const Json& json, const std::string& name) {
   return lowercase(json.is_string() ? json.get<std::string>() : inline_yaml(json)) ==
@@ -130,10 +134,21 @@ Binding flag_or_auto(std::optional<bool>& variable) {
           .get = [&variable] { return variable ? Json(*variable) : Json("auto"); }};
 }
 
-Binding text(std::string& variable) {
-  return kind::bind(variable, "a name", [](const Json& json) {
-    return json.is_string() ? std::optional(json.get<std::string>()) : std::nullopt;
-  });
+Binding text(std::string& variable) { return kind::bind(variable, "a name", &read_text); }
+
+Binding text(std::optional<std::string>& variable) {
+  return kind::bind(variable, "a name", &read_text);
+}
+
+Binding interval(std::optional<std::pair<double, double>>& variable) {
+  const auto read = [](const Json& json) -> std::optional<std::pair<double, double>> {
+    const auto bound = number_within(-1e30, 1e30);
+    if (!json.is_array() || json.size() != 2 || !bound(json[0]) || !bound(json[1]) ||
+        json[0] >= json[1])
+      return std::nullopt;
+    return json.get<std::pair<double, double>>();
+  };
+  return kind::bind(variable, "[low, high]", read);
 }
 
 Binding choice(std::string& variable, const std::vector<std::string>& names,

@@ -40,6 +40,8 @@ Binding positive(std::optional<double>& variable);
 Binding flag(bool& variable);
 Binding flag_or_auto(std::optional<bool>& variable);
 Binding text(std::string& variable);
+Binding text(std::optional<std::string>& variable);
+Binding interval(std::optional<std::pair<double, double>>& variable);
 /// Ignores case. The `later` names are known, and refused as not available yet.
 Binding choice(std::string& variable, const std::vector<std::string>& names,
                const std::vector<std::string>& later = {});

@@ -25,10 +25,7 @@ constexpr auto kRefusals = std::to_array<std::pair<std::string_view, std::string
     {"prefetch_batches", kNoData},
     {"beta", kNoData},
     {"vf_coeff", kNoData},
-    {"python", "Python environments are not available yet"},
-    {"action_repeat", "not available yet"},
     {"init_from", "not available yet"},
-    {"max_episode_steps", "set env_config.max_episode_steps"},
     {"num_cpus_*", kNoRay},
     {"map_batches_kwargs*", kNoRay},
     {"remote_worker_envs", kNoRay},
@@ -37,8 +34,8 @@ constexpr auto kRefusals = std::to_array<std::pair<std::string_view, std::string
 });
 
 /// New entries join those that earlier layers gave; null removes them all.
-Binding env_arguments(EnvConfig& arguments) {
-  return {.expected = "a mapping such as {is_slippery: false}",
+Binding mapping(std::map<std::string, std::string>& arguments, const std::string& example) {
+  return {.expected = "a mapping such as " + example,
           .set =
               [&arguments](const Json& json) {
                 if (json.is_null()) arguments.clear();
@@ -88,7 +85,23 @@ std::vector<Setting> settings_of(Config& config) {
   // clang-format off
   return {
     {"env", text(c.env), "The environment. ENV on the command line replaces it."},
-    {"env_config", env_arguments(c.env_config), "The environment's arguments."},
+    {"env_config", mapping(c.env_config, "{is_slippery: false}"), "The environment's arguments."},
+    {"obs_keys", mapping(c.obs_keys, "{depth: image, mission: ignore}"),
+     "How to read parts of the observation: vector, image, image_channels_first, mask or ignore."},
+    {"action_bounds", interval(c.action_bounds), "Stands in for an action's infinite bounds."},
+    {"action_repeat", count(c.action_repeat, 1, 10'000),
+     "Frames that an action lasts. null means 4 for Atari, 2 for DeepMind Control, and else 1."},
+    {"max_episode_steps", count(c.max_episode_steps, 1, 1'000'000'000),
+     "Actions after which an episode is cut off. null keeps the environment's own limit."},
+    {"python", text(c.python), "The interpreter for Gymnasium environments. null means python3."},
+    {"num_env_runners", count(c.num_env_runners, 0, 4096),
+     "Python processes that share the environments. 0 means up to one for each core."},
+    {"evaluation_num_env_runners", count(c.evaluation_num_env_runners, 0, 4096),
+     "The same, for evaluation."},
+    {"max_env_restarts", count(c.max_env_restarts, 0),
+     "How often Python processes that crash or hang are replaced before the run fails."},
+    {"env_timeout_seconds", positive(c.env_timeout_seconds),
+     "When a step or a reset counts as hung. Starting up may take five times as long."},
     {"seed", count(c.seed, 0), "With the same seed and threads, a run gives the same weights."},
 
     {"model_size", model_size(c), "The paper's XS to XL, or one of the smaller sizes."},
@@ -104,7 +117,7 @@ std::vector<Setting> settings_of(Config& config) {
     {"model.classes", count(c.model.classes, 2, 1024),
      "Replaces the size's classes in each categorical."},
     {"symlog_obs", flag_or_auto(c.symlog_obs),
-     "Squash observations with symlog. auto means all but images."},
+     "Squash observations with symlog. auto means all but images with a known range."},
     {"standardize_obs", flag(c.standardize_obs),
      "Scale vector observations by the prefill's mean and deviation, before symlog."},
 
@@ -157,7 +170,7 @@ std::vector<Setting> settings_of(Config& config) {
     {"stop.iterations", count(c.stop.iterations, 0), "Stop after this many iterations."},
     {"stop.seconds", positive(c.stop.seconds), "Stop after training for this long."},
     {"stop.eval_return", target_return(c.stop),
-     "Stop when an evaluation reaches this return. solved means the built-in task's own target."},
+     "Stop when an evaluation reaches this return. solved means the environment's own target."},
 
     {"device", choice(c.device, {"auto", "cpu"}, {"cuda"}), "Where to compute."},
     {"threads", count(c.threads, 1, 1024), "CPU threads. null means one for each core."},
@@ -168,8 +181,6 @@ std::vector<Setting> settings_of(Config& config) {
     {"recipe", only({2023}), "The version of DreamerV3."},
     {"precision", only({"float32"}), "The arithmetic of products and convolutions."},
     {"num_learners", only({0, 1}), "Processes that share the batch."},
-    {"num_env_runners", only({0}), "Processes that play the environments."},
-    {"evaluation_num_env_runners", only({0}), "Processes that play evaluations."},
     {"evaluation_parallel_to_training", only({false}), "Evaluate while training goes on."},
     {"use_curiosity", only({false}), "Reward the disagreement of an ensemble."},
     {"intrinsic_rewards_scale", only({0.1}), "The weight of curiosity."},

@@ -48,15 +48,6 @@ Field parse_action(std::string_view text) {
                    excerpt(text), kLargestSize);
 }
 
-std::string describe(const Field& field) {
-  if (field.is_discrete()) return fmt::format("one of {}", field.classes);
-  std::string text = fmt::format("{} {}{}", fmt::join(field.shape, "x"), name_of(field.dtype),
-                                 field.is_image() ? " image" : "");
-  if (field.low.empty()) return text;
-  return fmt::format("{} in [{}, {}]", text, std::ranges::min(field.low),
-                     std::ranges::max(field.high));
-}
-
 Json space_to_json(const Space& space) {
   Json json = Json::object();
   for (const auto& [key, field] : space) {
@@ -109,13 +100,6 @@ Spaces Spaces::parse(std::string_view observation, std::string_view action) {
   return of(parse_observation(observation), parse_action(action));
 }
 
-const Field& only_field(const Space& space) {
-  if (space.size() != 1) {
-    throw InputError("spaces with several parts are not available yet; got {}", describe(space));
-  }
-  return space.begin()->second;
-}
-
 Arrays allocate(const Space& space, int64_t rows) {
   Arrays arrays;
   for (const auto& [key, field] : space) {
@@ -130,6 +114,16 @@ size_t byte_size(const Space& space) {
   size_t total = 0;
   for (const auto& [key, field] : space) total += element_count(field.shape) * size_of(field.dtype);
   return total;
+}
+
+std::string describe(const Field& field) {
+  if (field.is_discrete()) return fmt::format("one of {}", field.classes);
+  if (field.is_mask()) return fmt::format("a mask of {}", field.width());
+  std::string text = fmt::format("{} {}{}", fmt::join(field.shape, "x"), name_of(field.dtype),
+                                 field.is_image() ? " image" : "");
+  if (field.low.empty()) return text;
+  return fmt::format("{} in [{}, {}]", text, std::ranges::min(field.low),
+                     std::ranges::max(field.high));
 }
 
 std::string describe(const Space& space) {

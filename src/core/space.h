@@ -15,7 +15,7 @@ struct Field {
   DType dtype = DType::kFloat32;
   Shape shape;
   int64_t classes = 0;     // Of a discrete field, whose value is one int64.
-  std::vector<float> low;  // The bounds of a continuous action, one for each element.
+  std::vector<float> low;  // An action's bounds, one for each element; an image's range, if known.
   std::vector<float> high;
 
   static Field discrete(int64_t classes);
@@ -25,6 +25,8 @@ struct Field {
 
   bool is_discrete() const { return classes > 0; }
   bool is_image() const { return shape.size() == 3; }
+  /// Says which choices of the discrete action fields are legal, in the order of their keys.
+  bool is_mask() const { return dtype == DType::kBool; }
   /// How many numbers a network sees: discrete fields are fed one-hot.
   int64_t width() const { return is_discrete() ? classes : element_count(shape); }
 
@@ -48,12 +50,10 @@ struct Spaces {
   bool operator==(const Spaces&) const = default;
 };
 
-/// Throws InputError if the space has several fields.
-const Field& only_field(const Space& space);
-
 /// Zeroed arrays for `rows` values of a space.
 Arrays allocate(const Space& space, int64_t rows);
 size_t byte_size(const Space& space);
+std::string describe(const Field& field);
 std::string describe(const Space& space);
 
 void to_json(Json& json, const Spaces& spaces);

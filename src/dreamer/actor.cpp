@@ -8,11 +8,24 @@ namespace {
 
 constexpr double kLeastDeviation = 0.1;
 
+/// Illegal choices have a probability of 0, which must add nothing to a sum, and not NaN.
+Tensor safe_log(const Tensor& probs) { return probs.clamp_min(1e-20).log(); }
+
+/// An environment's last observation often allows no action at all.
+Tensor never_empty(const Tensor& mask) { return mask | ~mask.any(-1, /*keepdim=*/true); }
+
 }  // namespace
 
+Tensor Choice::log_prob() const {
+  return (action.detach().narrow(-1, 0, probs.size(-1)) * safe_log(probs)).sum(-1);
+}
+
 Tensor Choice::entropy() const {
-  if (is_discrete()) return -(probs * probs.log()).sum(-1);
-  return (deviation.log() + 0.5 * std::log(2 * std::numbers::pi * std::numbers::e)).sum(-1);
+  const double unit_normal = 0.5 * std::log(2 * std::numbers::pi * std::numbers::e);
+  std::vector<Tensor> terms;
+  if (probs.defined()) terms.push_back(-probs * safe_log(probs));
+  if (deviation.defined()) terms.push_back(deviation.log() + unit_normal);
+  return nn::join(terms).sum(-1);
 }
 
 Choice stack(std::span<const Choice> choices) {
@@ -26,26 +39,49 @@ Choice stack(std::span<const Choice> choices) {
           .deviation = stacked(&Choice::deviation)};
 }
 
-Actor::Actor(const Field& action, const ModelSize& size, nn::Initializer& init)
-    : main(feature_mlp(size), action.width(), init) {
-  if (!action.is_discrete()) spread.emplace(feature_mlp(size), action.width(), init);
+Actor::Actor(const Space& actions, const ModelSize& size, nn::Initializer& init)
+    : layout(actions), main(feature_mlp(size), layout.width(), init) {
+  if (layout.values() > 0) spread.emplace(feature_mlp(size), layout.values(), init);
 }
 
-Choice Actor::sample(const State& state, const Tensor& noise) const {
+Choice Actor::sample(const State& state, const Tensor& noise, const Tensor& mask) const {
   const nn::Inputs features = state.features();
-  if (!spread) {
-    const nn::OneHot drawn = nn::sample(main(features).unsqueeze(1), noise);
-    return {.action = drawn.detach().dense(), .probs = drawn.probs.squeeze(1)};
+  const Tensor output = main(features);
+  const std::vector<Tensor> logits = layout.split(output);
+  const std::vector<Tensor> masks = mask.defined() ? layout.split(mask) : std::vector<Tensor>();
+  const int64_t fields = std::ssize(logits);
+
+  std::vector<Tensor> actions;
+  std::vector<Tensor> probs;
+  for (int64_t i = 0; i < fields; ++i) {
+    const Tensor x = logits[i].unsqueeze(1);
+    const Tensor uniform = noise.narrow(1, i, 1);
+    const nn::OneHot drawn = masks.empty()
+                                 ? nn::sample(x, uniform)
+                                 : nn::sample_among(never_empty(masks[i]).unsqueeze(1), x, uniform);
+    actions.push_back(drawn.detach().dense());
+    probs.push_back(drawn.probs.squeeze(1));
   }
-  const Tensor mean = main(features).tanh();
-  const Tensor deviation =
-      (1 - kLeastDeviation) * ((*spread)(features) + 2).sigmoid() + kLeastDeviation;
-  return {.action = mean.addcmul(deviation, noise), .deviation = deviation};
+
+  Tensor deviation;
+  if (spread) {
+    const Tensor mean = (fields == 0 ? output : output.slice(1, layout.choices())).tanh();
+    deviation = (1 - kLeastDeviation) * ((*spread)(features) + 2).sigmoid() + kLeastDeviation;
+    actions.push_back(mean.addcmul(deviation, noise.slice(1, fields)));
+  }
+  return {.action = nn::join(actions), .probs = nn::join(probs), .deviation = deviation};
 }
 
-Tensor Actor::mode(const State& state) const {
+Tensor Actor::mode(const State& state, const Tensor& mask) const {
   const Tensor output = main(state.features());
-  return spread ? output.tanh() : nn::mode(output.unsqueeze(1)).dense();
+  std::vector<Tensor> actions = layout.split(output);
+  for (size_t i = 0; i < actions.size(); ++i) {
+    Tensor logits = actions[i];
+    if (mask.defined()) logits = logits.masked_fill(~never_empty(layout.split(mask)[i]), -INFINITY);
+    actions[i] = nn::mode(logits.unsqueeze(1)).dense();
+  }
+  actions.push_back(output.slice(1, layout.choices()).tanh());
+  return nn::join(actions);
 }
 
 }  // namespace reverie::dreamer

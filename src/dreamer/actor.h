@@ -1,44 +1,41 @@
 #pragma once
 
-#include "core/space.h"
+#include "dreamer/action_layout.h"
 #include "dreamer/state.h"
 
 namespace reverie::dreamer {
 
-/// Sampled actions, [..., A], with the distribution that they came from.
+/// Sampled actions, with the distribution that they came from.
 struct Choice {
-  Tensor action;     // One-hot and without gradient, or continuous and reparameterised.
-  Tensor probs;      // Of a discrete actor.
-  Tensor deviation;  // Of a continuous one.
+  Tensor action;  // [..., A]. Only its continuous values, being reparameterised, have a gradient.
+  Tensor probs;   // [..., choices]; undefined if no part is discrete.
+  Tensor deviation;  // [..., values]; undefined if none is continuous.
 
-  bool is_discrete() const { return probs.defined(); }
-  /// Discrete actions only.
-  Tensor log_prob() const { return (probs * action).sum(-1).log(); }
+  /// Of the discrete parts.
+  Tensor log_prob() const;
   Tensor entropy() const;
 };
 
 Choice stack(std::span<const Choice> choices);
 
-/// An action as the dynamics take it: one beyond ±1 is scaled back, and keeps a gradient.
-inline Tensor within_bounds(const Tensor& action) {
-  return action / action.detach().abs().clamp_min(1);
-}
-
+/// In both methods `mask`, [N, choices] bool, may be undefined. Otherwise each discrete field takes
+/// one of the choices that it allows, or any if it allows none.
 struct Actor {
-  Actor(const Field& action, const ModelSize& size, nn::Initializer& init);
+  Actor(const Space& actions, const ModelSize& size, nn::Initializer& init);
 
-  /// `noise` is uniform, [N, 1], for discrete actions, and normal, [N, A], for continuous ones.
-  Choice sample(const State& state, const Tensor& noise) const;
+  /// `noise` has a uniform column for each discrete field, then a normal one for each value.
+  Choice sample(const State& state, const Tensor& noise, const Tensor& mask = {}) const;
   /// The most likely action.
-  Tensor mode(const State& state) const;
+  Tensor mode(const State& state, const Tensor& mask = {}) const;
 
   void parts(auto&& part) {
     part("main", main);
     part("spread", spread);
   }
 
-  nn::Head main;                   // Gives the logits, or the mean.
-  std::optional<nn::Head> spread;  // Gives a continuous action's deviation.
+  ActionLayout layout;
+  nn::Head main;                   // Gives the logits, then the means.
+  std::optional<nn::Head> spread;  // Gives the deviations.
 };
 
 }  // namespace reverie::dreamer

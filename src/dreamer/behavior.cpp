@@ -15,14 +15,15 @@ Tensor at_each(std::span<const State> states, const auto& head) {
 }  // namespace
 
 Trajectory imagine(const Networks& networks, const State& start, const DreamNoise& noise) {
-  const Dynamics dynamics = nn::repeated(nn::frozen(networks.world_model.dynamics));
+  const WorldModel world = nn::repeated(nn::frozen(networks.world_model));
   const Actor actor = nn::repeated(networks.actor);
   std::vector<State> states = {start.detach()};
   std::vector<Choice> choices;
   for (int64_t t = 0; t < noise.latents.size(0); ++t) {
-    choices.push_back(actor.sample(states[t].detach(), noise.actions[t]));
+    const State seen = states[t].detach();
+    choices.push_back(actor.sample(seen, noise.actions[t], world.predict_mask(seen, actor.layout)));
     states.push_back(
-        dynamics.imagine(states[t], within_bounds(choices[t].action), noise.latents[t]));
+        world.dynamics.imagine(states[t], within_bounds(choices[t].action), noise.latents[t]));
   }
   return {.states = states, .choices = stack(choices)};
 }
@@ -71,9 +72,9 @@ CriticLoss critic_loss(const Appraisal& dream) {
 ActorLoss actor_loss(const Appraisal& dream, const Choice& choices, const Tensor& return_scale,
                      double entropy_scale) {
   const Tensor advantages = (dream.returns - dream.values) / return_scale;
-  // Discrete actions learn by REINFORCE; continuous ones by the gradient through the dynamics.
-  const Tensor objective =
-      choices.is_discrete() ? choices.log_prob() * advantages.detach() : advantages;
+  // Continuous parts learn by the gradient through the dynamics, and discrete ones by REINFORCE.
+  Tensor objective = choices.deviation.defined() ? advantages : at::zeros({});
+  if (choices.probs.defined()) objective = objective + choices.log_prob() * advantages.detach();
   const Tensor entropy = choices.entropy();
   return {.objective = objective,
           .entropy = entropy,

@@ -36,18 +36,19 @@ Pass convolutions(const Field& image, double multiplier) {
 }  // namespace
 
 UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
-  const Field& observation = only_field(spaces.observation);
-  const bool discrete = only_field(spaces.action).is_discrete();
   const bool plain = config.kernels == "plain";
   const ModelSize size = config.sizes();
   const auto real = [](int64_t count) { return static_cast<double>(count); };
   const double d = real(size.recurrent_units);
   const double u = real(size.dense_units);
   const double z = real(size.latent_width());
-  const double o = real(observation.width());
-  const double a = real(only_field(spaces.action).width());
   const double m = real(size.conv_multiplier);
-  const double e = observation.is_image() ? o / real(observation.shape[2]) * m / 32 : u;
+  double a = 0;
+  bool discrete = true;
+  for (const auto& [key, field] : spaces.action) {
+    a += real(field.width());
+    discrete = discrete && field.is_discrete();
+  }
   const double f = plain ? d + z : d;  // Fused kernels look the latent up, almost for free.
 
   const auto head = [&](double inputs, double outputs) {
@@ -59,9 +60,20 @@ UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
   const Pass actor = discrete ? head(f, a) : head(f, a) + head(f, a);
   const Pass step =
       block(f - d + a, u) + output(d + u, 3 * d) + block(d, u) + output(u, z) + Pass{.floats = d};
-  const Pass coding = observation.is_image() ? convolutions(observation, m) +
-                                                   convolutions(observation, m) + output(f, e)
-                                             : head(o, 0) + head(f, o);
+  Pass coding = head(0, 0) + head(f, 0);
+  double o = 0;
+  double e = u;
+  for (const auto& [key, field] : spaces.observation) {
+    const double width = real(field.width());
+    o += width;
+    if (field.is_image()) {
+      const double map = width / real(field.shape[2]) * m / 32;
+      coding = coding + convolutions(field, m) + convolutions(field, m) + output(f, map);
+      e += map;
+    } else {
+      coding = coding + Pass{.products = 2 * width * u};
+    }
+  }
   const Pass world = coding + step + block(e + d, u) + output(u, z) + twohot_head + head(f, 1);
 
   // A backward pass costs one forward pass for the inputs, and one for the weights.

@@ -14,10 +14,10 @@ std::pair<State, Tensor> burn_in(const WorldModel& world, const Translator& tran
   const int64_t rows = batch.rows;
   if (steps == 0) {
     return {cat(std::vector(rows, world.dynamics.start())),
-            at::zeros({rows, translator.action_field().width()})};
+            at::zeros({rows, translator.actions().width()})};
   }
   const Sequences all = translator.sequences(batch);
-  const Sequences seen{.observations = all.observations.slice(0, 0, steps * rows),
+  const Sequences seen{.observations = all.observations.first_rows(steps * rows),
                        .actions = all.actions.slice(0, 0, steps),
                        .first = all.first.slice(0, 0, steps)};
   const uint64_t seed = derive(options.seed, Purpose::kPosterior);
@@ -25,13 +25,36 @@ std::pair<State, Tensor> burn_in(const WorldModel& world, const Translator& tran
   const auto last = [&](const Tensor& x) { return x.narrow(0, (steps - 1) * rows, rows); };
   return {{.h = last(states.h),
            .z = {.classes = last(states.z.classes), .class_count = states.z.class_count}},
-          last(translator.actions(batch.action))};
+          last(translator.actions().to_vector(batch.action))};
 }
 
-/// [steps, rows, A], uniform over the agent's actions.
-Tensor random_actions(const Field& action, uint64_t seed, int64_t steps, int64_t rows) {
-  const Tensor uniform = nn::to_tensor(uniform_noise(seed, steps, rows, action.width()));
-  return action.is_discrete() ? nn::one_hot(uniform.argmax(-1), action.classes) : 2 * uniform - 1;
+/// Under RLlib's names, with a field's key after the name if the observation has several.
+nn::NamedTensors name_outputs(const Networks& networks, const Translator& translator,
+                              const State& states, const Tensor& actions, DreamActions source) {
+  const WorldModel& world = networks.world_model;
+  const ActionLayout& layout = translator.actions();
+  const std::string mode =
+      std::array{"dreamed", "sampled", "random"}.at(static_cast<size_t>(source));
+  nn::NamedTensors outputs;
+  const auto add = [&](const std::string& name, const Tensor& values, const std::string& key = "") {
+    outputs[name + "_t0_to_H_BxT" + key] = values;
+  };
+  add("h_states", states.h);
+  add("z_states_prior", nn::one_hot(states.z.classes, states.z.class_count));
+  add("rewards_dreamed", world.predict_reward(states));
+  add("continues_dreamed", world.continue_logit(states) > 0);
+  add("values_dreamed", nn::symexp(nn::twohot_mean(networks.critic(states.features()))));
+  add("actions_" + mode, actions);
+  if (std::vector<Tensor> picks = layout.split(actions); !picks.empty()) {
+    for (Tensor& pick : picks) pick = pick.argmax(-1, /*keepdim=*/true);
+    add("actions_ints_" + mode, nn::join(picks).squeeze(1));
+  }
+  Observations decoded = world.decoder(states.features());
+  decoded.mask = world.predict_mask(states, layout);
+  const nn::NamedTensors fields = translator.scale().from_model(decoded);
+  for (const auto& [key, values] : fields)
+    add("observations_dreamed", values, fields.size() > 1 ? "/" + key : "");
+  return outputs;
 }
 
 }  // namespace
@@ -46,45 +69,33 @@ Arrays dream_with_burn_in(const Networks& networks, const Translator& translator
   }
   const c10::NoGradGuard no_gradients;
   const WorldModel& world = networks.world_model;
-  const Field& field = translator.action_field();
+  const ActionLayout& layout = translator.actions();
 
   const uint64_t seed = derive(options.seed, Purpose::kActions);
   const Tensor action_noise = translator.action_noise(seed, horizon, rows);
+  const Tensor uniform = nn::to_tensor(uniform_noise(seed, horizon, rows, layout.width()));
   const Tensor latent_noise =
       translator.latent_noise(derive(options.seed, Purpose::kPrior), horizon, rows);
-  const Tensor given =
-      replays
-          ? translator.actions(batch.action).view({batch.steps, rows, -1}).slice(0, options.burn_in)
-          : random_actions(field, seed, horizon, rows);
+  const Tensor replayed = layout.to_vector(batch.action);
+  const auto choose = [&](const State& state, int64_t j) {
+    if (replays) return replayed.narrow(0, (options.burn_in + j) * rows, rows);
+    const Tensor mask = world.predict_mask(state, layout);
+    if (options.actions == DreamActions::kRandom) return layout.random(uniform[j], mask);
+    return networks.actor.sample(state, action_noise[j], mask).action;
+  };
 
   const auto [start, start_action] = burn_in(world, translator, batch, options);
   std::vector<State> states = {start};
   std::vector<Tensor> actions = {start_action};
   for (int64_t j = 0; j < horizon; ++j) {
     states.push_back(world.dynamics.imagine(states[j], within_bounds(actions[j]), latent_noise[j]));
-    actions.push_back(options.actions == DreamActions::kActor
-                          ? networks.actor.sample(states.back(), action_noise[j]).action
-                          : given[j]);
+    actions.push_back(choose(states.back(), j));
   }
 
-  const State all = cat(states);
-  const std::string mode =
-      std::array{"dreamed", "sampled", "random"}.at(static_cast<size_t>(options.actions));
-  nn::NamedTensors outputs = {
-      {"h_states", all.h},
-      {"z_states_prior", nn::one_hot(all.z.classes, all.z.class_count)},
-      {"observations_dreamed", translator.scale().from_model(world.decoder(all.features()))},
-      {"rewards_dreamed", world.predict_reward(all)},
-      {"continues_dreamed", world.continue_logit(all) > 0},
-      {"values_dreamed", nn::symexp(nn::twohot_mean(networks.critic(all.features())))},
-      {"actions_" + mode, at::cat(actions)}};
-  if (field.is_discrete()) outputs["actions_ints_" + mode] = at::cat(actions).argmax(-1);
-
-  Arrays arrays;
-  for (const auto& [name, tensor] : outputs) {
-    arrays[name + "_t0_to_H_BxT"] = nn::to_array(tensor.unflatten(0, {horizon + 1, rows}));
-  }
-  return arrays;
+  nn::NamedTensors outputs =
+      name_outputs(networks, translator, cat(states), at::cat(actions), options.actions);
+  for (auto& [name, values] : outputs) values = values.unflatten(0, {horizon + 1, rows});
+  return nn::to_arrays(outputs);
 }
 
 }  // namespace reverie::dreamer

@@ -21,7 +21,7 @@ class Dreamer final : public Agent {
   }
 
   void calibrate(const Arrays& observations) override {
-    translator_.scale().calibrate(nn::to_tensor(observations.begin()->second));
+    translator_.scale().calibrate(observations);
   }
 
   void update(const Batch& batch, int64_t env_steps) override {

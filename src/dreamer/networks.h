@@ -8,8 +8,8 @@ namespace reverie::dreamer {
 /// All of an agent's networks.
 struct Networks {
   Networks(const Spaces& spaces, const ModelSize& size, nn::Initializer init)
-      : world_model(only_field(spaces.observation), only_field(spaces.action), size, init),
-        actor(only_field(spaces.action), size, init),
+      : world_model(spaces, size, init),
+        actor(spaces.action, size, init),
         critic(nn::Head::silent(feature_mlp(size), nn::kBins, init)),
         slow_critic(nn::frozen_copy(critic)) {}
 

@@ -1,105 +1,124 @@
 #include "dreamer/observation.h"
 
-#include <fmt/ranges.h>
-
-#include "core/errors.h"
+#include "nn/categorical.h"
 #include "nn/twohot.h"
 
 namespace reverie::dreamer {
 namespace {
 
-constexpr int64_t kHalvings = 4;
-constexpr double kMidGrey = 0.5;  // Pixels are in [0, 1]; the networks work around their middle.
+bool is_measurement(const Field& field) {
+  return !field.is_image() && field.dtype == DType::kFloat32;
+}
 
-/// The image's shape after the encoder's last convolution.
-Shape smallest_map_of(const Field& image, const ModelSize& size) {
-  constexpr int64_t kShrink = 1 << kHalvings;
-  if (image.shape[0] % kShrink != 0 || image.shape[1] % kShrink != 0) {
-    throw InputError("an image's sides must be multiples of {}, but the observation is {}", kShrink,
-                     fmt::join(image.shape, "x"));
-  }
-  return {image.shape[0] / kShrink, image.shape[1] / kShrink,
-          size.conv_multiplier << (kHalvings - 1)};
+/// The value that an image's black has, and the distance from there to white.
+std::pair<float, float> range_of(const Field& image) {
+  if (!image.low.empty()) return {image.low[0], image.high[0] - image.low[0]};
+  return {0, image.dtype == DType::kUint8 ? 255 : 1};
 }
 
 }  // namespace
 
-ObservationScale::ObservationScale(const Field& field, const Config& config)
-    : field_(field), symlog_(config.symlog_obs.value_or(!field.is_image())) {
-  if (config.standardize_obs && !field.is_image() && !field.is_discrete()) {
-    mean_ = at::zeros(field.shape);
-    deviation_ = at::full(field.shape, 1.0F);
+Observations Observations::first_rows(int64_t count) const {
+  const auto head = [&](const Tensor& x) { return x.defined() ? x.slice(0, 0, count) : x; };
+  Observations rows{.vector = head(vector), .mask = head(mask)};
+  for (const Tensor& image : images) rows.images.push_back(head(image));
+  return rows;
+}
+
+int64_t vector_width(const Space& space) {
+  int64_t width = 0;
+  for (const auto& [key, field] : space) width += field.is_image() ? 0 : field.width();
+  return width;
+}
+
+std::vector<Field> image_fields(const Space& space) {
+  std::vector<Field> images;
+  for (const auto& [key, field] : space) {
+    if (field.is_image()) images.push_back(field);
+  }
+  return images;
+}
+
+ObservationScale::ObservationScale(Space space, const Config& config)
+    : space_(std::move(space)), symlog_(config.symlog_obs) {
+  if (config.standardize_obs &&
+      std::ranges::any_of(space_, [](auto& entry) { return is_measurement(entry.second); })) {
+    mean_ = at::zeros({vector_width(space_)});
+    deviation_ = at::full({vector_width(space_)}, 1.0F);
   }
 }
 
-void ObservationScale::calibrate(const Tensor& observations) {
+bool ObservationScale::squashes(const Field& field) const {
+  const bool has_range = field.is_image() && (field.dtype == DType::kUint8 || !field.low.empty());
+  return symlog_.value_or(!has_range);
+}
+
+Tensor ObservationScale::joined(const Arrays& observations) const {
+  std::vector<Tensor> parts;
+  for (const auto& [key, field] : space_) {
+    if (field.is_image()) continue;
+    const Tensor x = nn::to_tensor(observations.at(key));
+    parts.push_back(field.is_discrete() ? nn::one_hot(x, field.classes) : x.to(at::kFloat));
+  }
+  return parts.empty() ? Tensor() : at::cat(parts, 1);
+}
+
+void ObservationScale::calibrate(const Arrays& observations) {
   if (!mean_.defined()) return;
-  mean_.copy_(observations.mean(0));
-  const Tensor deviation = (observations - mean_).square().mean(0).sqrt();
+  const Tensor x = joined(observations);
+  const Tensor mean = x.mean(0);
+  const Tensor deviation = (x - mean).square().mean(0).sqrt();
   // An element that has not moved yet keeps its own units.
-  deviation_.copy_(at::where(deviation > 1e-6 * (1 + mean_.abs()), deviation, 1));
+  const Tensor unit = at::where(deviation > 1e-6 * (1 + mean.abs()), deviation, 1);
+  int64_t at = 0;
+  for (const auto& [key, field] : space_) {
+    if (is_measurement(field)) {
+      mean_.narrow(0, at, field.width()).copy_(mean.narrow(0, at, field.width()));
+      deviation_.narrow(0, at, field.width()).copy_(unit.narrow(0, at, field.width()));
+    }
+    at += field.is_image() ? 0 : field.width();
+  }
 }
 
-Tensor ObservationScale::to_model(const Tensor& observations) const {
-  Tensor x = observations;
-  if (field_.is_discrete()) x = nn::one_hot(x, field_.classes);
-  if (field_.is_image()) x = x.to(at::kFloat) / 255;
-  if (mean_.defined()) x = (x - mean_) / deviation_;
-  return symlog_ ? nn::symlog(x) : x;
+Observations ObservationScale::to_model(const Arrays& observations) const {
+  Observations seen{.vector = joined(observations)};
+  if (mean_.defined()) seen.vector = (seen.vector - mean_) / deviation_;
+  if (seen.vector.defined() && squashes({})) seen.vector = nn::symlog(seen.vector);
+  for (const auto& [key, field] : space_) {
+    if (field.is_mask()) seen.mask = nn::to_tensor(observations.at(key));
+    if (!field.is_image()) continue;
+    const auto [black, range] = range_of(field);
+    const Tensor x = nn::to_tensor(observations.at(key)).to(at::kFloat).sub_(black).div_(range);
+    seen.images.push_back(squashes(field) ? nn::symlog(x) : x);
+  }
+  return seen;
 }
 
-Tensor ObservationScale::from_model(const Tensor& decoded) const {
-  Tensor x = symlog_ ? nn::symexp(decoded) : decoded;
-  if (mean_.defined()) x = x * deviation_ + mean_;
-  if (field_.is_image()) x = (x * 255).round().clamp(0, 255).to(at::kByte);
-  return x;
+nn::NamedTensors ObservationScale::from_model(const Observations& decoded) const {
+  Tensor vector = decoded.vector;
+  if (vector.defined() && squashes({})) vector = nn::symexp(vector);
+  if (mean_.defined()) vector = vector * deviation_ + mean_;
+
+  nn::NamedTensors fields;
+  auto image = decoded.images.begin();
+  int64_t at = 0;
+  for (const auto& [key, field] : space_) {
+    if (field.is_image()) {
+      const auto [black, range] = range_of(field);
+      const Tensor x = (squashes(field) ? nn::symexp(*image) : *image) * range + black;
+      fields[key] = field.dtype == DType::kUint8 ? x.round().clamp(0, 255).to(at::kByte) : x;
+      ++image;
+    } else {
+      fields[key] = field.is_mask() ? decoded.mask : vector.narrow(1, at, field.width());
+      at += field.width();
+    }
+  }
+  return fields;
 }
 
 nn::NamedTensors ObservationScale::state() const {
   if (!mean_.defined()) return {};
   return {{"observation.mean", mean_}, {"observation.deviation", deviation_}};
-}
-
-Encoder::Encoder(const Field& field, const ModelSize& size, nn::Initializer& init)
-    : width(field.is_image() ? element_count(smallest_map_of(field, size)) : size.dense_units) {
-  if (!field.is_image()) {
-    vector.emplace(nn::MlpShape{field.width(), size.dense_units, size.layers}, init);
-    return;
-  }
-  for (int64_t i = 0; i < kHalvings; ++i) {
-    const int64_t outputs = size.conv_multiplier << i;
-    image.emplace_back(i == 0 ? field.shape[2] : outputs / 2, outputs, init);
-  }
-}
-
-Tensor Encoder::operator()(const Tensor& observations) const {
-  if (vector) return (*vector)({observations});
-  Tensor x = observations - kMidGrey;
-  for (const nn::DownBlock& block : image) x = block(x);
-  return x.flatten(1);
-}
-
-ImageDecoder::ImageDecoder(const Field& field, const ModelSize& size, nn::Initializer& init)
-    : smallest_map(smallest_map_of(field, size)),
-      linear(size.feature_width(), element_count(smallest_map), init),
-      out(size.conv_multiplier, field.shape[2], init) {
-  for (int64_t inputs = smallest_map[2]; inputs > size.conv_multiplier; inputs /= 2) {
-    blocks.emplace_back(inputs, inputs / 2, init);
-  }
-}
-
-Tensor ImageDecoder::operator()(const nn::Inputs& features) const {
-  Tensor x = linear(features).unflatten(1, smallest_map);
-  for (const nn::UpBlock& block : blocks) x = block(x);
-  return out(x) + kMidGrey;
-}
-
-Decoder::Decoder(const Field& field, const ModelSize& size, nn::Initializer& init)
-    : network(field.is_image() ? Network(ImageDecoder(field, size, init))
-                               : Network(nn::Head(feature_mlp(size), field.width(), init))) {}
-
-Tensor Decoder::operator()(const nn::Inputs& features) const {
-  return std::visit([&](const auto& decode) { return decode(features); }, network);
 }
 
 }  // namespace reverie::dreamer

@@ -8,7 +8,7 @@ DreamerPolicy::DreamerPolicy(Networks networks, Translator translator, nn::Kerne
       translator_(std::move(translator)),
       kernels_(kernels),
       options_(options),
-      action_(at::zeros({options.rows, translator_.action_field().width()})) {}
+      action_(at::zeros({options.rows, translator_.actions().width()})) {}
 
 Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
   const nn::KernelScope scope(kernels_);
@@ -17,9 +17,10 @@ Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
   const uint64_t seed = derive(options_.seed, steps_++);
   const int64_t rows = options_.rows;
 
+  const Observations seen = translator_.scale().to_model(observation);
   // A policy that joins an episode under way starts afresh, as a replayed row does.
   const Evidence evidence{
-      .embeddings = world.encoder(translator_.observations(observation)),
+      .embeddings = world.encoder(seen),
       .previous_actions = within_bounds(action_).unsqueeze(0),
       .first = state_ ? nn::to_tensor(first).unsqueeze(0) : at::full({1, rows}, true)};
   const Tensor uniform = translator_.latent_noise(derive(seed, Purpose::kPosterior), 1, rows);
@@ -28,11 +29,11 @@ Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
 
   if (options_.explore) {
     const Tensor noise = translator_.action_noise(derive(seed, Purpose::kActions), 1, rows);
-    action_ = networks_.actor.sample(state, noise[0]).action;
+    action_ = networks_.actor.sample(state, noise[0], seen.mask).action;
   } else {
-    action_ = networks_.actor.mode(state);
+    action_ = networks_.actor.mode(state, seen.mask);
   }
-  return translator_.to_arrays(action_);
+  return translator_.actions().from_vector(action_);
 }
 
 }  // namespace reverie::dreamer

@@ -5,20 +5,16 @@
 
 namespace reverie::dreamer {
 
-/// Turns arrays and seeds into the tensors that the networks take, and actions back into arrays.
+/// Turns arrays and seeds into the tensors that the networks take.
 class Translator {
  public:
   Translator(const Spaces& spaces, const Config& config);
 
   ObservationScale& scale() { return scale_; }
   const ObservationScale& scale() const { return scale_; }
-  const Field& action_field() const { return action_; }
+  const ActionLayout& actions() const { return actions_; }
 
-  Tensor observations(const Arrays& arrays) const;
   Sequences sequences(const Batch& batch) const;
-  /// [N, A] as the batch holds them: one-hot, or not yet bounded.
-  Tensor actions(const Arrays& arrays) const;
-  Arrays to_arrays(const Tensor& actions) const;
 
   /// Both [steps, rows, ...].
   Tensor latent_noise(uint64_t seed, int64_t steps, int64_t rows) const;
@@ -27,8 +23,7 @@ class Translator {
 
  private:
   ObservationScale scale_;
-  Field action_;
-  std::string action_key_;
+  ActionLayout actions_;
   int64_t categoricals_;
 };
 

@@ -1,18 +1,19 @@
 #pragma once
 
+#include "dreamer/action_layout.h"
+#include "dreamer/coders.h"
 #include "dreamer/dynamics.h"
-#include "dreamer/observation.h"
 #include "nn/twohot.h"
 
 namespace reverie::dreamer {
 
 /// Replayed experience as the networks take it: T steps of B rows.
 struct Sequences {
-  Tensor observations;  // [T·B, ...], scaled for the model.
-  Tensor actions;       // [T, B, A]: chosen after each observation; one-hot, or within ±1.
-  Tensor rewards;       // [T·B]: received on arriving.
-  Tensor continues;     // [T·B]: 0 where the environment terminated, else 1.
-  Tensor first;         // [T, B] bool; true throughout step 0.
+  Observations observations;  // T·B rows.
+  Tensor actions;             // [T, B, A]: chosen after each observation; one-hot, or within ±1.
+  Tensor rewards;             // [T·B]: received on arriving.
+  Tensor continues;           // [T·B]: 0 where the environment terminated, else 1.
+  Tensor first;               // [T, B] bool; true throughout step 0.
 };
 
 /// Each term is [T·B], before any scaling.
@@ -28,8 +29,7 @@ struct WorldModelLoss {
 };
 
 struct WorldModel {
-  WorldModel(const Field& observation, const Field& action, const ModelSize& size,
-             nn::Initializer& init);
+  WorldModel(const Spaces& spaces, const ModelSize& size, nn::Initializer& init);
 
   /// The posterior state of every slot, [T·B]. `uniform` is [T, B, K].
   State observe(const Sequences& data, const Tensor& uniform) const;
@@ -38,6 +38,8 @@ struct WorldModel {
   /// Both [N].
   Tensor predict_reward(const State& state) const;
   Tensor continue_logit(const State& state) const;
+  /// The legal choices, at least one for each field; undefined if the environment has no mask.
+  Tensor predict_mask(const State& state, const ActionLayout& actions) const;
 
   void parts(auto&& part) {
     part("encoder", encoder);
@@ -45,6 +47,7 @@ struct WorldModel {
     part("decoder", decoder);
     part("reward", reward);
     part("continue", continuation);
+    part("mask", mask);
   }
 
   Encoder encoder;
@@ -52,6 +55,10 @@ struct WorldModel {
   Decoder decoder;
   nn::Head reward;
   nn::Head continuation;
+  std::optional<nn::Head> mask;
+
+ private:
+  Tensor decoder_loss(const nn::Inputs& features, const Observations& target) const;
 };
 
 }  // namespace reverie::dreamer

@@ -4,6 +4,19 @@
 #include <cmath>
 
 namespace reverie {
+namespace {
+
+/// Any class, unless `legal` marks some.
+int64_t random_choice(int64_t classes, std::span<const std::byte> legal, Rng& rng) {
+  const bool masked =
+      std::ranges::any_of(legal, [](std::byte flag) { return flag != std::byte{0}; });
+  for (;;) {
+    const int64_t choice = rng.below(classes);
+    if (!masked || legal[choice] != std::byte{0}) return choice;
+  }
+}
+
+}  // namespace
 
 Arrays ActionUnits::to_env(Arrays action) const {
   if (!normalized) return action;
@@ -18,11 +31,21 @@ Arrays ActionUnits::to_env(Arrays action) const {
   return action;
 }
 
-Arrays ActionUnits::random(int64_t rows, Rng& rng) const {
+Arrays ActionUnits::random(const Arrays& observations, Rng& rng) const {
+  const int64_t rows = observations.begin()->second.shape()[0];
+  const auto mask = std::ranges::find(observations, DType::kBool,
+                                      [](auto& entry) { return entry.second.dtype(); });
   Arrays actions = allocate(space, rows);
+  int64_t first_choice = 0;
   for (const auto& [key, field] : space) {
     if (field.is_discrete()) {
-      for (int64_t& value : actions.at(key).values<int64_t>()) value = rng.below(field.classes);
+      for (int64_t row = 0; row < rows; ++row) {
+        std::span<const std::byte> legal;
+        if (mask != observations.end())
+          legal = mask->second.row(row).subspan(first_choice, field.classes);
+        actions.at(key).values<int64_t>()[row] = random_choice(field.classes, legal, rng);
+      }
+      first_choice += field.classes;
       continue;
     }
     const auto values = actions.at(key).values<float>();

@@ -13,8 +13,8 @@ struct ActionUnits {
 
   /// Converts one action.
   Arrays to_env(Arrays action) const;
-  /// `rows` uniformly random actions, in the agent's units.
-  Arrays random(int64_t rows, Rng& rng) const;
+  /// A uniformly random legal action for each row of `observations`, in the agent's units.
+  Arrays random(const Arrays& observations, Rng& rng) const;
 };
 
 }  // namespace reverie

@@ -68,12 +68,7 @@ std::vector<std::string> built_in_envs() {
 
 std::unique_ptr<Env> make_env(const std::string& id, const EnvConfig& arguments) {
   const auto* const entry = std::ranges::find(kEnvs, id, &Entry::id);
-  if (entry == kEnvs.end()) {
-    throw InputError("{}; choose from {} (others are not available yet)",
-                     id.empty() ? "no environment was given"
-                                : fmt::format("unknown environment '{}'", excerpt(id)),
-                     fmt::join(built_in_envs(), ", "));
-  }
+  if (entry == kEnvs.end()) throw InputError("unknown environment '{}'", excerpt(id));
   std::unique_ptr<BuiltInEnv> env = entry->make();
   env->configure(arguments);
   return env;

@@ -10,7 +10,7 @@
 
 namespace reverie {
 
-/// One environment, with Gymnasium's conventions.
+/// One environment in this process, with Gymnasium's conventions.
 class Env {
  public:
   virtual ~Env() = default;

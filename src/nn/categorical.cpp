@@ -72,6 +72,16 @@ OneHot sample(const Tensor& logits, const Tensor& uniform) {
   return fuses(logits) ? fused_sample(logits, uniform) : plain_sample(logits, uniform);
 }
 
+OneHot sample_among(const Tensor& allowed, const Tensor& logits, const Tensor& uniform) {
+  const Tensor even = allowed / allowed.sum(-1, /*keepdim=*/true);
+  const Tensor probs =
+      (1 - kUnimix) * logits.masked_fill(~allowed, -INFINITY).softmax(-1) + kUnimix * even;
+  // Against the sum as it was rounded, so that a draw never passes the last allowed class.
+  const Tensor bounds = probs.detach().cumsum(-1);
+  const Tensor threshold = uniform.unsqueeze(-1) * bounds.narrow(-1, logits.size(-1) - 1, 1);
+  return {.classes = (bounds <= threshold).sum(-1), .class_count = logits.size(-1), .probs = probs};
+}
+
 OneHot mode(const Tensor& logits) {
   return {.classes = logits.detach().argmax(-1), .class_count = logits.size(-1)};
 }

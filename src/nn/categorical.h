@@ -31,6 +31,9 @@ Tensor unimix(const Tensor& logits);
 /// for each categorical.
 OneHot sample(const Tensor& logits, const Tensor& uniform);
 
+/// The same, over only the classes that `allowed`, [N, K, C] bool, marks: at least one in each.
+OneHot sample_among(const Tensor& allowed, const Tensor& logits, const Tensor& uniform);
+
 /// The most likely classes, without gradient.
 OneHot mode(const Tensor& logits);
 

@@ -24,6 +24,12 @@ namespace reverie::nn {
 using Tensor = at::Tensor;
 using NamedTensors = std::map<std::string, Tensor>;
 
+/// Concatenates along the last axis. One part is not copied, and none give an undefined tensor.
+inline Tensor join(at::TensorList parts) {
+  if (parts.empty()) return {};
+  return parts.size() == 1 ? parts[0] : at::cat(parts, -1);
+}
+
 /// These copy.
 Tensor to_tensor(const Array& array);
 Array to_array(const Tensor& tensor);

@@ -55,24 +55,31 @@ std::string stop_warning(const Plan& plan) {
 }
 
 std::string action_warning(const Plan& plan) {
-  const Field& action = only_field(plan.spaces.action);
-  if (plan.config.normalize_actions || action.is_discrete() ||
-      (std::ranges::min(action.low) >= -1 && std::ranges::max(action.high) <= 1)) {
-    return "";
-  }
+  const auto is_wide = [](const auto& entry) {
+    const Field& action = entry.second;
+    return !action.is_discrete() &&
+           (std::ranges::min(action.low) < -1 || std::ranges::max(action.high) > 1);
+  };
+  if (plan.config.normalize_actions || std::ranges::none_of(plan.spaces.action, is_wide)) return "";
   return "The model cannot tell actions beyond [-1, 1] apart, so these need normalize_actions.\n";
 }
 
 }  // namespace
+
+std::string summary(const std::string& name, const EnvDescription& env) {
+  std::string text = name.empty() ? "" : line("environment", name);
+  text += line("observation", describe(env.spaces.observation));
+  for (const auto& [key, reading] : env.readings)
+    text += line("", fmt::format("{}: {}", key, reading));
+  return text + line("action", describe(env.spaces.action));
+}
 
 std::string summary(const Plan& plan) {
   const Config& config = plan.config;
   const ModelSize size = config.sizes();
   const dreamer::ParameterCounts& counts = plan.parameters;
   const int64_t threads = config.threads.value_or(1);
-  std::string text = config.env.empty() ? "" : line("environment", config.env);
-  text += line("observation", describe(plan.spaces.observation));
-  text += line("action", describe(plan.spaces.action));
+  std::string text = summary(config.env, {.spaces = plan.spaces, .readings = plan.readings});
   text += line("model", fmt::format("{}: GRU {}, MLP {}x{}, latent {}x{}", config.model_size,
                                     size.recurrent_units, size.layers, size.dense_units,
                                     size.categoricals, size.classes));

@@ -6,6 +6,9 @@
 /// What a person is told before any work starts.
 namespace reverie {
 
+/// The spaces, and how each key was read.
+std::string summary(const std::string& name, const EnvDescription& env);
+
 /// Spaces, parameters, memory and device.
 std::string summary(const Plan& plan);
 

@@ -22,7 +22,7 @@ Plan read_plan(const Path& path) {
     check_format_version(path, manifest.at("format_version"), kFormatVersion);
     Config config = config_from_json(manifest.at("config"), path.string());
     config.threads = std::min(config.threads.value_or(1), usable_cores());
-    return {config, manifest.at("spaces")};
+    return {config, {.spaces = manifest.at("spaces")}};
   } catch (const Json::exception& error) {
     throw InputError("{} is damaged: {}", path.string(), error.what());
   }

@@ -1,46 +1,76 @@
 #include "run/collector.h"
 
+#include <utility>
+
 namespace reverie {
 
-Collector::Collector(const Config& config, const Spaces& spaces)
-    : units_{.space = spaces.action, .normalized = config.normalize_actions},
+Collector::Collector(const Config& config, EnvPool& envs)
+    : envs_(envs),
+      units_{.space = envs.description().spaces.action, .normalized = config.normalize_actions},
       rng_(derive(config.seed, Purpose::kRandomActions)),
-      replay_(spaces, config.num_envs, config.replay_capacity),
-      observations_(allocate(spaces.observation, config.num_envs)),
-      first_(DType::kBool, {config.num_envs}),
-      running_(config.num_envs),
+      replay_(envs.description().spaces, envs.size(), config.replay_capacity),
+      observations_(allocate(envs.description().spaces.observation, envs.size())),
+      first_(DType::kBool, {envs.size()}),
+      running_(envs.size()),
       window_(config.smoothing_episodes) {
-  for (int64_t i = 0; i < config.num_envs; ++i) {
-    envs_.push_back(make_env(config.env, config.env_config));
-    start_episode(i, derive(derive(config.seed, Purpose::kEnvironments), i));
+  for (int64_t i = 0; i < envs.size(); ++i)
+    resets_[i] = derive(derive(config.seed, Purpose::kEnvironments), i);
+}
+
+void Collector::step(Policy& policy) {
+  start_episodes();
+  play(policy.act(observations_, first_));
+}
+
+void Collector::step_at_random() {
+  start_episodes();
+  play(units_.random(observations_, rng_));
+}
+
+void Collector::start_episodes() {
+  for (const auto& [i, observation] : envs_.reset(std::exchange(resets_, {}))) {
+    replay_.start_episode(i, observation);
+    put_row(observations_, i, observation);
+    first_.values<bool>()[i] = true;
+    running_[i] = {};
   }
 }
 
-void Collector::start_episode(int64_t env, std::optional<uint64_t> seed) {
-  const Arrays observation = envs_[env]->reset(seed);
-  replay_.start_episode(env, observation);
-  put_row(observations_, env, observation);
-  first_.values<bool>()[env] = true;
-  running_[env] = {};
-}
-
 void Collector::play(const Arrays& actions) {
-  for (int64_t i = 0; i < std::ssize(envs_); ++i) {
-    const Arrays action = get_row(actions, i);
-    const Step step = envs_[i]->step(units_.to_env(action));
-    replay_.append(i, action, step);
+  EnvPool::Values sent;
+  for (int64_t i = 0; i < envs_.size(); ++i) sent[i] = units_.to_env(get_row(actions, i));
+  latest_steps_ = envs_.step(sent);
+  // A step that was lost in a restart counts too, so that all iterations are alike.
+  env_steps_ += envs_.size();
+
+  for (int64_t i = 0; i < envs_.size(); ++i) {
+    if (!latest_steps_.contains(i)) {
+      resets_[i] = std::nullopt;
+      continue;
+    }
+    const Step& step = latest_steps_.at(i);
+    replay_.append(i, get_row(actions, i), step);
     put_row(observations_, i, step.observation);
     first_.values<bool>()[i] = false;
-    running_[i].total_reward += step.reward;
-    ++running_[i].length;
-    ++env_steps_;
+    running_[i].add(step);
     if (!step.ends_episode()) continue;
 
     ++episodes_;
     latest_.push_back(running_[i]);
     if (std::ssize(latest_) > window_) latest_.pop_front();
-    start_episode(i, std::nullopt);
+    resets_[i] = std::nullopt;
   }
+  start_episodes();
+}
+
+Scalars Collector::scores() const {
+  Scalars scores = mean_info(latest_);
+  if (const auto mean = mean_return()) scores["episode_return_mean"] = *mean;
+  for (const EpisodeScore& episode : latest_) {
+    scores["episode_len_mean"] +=
+        static_cast<double>(episode.length) / static_cast<double>(latest_.size());
+  }
+  return scores;
 }
 
 }  // namespace reverie

@@ -1,55 +1,46 @@
 #pragma once
 
-#include <deque>
-
 #include "core/agent.h"
 #include "env/actions.h"
-#include "env/env.h"
+#include "env/pool.h"
 #include "replay/replay.h"
+#include "run/episode.h"
 
 namespace reverie {
 
-struct EpisodeScore {
-  double total_reward = 0;
-  int64_t length = 0;
-};
-
-/// Plays the config's environments side by side, and stores what happens in a replay.
+/// Plays a pool of environments, which must outlive it, and stores what happens in a replay.
 class Collector {
  public:
-  Collector(const Config& config, const Spaces& spaces);
+  Collector(const Config& config, EnvPool& envs);
 
   /// Both step every environment once.
-  void step(Policy& policy) { play(policy.act(observations_, first_)); }
-  void step_at_random() { play(units_.random(std::ssize(envs_), rng_)); }
+  void step(Policy& policy);
+  void step_at_random();
 
   const Replay& replay() const { return replay_; }
+  /// What the environments answered last.
+  const std::map<int64_t, Step>& latest_steps() const { return latest_steps_; }
   int64_t env_steps() const { return env_steps_; }
   int64_t episodes() const { return episodes_; }
 
   /// Means over the latest episodes; nothing until one has ended.
-  std::optional<double> mean_return() const { return mean(&EpisodeScore::total_reward); }
-  std::optional<double> mean_length() const { return mean(&EpisodeScore::length); }
+  std::optional<double> mean_return() const { return reverie::mean_return(latest_); }
+  Scalars scores() const;
 
  private:
+  void start_episodes();
   void play(const Arrays& actions);
-  void start_episode(int64_t env, std::optional<uint64_t> seed);
 
-  std::optional<double> mean(auto EpisodeScore::* part) const {
-    if (latest_.empty()) return std::nullopt;
-    double sum = 0;
-    for (const EpisodeScore& score : latest_) sum += static_cast<double>(score.*part);
-    return sum / static_cast<double>(latest_.size());
-  }
-
-  std::vector<std::unique_ptr<Env>> envs_;
+  EnvPool& envs_;
   ActionUnits units_;
   Rng rng_;
   Replay replay_;
+  EnvPool::Resets resets_;  // Due before the next step.
   Arrays observations_;
   Array first_;
+  std::map<int64_t, Step> latest_steps_;
   std::vector<EpisodeScore> running_;
-  std::deque<EpisodeScore> latest_;
+  EpisodeScores latest_;
   int64_t window_;
   int64_t env_steps_ = 0;
   int64_t episodes_ = 0;

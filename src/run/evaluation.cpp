@@ -2,69 +2,83 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <set>
 
 #include "env/actions.h"
-#include "env/env.h"
 
 namespace reverie {
 namespace {
 
-constexpr int64_t kMostAtOnce = 128;
+constexpr int64_t kMostBuiltIn = 128;
 
-/// Plays one episode for each of `returns`, side by side. False if it was cancelled.
-bool play(const Agent& agent, const Config& config, uint64_t seed, std::span<double> returns,
-          const std::function<bool()>& cancelled) {
-  const int64_t rows = std::ssize(returns);
-  std::vector<std::unique_ptr<Env>> envs(rows);
-  for (auto& env : envs) env = make_env(config.env, config.env_config);
-  const Spaces spaces = envs[0]->spaces();
-  const ActionUnits units{.space = spaces.action, .normalized = config.normalize_actions};
+/// Plays one episode in each of the first `rows` environments. An episode that is lost in a
+/// restart is left out, and so are all those under way when it is cancelled.
+EpisodeScores play(const Agent& agent, EnvPool& envs, const ActionUnits& units, int64_t rows,
+                   uint64_t seed, const std::function<bool()>& cancelled) {
   const auto policy = agent.policy({.rows = rows, .seed = derive(seed, Purpose::kActing)});
-
-  Arrays observations = allocate(spaces.observation, rows);
+  Arrays observations = allocate(envs.description().spaces.observation, rows);
   Array first(DType::kBool, {rows});
   std::ranges::fill(first.values<bool>(), true);
-  for (int64_t i = 0; i < rows; ++i) put_row(observations, i, envs[i]->reset(derive(seed, i)));
+  EnvPool::Resets resets;
+  for (int64_t i = 0; i < rows; ++i) resets[i] = derive(seed, i);
+  std::set<int64_t> playing;
+  for (const auto& [i, observation] : envs.reset(resets)) {
+    put_row(observations, i, observation);
+    playing.insert(i);
+  }
 
-  for (int64_t playing = rows; playing > 0;) {
-    if (cancelled()) return false;
+  std::vector<EpisodeScore> running(rows);
+  std::set<int64_t> finished;
+  while (!playing.empty() && !cancelled()) {
     const Arrays actions = policy->act(observations, first);
     std::ranges::fill(first.values<bool>(), false);
-    for (int64_t i = 0; i < rows; ++i) {
-      if (!envs[i]) continue;
-      const Step step = envs[i]->step(units.to_env(get_row(actions, i)));
-      returns[i] += step.reward;
+    EnvPool::Values sent;
+    for (const int64_t i : playing) sent[i] = units.to_env(get_row(actions, i));
+    playing.clear();
+    for (const auto& [i, step] : envs.step(sent)) {
+      running[i].add(step);
       put_row(observations, i, step.observation);
-      if (step.ends_episode()) {
-        envs[i] = nullptr;
-        --playing;
-      }
+      (step.ends_episode() ? finished : playing).insert(i);
     }
   }
-  return true;
+  EpisodeScores scores;
+  for (const int64_t i : finished) scores.push_back(running[i]);
+  return scores;
 }
 
 }  // namespace
 
-double Evaluation::mean() const {
-  return std::accumulate(returns.begin(), returns.end(), 0.0) / static_cast<double>(returns.size());
+std::vector<double> Evaluation::returns() const {
+  std::vector<double> values;
+  for (const EpisodeScore& episode : episodes) values.push_back(episode.total_reward);
+  return values;
 }
 
 double Evaluation::deviation() const {
   const double centre = mean();
   double squares = 0;
-  for (const double value : returns) squares += (value - centre) * (value - centre);
-  return std::sqrt(squares / static_cast<double>(returns.size()));
+  for (const double value : returns()) squares += (value - centre) * (value - centre);
+  return std::sqrt(squares / static_cast<double>(episodes.size()));
 }
 
-Evaluation evaluate(const Agent& agent, const Config& config, int64_t episodes, uint64_t seed,
-                    const std::function<bool()>& cancelled) {
-  Evaluation evaluation{.returns = std::vector<double>(episodes)};
-  for (int64_t done = 0; done < episodes; done += kMostAtOnce) {
-    const auto group =
-        std::span(evaluation.returns).subspan(done, std::min(kMostAtOnce, episodes - done));
-    if (!play(agent, config, derive(seed, done), group, cancelled)) return {};
+PoolOptions evaluation_pool(const Config& config, int64_t episodes) {
+  const int64_t most = is_built_in(config)
+                           ? kMostBuiltIn
+                           : std::max(config.num_envs, config.evaluation_num_env_runners);
+  return {.size = std::min(episodes, most), .workers = config.evaluation_num_env_runners};
+}
+
+Evaluation evaluate(const Agent& agent, EnvPool& envs, const Config& config, int64_t episodes,
+                    uint64_t seed, const std::function<bool()>& cancelled) {
+  const ActionUnits units{.space = envs.description().spaces.action,
+                          .normalized = config.normalize_actions};
+  Evaluation evaluation;
+  for (int64_t started = 0; std::ssize(evaluation.episodes) < episodes;) {
+    const int64_t rows = std::min(envs.size(), episodes - std::ssize(evaluation.episodes));
+    const EpisodeScores scores = play(agent, envs, units, rows, derive(seed, started), cancelled);
+    if (cancelled()) return {};
+    evaluation.episodes.insert(evaluation.episodes.end(), scores.begin(), scores.end());
+    started += rows;
   }
   return evaluation;
 }

@@ -6,8 +6,8 @@
 namespace reverie {
 namespace {
 
-void check_spaces(const Config& config, const Spaces& trained) {
-  const Spaces spaces = make_env(config.env, config.env_config)->spaces();
+void check_spaces(const Config& config, const EnvPool& envs, const Spaces& trained) {
+  const Spaces& spaces = envs.description().spaces;
   if (spaces == trained) return;
   throw InputError(
       "{} has observation ({}) and action ({}), but the agent was trained on ({}) and ({})",
@@ -23,9 +23,11 @@ Evaluation evaluate(const Checkpoint& checkpoint, const std::optional<std::strin
   if (env && *env != config.env) {
     config.env = *env;
     config.env_config.clear();
+    anchor_paths(config);
   }
-  check_spaces(config, checkpoint.plan.spaces);
-  return evaluate(*checkpoint.agent, config, episodes, derive(seed, Purpose::kEvaluation));
+  const auto envs = open_envs(config, evaluation_pool(config, episodes));
+  check_spaces(config, *envs, checkpoint.plan.spaces);
+  return evaluate(*checkpoint.agent, *envs, config, episodes, derive(seed, Purpose::kEvaluation));
 }
 
 Arrays dream(const Checkpoint& checkpoint, const DreamOptions& options) {
@@ -33,11 +35,11 @@ Arrays dream(const Checkpoint& checkpoint, const DreamOptions& options) {
   const uint64_t seed = derive(options.seed, Purpose::kEvaluation);
   Config config = checkpoint.plan.config;
   config.seed = static_cast<int64_t>(seed);
-  config.num_envs = 1;
   config.replay_capacity = 4 * steps;
-  check_spaces(config, checkpoint.plan.spaces);
+  const auto envs = open_envs(config);
+  check_spaces(config, *envs, checkpoint.plan.spaces);
 
-  Collector collector(config, checkpoint.plan.spaces);
+  Collector collector(config, *envs);
   const auto policy = checkpoint.agent->policy({.explore = config.explore, .seed = seed});
   while (collector.env_steps() < config.replay_capacity) collector.step(*policy);
   Rng rng(derive(seed, Purpose::kReplay));

@@ -6,7 +6,6 @@
 #include "core/errors.h"
 #include "core/machine.h"
 #include "dreamer/cost.h"
-#include "env/env.h"
 #include "nn/compute.h"
 #include "replay/stream.h"
 #include "report/units.h"
@@ -21,15 +20,13 @@ constexpr double kBytesPerParameter = (4 + 2 * 2) * sizeof(float);
 
 }  // namespace
 
-Plan::Plan(const Config& given) : Plan(given, make_env(given.env, given.env_config)->spaces()) {
-  if (stop.when_solved) stop.eval_return = make_env(given.env, given.env_config)->solved_return();
-}
-
-Plan::Plan(Config given, Spaces given_spaces)
+Plan::Plan(Config given, EnvDescription env)
     : config(std::move(given)),
-      spaces(std::move(given_spaces)),
+      spaces(std::move(env.spaces)),
+      readings(std::move(env.readings)),
       stop(config.stop),
       parameters(dreamer::count_parameters(spaces, config)) {
+  if (stop.when_solved) stop.eval_return = env.solved_return;
   config.threads = config.threads.value_or(usable_cores());
   training_bytes = kProgramBytes + kBytesPerParameter * static_cast<double>(parameters.total()) +
                    dreamer::estimate_update(spaces, config).bytes;

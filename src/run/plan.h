@@ -2,14 +2,13 @@
 
 #include "core/config.h"
 #include "dreamer/dreamer.h"
+#include "env/pool.h"
 
 namespace reverie {
 
 /// What a run will be, worked out before any of it is allocated.
 struct Plan {
-  /// For the config's environment.
-  explicit Plan(const Config& given);
-  Plan(Config given, Spaces given_spaces);
+  Plan(Config given, EnvDescription env);
 
   /// Throws InputError if the model cannot be trained in this machine's memory.
   void check_memory() const;
@@ -18,6 +17,7 @@ struct Plan {
 
   Config config;  // With the number of `threads` filled in.
   Spaces spaces;
+  std::map<std::string, std::string> readings;
   StopConfig stop;  // With the environment's return in place of `solved`.
   dreamer::ParameterCounts parameters;
   double training_bytes = 0;  // Estimates.

@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 
+#include <algorithm>
 #include <ctime>
 #include <set>
 
@@ -21,7 +22,9 @@ Path new_folder(const std::string& env) {
   const std::time_t now = std::time(nullptr);
   std::tm local{};
   localtime_r(&now, &local);
-  const std::string name = fmt::format("runs/{}-{:%Y%m%d-%H%M%S}", env, local);
+  std::string label = env.substr(env.rfind(':') + 1);
+  std::ranges::replace(label, '/', '-');
+  const std::string name = fmt::format("runs/{}-{:%Y%m%d-%H%M%S}", label, local);
   Path path = name;
   for (int copy = 2; !fs::create_directories(path); ++copy) path = fmt::format("{}-{}", name, copy);
   return path;
@@ -68,8 +71,10 @@ RunFolder::RunFolder(const std::optional<Path>& path, const Config& config)
 void RunFolder::save(const Plan& plan, const Counters& counters, const Agent& agent, bool is_best) {
   const Path folder = path_ / kCheckpoints;
   const std::vector<std::string> old = {latest_, best_};
-  latest_ = fmt::format("step-{:09}", counters.env_steps);
-  save_checkpoint(folder / latest_, plan, counters, agent);
+  const std::string newest = fmt::format("step-{:09}", counters.env_steps);
+  if (newest == latest_) return;  // The agent changes only after new steps.
+  save_checkpoint(folder / newest, plan, counters, agent);
+  latest_ = newest;
   relink(folder / "latest", latest_);
   if (is_best) relink(folder / "best", best_ = latest_);
   for (const std::string& name : old) {

@@ -20,7 +20,7 @@ constexpr int64_t kCalibrationSlots = 4096;
 
 class Trainer {
  public:
-  Trainer(const Plan& plan, const TrainOptions& options)
+  Trainer(const Plan& plan, EnvPool& envs, const TrainOptions& options)
       : plan_(plan),
         config_(plan.config),
         options_(options),
@@ -29,7 +29,7 @@ class Trainer {
         policy_(agent_->policy({.rows = config_.num_envs,
                                 .explore = config_.explore,
                                 .seed = derive(config_.seed, Purpose::kActing)})),
-        collector_(config_, plan.spaces),
+        collector_(config_, envs),
         replay_rng_(derive(config_.seed, Purpose::kReplay)),
         progress_(options.messages) {}
 
@@ -38,11 +38,20 @@ class Trainer {
       std::fputs(briefing(plan_, folder_.path()).c_str(), options_.messages);
     clock_ = {};
     std::optional<std::string> stop;
-    if (stop_reason(plan_.stop)) stop = take_stock();  // A limit of 0 saves the untrained agent.
-    while (!stop) {
-      collect();
-      if (prefilled()) learn();
-      stop = take_stock();
+    try {
+      if (stop_reason(plan_.stop)) stop = take_stock();  // A limit of 0 saves the untrained agent.
+      while (!stop) {
+        collect();
+        if (prefilled() && collector_.replay().steps() > 0) learn();
+        stop = take_stock();
+      }
+    } catch (const Cancelled&) {
+      stop = "signal";
+      rescue();
+    } catch (const std::runtime_error& error) {
+      rescue();
+      throw std::runtime_error(
+          fmt::format("{}. A checkpoint is in {}", error.what(), folder_.path().string()));
     }
     return {.run_dir = folder_.path(), .counters = counters_, .stopped_by = *stop};
   }
@@ -118,6 +127,14 @@ class Trainer {
     return counters;
   }
 
+  /// Keeps what was learned when an environment fails.
+  void rescue() {
+    counters_ = now();
+    counters_.env_steps = collector_.env_steps();
+    log(false);
+    folder_.save(plan_, counters_, *agent_, !best_return_);
+  }
+
   bool evaluation_due() const {
     return config_.evaluates() && counters_.iterations > 0 &&
            counters_.iterations % config_.evaluation_interval.value_or(1) == 0;
@@ -127,10 +144,16 @@ class Trainer {
   bool run_evaluation() {
     if (!config_.evaluates()) return false;
     const uint64_t seed = derive(derive(config_.seed, Purpose::kValidation), counters_.iterations);
-    const Evaluation evaluation =
-        evaluate(*agent_, config_, config_.evaluation_duration, seed, options_.interrupted);
-    if (evaluation.returns.empty()) return false;
+    if (!evaluation_envs_) {
+      PoolOptions pool = evaluation_pool(config_, config_.evaluation_duration);
+      pool.cancelled = options_.interrupted;
+      evaluation_envs_ = open_envs(config_, pool);
+    }
+    const Evaluation evaluation = evaluate(*agent_, *evaluation_envs_, config_,
+                                           config_.evaluation_duration, seed, options_.interrupted);
+    if (evaluation.episodes.empty()) return false;
     counters_.eval_return = evaluation.mean();
+    evaluation_scores_ = mean_info(evaluation.episodes);
     return true;
   }
 
@@ -152,9 +175,10 @@ class Trainer {
     put("iterations", counters_.iterations);
     put("seconds", counters_.seconds);
     put("episodes", collector_.episodes());
-    put("episode_return_mean", collector_.mean_return());
-    put("episode_len_mean", collector_.mean_length());
+    row.merge(collector_.scores());
     put("eval_return", evaluated ? counters_.eval_return : std::nullopt);
+    for (const auto& [name, value] : evaluated ? evaluation_scores_ : Scalars())
+      row["eval_" + name] = value;
     put("replay_capacity", config_.replay_capacity);
     put("replay_size_num_episodes", collector_.replay().episodes());
     put("replay_size_timesteps", collector_.replay().steps());
@@ -174,6 +198,8 @@ class Trainer {
   std::unique_ptr<Agent> agent_;
   std::unique_ptr<Policy> policy_;
   Collector collector_;
+  std::unique_ptr<EnvPool> evaluation_envs_;  // Opened when they are first needed.
+  Scalars evaluation_scores_;
   Rng replay_rng_;
   Progress progress_;
   Stopwatch clock_;
@@ -186,9 +212,12 @@ class Trainer {
 }  // namespace
 
 TrainResult train(const Config& config, const TrainOptions& options) {
-  const Plan plan(config);
+  const auto envs = open_envs(config, {.size = config.num_envs,
+                                       .workers = config.num_env_runners,
+                                       .cancelled = options.interrupted});
+  const Plan plan(config, envs->description());
   plan.check_memory();
-  return Trainer(plan, options).run();
+  return Trainer(plan, *envs, options).run();
 }
 
 }  // namespace reverie

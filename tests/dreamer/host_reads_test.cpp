@@ -40,9 +40,13 @@ TEST(HostReads, NoneInAPlainUpdate) {
   Config config = tiny_config();
   config.kernels = "plain";
   for (const auto& [observation, action] :
-       {std::pair("3", "box:2"), {"discrete:5", "discrete:3"}, {"16x16x3", "discrete:3"}}) {
+       {std::pair("3", "box:2"), {"discrete:5", "discrete:3"}, {"16x20x3", "discrete:3"}}) {
     SCOPED_TRACE(observation);
-    const Spaces spaces = Spaces::parse(observation, action);
+    Spaces spaces = Spaces::parse(observation, action);
+    if (spaces.observation.at(kObservation).is_image()) {  // With everything else beside it.
+      spaces.observation["mask"] = {.dtype = DType::kBool, .shape = {3}};
+      spaces.action["torque"] = Field::bounded({-1}, {1});
+    }
     const auto agent = random_agent(spaces, config);
     const Batch usual = random_batch(spaces, config, 0);
     Batch odd = random_batch(spaces, config, 1);

@@ -57,26 +57,39 @@ TEST(Networks, StartAsTheAuthorsDo) {
   EXPECT_NE(weights.at("actor.main.blocks.0.weight"), weights.at("critic.blocks.0.weight"));
 }
 
-TEST(ObservationScale, AppliesSymlogAsAsked) {
-  const auto scaled = [](const Field& field, std::optional<bool> symlog, const Tensor& x) {
-    const dreamer::ObservationScale scale(field, {.symlog_obs = symlog});
-    EXPECT_TRUE(close(scale.from_model(scale.to_model(x)), x, 1e-6));
-    return number(scale.to_model(x).mean());
-  };
-  const Tensor vector = at::full({1, 2}, -9.0F);
-  EXPECT_NEAR(scaled(Field::vector(2), std::nullopt, vector), -std::log(10), 1e-6);
-  EXPECT_EQ(scaled(Field::vector(2), false, vector), -9);
-  const Tensor image = at::full({1, 16, 16, 1}, 255, at::kByte);
-  EXPECT_EQ(scaled(Field::image(16, 16, 1), std::nullopt, image), 1);
-  EXPECT_NEAR(scaled(Field::image(16, 16, 1), true, image), std::log(2), 1e-6);
+/// The mean that the networks see for an observation that is `value` everywhere.
+double scaled(const Field& field, std::optional<bool> symlog, double value) {
+  const dreamer::ObservationScale scale({{"x", field}}, {.symlog_obs = symlog});
+  const Tensor x = nn::to_tensor(allocate({{"x", field}}, 1).at("x")).fill_(value);
+  const dreamer::Observations seen = scale.to_model({{"x", nn::to_array(x)}});
+  EXPECT_TRUE(close(scale.from_model(seen).at("x"), x, 1e-6));
+  return number((field.is_image() ? seen.images[0] : seen.vector).mean());
 }
 
-TEST(ObservationScale, StandardisesAllButConstantElements) {
-  dreamer::ObservationScale scale(Field::vector(2), {.symlog_obs = false, .standardize_obs = true});
-  scale.calibrate(nn::to_tensor(Array::floats({1, 7, 5, 7})).view({2, 2}));
-  const Tensor x = nn::to_tensor(Array::floats({9, 8})).view({1, 2});
-  EXPECT_EQ(nn::to_array(scale.to_model(x)[0]), Array::floats({3, 1}));
-  EXPECT_TRUE(scale.from_model(scale.to_model(x)).equal(x));
+TEST(ObservationScale, AppliesSymlogAsAsked) {
+  EXPECT_NEAR(scaled(Field::vector(2), std::nullopt, -9), -std::log(10), 1e-6);
+  EXPECT_EQ(scaled(Field::vector(2), false, -9), -9);
+  EXPECT_EQ(scaled(Field::image(16, 16, 1), std::nullopt, 255), 1);
+  EXPECT_NEAR(scaled(Field::image(16, 16, 1), true, 255), std::log(2), 1e-6);
+}
+
+TEST(ObservationScale, ScalesFloatImagesByTheirRangeOrElseBySymlog) {
+  EXPECT_NEAR(scaled({.shape = {5, 5, 1}, .low = {2}, .high = {10}}, std::nullopt, 2.001), 0.000125,
+              1e-7);
+  EXPECT_NEAR(scaled({.shape = {5, 5, 1}}, std::nullopt, 999), std::log(1000), 1e-5);
+}
+
+TEST(ObservationScale, StandardisesOnlyMeasurementsThatMove) {
+  dreamer::ObservationScale scale({{"a", Field::discrete(2)}, {"b", Field::vector(2)}},
+                                  {.symlog_obs = false, .standardize_obs = true});
+  const auto rows = [](const std::vector<double>& b) {
+    const Tensor values = nn::to_tensor(Array::floats(b)).view({-1, 2});
+    return Arrays{{"a", nn::to_array(at::arange(values.size(0)))}, {"b", nn::to_array(values)}};
+  };
+  scale.calibrate(rows({1, 7, 5, 7}));
+  const dreamer::Observations seen = scale.to_model(rows({9, 8}));
+  EXPECT_EQ(nn::to_array(seen.vector[0]), Array::floats({1, 0, 3, 1}));
+  EXPECT_EQ(nn::to_array(scale.from_model(seen).at("b")[0]), Array::floats({9, 8}));
 }
 
 }  // namespace

@@ -37,10 +37,10 @@ RENAMES = [
     (r"^actor\.std_mlp", "actor.spread"),
     (r"^actor\._net", "actor.main._net"),
     (r"(encoder|decoder)\._net", r"\1.vector._net"),
-    (r"cnn_stack\.net\.0\.cnn\.(\d+)", lambda m: f"image.{int(m[1]) // 4}"),
-    (r"_transpose_2d_head\.initial_dense", "image.linear"),
-    (r"_transpose_2d_head.*transpose\.17", "image.out"),
-    (r"_transpose_2d_head.*transpose\.(\d+)", lambda m: f"image.blocks.{int(m[1]) // 5}"),
+    (r"cnn_stack\.net\.0\.cnn\.(\d+)", lambda m: f"images.0.blocks.{int(m[1]) // 4}"),
+    (r"_transpose_2d_head\.initial_dense", "images.0.linear"),
+    (r"_transpose_2d_head.*transpose\.17", "images.0.out"),
+    (r"_transpose_2d_head.*transpose\.(\d+)", lambda m: f"images.0.blocks.{int(m[1]) // 5}"),
     (r"layer_norm", "norm"),
 ]
 
@@ -174,7 +174,7 @@ def record(learner, rng):
     }
     randomise(tensors, rng)
     fixture = {f"weights/{our_name(n, tensors)}": our_layout(t).numpy() for n, t in tensors.items()}
-    if (bias := "weights/world_model.decoder.image.out.bias") in fixture:
+    if (bias := "weights/world_model.decoder.images.0.out.bias") in fixture:
         # RLlib decodes the pixels that it encodes, in [-0.5, 0.5]; we decode them in [0, 1].
         fixture[bias] += 0.5
     batch, ours = make_batch(learner, rng)

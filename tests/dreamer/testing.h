@@ -16,14 +16,16 @@ inline Batch random_batch(const Spaces& spaces, const Config& config, uint64_t s
   const auto fill = [&](Array& array, const Field& field) {
     if (field.is_discrete()) {
       for (int64_t& value : array.values<int64_t>()) value = rng.below(field.classes);
-    } else if (field.is_image()) {
+    } else if (field.is_mask()) {
+      for (bool& value : array.values<bool>()) value = rng.below(2) == 1;
+    } else if (field.dtype == DType::kUint8) {
       for (uint8_t& value : array.values<uint8_t>()) value = static_cast<uint8_t>(rng.next());
     } else {
       for (float& value : array.values<float>()) value = static_cast<float>(rng.uniform(-2, 2));
     }
   };
-  fill(batch.observation.at(kObservation), only_field(spaces.observation));
-  fill(batch.action.at(kAction), only_field(spaces.action));
+  for (auto& [key, array] : batch.observation) fill(array, spaces.observation.at(key));
+  for (auto& [key, array] : batch.action) fill(array, spaces.action.at(key));
   fill(batch.reward, {});
   return batch;
 }

@@ -18,7 +18,7 @@ TEST(ActionUnits, ClipAndStretchOnlyWhenNormalized) {
 TEST(ActionUnits, RandomActionsSpanTheAgentsRange) {
   Rng rng(0);
   for (const auto& [normalized, low, high] : {std::tuple(true, -1.0, 1.0), {false, -4.0, 10.0}}) {
-    const Arrays actions = ActionUnits{kBounded, normalized}.random(2000, rng);
+    const Arrays actions = ActionUnits{kBounded, normalized}.random(allocate(kBounded, 2000), rng);
     const auto [least, most] = std::ranges::minmax(actions.at(kAction).values<float>());
     EXPECT_NEAR(least, low + 0.05, 0.05);
     EXPECT_NEAR(most, high - 0.05, 0.05);

@@ -1,5 +1,7 @@
 """Short runs that must learn. `./dev bench learning` has the full tasks and several seeds."""
 
+import pytest
+from learning import TASKS
 from program import result
 
 
@@ -29,3 +31,10 @@ def test_the_pixel_task_is_solved_from_memory(tmp_path):
         tmp_path, "Recall-v0", *small, "stop.eval_return=solved", "stop.env_steps=9000"
     )
     assert score >= 0.9
+
+
+@pytest.mark.parametrize("variant", ["7x7x3", "tuple", "masked"])
+def test_the_cue_task_is_learned(tmp_path, variant):
+    words = TASKS[f"cue-{variant}"].arguments
+    _, score = learn(tmp_path, *words, "stop.eval_return=9.5", "stop.env_steps=8000")
+    assert score >= 9

@@ -23,11 +23,18 @@ def base(tmp_path_factory):
         ("CartPole-v1", 2, [4]),
         ("Pendulum-v1", 1, [3]),
         ("Recall-v0", 2, [32, 32, 3]),
+        ("gymnasium:FrozenLake-v1", 4, [16]),
+        ("gymnasium:CartPole-v1", 2, [4]),
+        ("gymnasium:Pendulum-v1", 1, [3]),
+        ("ale_py:ALE/MsPacman-v5", 9, [64, 64, 3]),
+        ("DMC/cartpole/swingup env_config.from_pixels=true max_episode_steps=40", 1, [64, 64, 3]),
+        ("AdroitHandHammer-v1", 26, [46]),
     ],
 )
 def test_rllibs_own_test(tmp_path, env, actions, observation):
-    assert train(tmp_path, env, "symlog_obs=true", "stop.iterations=3")["updates"] == 3
-    for mode, name in [("actor", "dreamed"), ("replayed", "sampled"), ("random", "random")]:
+    assert train(tmp_path, *env.split(), "symlog_obs=true", "stop.iterations=3")["updates"] == 3
+    modes = [("actor", "dreamed"), ("replayed", "sampled"), ("random", "random")]
+    for mode, name in modes[:1] if "/" in env else modes:  # Simulated pixels are slow.
         words = ["--burn-in", 5, "--horizon", 45, "--actions", mode]
         shapes = result("dream", tmp_path, *words)["shapes"]
         assert shapes[f"actions_{name}_t0_to_H_BxT"] == [46, 1, actions]

@@ -1,0 +1,11 @@
+# Writes `output`: a {"name", "text"} initialiser for each of the named files in `folder`.
+function(embed output folder extension)
+  set(rows "")
+  foreach(name IN LISTS ARGN)
+    set(file ${PROJECT_SOURCE_DIR}/${folder}/${name}.${extension})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} text)
+    string(APPEND rows "{\"${name}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/generated/${output} CONTENT "@rows@" @ONLY)
+endfunction()

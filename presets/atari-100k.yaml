@@ -1,0 +1,6 @@
+# The Atari 100k benchmark, on Pong unless another game is named.
+env: ALE/Pong-v5
+model_size: S
+stop:
+  eval_return: 20
+  env_steps: 1e5

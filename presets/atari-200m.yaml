@@ -1,0 +1,9 @@
+# The large Atari benchmark, with sticky actions, on Pong unless another game is named.
+env: ALE/Pong-v5
+env_config: {repeat_action_probability: 0.25}
+model_size: XL
+training_ratio: 64
+num_envs: 8
+stop:
+  eval_return: 20
+  env_steps: 1e6

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <vector>
+
+#include "core/config.h"
+#include "core/experience.h"
+
+namespace reverie {
+
+/// What is known of an environment once it is open.
+struct EnvDescription {
+  Spaces spaces;
+  std::optional<double> solved_return;
+  std::map<std::string, std::string> readings;  // How each key of Gymnasium's space is read.
+};
+
+/// Copies of one environment, which step together.
+class EnvPool {
+ public:
+  virtual ~EnvPool() = default;
+
+  virtual const EnvDescription& description() const = 0;
+  virtual int64_t size() const = 0;
+
+  /// Keys are the environments' numbers. With no seed, an environment's generator goes on.
+  using Resets = std::map<int64_t, std::optional<uint64_t>>;
+  using Values = std::map<int64_t, Arrays>;
+
+  virtual Values reset(const Resets& resets) = 0;
+  /// Actions are in the environment's own units. An environment that is missing from the result
+  /// had to be restarted: its episode is cut off where it stood, and it needs a reset.
+  virtual std::map<int64_t, Step> step(const Values& actions) = 0;
+};
+
+/// Thrown out of a long wait for an environment, once the caller has asked to stop.
+struct Cancelled : std::runtime_error {
+  Cancelled() : std::runtime_error("interrupted") {}
+};
+
+struct PoolOptions {
+  int64_t size = 1;
+  int64_t workers = 0;  // For Python environments; 0 is one for each core.
+  std::function<bool()> cancelled = [] { return false; };
+};
+
+/// Whether the config's environment runs in this process.
+bool is_built_in(const Config& config);
+
+/// Throws InputError if the environment is unknown, or cannot be made or used.
+std::unique_ptr<EnvPool> open_envs(const Config& config, const PoolOptions& options = {});
+
+/// Makes the paths in `env` and `python` absolute, so that a run can be opened from anywhere.
+void anchor_paths(Config& config);
+
+}  // namespace reverie

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace reverie {
+
+/// The process died, or did not answer in time.
+struct ProcessLost : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// A child process that exchanges messages over a socket, its descriptor 3. Each is an 8-byte
+/// length and that many bytes. What it prints goes to our standard error. It has its own process
+/// group, so that Ctrl-C reaches only us, and what it starts ends with it.
+class Process {
+ public:
+  struct Patience {
+    double seconds;
+    const std::function<bool()>& cancelled;
+  };
+
+  /// Throws std::system_error if the program cannot be started. `defaults` are NAME=value
+  /// variables for those that are not set.
+  Process(const std::vector<std::string>& command, const std::vector<std::string>& defaults);
+  /// Hangs up, and kills a process that does not then end by itself.
+  ~Process();
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+
+  /// Both may throw ProcessLost or Cancelled.
+  void send(std::string_view message, const Patience& patience);
+  std::string receive(const Patience& patience);
+
+  /// Lets several processes wind down at the same time.
+  void hang_up() const;
+
+ private:
+  void transfer(char* data, size_t size, bool sending, const Patience& patience);
+  /// How it ended, or nothing if it is still running after `seconds`.
+  std::string ending(double seconds) const;
+
+  pid_t pid_ = 0;
+  int socket_ = -1;
+  double seconds_to_end_ = 0;  // Long if it is idle, short if busy, and none if it failed us.
+};
+
+}  // namespace reverie

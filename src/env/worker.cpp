@@ -1,0 +1,164 @@
+// The protocol. A request starts with a letter, and a reply with a status byte; a reply that is
+// not kDone holds a message. Arrays are raw bytes, field by field in the order of their keys.
+//
+//   request                                          reply
+//   O, JSON settings                                 JSON: each environment's description
+//   R, for each environment: Flag, u64 seed          for each that is not skipped: observation
+//   S, for each: Flag, and unless skipped an action  the same, each followed by f64 reward, two
+//                                                    bools (terminated, truncated), and a u64
+//                                                    length and JSON of the episode's info
+#include "env/worker.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+#include <nlohmann/json.hpp>
+#include <system_error>
+
+#include "core/config_io.h"
+#include "core/errors.h"
+
+namespace reverie {
+namespace {
+
+enum Status : char { kDone, kWrongInput, kFailed };
+enum Flag : char { kSkip, kGo, kSeeded };
+
+constexpr double kOpeningPatience = 5;  // Imports and simulators are slow to load.
+
+struct Source {
+  std::string_view name;
+  std::string_view text;
+};
+
+/// The boot script, then the modules in the order that they import each other.
+constexpr auto kSources = std::to_array<Source>({
+#include "worker.inc"
+});
+
+class Reader {
+ public:
+  explicit Reader(std::string reply) : reply_(std::move(reply)) {}
+
+  std::string_view take(size_t size) {
+    if (size > reply_.size() - at_) throw std::runtime_error("a worker's reply is cut short");
+    return std::string_view(reply_).substr(std::exchange(at_, at_ + size), size);
+  }
+
+  template <class T>
+  T number() {
+    T value{};
+    std::memcpy(&value, take(sizeof(T)).data(), sizeof(T));
+    return value;
+  }
+
+  Arrays value(const Space& space) {
+    Arrays arrays;
+    for (const auto& [key, field] : space) {
+      const auto bytes = arrays.try_emplace(key, field.dtype, field.shape).first->second.bytes();
+      std::memcpy(bytes.data(), take(bytes.size()).data(), bytes.size());
+    }
+    return arrays;
+  }
+
+ private:
+  std::string reply_;
+  size_t at_ = 0;
+};
+
+std::unique_ptr<Process> start_python(const std::string& python) try {
+  return std::make_unique<Process>(
+      std::vector<std::string>{python, "-u", "-c", std::string(kSources[0].text),
+                               std::to_string(getpid())},
+      std::vector<std::string>{"OMP_NUM_THREADS=1"});  // The workers share the cores already.
+} catch (const std::system_error& error) {
+  throw InputError("cannot start '{}' for the environment: {}; set python=PATH", python,
+                   error.code().message());
+}
+
+}  // namespace
+
+Worker::Worker(const Config& config, const PoolOptions& options, Share share)
+    : config_(config),
+      options_(options),
+      share_(share),
+      process_(start_python(config.python.value_or("python3"))) {
+  Json modules;
+  for (const auto& [name, text] : std::span(kSources).subspan(1)) modules[name] = text;
+  Json setup = config_to_json(config);
+  setup["count"] = share.count;
+  process_->send(modules.dump(), patience(kOpeningPatience));
+  process_->send("O" + setup.dump(), patience(kOpeningPatience));
+}
+
+const EnvDescription& Worker::finish_opening() {
+  const Json copies = Json::parse(reply(kOpeningPatience));
+  const Json& first = copies.at(0);
+  for (const Json& copy : copies) {
+    if (copy != first) throw InputError("the copies of {} have different spaces", config_.env);
+  }
+  description_ = {.spaces = first.at("spaces"), .readings = first.at("readings")};
+  if (first.at("solved_return").is_number())
+    description_.solved_return = first["solved_return"].get<double>();
+  return description_;
+}
+
+void Worker::start(const EnvPool::Resets& resets) {
+  std::string request = "R";
+  for (int64_t i = share_.first; i < end(); ++i) {
+    const auto reset = resets.find(i);
+    const std::optional<uint64_t> seed = reset == resets.end() ? std::nullopt : reset->second;
+    const uint64_t value = seed.value_or(0);
+    request += reset == resets.end() ? kSkip : seed ? kSeeded : kGo;
+    request.append(reinterpret_cast<const char*>(&value), sizeof(value));
+  }
+  process_->send(request, patience());
+}
+
+void Worker::finish(const EnvPool::Resets& resets, EnvPool::Values& observations) {
+  Reader reader(reply());
+  for (int64_t i = share_.first; i < end(); ++i) {
+    if (resets.contains(i)) observations[i] = reader.value(description_.spaces.observation);
+  }
+}
+
+void Worker::start(const EnvPool::Values& actions) {
+  std::string request = "S";
+  for (int64_t i = share_.first; i < end(); ++i) {
+    request += actions.contains(i) ? kGo : kSkip;
+    if (!actions.contains(i)) continue;
+    for (const auto& [key, array] : actions.at(i)) {
+      request.append(reinterpret_cast<const char*>(array.bytes().data()), array.bytes().size());
+    }
+  }
+  process_->send(request, patience());
+}
+
+void Worker::finish(const EnvPool::Values& actions, std::map<int64_t, Step>& steps) {
+  Reader reader(reply());
+  for (int64_t i = share_.first; i < end(); ++i) {
+    if (!actions.contains(i)) continue;
+    Step& step = steps[i] = {.observation = reader.value(description_.spaces.observation),
+                             .reward = reader.number<double>(),
+                             .terminated = reader.number<bool>(),
+                             .truncated = reader.number<bool>()};
+    const std::string_view info = reader.take(reader.number<uint64_t>());
+    if (!info.empty()) Json::parse(info).get_to(step.info);
+  }
+}
+
+Process::Patience Worker::patience(double factor) const {
+  return {.seconds = factor * config_.env_timeout_seconds, .cancelled = options_.cancelled};
+}
+
+std::string Worker::reply(double patience_factor) {
+  std::string message = process_->receive(patience(patience_factor));
+  const char status = message.at(0);
+  message.erase(0, 1);
+  if (status == kWrongInput) throw InputError("{}", message);
+  if (status != kDone) throw std::runtime_error(config_.env + ", " + message);
+  return message;
+}
+
+}  // namespace reverie

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "env/pool.h"
+#include "env/process.h"
+
+namespace reverie {
+
+/// A Python process that plays the environments [first, first + count) of a pool.
+///
+/// Each request has two halves, so that all of a pool's workers can be busy at once. Either may
+/// throw ProcessLost; an environment that raises or returns a bad value throws runtime_error.
+class Worker {
+ public:
+  struct Share {
+    int64_t first;
+    int64_t count;
+  };
+
+  /// Starts the process, which then makes its environments. The arguments must outlive it.
+  Worker(const Config& config, const PoolOptions& options, Share share);
+  /// Throws InputError if they cannot be made.
+  const EnvDescription& finish_opening();
+
+  /// All four pass over the environments that are not this worker's.
+  void start(const EnvPool::Resets& resets);
+  void finish(const EnvPool::Resets& resets, EnvPool::Values& observations);
+  void start(const EnvPool::Values& actions);
+  void finish(const EnvPool::Values& actions, std::map<int64_t, Step>& steps);
+
+  void hang_up() const { process_->hang_up(); }
+
+ private:
+  Process::Patience patience(double factor = 1) const;
+  std::string reply(double patience_factor = 1);
+  int64_t end() const { return share_.first + share_.count; }
+
+  const Config& config_;
+  const PoolOptions& options_;
+  Share share_;
+  std::unique_ptr<Process> process_;
+  EnvDescription description_;
+};
+
+}  // namespace reverie
