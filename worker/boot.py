@@ -1,20 +1,24 @@
 """What the worker's interpreter is started with. The other modules arrive over the socket, so
 nothing of Reverie has to be installed there."""
 
-import ctypes
 import json
 import linecache
 import os
+import select
 import signal
 import sys
+import time
 import types
 
 SOCKET = 3
-PR_SET_PDEATHSIG = 1
+SECONDS_TO_CLOSE = 1
 PACKAGES = {
     "ale_py": "ale-py",
+    "cv2": "opencv-python",
     "dm_control": "dm-control",
     "gymnasium_robotics": "gymnasium-robotics",
+    "PIL": "pillow",
+    "yaml": "pyyaml",
 }
 
 
@@ -26,11 +30,25 @@ def refusal(error: ModuleNotFoundError) -> str:
     )
 
 
-def main() -> None:
-    # The kernel ends this process with its parent, even while an environment hangs.
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-    if os.getppid() != int(sys.argv.pop()):
+def guard() -> None:
+    """Leaves a process that ends the worker, and all that it started, when the parent is gone.
+    A thread would not do, since a hung environment may hold the interpreter's lock."""
+    if os.fork() != 0:
         return
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.closerange(0, SOCKET)
+    hang_up = select.poll()
+    hang_up.register(SOCKET, select.POLLHUP)
+    hang_up.poll()
+    time.sleep(0.1)  # An idle worker has seen the hang-up too, and starts closing by itself.
+    os.killpg(0, signal.SIGTERM)
+    time.sleep(SECONDS_TO_CLOSE)
+    os.killpg(0, signal.SIGKILL)
+
+
+def main() -> None:
+    guard()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that close() is still called.
     os.set_inheritable(SOCKET, False)
     incoming, outgoing = os.fdopen(SOCKET, "rb"), os.fdopen(SOCKET, "wb", closefd=False)
     sources = json.loads(incoming.read(int.from_bytes(incoming.read(8), "little")))

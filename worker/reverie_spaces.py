@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import math
+import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -28,15 +30,25 @@ class BadValue(Exception):
     """An environment returned something that its own spaces rule out."""
 
 
-def leaves(space: spaces.Space[Any], path: Path = ()) -> Iterator[tuple[Path, spaces.Space[Any]]]:
-    if isinstance(space, spaces.Dict):
-        for name, child in space.spaces.items():
-            yield from leaves(child, (*path, name))
-    elif isinstance(space, spaces.Tuple):
-        for index, child in enumerate(space.spaces):
-            yield from leaves(child, (*path, index))
+def leaves(
+    space: spaces.Space[Any], path: Path = (), whole: Callable[[Path], bool] = lambda _: False
+) -> Iterator[tuple[Path, spaces.Space[Any]]]:
+    """`whole` picks Dicts and Tuples that count as one leaf."""
+    if isinstance(space, (spaces.Dict, spaces.Tuple)) and not whole(path):
+        children = space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space)
+        for name, child in children:
+            yield from leaves(child, (*path, name), whole)
     else:
         yield path, space
+
+
+def is_limit(bounds: Array) -> Array:
+    """Some spaces write "unbounded" as their type's largest number."""
+    return np.abs(bounds.astype(float)) < 1e30
+
+
+def is_unbounded(space: spaces.Space[Any]) -> bool:
+    return isinstance(space, spaces.Box) and not (is_limit(space.low) & is_limit(space.high)).all()
 
 
 def key_of(path: Path, root: str) -> str:
@@ -82,9 +94,7 @@ class Actions:
             self.names[path] = list(fields)
         if not self.fields:
             raise InputError("the action space is empty")
-        if bounds and not any(
-            isinstance(leaf, spaces.Box) and not leaf.is_bounded() for _, leaf in leaves(space)
-        ):
+        if bounds and not any(is_unbounded(leaf) for _, leaf in leaves(space)):
             raise InputError("action_bounds is for unbounded actions, and there are none")
         self.record = np.dtype(
             [(key, f["dtype"], tuple(f["shape"])) for key, f in sorted(self.fields.items())]
@@ -99,11 +109,11 @@ class Actions:
         if not isinstance(leaf, spaces.Box):
             raise unsupported(key, leaf)
         low, high = leaf.low.astype(float), leaf.high.astype(float)
-        if not leaf.is_bounded():
+        if is_unbounded(leaf):
             if bounds is None:
                 raise InputError(f"the action '{key}' is unbounded; set action_bounds=[low,high]")
-            low = np.where(leaf.bounded_below, low, bounds[0])
-            high = np.where(leaf.bounded_above, high, bounds[1])
+            low = np.where(is_limit(low), low, bounds[0])
+            high = np.where(is_limit(high), high, bounds[1])
             if (low >= high).any():
                 raise InputError(f"action_bounds leaves no room for the action '{key}'")
         limits = {"low": low.ravel().tolist(), "high": high.ravel().tolist()}
@@ -145,6 +155,7 @@ class Reader:
     shape: tuple[int, ...]
     fields: Fields
     convert: Callable[[Array], Array]
+    gather: Callable[[Any], Array] = np.asarray
 
     def read(self, source: Any) -> Array:
         try:
@@ -153,9 +164,9 @@ class Reader:
         except (LookupError, TypeError):
             raise BadValue(f"the observation has no '{self.key}'") from None
         try:
-            value = np.asarray(source)
-        except ValueError:
-            raise BadValue(f"'{self.key}' is ragged, but its space has {self.shape}") from None
+            value = self.gather(source)
+        except (ValueError, LookupError):
+            raise BadValue(f"'{self.key}' does not have its space's structure") from None
         if value.dtype.kind not in "biuf":
             raise BadValue(f"'{self.key}' is a {type(source).__name__}, not numbers")
         if value.shape != self.shape:
@@ -171,7 +182,7 @@ def discrete_reader(key: str, path: Path, space: spaces.Space[Any], classes: Any
 
     def convert(value: Array) -> Array:
         indices: Array = value.ravel().astype(np.int64) - starts
-        if ((indices < 0) | (indices >= counts)).any():
+        if ((indices < 0) | (indices >= counts) | (value.ravel() != indices + starts)).any():
             raise BadValue(f"'{key}' is {value}, which is outside {space}")
         return indices
 
@@ -183,14 +194,21 @@ def vector_reader(key: str, path: Path, shape: tuple[int, ...]) -> Reader:
     return Reader(key, path, shape, {key: field}, lambda value: value.astype(np.float32))
 
 
-def mask_reader(key: str, path: Path, shape: tuple[int, ...], order: Array) -> Reader:
-    if math.prod(shape) != len(order):
+def mask_reader(key: str, path: Path, space: spaces.Space[Any], order: Array) -> Reader:
+    """The mask of a Dict, Tuple or MultiDiscrete action may come in parts, which are joined."""
+    parts = list(leaves(space))
+    if (count := sum(math.prod(part.shape or ()) for _, part in parts)) != len(order):
         raise InputError(
-            f"the mask '{key}' has {math.prod(shape)} entries, but the actions have {len(order)} "
+            f"the mask '{key}' has {count} entries, but the actions have {len(order)} "
             f"discrete choices; obs_keys.{key}=vector reads it as numbers"
         )
-    field = {"dtype": "bool", "shape": [len(order)]}
-    return Reader(key, path, shape, {key: field}, lambda value: value.ravel()[order] != 0)
+
+    def gather(source: Any) -> Array:
+        values = [functools.reduce(operator.getitem, steps, source) for steps, _ in parts]
+        return np.hstack([np.hstack(v) if isinstance(v, tuple) else np.ravel(v) for v in values])
+
+    field = {"dtype": "bool", "shape": [count]}
+    return Reader(key, path, (count,), {key: field}, lambda value: value[order] != 0, gather)
 
 
 def image_reader(key: str, path: Path, space: spaces.Space[Any], channels_first: bool) -> Reader:
@@ -213,17 +231,17 @@ def image_reader(key: str, path: Path, space: spaces.Space[Any], channels_first:
         return arrange(value).astype(dtype, copy=False)
 
     field = {"dtype": dtype, "shape": list(arrange(np.empty(shape, bool)).shape)}
-    low, high = (space.low.min(), space.high.max()) if isinstance(space, spaces.Box) else (0, 1)
-    # Some spaces write "unbounded" as their type's largest number.
-    if 0 < float(high) - float(low) < 1e6 and (dtype, low, high) != ("uint8", 0, 255):
-        field |= {"low": [float(low)], "high": [float(high)]}
+    box = space if isinstance(space, spaces.Box) else spaces.Box(0, 1)
+    low, high = float(box.low.min()), float(box.high.max())
+    # One range would flatten a channel that has a smaller one, such as depth beside colour.
+    is_shared = (box.low == low).all() and (box.high == high).all()
+    if is_shared and 0 < high - low < 1e6 and (dtype, low, high) != ("uint8", 0, 255):
+        field |= {"low": [low], "high": [high]}
     return Reader(key, path, shape, {key: field}, convert)
 
 
-def usual_reading(path: Path, space: spaces.Space[Any]) -> str:
+def usual_reading(space: spaces.Space[Any]) -> str:
     shape = space.shape or ()
-    if path[-1:] == ("action_mask",):
-        return "mask"
     if len(shape) == 2 and min(shape) >= 16:
         return "image"
     if len(shape) in (3, 4):
@@ -237,7 +255,15 @@ class Observations:
     """Checks an environment's observations, and writes their fields in their keys' order."""
 
     def __init__(self, space: spaces.Space[Any], choices: dict[str, Any], actions: Actions) -> None:
-        found = {key_of(path, "observation"): (path, leaf) for path, leaf in leaves(space)}
+        def is_mask(path: Path) -> bool:
+            usual = "mask" if path[-1:] == ("action_mask",) else None
+            return bool(choices.get(key_of(path, "observation"), usual) == "mask")
+
+        found: dict[str, tuple[Path, spaces.Space[Any]]] = {}
+        for path, leaf in leaves(space, whole=is_mask):
+            if (key := key_of(path, "observation")) in found:
+                raise InputError(f"two parts of the observation are both called '{key}'")
+            found[key] = (path, leaf)
         if INFO_MASK in choices:
             found[INFO_MASK] = (("action_mask",), spaces.MultiBinary(len(actions.mask_order())))
         chosen = self.expand(choices, list(found))
@@ -245,17 +271,18 @@ class Observations:
         self.readers: list[Reader] = []
         self.readings: dict[str, str] = {}  # For a person.
         for key, (path, leaf) in found.items():
-            reading = chosen.get(key)
+            reading = chosen.get(key, "mask" if is_mask(path) else None)
             if reading == "ignore" or 0 in (leaf.shape or ()):
                 self.readings[key] = "left out"
                 continue
-            if classes := classes_of(leaf) if reading is None and key != "action_mask" else None:
+            if classes := classes_of(leaf) if reading is None else None:
                 self.readers.append(discrete_reader(key, path, leaf, classes))
                 reading = "one-hot"
             else:
-                reading = reading or usual_reading(path, leaf)
+                reading = reading or usual_reading(leaf)
                 self.readers.append(self.reader(key, path, leaf, reading, actions))
-            self.readings[key] = f"{type(leaf).__name__} {leaf.shape} {leaf.dtype} as {reading}"
+            details = f" {leaf.shape} {leaf.dtype}" if leaf.shape else ""
+            self.readings[key] = f"{type(leaf).__name__}{details} as {reading}"
 
         self.fields = {k: f for reader in self.readers for k, f in reader.fields.items()}
         if not self.fields:
@@ -279,10 +306,10 @@ class Observations:
 
     @staticmethod
     def reader(key: str, path: Path, leaf: Any, reading: str, actions: Actions) -> Reader:
+        if reading == "mask":
+            return mask_reader(key, path, leaf, actions.mask_order())
         if not isinstance(leaf, (spaces.Box, spaces.MultiBinary)) and not classes_of(leaf):
             raise unsupported(key, leaf, f"; obs_keys.{key}=ignore leaves it out")
-        if reading == "mask":
-            return mask_reader(key, path, leaf.shape, actions.mask_order())
         if reading == "vector":
             return vector_reader(key, path, leaf.shape)
         return image_reader(key, path, leaf, reading == "image_channels_first")

@@ -40,8 +40,9 @@ class Atari(gym.Wrapper[Any, Any, Any, Any]):
 
     def shrink(self, frame: Array) -> Array:
         short = self.rows @ frame.reshape(len(frame), -1).astype(np.float32)
-        small: Array = self.columns @ short.reshape(SIDE, frame.shape[1], -1)
-        return small.round().astype(np.uint8)
+        # tensordot makes one product of it, which is several times faster than one for each row.
+        small = np.tensordot(self.columns, short.reshape(SIDE, frame.shape[1], -1), (1, 1))
+        return small.swapaxes(0, 1).round().astype(np.uint8, order="C")
 
     def reset(self, **options: Any) -> tuple[Any, dict[str, Any]]:
         self.frame, info = self.env.reset(**options)

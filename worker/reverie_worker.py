@@ -6,6 +6,7 @@ import json
 import math
 import numbers
 import random
+import signal
 import struct
 import traceback
 from collections import defaultdict
@@ -73,11 +74,15 @@ class Player:
         observation, reward, terminated, truncated, info = result
         reward = finite_number(reward)
         for name, value in (info or {}).items():
+            if isinstance(value, np.ndarray) and value.size == 1:
+                value = value.item()
             if isinstance(value, (numbers.Real, np.bool_)) and math.isfinite(value):
                 self.infos[str(name)].append(float(value))
 
         truncated = truncated or self.steps == self.limit
         summary = json.dumps(self.summary()).encode() if terminated or truncated else b""
+        if summary:  # No action follows, so an info may leave its mask out.
+            info = {"action_mask": np.zeros(len(self.actions.mask_order()))} | dict(info or {})
         outcome = OUTCOME.pack(reward, terminated, truncated, len(summary))
         return self.observations.encode(observation, info) + outcome + summary
 
@@ -149,5 +154,6 @@ def serve(incoming: BinaryIO, outgoing: BinaryIO) -> None:
             outgoing.write(LENGTH.pack(len(reply)) + reply)
             outgoing.flush()
     finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
         for player in worker.players:
             player.env.close()

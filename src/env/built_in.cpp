@@ -36,7 +36,8 @@ void BuiltInEnv::configure(const EnvConfig& given) {
     const auto argument = std::ranges::find(known, name, &Setting::name);
     if (argument == known.end()) {
       throw InputError(
-          "env_config: unknown argument '{}'; did you mean '{}'? This environment takes {}",
+          "env_config: unknown argument '{}'; did you mean '{}'? The built-in task takes {}; "
+          "gymnasium:ID is Gymnasium's own",
           excerpt(name), nearest(name, names), fmt::join(names, ", "));
     }
     argument->binding.assign("env_config." + name, parse_yaml(text, name));

@@ -73,10 +73,12 @@ Process::Process(const std::vector<std::string>& command,
 }
 
 Process::~Process() {
-  close(socket_);
-  ending(seconds_to_end_);
+  hang_up();
+  if (!idle_) kill(pid_, SIGTERM);
+  ending(idle_ ? kSecondsToClose : kSecondsBeforeCancelling);
   // It has not been reaped yet, so its number still names its group.
   kill(-pid_, SIGKILL);
+  close(socket_);
   while (waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) {
   }
 }
@@ -96,7 +98,7 @@ std::string Process::ending(double seconds) const {
 }
 
 void Process::transfer(char* data, size_t size, bool sending, const Patience& patience) {
-  seconds_to_end_ = 0;
+  idle_ = false;
   for (const Stopwatch clock; size > 0;) {
     const ssize_t moved = sending ? ::send(socket_, data, size, MSG_DONTWAIT | MSG_NOSIGNAL)
                                   : recv(socket_, data, size, MSG_DONTWAIT);
@@ -118,7 +120,7 @@ void Process::transfer(char* data, size_t size, bool sending, const Patience& pa
       throw ProcessLost(fmt::format("did not answer in {:g} s", patience.seconds));
     }
   }
-  seconds_to_end_ = sending ? kSecondsBeforeCancelling : kSecondsToClose;
+  idle_ = !sending;
 }
 
 void Process::send(std::string_view message, const Patience& patience) {

@@ -27,7 +27,7 @@ class Process {
   /// Throws std::system_error if the program cannot be started. `defaults` are NAME=value
   /// variables for those that are not set.
   Process(const std::vector<std::string>& command, const std::vector<std::string>& defaults);
-  /// Hangs up, and kills a process that does not then end by itself.
+  /// Asks the process to end, waits a little, and kills what is left of its group.
   ~Process();
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
@@ -46,7 +46,7 @@ class Process {
 
   pid_t pid_ = 0;
   int socket_ = -1;
-  double seconds_to_end_ = 0;  // Long if it is idle, short if busy, and none if it failed us.
+  bool idle_ = false;  // It has answered our last message.
 };
 
 }  // namespace reverie

@@ -9,8 +9,6 @@
 //                                                    length and JSON of the episode's info
 #include "env/worker.h"
 
-#include <unistd.h>
-
 #include <array>
 #include <cstring>
 #include <nlohmann/json.hpp>
@@ -69,8 +67,7 @@ class Reader {
 
 std::unique_ptr<Process> start_python(const std::string& python) try {
   return std::make_unique<Process>(
-      std::vector<std::string>{python, "-u", "-c", std::string(kSources[0].text),
-                               std::to_string(getpid())},
+      std::vector<std::string>{python, "-u", "-c", std::string(kSources[0].text)},
       std::vector<std::string>{"OMP_NUM_THREADS=1"});  // The workers share the cores already.
 } catch (const std::system_error& error) {
   throw InputError("cannot start '{}' for the environment: {}; set python=PATH", python,
@@ -149,7 +146,8 @@ void Worker::finish(const EnvPool::Values& actions, std::map<int64_t, Step>& ste
 }
 
 Process::Patience Worker::patience(double factor) const {
-  return {.seconds = factor * config_.env_timeout_seconds, .cancelled = options_.cancelled};
+  return {.seconds = factor * static_cast<double>(share_.count) * config_.env_timeout_seconds,
+          .cancelled = options_.cancelled};
 }
 
 std::string Worker::reply(double patience_factor) {

@@ -18,6 +18,8 @@ Scalars mean_info(const EpisodeScores& episodes) {
       ++counts[name];
     }
   }
+  // Some environments mention success only when it happens.
+  counts["success_rate"] = static_cast<double>(episodes.size());
   for (auto& [name, sum] : means) sum /= counts[name];
   return means;
 }

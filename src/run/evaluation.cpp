@@ -10,11 +10,15 @@ namespace reverie {
 namespace {
 
 constexpr int64_t kMostBuiltIn = 128;
+constexpr int64_t kLongestEpisode = 30'000;  // Unless a limit is set; a task may never end.
 
 /// Plays one episode in each of the first `rows` environments. An episode that is lost in a
 /// restart is left out, and so are all those under way when it is cancelled.
-EpisodeScores play(const Agent& agent, EnvPool& envs, const ActionUnits& units, int64_t rows,
+EpisodeScores play(const Agent& agent, EnvPool& envs, const Config& config, int64_t rows,
                    uint64_t seed, const std::function<bool()>& cancelled) {
+  const ActionUnits units{.space = envs.description().spaces.action,
+                          .normalized = config.normalize_actions};
+  const int64_t limit = config.max_episode_steps.value_or(kLongestEpisode);
   const auto policy = agent.policy({.rows = rows, .seed = derive(seed, Purpose::kActing)});
   Arrays observations = allocate(envs.description().spaces.observation, rows);
   Array first(DType::kBool, {rows});
@@ -38,7 +42,7 @@ EpisodeScores play(const Agent& agent, EnvPool& envs, const ActionUnits& units, 
     for (const auto& [i, step] : envs.step(sent)) {
       running[i].add(step);
       put_row(observations, i, step.observation);
-      (step.ends_episode() ? finished : playing).insert(i);
+      (step.ends_episode() || running[i].length == limit ? finished : playing).insert(i);
     }
   }
   EpisodeScores scores;
@@ -70,12 +74,10 @@ PoolOptions evaluation_pool(const Config& config, int64_t episodes) {
 
 Evaluation evaluate(const Agent& agent, EnvPool& envs, const Config& config, int64_t episodes,
                     uint64_t seed, const std::function<bool()>& cancelled) {
-  const ActionUnits units{.space = envs.description().spaces.action,
-                          .normalized = config.normalize_actions};
   Evaluation evaluation;
   for (int64_t started = 0; std::ssize(evaluation.episodes) < episodes;) {
     const int64_t rows = std::min(envs.size(), episodes - std::ssize(evaluation.episodes));
-    const EpisodeScores scores = play(agent, envs, units, rows, derive(seed, started), cancelled);
+    const EpisodeScores scores = play(agent, envs, config, rows, derive(seed, started), cancelled);
     if (cancelled()) return {};
     evaluation.episodes.insert(evaluation.episodes.end(), scores.begin(), scores.end());
     started += rows;

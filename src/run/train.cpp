@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/errors.h"
 #include "core/stopwatch.h"
 #include "report/progress.h"
 #include "run/briefing.h"
@@ -95,7 +96,7 @@ class Trainer {
   std::optional<std::string> take_stock() {
     std::optional<std::string> stop = stop_reason(plan_.stop);
     const bool evaluated = (stop || evaluation_due()) && run_evaluation();
-    if (evaluated && !stop) stop = stop_reason(plan_.stop);
+    if ((evaluated && !stop) || options_.interrupted()) stop = stop_reason(plan_.stop);
     counters_ = now();
 
     const int64_t period = counters_.env_steps / config_.log_every_steps;
@@ -144,17 +145,24 @@ class Trainer {
   bool run_evaluation() {
     if (!config_.evaluates()) return false;
     const uint64_t seed = derive(derive(config_.seed, Purpose::kValidation), counters_.iterations);
-    if (!evaluation_envs_) {
-      PoolOptions pool = evaluation_pool(config_, config_.evaluation_duration);
-      pool.cancelled = options_.interrupted;
-      evaluation_envs_ = open_envs(config_, pool);
-    }
+    if (!evaluation_envs_) open_evaluation_envs();
     const Evaluation evaluation = evaluate(*agent_, *evaluation_envs_, config_,
                                            config_.evaluation_duration, seed, options_.interrupted);
     if (evaluation.episodes.empty()) return false;
     counters_.eval_return = evaluation.mean();
     evaluation_scores_ = mean_info(evaluation.episodes);
     return true;
+  }
+
+  void open_evaluation_envs() try {
+    PoolOptions pool = evaluation_pool(config_, config_.evaluation_duration);
+    pool.cancelled = options_.interrupted;
+    evaluation_envs_ = open_envs(config_, pool);
+  } catch (const InputError& error) {
+    throw std::runtime_error(
+        fmt::format("cannot open another copy of the environment for evaluation "
+                    "(evaluation_interval=0 avoids it): {}",
+                    error.what()));
   }
 
   Status status() const {

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -35,6 +36,8 @@ SPACES = {
         ]
     ),
     "masked": Dict(state=Box(0, 1, (2,)), action_mask=MultiBinary(5)),
+    "split mask": Dict(action_mask=Tuple([MultiBinary(2), MultiBinary(3)])),
+    "limitless": Box(np.finfo(float).min, np.finfo(float).max, (1,), np.float64),
     "two parts": Dict([("z", Discrete(2)), ("a", Discrete(3))]),
 }
 
@@ -58,6 +61,8 @@ class Probe(gym.Env):
         self.seen = self.observation_space.sample()
         if self.observation_space is SPACES["masked"]:
             self.seen["action_mask"][[0, 2 + self.np_random.integers(3)]] = 1
+        if self.observation_space is SPACES["split mask"]:
+            self.seen = {"action_mask": (np.int8([0, 1]), np.int8([0, 0, 1]))}
         return self.seen
 
     def reset(self, *, seed=None, options=None):
@@ -84,7 +89,7 @@ class Probe(gym.Env):
             case "crash":
                 os.kill(os.getpid(), signal.SIGKILL)
             case "hang":
-                self.note("hang")
+                self.note("hang", subprocess.Popen(["sleep", "600"]).pid)
                 time.sleep(600)
             case "nan":
                 observation["state"][1] = np.nan
@@ -116,6 +121,14 @@ class Counter(gym.Env):
         self.state[2] += 1  # In place, as many simulators do.
         over = self.state[2] == 3
         return self.state, action, over and self.state[1] % 2 == 0, over and self.state[1] % 2, {}
+
+
+class Lucky(Probe):
+    """Mentions success only when it comes, in every fourth episode."""
+
+    def step(self, action):
+        *outcome, _ = super().step(action)
+        return *outcome, {"is_success": np.array(True)} if self.total % 20 == 0 else {}
 
 
 def from_config(config):

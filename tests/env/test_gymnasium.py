@@ -106,6 +106,23 @@ def test_masks_follow_the_order_of_the_action_space(tmp_path, explore):
     assert train(tmp_path, *words, f"explore={explore}", "stop.updates=60")["eval_return"] == 5
 
 
+def test_a_mask_in_parts_is_joined(tmp_path):
+    log = tmp_path / "log"
+    result(
+        "check-env", *probe(observation="split mask", action="two parts", log=log), "--steps", 30
+    )
+    assert [event["value"] for event in events(log, "step")] == [{"z": 1, "a": 2}] * 30
+
+
+def test_an_episode_that_does_not_mention_success_has_failed():
+    assert result("check-env", f"{PROBES}:Lucky", "--steps", 100)["scores"]["success_rate"] == 0.25
+
+
+def test_an_endless_episode_does_not_hang_evaluation(tmp_path):
+    words = [*probe(length=0), "stop.updates=0", "evaluation_duration=1"]
+    assert train(tmp_path, *words)["eval_return"] == 30_000
+
+
 def test_a_mask_can_come_from_the_info():
     # Of Taxi's actions, only an illegal pick-up or drop-off costs 10.
     def worst(*settings):
@@ -175,6 +192,13 @@ def test_another_interpreter_can_be_picked(tmp_path):
     assert "pip install" in message
 
 
+def test_the_interpreter_may_be_a_wrapper_script(tmp_path):
+    script = tmp_path / "python.sh"
+    script.write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\ntrue\n')
+    script.chmod(0o755)
+    assert result("check-env", PROBE, f"python={script}", "--steps", 5)["episodes"] == 1
+
+
 def test_printing_does_not_disturb_the_protocol(tmp_path):
     assert train(tmp_path, *probe(fault="print"), "stop.updates=2")["eval_return"] == 5
 
@@ -184,6 +208,7 @@ def test_printing_does_not_disturb_the_protocol(tmp_path):
     [
         (probe(observation="text"), "'mission' is a Text space"),
         (probe(action="text"), "'mission' is a Text space"),
+        (probe(action="limitless"), "set action_bounds"),
         (probe(colour=1), "unexpected keyword argument 'colour'"),
         (["Acrobot-v1", "env_config.colour=1"], "unexpected keyword argument 'colour'"),
         (probe(observation="masked"), "has 5 entries, but the actions have 2"),
@@ -254,4 +279,7 @@ def test_no_hung_worker_outlives_the_run(tmp_path, number, status):
         os.kill(process.pid, number)
     assert process.returncode == status
     assert (tmp_path / "checkpoints/latest").exists() == (number == signal.SIGINT)
-    wait_until(lambda: not any(is_running(event["pid"]) for event in events(log, "open")))
+    pids = [event["pid"] for event in events(log, "open")]
+    pids += [event["value"] for event in events(log, "hang")]  # What the environments started.
+    wait_until(lambda: not any(map(is_running, pids)))
+    assert len(events(log, "close")) == 2
