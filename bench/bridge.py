@@ -37,7 +37,7 @@ def our_speed(name: str, steps: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench bridge", description=__doc__)
-    parser.add_argument("--turns", type=int, default=3, help="runs of each side")
+    parser.add_argument("--turns", type=int, default=5, help="runs of each side")
     turns = parser.parse_args().turns
 
     print(f"On {processor()}. Steps a second, as the median of {turns} turns.\n")
