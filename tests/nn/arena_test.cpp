@@ -27,15 +27,18 @@ TEST(Arena, ReusesFreedMemoryForOtherSizes) {
 TEST(Arena, LiveTensorsNeverOverlapAndOutliveTheScope) {
   Rng rng(0);
   std::vector<Tensor> live(40);
+  const auto is_intact = [&](int64_t slot) {
+    return !live[slot].defined() || number((live[slot] != slot).sum()) == 0;
+  };
   {
     const nn::KernelScope scope(Kernels::kFused);
     for (int i = 0; i < 2000; ++i) {
       const int64_t slot = rng.below(std::ssize(live));
+      ASSERT_TRUE(is_intact(slot));
       live[slot] = at::full({1 + rng.below(50'000)}, slot, at::kInt);
     }
   }
-  for (int64_t slot = 0; slot < std::ssize(live); ++slot)
-    EXPECT_EQ(number((live[slot] != slot).sum()), 0);
+  for (int64_t slot = 0; slot < std::ssize(live); ++slot) EXPECT_TRUE(is_intact(slot));
 }
 
 }  // namespace
