@@ -93,8 +93,9 @@ Result train(const Arguments& arguments) try {
   std::string text = fmt::format("Stopped by {} after {} steps, {} updates and {}.\n", stopped_by,
                                  format_count(counters.env_steps), format_count(counters.updates),
                                  format_duration(counters.seconds));
-  if (counters.eval_return)
+  if (counters.eval_return) {
     text += fmt::format("The last evaluation's return was {:.4g}.\n", *counters.eval_return);
+  }
   return {.json = {{"run_dir", run_dir.string()},
                    {"env_steps", counters.env_steps},
                    {"updates", counters.updates},
@@ -167,8 +168,9 @@ Result check_env(const Arguments& arguments) {
   for (const auto& [key, range] : check.ranges) {
     result.text += fmt::format("  {:<30} from {:.4g} to {:.4g}\n", key, range.first, range.second);
   }
-  for (const auto& [name, mean] : check.scores)
+  for (const auto& [name, mean] : check.scores) {
     result.text += fmt::format("  {:<30} {:.4g}\n", name, mean);
+  }
   return result;
 }
 

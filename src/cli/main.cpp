@@ -65,8 +65,9 @@ class CommandLine {
   int run(int argc, char** argv) {
     // An unset shell variable must not pass for an option that was left out.
     for (int i = 1; i < argc; ++i) {
-      if (*argv[i] == '\0')
+      if (*argv[i] == '\0') {
         throw InputError("the argument after '{}' is empty", excerpt(argv[i - 1]));
+      }
     }
     if (argc > 1) check_command(argv[1]);
     try {

@@ -90,8 +90,9 @@ Layer layer_of(const std::vector<std::string>& assignments) {
                        excerpt(assignment));
     }
     const std::string name = assignment.substr(0, equals);
-    if (equals + 1 == assignment.size())
+    if (equals + 1 == assignment.size()) {
       throw InputError("{}: no value follows '='", excerpt(name));
+    }
     add(layer, name, parse_yaml(assignment.substr(equals + 1), excerpt(name)));
   }
   return layer;
@@ -171,8 +172,9 @@ std::string config_to_yaml(Config config, bool with_help) {
     const std::string_view indent = group.empty() ? "" : "  ";
     if (with_help) yaml += '\n';
     if (std::exchange(open_group, group) != group && !group.empty()) yaml += group + ":\n";
-    if (with_help)
+    if (with_help) {
       yaml += fmt::format("{0}# {1}\n{0}# Takes {2}.\n", indent, help, binding.expected);
+    }
     yaml += fmt::format("{}{}: {}\n", indent, name.substr(dot + 1), inline_yaml(binding.get()));
   }
   return yaml;

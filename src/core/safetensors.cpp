@@ -45,8 +45,9 @@ Arrays read_arrays(std::string_view file) {
   const Json header = Json::parse(file.substr(sizeof(length), length));
   Arrays arrays;
   for (const auto& [name, entry] : header.items()) {
-    if (name != kMetadata)
+    if (name != kMetadata) {
       arrays[name] = read_array(name, entry, file.substr(sizeof(length) + length));
+    }
   }
   return arrays;
 }

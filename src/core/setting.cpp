@@ -77,8 +77,9 @@ std::optional<Schedule> read_schedule(const Json& json) {
       return std::nullopt;
     }
     const double step = point[0];
-    if (schedule.points.empty() ? step != 0 : step <= schedule.points.back().step)
+    if (schedule.points.empty() ? step != 0 : step <= schedule.points.back().step) {
       return std::nullopt;
+    }
     schedule.points.push_back({.step = step, .value = point[1]});
   }
   return schedule;

@@ -72,8 +72,9 @@ Json convert(const YAML::Node& node, int depth, int& count) {
 void check_documents_end(const std::string& text) {
   struct Counter : YAML::EventHandler {
     void OnDocumentStart(const YAML::Mark& mark) override {
-      if (++count > kMostDocuments)
+      if (++count > kMostDocuments) {
         throw YAML::Exception(mark, "a stray comma, or too many documents");
+      }
     }
     void OnDocumentEnd() override {}
     void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
@@ -107,8 +108,9 @@ Json parse_yaml(const std::string& text, const std::string& source) {
     check_documents_end(text);
     std::vector<YAML::Node> documents = YAML::LoadAll(text);
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
-    if (documents.size() > 1)
+    if (documents.size() > 1) {
       throw YAML::Exception(documents[1].Mark(), "a second document starts");
+    }
     int count = 0;
     return documents.empty() ? Json() : convert(documents[0], 0, count);
   } catch (const YAML::Exception& error) {

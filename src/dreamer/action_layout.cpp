@@ -51,7 +51,7 @@ Tensor ActionLayout::best(const Tensor& scores) const {
 Tensor ActionLayout::legal(const Tensor& scores) const { return (scores > 0) | (best(scores) > 0); }
 
 Tensor ActionLayout::random(const Tensor& uniform, const Tensor& mask) const {
-  const Tensor values = 2 * uniform.narrow(-1, choices_, values_) - 1;
+  Tensor values = 2 * uniform.narrow(-1, choices_, values_) - 1;
   if (choices_ == 0) return values;
   const Tensor scores = uniform.narrow(-1, 0, choices_);
   return nn::join({best(mask.defined() ? scores + 2 * mask : scores), values});

@@ -49,8 +49,9 @@ Tensor ImageDecoder::operator()(const nn::Inputs& features) const {
   Tensor x = linear(features).unflatten(1, smallest_map);
   for (const nn::UpBlock& block : blocks) x = block(x);
   x = out(x);
-  if (x.sizes().slice(1) != at::IntArrayRef(shape))
+  if (x.sizes().slice(1) != at::IntArrayRef(shape)) {
     x = x.slice(1, 0, shape[0]).slice(2, 0, shape[1]);
+  }
   return x + kMidGrey;
 }
 
@@ -68,14 +69,16 @@ Encoder::Encoder(const Space& space, const ModelSize& size, nn::Initializer& ini
 Tensor Encoder::operator()(const Observations& observations) const {
   std::vector<Tensor> embeddings;
   if (vector) embeddings.push_back((*vector)({observations.vector}));
-  for (size_t i = 0; i < images.size(); ++i)
+  for (size_t i = 0; i < images.size(); ++i) {
     embeddings.push_back(images[i](observations.images[i]));
+  }
   return nn::join(embeddings);
 }
 
 Decoder::Decoder(const Space& space, const ModelSize& size, nn::Initializer& init) {
-  if (const int64_t outputs = vector_width(space); outputs > 0)
+  if (const int64_t outputs = vector_width(space); outputs > 0) {
     vector.emplace(feature_mlp(size), outputs, init);
+  }
   for (const Field& image : image_fields(space)) images.emplace_back(image, size, init);
 }
 

@@ -52,8 +52,9 @@ nn::NamedTensors name_outputs(const Networks& networks, const Translator& transl
   Observations decoded = world.decoder(states.features());
   decoded.mask = world.predict_mask(states, layout);
   const nn::NamedTensors fields = translator.scale().from_model(decoded);
-  for (const auto& [key, values] : fields)
+  for (const auto& [key, values] : fields) {
     add("observations_dreamed", values, fields.size() > 1 ? "/" + key : "");
+  }
   return outputs;
 }
 

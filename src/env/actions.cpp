@@ -41,8 +41,9 @@ Arrays ActionUnits::random(const Arrays& observations, Rng& rng) const {
     if (field.is_discrete()) {
       for (int64_t row = 0; row < rows; ++row) {
         std::span<const std::byte> legal;
-        if (mask != observations.end())
+        if (mask != observations.end()) {
           legal = mask->second.row(row).subspan(first_choice, field.classes);
+        }
         actions.at(key).values<int64_t>()[row] = random_choice(field.classes, legal, rng);
       }
       first_choice += field.classes;

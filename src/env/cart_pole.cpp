@@ -28,8 +28,9 @@ class CartPole final : public BuiltInEnv {
   static constexpr double kFallen = 12 * std::numbers::pi / 180;
 
   void restart(Rng& rng) override {
-    for (double* value : {&position_, &velocity_, &angle_, &spin_})
+    for (double* value : {&position_, &velocity_, &angle_, &spin_}) {
       *value = rng.uniform(-0.05, 0.05);
+    }
   }
 
   Outcome advance(const Array& action, Rng& /*rng*/) override {

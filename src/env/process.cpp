@@ -36,8 +36,9 @@ std::vector<std::string> environment_with(const std::vector<std::string>& defaul
   std::vector<std::string> variables;
   for (char** entry = environ; *entry != nullptr; ++entry) variables.emplace_back(*entry);
   for (const std::string& entry : defaults) {
-    if (std::getenv(entry.substr(0, entry.find('=')).c_str()) == nullptr)
+    if (std::getenv(entry.substr(0, entry.find('=')).c_str()) == nullptr) {
       variables.push_back(entry);
+    }
   }
   return variables;
 }

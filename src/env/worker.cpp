@@ -3,16 +3,17 @@
 //
 //   request                                          reply
 //   O, JSON settings                                 JSON: each environment's description
-//   R, for each environment: Flag, u64 seed          for each that is not skipped: observation
-//   S, for each: Flag, and unless skipped an action  the same, each followed by f64 reward, two
+//   R, for each environment: flag, u64 seed          for each that is not skipped: observation
+//   S, for each: flag, and unless skipped an action  the same, each followed by f64 reward, two
 //                                                    bools (terminated, truncated), and a u64
 //                                                    length and JSON of the episode's info
 #include "env/worker.h"
 
+#include <algorithm>
 #include <array>
-#include <cstring>
 #include <nlohmann/json.hpp>
 #include <system_error>
+#include <utility>
 
 #include "core/config_io.h"
 #include "core/errors.h"
@@ -21,7 +22,9 @@ namespace reverie {
 namespace {
 
 enum Status : char { kDone, kWrongInput, kFailed };
-enum Flag : char { kSkip, kGo, kSeeded };
+constexpr char kSkip = 0;  // The flags.
+constexpr char kGo = 1;
+constexpr char kSeeded = 2;
 
 constexpr double kOpeningPatience = 5;  // Imports and simulators are slow to load.
 
@@ -44,18 +47,21 @@ class Reader {
     return std::string_view(reply_).substr(std::exchange(at_, at_ + size), size);
   }
 
+  void fill(std::span<std::byte> bytes) {
+    std::ranges::copy(std::as_bytes(std::span(take(bytes.size()))), bytes.begin());
+  }
+
   template <class T>
   T number() {
     T value{};
-    std::memcpy(&value, take(sizeof(T)).data(), sizeof(T));
+    fill(std::as_writable_bytes(std::span(&value, 1)));
     return value;
   }
 
   Arrays value(const Space& space) {
     Arrays arrays;
     for (const auto& [key, field] : space) {
-      const auto bytes = arrays.try_emplace(key, field.dtype, field.shape).first->second.bytes();
-      std::memcpy(bytes.data(), take(bytes.size()).data(), bytes.size());
+      fill(arrays.try_emplace(key, field.dtype, field.shape).first->second.bytes());
     }
     return arrays;
   }
@@ -96,8 +102,9 @@ const EnvDescription& Worker::finish_opening() {
     if (copy != first) throw InputError("the copies of {} have different spaces", config_.env);
   }
   description_ = {.spaces = first.at("spaces"), .readings = first.at("readings")};
-  if (first.at("solved_return").is_number())
+  if (first.at("solved_return").is_number()) {
     description_.solved_return = first["solved_return"].get<double>();
+  }
   return description_;
 }
 
@@ -107,7 +114,7 @@ void Worker::start(const EnvPool::Resets& resets) {
     const auto reset = resets.find(i);
     const std::optional<uint64_t> seed = reset == resets.end() ? std::nullopt : reset->second;
     const uint64_t value = seed.value_or(0);
-    request += reset == resets.end() ? kSkip : seed ? kSeeded : kGo;
+    request.push_back(reset == resets.end() ? kSkip : seed ? kSeeded : kGo);
     request.append(reinterpret_cast<const char*>(&value), sizeof(value));
   }
   process_->send(request, patience());
@@ -123,7 +130,7 @@ void Worker::finish(const EnvPool::Resets& resets, EnvPool::Values& observations
 void Worker::start(const EnvPool::Values& actions) {
   std::string request = "S";
   for (int64_t i = share_.first; i < end(); ++i) {
-    request += actions.contains(i) ? kGo : kSkip;
+    request.push_back(actions.contains(i) ? kGo : kSkip);
     if (!actions.contains(i)) continue;
     for (const auto& [key, array] : actions.at(i)) {
       request.append(reinterpret_cast<const char*>(array.bytes().data()), array.bytes().size());

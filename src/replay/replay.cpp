@@ -37,8 +37,9 @@ int64_t Replay::episodes() const {
 
 Replay::Place Replay::locate(int64_t index) const {
   for (const Stream& stream : streams_) {
-    if (stream.begin() + index < stream.end())
+    if (stream.begin() + index < stream.end()) {
       return {.stream = &stream, .slot = stream.begin() + index};
+    }
     index -= stream.end() - stream.begin();
   }
   throw std::out_of_range("the replay has no such slot");

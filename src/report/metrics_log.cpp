@@ -15,8 +15,9 @@ constexpr int kFormatVersion = 1;
 }  // namespace
 
 MetricsLog::MetricsLog(Path path) : path_(std::move(path)), file_(std::fopen(path_.c_str(), "wx")) {
-  if (!file_)
+  if (!file_) {
     throw std::system_error(errno, std::generic_category(), "cannot create " + path_.string());
+  }
 }
 
 void MetricsLog::write(const Scalars& scalars) {

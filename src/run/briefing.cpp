@@ -69,8 +69,9 @@ std::string action_warning(const Plan& plan) {
 std::string summary(const std::string& name, const EnvDescription& env) {
   std::string text = name.empty() ? "" : line("environment", name);
   text += line("observation", describe(env.spaces.observation));
-  for (const auto& [key, reading] : env.readings)
+  for (const auto& [key, reading] : env.readings) {
     text += line("", fmt::format("{}: {}", key, reading));
+  }
   return text + line("action", describe(env.spaces.action));
 }
 

@@ -13,8 +13,9 @@ Collector::Collector(const Config& config, EnvPool& envs)
       first_(DType::kBool, {envs.size()}),
       running_(envs.size()),
       window_(config.smoothing_episodes) {
-  for (int64_t i = 0; i < envs.size(); ++i)
+  for (int64_t i = 0; i < envs.size(); ++i) {
     resets_[i] = derive(derive(config.seed, Purpose::kEnvironments), i);
+  }
 }
 
 void Collector::step(Policy& policy) {

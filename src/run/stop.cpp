@@ -43,8 +43,9 @@ std::string describe(const StopConfig& stop) {
   if (stop.updates) parts.push_back(format_count(*stop.updates) + " updates");
   if (stop.iterations) parts.push_back(format_count(*stop.iterations) + " iterations");
   if (stop.seconds) parts.push_back(fmt::format("{} seconds", *stop.seconds));
-  if (stop.eval_return)
+  if (stop.eval_return) {
     parts.push_back(fmt::format("an evaluation return of {:g}", *stop.eval_return));
+  }
   if (parts.empty()) return "at Ctrl-C, which saves a checkpoint";
   return fmt::format("at {}", fmt::join(parts, " or "));
 }

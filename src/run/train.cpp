@@ -35,8 +35,9 @@ class Trainer {
         progress_(options.messages) {}
 
   TrainResult run() {
-    if (options_.messages != nullptr)
+    if (options_.messages != nullptr) {
       std::fputs(briefing(plan_, folder_.path()).c_str(), options_.messages);
+    }
     clock_ = {};
     std::optional<std::string> stop;
     try {
@@ -185,8 +186,9 @@ class Trainer {
     put("episodes", collector_.episodes());
     row.merge(collector_.scores());
     put("eval_return", evaluated ? counters_.eval_return : std::nullopt);
-    for (const auto& [name, value] : evaluated ? evaluation_scores_ : Scalars())
+    for (const auto& [name, value] : evaluated ? evaluation_scores_ : Scalars()) {
       row["eval_" + name] = value;
+    }
     put("replay_capacity", config_.replay_capacity);
     put("replay_size_num_episodes", collector_.replay().episodes());
     put("replay_size_timesteps", collector_.replay().steps());

@@ -13,9 +13,10 @@ const Spaces kSpaces{.observation = {{"mask", kMask}, {"state", Field::vector(2)
 Tensor floats(const std::vector<double>& values) { return nn::to_tensor(Array::floats(values)); }
 
 /// Gives the head's outputs these values, whatever its input.
-void fix(const nn::Head& head, const std::vector<double>& outputs) {
-  head.out.weight.value.detach().zero_();
-  head.out.bias.detach().copy_(floats(outputs));
+void fix(const std::optional<nn::Head>& head, const std::vector<double>& outputs) {
+  if (!head) FAIL() << "the networks lack this head";
+  head->out.weight.value.detach().zero_();
+  head->out.bias.detach().copy_(floats(outputs));
 }
 
 class MixedActor : public ::testing::Test {
@@ -41,7 +42,7 @@ TEST_F(MixedActor, SamplesOnlyLegalChoicesWithTheirOwnUnimix) {
   EXPECT_TRUE(close(choice.action.detach().mean(0).slice(0, 0, 5), expected, 0.02));
   EXPECT_EQ(number(choice.action.select(1, 2).sum()), 0);
   const double normal = 0.5 * std::log(2 * M_PI * M_E) + std::log(0.9 / (1 + std::exp(-2)) + 0.1);
-  fix(*networks.actor.spread, {0, 0});
+  fix(networks.actor.spread, {0, 0});
   EXPECT_NEAR(number(networks.actor.sample(start(kRows), noise, mask).entropy()[0]),
               -0.7475 * std::log(0.7475) - 0.2525 * std::log(0.2525) + std::log(2) + 2 * normal,
               1e-5);
@@ -49,7 +50,7 @@ TEST_F(MixedActor, SamplesOnlyLegalChoicesWithTheirOwnUnimix) {
 }
 
 TEST_F(MixedActor, DreamsKeepToThePredictedMaskWhichIsNeverEmpty) {
-  fix(*networks.world_model.mask, {1, -1, 1, -3, -2});
+  fix(networks.world_model.mask, {1, -1, 1, -3, -2});
   const dreamer::DreamNoise noise{.actions = translator.action_noise(0, 3, 200),
                                   .latents = translator.latent_noise(1, 3, 200)};
   const Tensor taken =

@@ -62,8 +62,9 @@ TEST(Learner, BoundsReplayedActions) {
   const Config config = tiny_config();
   const Batch wild = random_batch(kSpaces, config, 0);
   Batch clipped = wild;
-  for (float& value : clipped.action.at(kAction).values<float>())
+  for (float& value : clipped.action.at(kAction).values<float>()) {
     value = std::clamp(value, -1.0F, 1.0F);
+  }
   EXPECT_NE(wild.action, clipped.action);
   EXPECT_EQ(metrics_after_update(config, wild), metrics_after_update(config, clipped));
 }

@@ -33,8 +33,9 @@ std::vector<double> learned_values(bool terminates) {
 
   constexpr int64_t kRows = 32;
   Batch episode(spaces, kLength, kRows);
-  for (int64_t slot = 0; slot < kLength * kRows; ++slot)
+  for (int64_t slot = 0; slot < kLength * kRows; ++slot) {
     put_row(episode.observation, slot, at_step(slot / kRows));
+  }
   std::vector<double> values;
   for (int64_t seen = 1; seen <= kLength; ++seen) {
     values.push_back(

@@ -14,8 +14,9 @@ std::vector<std::string> operators_of(const auto& work) {
   const auto note = [](const at::RecordFunction& call) -> std::unique_ptr<at::ObserverContext> {
     std::string& line = calls.emplace_back(call.name());
     for (const c10::IValue& input : call.inputs()) {
-      if (input.isTensor() && input.toTensor().defined())
+      if (input.isTensor() && input.toTensor().defined()) {
         line += c10::str(" ", input.toTensor().sizes());
+      }
     }
     return nullptr;
   };

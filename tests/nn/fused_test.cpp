@@ -165,8 +165,9 @@ TEST_P(Fused, RepeatedLayerInALoop) {
       layer.weight.value = x[0];
       const nn::Linear looped = nn::repeated(layer);
       Tensor h = x[1];
-      for (int t = 0; t < 5; ++t)
+      for (int t = 0; t < 5; ++t) {
         h = looped({h, nn::OneHot{.classes = classes, .class_count = 3}}).tanh();
+      }
       return h;
     };
     expect_twins(operation, {0.3 * random.normal({15, 9}), random.normal({rows, 9})});
