@@ -44,9 +44,11 @@ def test_atari_starts_after_up_to_29_idle_frames():
     assert waits == set(range(30))
 
 
-def test_control_repeats_twice_and_ends_in_a_truncation():
+def test_control_repeats_twice_and_ends_in_a_truncation(monkeypatch):
+    monkeypatch.setenv("MUJOCO_GL", "off")  # And not for the programs that later tests start.
+    monkeypatch.setenv("__EGL_VENDOR_LIBRARY_DIRS", "")
     ours = make("DMC/walker/stand", {}, None, None)
-    from dm_control import suite  # Only after `make` has chosen a renderer.
+    from dm_control import suite  # Only now, since it picks its renderer at import.
 
     raw = suite.load("walker", "stand", task_kwargs={"random": 3})
     ours.reset(seed=3)
