@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(reverie VERSION 0.1.0 LANGUAGES CXX)
 
 option(REVERIE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(REVERIE_ARROW "Read and write Parquet and Arrow files" ON)
+option(REVERIE_HDF5 "Read and write HDF5 files" ON)
 option(REVERIE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -23,7 +25,9 @@ find_package(hwy REQUIRED)
 find_package(LibTorch REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED)
+find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${REVERIE_WARNINGS_AS_ERRORS})

@@ -15,6 +15,16 @@ dependencies:
   - yaml-cpp=0.8
   - nlohmann_json=3.12
   - fmt=12.1
+  - zlib=1.3
+  - libpng=1.6
+  - giflib=6.1
+  # Data sets
+  - libarrow=25
+  - libparquet=25
+  - hdf5=1.14
+  - lz4-c=1.10
+  - libzip=1.12
+  - libjpeg-turbo=3.2
   # Environments. Mesa renders DeepMind Control without a display or a GPU.
   - python=3.12
   - gymnasium=1.2
@@ -26,14 +36,26 @@ dependencies:
   - pytest=9
   - safetensors=0.8
   - pyyaml=6
+  - compiler-rt=22
+  - pyarrow=25
+  - h5py=3.16
+  - pillow=12
+  - pandas=2
+  - pydantic=2
+  - lz4=4
   # Linters
   - clang=22
   - clang-tools=22
   - ruff=0.16
   - mypy=1.20
-  # The benchmark suites. A dm-control release works with one MuJoCo only, so pin them together.
   - pip:
+      # The benchmark suites. A dm-control release works with one MuJoCo only, so pin them together.
       - ale-py==0.11.2
       - dm-control==1.0.37
       - gymnasium-robotics==1.4.2
       - mujoco==3.5.0
+      # The tests open what we write with these projects' own readers.
+      - minari==0.5.4
+      - msgpack-numpy==0.4.8
+      - ray==2.54.0
+      - tensorboard==2.20.0

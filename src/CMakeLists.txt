@@ -6,6 +6,7 @@ set(kernel_sources
     kernels/one_hot.cpp
     kernels/product.cpp
     kernels/softmax.cpp
+    kernels/tanh.cpp
     kernels/targets.cpp)
 add_library(reverie_kernels STATIC ${kernel_sources})
 target_include_directories(reverie_kernels PUBLIC .)
@@ -19,18 +20,21 @@ target_compile_definitions(
 
 include(Embed)
 embed(presets.inc presets yaml quick cartpole pendulum frozenlake-2x2 frozenlake-4x4 atari-100k
-      atari-200m dmc-vision adroit-xl)
+      atari-200m dmc-vision adroit-xl clone pendulum-bc)
 embed(worker.inc worker py boot reverie_spaces reverie_suites reverie_loading reverie_worker)
 set(base_sources
     core/array.cpp
+    core/base64.cpp
     core/config.cpp
     core/config_io.cpp
     core/errors.cpp
     core/files.cpp
+    core/layout.cpp
     core/machine.cpp
     core/presets.cpp
     core/random.cpp
     core/safetensors.cpp
+    core/scope.cpp
     core/setting.cpp
     core/settings.cpp
     core/space.cpp
@@ -45,8 +49,10 @@ set(base_sources
     env/process.cpp
     env/recall.cpp
     env/worker.cpp
+    replay/disk.cpp
     replay/replay.cpp
     replay/stream.cpp
+    replay/tape.cpp
     report/metrics_log.cpp
     report/progress.cpp
     report/units.cpp)
@@ -55,21 +61,29 @@ target_include_directories(reverie_base PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_
 target_link_libraries(reverie_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json
                                    PRIVATE yaml-cpp::yaml-cpp)
 
+add_subdirectory(data)
+
 set(torch_sources
+    nn/action_layout.cpp
+    nn/activation.cpp
     nn/arena.cpp
     nn/categorical.cpp
     nn/compute.cpp
     nn/convolution.cpp
     nn/fused.cpp
+    nn/image_coders.cpp
     nn/layers.cpp
     nn/linear.cpp
     nn/module.cpp
     nn/norm.cpp
+    nn/observation.cpp
     nn/optimizer.cpp
     nn/product.cpp
     nn/tensor.cpp
     nn/twohot.cpp
-    dreamer/action_layout.cpp
+    cloning/cloning.cpp
+    cloning/learner.cpp
+    cloning/network.cpp
     dreamer/actor.cpp
     dreamer/behavior.cpp
     dreamer/coders.cpp
@@ -79,7 +93,6 @@ set(torch_sources
     dreamer/dynamics.cpp
     dreamer/learner.cpp
     dreamer/learner_metrics.cpp
-    dreamer/observation.cpp
     dreamer/policy.cpp
     dreamer/returns.cpp
     dreamer/translator.cpp
@@ -95,18 +108,25 @@ set(run_sources
     run/check_env.cpp
     run/checkpoint.cpp
     run/collector.cpp
+    run/data_sets.cpp
     run/episode.cpp
     run/evaluation.cpp
+    run/evaluator.cpp
     run/inspect.cpp
+    run/offline_feed.cpp
+    run/online_feed.cpp
     run/plan.cpp
     run/run_folder.cpp
+    run/setup.cpp
     run/stop.cpp
     run/train.cpp)
 add_library(reverie_run STATIC ${run_sources})
-target_link_libraries(reverie_run PUBLIC reverie_base PRIVATE reverie_torch)
+target_link_libraries(reverie_run PUBLIC reverie_data PRIVATE reverie_torch)
 
 set(cli_sources
+    cli/arguments.cpp
     cli/commands.cpp
+    cli/data_commands.cpp
     cli/main.cpp)
 add_executable(reverie ${cli_sources})
 target_link_libraries(reverie PRIVATE reverie_run CLI11::CLI11)

@@ -74,6 +74,27 @@ def discrete_fields(key: str, space: spaces.Space[Any], counts: Array) -> Fields
     }
 
 
+def layout_of(space: spaces.Space[Any]) -> dict[str, Any]:
+    """A leaf as data sets hold it: see src/core/layout.h."""
+
+    def listed(bounds: Any) -> list[float | None]:
+        flat = np.ravel(bounds).astype(float)
+        flat = flat[:1] if (flat == flat[:1]).all() else flat
+        return [bound if abs(bound) < 1e30 else None for bound in flat.tolist()]
+
+    if classes := classes_of(space):
+        kind, dtype, low, high = 1, "int64", classes[1], classes[1] + classes[0] - 1
+    elif isinstance(space, spaces.Box):
+        floats = "float32" if space.dtype == np.float32 else "float64"
+        integers = "uint8" if space.dtype == np.uint8 else "int64"
+        kind, dtype = 0, floats if np.issubdtype(space.dtype, np.floating) else integers
+        low, high = space.low, space.high
+    else:
+        kind, dtype, low, high = 2, "int64", np.zeros(1), np.ones(1)
+    shape = [int(side) for side in space.shape or ()]
+    return {"kind": kind, "dtype": dtype, "shape": shape, "low": listed(low), "high": listed(high)}
+
+
 def unsupported(key: str, space: object, advice: str = "") -> InputError:
     return InputError(
         f"'{key}' is a {type(space).__name__} space; supported are Box, Discrete, MultiDiscrete "
@@ -87,10 +108,12 @@ class Actions:
     def __init__(self, space: spaces.Space[Any], bounds: list[float] | None, clip: bool) -> None:
         self.space, self.clip = space, clip
         self.fields: Fields = {}
+        self.layout: Fields = {}
         self.names: dict[Path, list[str]] = {}
         for path, leaf in leaves(space):
             fields = self.describe(key_of(path, "action"), leaf, bounds)
             self.fields |= fields
+            self.layout[key_of(path, "action")] = layout_of(leaf)
             self.names[path] = list(fields)
         if not self.fields:
             raise InputError("the action space is empty")
@@ -270,10 +293,12 @@ class Observations:
 
         self.readers: list[Reader] = []
         self.readings: dict[str, str] = {}  # For a person.
+        self.layout: Fields = {}
         for key, (path, leaf) in found.items():
             reading = chosen.get(key, "mask" if is_mask(path) else None)
             if reading == "ignore" or 0 in (leaf.shape or ()):
                 self.readings[key] = "left out"
+                self.layout[key] = layout_of(leaf) | {"reading": "ignore"}
                 continue
             if classes := classes_of(leaf) if reading is None else None:
                 self.readers.append(discrete_reader(key, path, leaf, classes))
@@ -283,6 +308,10 @@ class Observations:
                 self.readers.append(self.reader(key, path, leaf, reading, actions))
             details = f" {leaf.shape} {leaf.dtype}" if leaf.shape else ""
             self.readings[key] = f"{type(leaf).__name__}{details} as {reading}"
+            self.layout[key] = layout_of(leaf) | {"reading": reading}
+            if reading == "mask":
+                order = actions.mask_order().tolist()
+                self.layout[key] |= layout_of(spaces.MultiBinary(len(order))) | {"order": order}
 
         self.fields = {k: f for reader in self.readers for k, f in reader.fields.items()}
         if not self.fields:

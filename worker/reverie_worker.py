@@ -54,6 +54,8 @@ class Player:
         return {
             "spaces": {"observation": self.observations.fields, "action": self.actions.fields},
             "readings": self.observations.readings,
+            "layouts": {"observation": self.observations.layout, "action": self.actions.layout},
+            "time_limit": self.limit or (spec.max_episode_steps if spec else None),
             "solved_return": spec.reward_threshold if spec else None,
         }
 

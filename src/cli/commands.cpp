@@ -2,8 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include <csignal>
-
+#include "cli/arguments.h"
 #include "core/config_io.h"
 #include "core/errors.h"
 #include "core/presets.h"
@@ -15,34 +14,16 @@
 #include "run/briefing.h"
 #include "run/check_env.h"
 #include "run/inspect.h"
-#include "run/run_folder.h"
 #include "run/train.h"
 
 namespace reverie::cli {
 namespace {
 
-volatile std::sig_atomic_t received_signal = 0;
-
-bool is_assignment(const std::string& word) { return word.find('=') != std::string::npos; }
-
-Config config_of(const Arguments& arguments) {
-  ConfigLayers layers{.presets = arguments.presets, .file = arguments.config_file};
-  std::optional<std::string> env;
-  for (const std::string& word : arguments.words) {
-    if (!env && !is_assignment(word)) {
-      env = word;
-    } else {
-      layers.assignments.push_back(word);
-    }
-  }
-  Config config = load_config(layers);
-  config.env = env.value_or(config.env);
-  anchor_paths(config);
-  return config;
-}
-
 Plan plan_of(const Arguments& arguments) {
   Config config = config_of(arguments);
+  if (!config.data.paths.empty() && !arguments.observation && !arguments.action) {
+    return Setup(config, std::filesystem::temp_directory_path(), [] { return false; }).plan;
+  }
   if (!config.env.empty() && !arguments.observation && !arguments.action) {
     return {config, open_envs(config)->description()};
   }
@@ -52,10 +33,6 @@ Plan plan_of(const Arguments& arguments) {
   }
   config.env.clear();  // A preset may have named one.
   return {config, {.spaces = Spaces::parse(*arguments.observation, *arguments.action)}};
-}
-
-Checkpoint checkpoint_of(const Arguments& arguments) {
-  return load_checkpoint(RunFolder::find_checkpoint(arguments.run, arguments.checkpoint));
 }
 
 void check_dream_file(const Path& file) {
@@ -73,39 +50,32 @@ void check_dream_file(const Path& file) {
   }
 }
 
-void catch_signals() {
-  const auto note = [](int number) { received_signal = number; };
-  std::signal(SIGINT, note);
-  std::signal(SIGTERM, note);
-  if (std::signal(SIGHUP, note) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // Under nohup.
-  std::signal(SIGPIPE, SIG_IGN);  // A closed pipe costs the progress lines, not the run.
-}
-
 }  // namespace
 
-Result train(const Arguments& arguments) try {
+Result train(const Arguments& arguments) {
   const Config config = config_of(arguments);
-  catch_signals();
-  const auto interrupted = [] { return received_signal != 0; };
   const auto [run_dir, counters, stopped_by] = reverie::train(
-      config, {.out = arguments.out, .messages = stderr, .interrupted = interrupted});
+      config, {.out = arguments.out, .messages = stderr, .interrupted = catch_signals()});
 
-  std::string text = fmt::format("Stopped by {} after {} steps, {} updates and {}.\n", stopped_by,
-                                 format_count(counters.env_steps), format_count(counters.updates),
-                                 format_duration(counters.seconds));
+  const std::string steps =
+      config.is_offline() ? "" : format_count(counters.env_steps) + " steps, ";
+  std::string text = fmt::format("Stopped by {} after {}{} updates and {}.\n", stopped_by, steps,
+                                 format_count(counters.updates), format_duration(counters.seconds));
+  if (counters.held_out_loss)
+    text += fmt::format("The held-out loss was {:.4g}.\n", *counters.held_out_loss);
   if (counters.eval_return) {
     text += fmt::format("The last evaluation's return was {:.4g}.\n", *counters.eval_return);
   }
-  return {.json = {{"run_dir", run_dir.string()},
-                   {"env_steps", counters.env_steps},
-                   {"updates", counters.updates},
-                   {"seconds", counters.seconds},
-                   {"eval_return", counters.eval_return ? Json(*counters.eval_return) : Json()},
-                   {"stopped_by", stopped_by}},
-          .text = text + fmt::format("The run is in {}\n", run_dir.string()),
-          .exit_status = received_signal == 0 ? 0 : 128 + received_signal};
-} catch (const Cancelled&) {  // While the environments were starting.
-  return {.json = {{"stopped_by", "signal"}}, .exit_status = 128 + received_signal};
+  return {
+      .json = {{"run_dir", run_dir.string()},
+               {"env_steps", counters.env_steps},
+               {"updates", counters.updates},
+               {"seconds", counters.seconds},
+               {"eval_return", counters.eval_return ? Json(*counters.eval_return) : Json()},
+               {"held_out_loss", counters.held_out_loss ? Json(*counters.held_out_loss) : Json()},
+               {"stopped_by", stopped_by}},
+      .text = text + fmt::format("The run is in {}\n", run_dir.string()),
+      .exit_status = signal_status()};
 }
 
 Result eval(const Arguments& arguments) {
@@ -145,7 +115,7 @@ Result describe(const Arguments& arguments) {
                      {"actor", plan.parameters.actor},
                      {"critic", plan.parameters.critic}}},
                    {"memory_mb",
-                    {{"training", std::ceil(plan.training_bytes / 1e6)},
+                    {{"training", std::ceil((plan.training_bytes + plan.data_bytes) / 1e6)},
                      {"replay", std::ceil(plan.replay_bytes / 1e6)}}}},
           .text = summary(plan)};
 }
@@ -189,7 +159,7 @@ Result bench(const Arguments& arguments) {
 
 Result config(const Arguments& arguments) {
   Config chosen = config_of(arguments);
-  const Json defaults = config_to_json({});
+  const Json defaults = config_to_json(chosen.defaults());
   Result result{.text = config_to_yaml(chosen, /*with_help=*/true)};
   for (const auto& [name, binding, help] : settings_of(chosen)) {
     result.json[name] = {{"value", binding.get()}, {"default", defaults[name]}, {"help", help}};

@@ -15,6 +15,7 @@ namespace reverie::cli {
 struct Arguments {
   std::vector<std::string> words;  // ENV, then key=value.
   std::vector<std::string> presets;
+  std::vector<std::string> data;
   std::optional<std::string> config_file;
   std::optional<std::string> observation;
   std::optional<std::string> action;
@@ -26,6 +27,7 @@ struct Arguments {
   int64_t updates = 10;
   std::optional<int64_t> steps;
   int64_t seed = 0;
+  bool explore = false;
   DreamOptions dream;
 };
 
@@ -39,6 +41,9 @@ struct Result {
 Result train(const Arguments& arguments);
 Result eval(const Arguments& arguments);
 Result dream(const Arguments& arguments);
+Result data_inspect(const Arguments& arguments);
+Result data_convert(const Arguments& arguments);
+Result data_record(const Arguments& arguments);
 Result describe(const Arguments& arguments);
 Result check_env(const Arguments& arguments);
 Result bench(const Arguments& arguments);

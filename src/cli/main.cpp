@@ -6,7 +6,7 @@
 #include <array>
 #include <iostream>
 
-#include "cli/commands.h"
+#include "cli/arguments.h"
 #include "core/errors.h"
 #include "core/setting.h"
 #include "core/yaml.h"
@@ -27,13 +27,10 @@ class CommandLine {
     add_settings(command);
     command->add_option("--out", arguments_.out, "The new run's folder [runs/ENV-TIME]")
         ->type_name("DIR");
-    add_later(command, "--data");
+    add_data(command);
 
     command = add("eval", eval, "Play episodes with a trained agent");
-    add_run(command);
-    command->add_option("--env", arguments_.env, "Another environment with the same spaces")
-        ->type_name("ENV");
-    add_count(command, "--episodes", arguments_.episodes, {1, 1'000'000}, "Episodes to play");
+    add_play(command);
     add_later(command, "--video");
 
     command = add("dream", dream, "Let a trained agent watch a few steps and imagine the rest");
@@ -48,6 +45,8 @@ class CommandLine {
     command->add_option("--out", arguments_.out, "A .safetensors file for the dream")
         ->type_name("FILE");
 
+    add_data_commands();
+
     command = add("check-env", check_env, "Play random episodes; show spaces, ranges and speed");
     add_settings(command);
     add_option(command, "--steps", kind::count(arguments_.steps, 1),
@@ -58,7 +57,9 @@ class CommandLine {
     add_spaces(command);
     add_count(command, "--updates", arguments_.updates, {1, 1'000'000}, "Updates to time");
 
-    add_settings(add("config", config, "Print every setting with its help, as YAML"));
+    command = add("config", config, "Print every setting with its help, as YAML");
+    add_settings(command);
+    add_data(command);
     add("presets", presets, "List the presets");
   }
 
@@ -79,7 +80,7 @@ class CommandLine {
       std::cerr << app_.help();
       return kWrongInput;
     }
-    const Result result = chosen_(arguments_);
+    const Result result = run_chosen();
     std::cout << (json_ ? result.json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"
                         : result.text);
     if (!std::cout.flush() && result.exit_status == 0) {
@@ -91,16 +92,55 @@ class CommandLine {
  private:
   using Command = Result (*)(const Arguments&);
 
+  Result run_chosen() const try {
+    return chosen_(arguments_);
+  } catch (const Cancelled&) {  // Before there was anything to save.
+    return {.json = {{"stopped_by", "signal"}}, .exit_status = signal_status()};
+  }
+
+  void add_data_commands() {
+    names_.emplace_back("data");
+    CLI::App* data =
+        app_.add_subcommand("data", "Inspect, record and convert data sets")->require_subcommand(1);
+    const auto add_reading = [&](CLI::App* command, const std::string& words) {
+      add_settings(command, words + ", and settings as key=value");
+      command->add_option("--env", arguments_.env, "The environment that the data should fit")
+          ->type_name("ENV");
+    };
+    add_reading(add_to(*data, "inspect", data_inspect,
+                       "Show what a data set holds, and what is wrong with it"),
+                "PATH");
+    add_reading(add_to(*data, "convert", data_convert,
+                       "Write a data set in Minari's format, or RLlib's if OUT is .parquet"),
+                "IN, OUT");
+    CLI::App* command =
+        add_to(*data, "record", data_record, "Write a trained agent's episodes as a data set");
+    add_play(command);
+    command
+        ->add_option("--out", arguments_.out,
+                     "A new folder for Minari's format, or a .parquet file for RLlib's")
+        ->required()
+        ->type_name("PATH");
+    command->add_flag("--explore", arguments_.explore,
+                      "Sample actions, instead of taking the most likely");
+  }
+
   CLI::App* add(const std::string& name, Command action, const std::string& help) {
     names_.push_back(name);
+    return add_to(app_, name, action, help);
+  }
+
+  CLI::App* add_to(CLI::App& parent, const std::string& name, Command action,
+                   const std::string& help) {
     CLI::App* command =
-        app_.add_subcommand(name, help)->callback([this, action] { chosen_ = action; });
+        parent.add_subcommand(name, help)->callback([this, action] { chosen_ = action; });
     command->add_flag("--json", json_, "Print the result as one JSON object");
     return command;
   }
 
-  void add_settings(CLI::App* command) {
-    command->add_option("ARGS", arguments_.words, "ENV, and settings as key=value")->type_name("");
+  void add_settings(CLI::App* command,
+                    const std::string& words = "ENV, and settings as key=value") {
+    command->add_option("ARGS", arguments_.words, words)->type_name("");
     command->add_option("--preset", arguments_.presets, "Settings by name; may be repeated")
         ->allow_extra_args(false)
         ->type_name("NAME");
@@ -108,8 +148,24 @@ class CommandLine {
         ->type_name("FILE");
   }
 
+  void add_data(CLI::App* command) {
+    command
+        ->add_option("--data", arguments_.data,
+                     "Recorded data: a file, a folder or a pattern; may be repeated")
+        ->allow_extra_args(false)
+        ->type_name("PATH");
+  }
+
+  void add_play(CLI::App* command) {
+    add_run(command);
+    command->add_option("--env", arguments_.env, "Another environment with the same spaces")
+        ->type_name("ENV");
+    add_count(command, "--episodes", arguments_.episodes, {1, 1'000'000}, "Episodes to play");
+  }
+
   void add_spaces(CLI::App* command) {
     add_settings(command);
+    add_data(command);
     command
         ->add_option("--obs", arguments_.observation, "In place of ENV: 3, 64x64x3 or discrete:16")
         ->type_name("SPACE");
@@ -156,14 +212,14 @@ class CommandLine {
 
   void check_command(const std::string& name) const {
     if (name.starts_with('-') || std::ranges::find(names_, name) != names_.end()) return;
-    for (const char* later : {"resume", "data", "export", "import-rllib", "report"}) {
+    for (const char* later : {"resume", "export", "import-rllib", "report"}) {
       if (name == later) throw InputError("`{}` is not available yet", name);
     }
     throw InputError("unknown command '{}'; choose from {}", excerpt(name),
                      fmt::join(names_, ", "));
   }
 
-  CLI::App app_{"Reverie trains agents with DreamerV3.", "reverie"};
+  CLI::App app_{"Reverie trains agents with DreamerV3, and from recorded data.", "reverie"};
   std::vector<std::string> names_;
   Arguments arguments_;
   Command chosen_ = nullptr;

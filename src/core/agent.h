@@ -32,6 +32,15 @@ struct DreamOptions {
   uint64_t seed = 0;
 };
 
+/// Trainable values, so without the slow critic.
+struct ParameterCounts {
+  int64_t world_model = 0;
+  int64_t actor = 0;
+  int64_t critic = 0;
+
+  int64_t total() const { return world_model + actor + critic; }
+};
+
 /// A learning algorithm, as the training loop sees it.
 class Agent {
  public:
@@ -40,10 +49,12 @@ class Agent {
   /// The policy follows the agent's weights as they change.
   virtual std::unique_ptr<Policy> policy(const PolicyOptions& options) const = 0;
 
-  /// Shows the agent typical observations, once, before its first update.
-  virtual void calibrate(const Arrays& observations) = 0;
-  /// `env_steps` sets the learning rates.
-  virtual void update(const Batch& batch, int64_t env_steps) = 0;
+  /// Shows the agent typical steps, once, before its first update.
+  virtual void calibrate(const Batch& typical) = 0;
+  /// `steps` sets the learning rates.
+  virtual void update(const Batch& batch, int64_t steps) = 0;
+  /// How badly the agent predicts the batch, without learning from it.
+  virtual double loss(const Batch& batch) const = 0;
   /// Of the latest update.
   virtual Scalars metrics() const = 0;
 

@@ -5,16 +5,26 @@
 #include <functional>
 #include <numeric>
 
+#include "core/errors.h"
+
 namespace reverie {
+namespace {
+
+constexpr std::array kNames = {"float32", "uint8", "int64", "bool", "float64"};  // As DType.
+
+}  // namespace
 
 size_t size_of(DType dtype) {
-  constexpr std::array<size_t, 4> kSizes = {4, 1, 8, 1};
+  constexpr std::array<size_t, 5> kSizes = {4, 1, 8, 1, 8};
   return kSizes.at(static_cast<size_t>(dtype));
 }
 
-std::string name_of(DType dtype) {
-  constexpr std::array kNames = {"float32", "uint8", "int64", "bool"};
-  return kNames.at(static_cast<size_t>(dtype));
+std::string name_of(DType dtype) { return kNames.at(static_cast<size_t>(dtype)); }
+
+DType dtype_named(const std::string& name) {
+  const auto* const found = std::ranges::find(kNames, name);
+  if (found == kNames.end()) throw InputError("'{}' is not a known element type", excerpt(name));
+  return static_cast<DType>(found - kNames.begin());
 }
 
 int64_t element_count(const Shape& shape) {
@@ -30,10 +40,26 @@ Array Array::floats(const std::vector<double>& values) {
   return array;
 }
 
+Array Array::doubles(const std::vector<double>& values) {
+  Array array(DType::kFloat64, {std::ssize(values)});
+  std::ranges::copy(values, array.values<double>().begin());
+  return array;
+}
+
 Array Array::integer(int64_t value) {
   Array array(DType::kInt64, {});
   array.values<int64_t>()[0] = value;
   return array;
+}
+
+void Array::reshape(Shape shape) {
+  if (element_count(shape) != size()) throw std::logic_error("a reshape changed an array's size");
+  shape_ = std::move(shape);
+}
+
+Shape stacked(int64_t rows, Shape shape) {
+  shape.insert(shape.begin(), rows);
+  return shape;
 }
 
 void put_row(Arrays& batch, int64_t index, const Arrays& item) {
@@ -49,7 +75,7 @@ void put_row(Arrays& batch, int64_t index, const Arrays& item) {
 Arrays get_row(const Arrays& batch, int64_t index) {
   Arrays item;
   for (const auto& [key, array] : batch) {
-    Array one(array.dtype(), Shape(array.shape().begin() + 1, array.shape().end()));
+    Array one(array.dtype(), array.row_shape());
     std::ranges::copy(array.row(index), one.bytes().begin());
     item.emplace(key, std::move(one));
   }

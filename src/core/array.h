@@ -10,10 +10,12 @@
 
 namespace reverie {
 
-enum class DType : uint8_t { kFloat32, kUint8, kInt64, kBool };
+enum class DType : uint8_t { kFloat32, kUint8, kInt64, kBool, kFloat64 };
 
 size_t size_of(DType dtype);
 std::string name_of(DType dtype);
+/// Throws InputError for a name that `name_of` does not give.
+DType dtype_named(const std::string& name);
 
 template <class T>
 constexpr DType dtype_of() {
@@ -21,6 +23,7 @@ constexpr DType dtype_of() {
   if constexpr (std::is_same_v<T, uint8_t>) return DType::kUint8;
   if constexpr (std::is_same_v<T, int64_t>) return DType::kInt64;
   if constexpr (std::is_same_v<T, bool>) return DType::kBool;
+  if constexpr (std::is_same_v<T, double>) return DType::kFloat64;
 }
 
 using Shape = std::vector<int64_t>;
@@ -34,12 +37,19 @@ class Array {
   /// All zeros.
   Array(DType dtype, Shape shape);
 
-  /// A float32 vector, and an int64 scalar.
+  /// A float32 vector, a float64 one, and an int64 scalar.
   static Array floats(const std::vector<double>& values);
+  static Array doubles(const std::vector<double>& values);
   static Array integer(int64_t value);
 
   DType dtype() const { return dtype_; }
   const Shape& shape() const { return shape_; }
+  int64_t size() const { return static_cast<int64_t>(bytes_.size() / size_of(dtype_)); }
+  /// The first axis's length, and the shape under it.
+  int64_t rows() const { return shape_.at(0); }
+  Shape row_shape() const { return {shape_.begin() + 1, shape_.end()}; }
+  /// The same values under another shape of the same size.
+  void reshape(Shape shape);
   std::span<std::byte> bytes() { return bytes_; }
   std::span<const std::byte> bytes() const { return bytes_; }
 
@@ -73,6 +83,26 @@ class Array {
   Shape shape_ = {0};
   std::vector<std::byte> bytes_;
 };
+
+/// Calls `use` with the array's values, as a span of their own type.
+template <class AnyArray>
+decltype(auto) with_values(AnyArray& array, const auto& use) {
+  switch (array.dtype()) {
+    case DType::kFloat32:
+      return use(array.template values<float>());
+    case DType::kUint8:
+      return use(array.template values<uint8_t>());
+    case DType::kInt64:
+      return use(array.template values<int64_t>());
+    case DType::kBool:
+      return use(array.template values<bool>());
+    default:
+      return use(array.template values<double>());
+  }
+}
+
+/// `shape` under a first axis of `rows`.
+Shape stacked(int64_t rows, Shape shape);
 
 using Arrays = std::map<std::string, Array>;
 

@@ -36,6 +36,13 @@ std::vector<std::string> model_size_names() {
   return names;
 }
 
+Config Config::defaults() const {
+  Config usual;
+  if (clones()) usual.gamma = 0.99;
+  if (is_offline()) usual.evaluation_interval = 10;  // An iteration is a whole epoch.
+  return usual;
+}
+
 ModelSize Config::sizes() const {
   for (const auto& [name, size] : kSizes) {
     if (name != model_size) continue;

@@ -51,6 +51,35 @@ struct StopConfig {
   bool when_solved = false;  // Stands for the environment's own `eval_return`.
 };
 
+/// Recorded data: where it is, how to read it and how to draw from it.
+struct DataConfig {
+  std::vector<std::string> paths;
+  std::map<std::string, std::string> columns;  // Each as one line of YAML.
+  std::string action_units = "auto";
+  bool clip_actions = false;
+  std::vector<double> obs_scale;
+  std::vector<double> obs_offset;
+  std::string dones = "terminated";
+  std::optional<double> held_out;
+  double replay_share = 0.25;
+  std::optional<double> memory_mb;
+  std::optional<int64_t> updates_per_iteration;
+  int64_t prefetch_batches = 2;
+};
+
+/// Behaviour cloning, and from `beta` on MARWIL.
+struct CloningConfig {
+  std::vector<int64_t> hiddens = {256, 256};
+  std::string activation = "tanh";
+  int64_t batch_size = 2000;
+  OptimizerConfig optimizer = {.learning_rate = Schedule::constant(1e-4)};
+  double beta = 1;
+  double value_weight = 1;
+  double log_deviation_weight = 0;
+  std::optional<double> advantage_start;
+  double advantage_rate = 0.01;
+};
+
 /// An environment's arguments by name, each as one line of YAML.
 using EnvConfig = std::map<std::string, std::string>;
 
@@ -68,6 +97,10 @@ struct Config {
   int64_t max_env_restarts = 3;
   double env_timeout_seconds = 60;
   int64_t seed = 0;
+
+  std::string algorithm = "dreamer";
+  DataConfig data;
+  CloningConfig cloning;
 
   std::string model_size = "XS";
   ModelOverrides model;
@@ -98,6 +131,7 @@ struct Config {
 
   std::optional<int64_t> evaluation_interval = 1000;
   int64_t evaluation_duration = 10;
+  bool evaluation_parallel = false;
   int64_t smoothing_episodes = 1;
   int64_t log_every_steps = 200;
   double checkpoint_every_seconds = 600;
@@ -108,7 +142,12 @@ struct Config {
   std::string kernels = "fused";
 
   ModelSize sizes() const;
-  int64_t batch_slots() const { return batch_size * batch_length; }
+  bool clones() const { return algorithm != "dreamer"; }
+  /// Whether training plays no environment. Evaluation still may.
+  bool is_offline() const { return clones() || (env.empty() && !data.paths.empty()); }
+  /// The defaults for this kind of run.
+  Config defaults() const;
+  int64_t batch_slots() const { return clones() ? cloning.batch_size : batch_size * batch_length; }
   int64_t prefill() const { return prefill_steps.value_or(batch_slots()); }
   bool evaluates() const { return evaluation_interval.value_or(0) > 0; }
 };

@@ -5,6 +5,7 @@
 
 #include "core/errors.h"
 #include "core/presets.h"
+#include "core/scope.h"
 #include "core/settings.h"
 #include "core/yaml.h"
 
@@ -33,9 +34,10 @@ void put(Layer& layer, const std::string& name, const Json& value) {
 /// Adds `value` under `typed`, which may name a setting, a group, or one entry of a mapping.
 void add(Layer& layer, const std::string& typed, Json value) {
   static const std::vector<std::string> names = setting_names();
-  if (typed.starts_with("env_config.") || typed.starts_with("obs_keys.")) {
-    const size_t dot = typed.find('.');
-    return add(layer, typed.substr(0, dot), {{typed.substr(dot + 1), value}});
+  for (const std::string mapping :
+       {"env_config", "obs_keys", "data.columns", "input_read_schema"}) {
+    if (typed.starts_with(mapping + "."))
+      return add(layer, mapping, {{typed.substr(mapping.size() + 1), value}});
   }
   const std::string name = canonical_name(typed, value);
   if (std::ranges::find(names, name) != names.end()) return put(layer, name, value);
@@ -126,33 +128,58 @@ void check_combinations(const Config& config) {
   }
 }
 
-}  // namespace
+void check_all_used(Config config) {
+  const Json defaults = config_to_json(config.defaults());
+  for (const Setting& setting : settings_of(config)) {
+    const auto purpose = why_unused(setting.name, config);
+    if (purpose && setting.binding.get() != defaults[setting.name]) {
+      throw InputError("{} would have no effect; it is for {}", setting.name, *purpose);
+    }
+  }
+}
 
-Config load_config(const ConfigLayers& layers) {
-  Config config;
-  for (const std::string& name : layers.presets) {
-    apply_layer(layer_of(parse_yaml(std::string(find_preset(name).yaml), name), name), config);
+Config combine(std::vector<Layer> presets, const std::vector<Layer>& own) {
+  // The kind of run decides the defaults, so it is found first.
+  Config kind;
+  for (const Layer& layer : presets) apply_layer(layer, kind);
+  for (const Layer& layer : own) apply_layer(layer, kind);
+
+  Config config = kind.defaults();
+  for (Layer& layer : presets) {
+    std::erase_if(layer,
+                  [&](const auto& entry) { return why_unused(entry.first, kind).has_value(); });
+    apply_layer(layer, config);
   }
-  Layer file;
-  if (layers.file) {
-    const std::string source = layers.file->string();
-    file = layer_of(parse_yaml(read_file(*layers.file, kLargestFile), source), source);
-  }
-  const Layer arguments = layer_of(layers.assignments);
-  const bool own_stop = gives_stop(file) || gives_stop(arguments);
+  const bool own_stop = std::ranges::any_of(own, gives_stop);
   if (own_stop) config.stop = {};
-  apply_layer(file, config);
-  apply_layer(arguments, config);
+  for (const Layer& layer : own) apply_layer(layer, config);
   if (!own_stop && !config.evaluates()) config.stop.when_solved = false;
+  check_all_used(config);
   check_combinations(config);
   return config;
 }
 
+}  // namespace
+
+Config load_config(const ConfigLayers& layers) {
+  std::vector<Layer> presets;
+  presets.reserve(layers.presets.size());
+  for (const std::string& name : layers.presets) {
+    presets.push_back(layer_of(parse_yaml(std::string(find_preset(name).yaml), name), name));
+  }
+  std::vector<Layer> own;
+  if (layers.file) {
+    const std::string source = layers.file->string();
+    own.push_back(layer_of(parse_yaml(read_file(*layers.file, kLargestFile), source), source));
+  }
+  own.push_back(layer_of(layers.assignments));
+  if (layers.env) own.back()["env"] = *layers.env;
+  if (!layers.data.empty()) own.back()["data.path"] = layers.data;
+  return combine(presets, own);
+}
+
 Config config_from_json(const Json& json, const std::string& source) try {
-  Config config;
-  apply_layer(layer_of(json, "config"), config);
-  check_combinations(config);
-  return config;
+  return combine({}, {layer_of(json, "config")});
 } catch (const InputError& error) {
   throw InputError("{}: {}", source, error.what());
 }

@@ -13,10 +13,12 @@ struct ConfigLayers {
   std::vector<std::string> presets;
   std::optional<Path> file;
   std::vector<std::string> assignments;  // key=value
+  std::optional<std::string> env;
+  std::vector<std::string> data;
 };
 
 /// Throws InputError for any wrong name, value or combination. The presets' stop conditions
-/// apply only if the other layers give none.
+/// apply only if the other layers give none, and their other settings only where they have a use.
 Config load_config(const ConfigLayers& layers);
 
 /// Both hold every setting.

@@ -17,6 +17,20 @@ class InputError : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
+/// Thrown out of long work, once the caller has asked to stop.
+struct Cancelled : std::runtime_error {
+  Cancelled() : std::runtime_error("interrupted") {}
+};
+
+/// Runs `work`, and puts `place` before the message of any InputError from it.
+decltype(auto) within(const std::string& place, const auto& work) {
+  try {
+    return work();
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", place, error.what());
+  }
+}
+
 /// The one of `names` that `typed` most resembles. `names` must not be empty.
 std::string nearest(std::string_view typed, const std::vector<std::string>& names);
 

@@ -37,6 +37,7 @@ struct Batch {
   Array reward;    // Received on arriving at the observation.
   Array first;     // Nothing before this slot leads to it.
   Array terminal;  // The environment terminated here.
+  Array returns;   // From here to the episode's end, discounted. Only for agents that ask.
 };
 
 }  // namespace reverie

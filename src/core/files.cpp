@@ -1,5 +1,8 @@
 #include "core/files.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <array>
 #include <cerrno>
 #include <fstream>
@@ -8,6 +11,56 @@
 #include "core/errors.h"
 
 namespace reverie {
+
+void File::Close::operator()(const int* descriptor) const {
+  ::close(*descriptor);
+  delete descriptor;
+}
+
+File::File(Path path, int flags) : path_(std::move(path)) {
+  const int descriptor = ::open(path_.c_str(), flags | O_CLOEXEC, 0666);
+  if (descriptor < 0) fail((flags & O_ACCMODE) == O_RDONLY ? "read" : "write");
+  descriptor_.reset(new int(descriptor));
+}
+
+File::File(int descriptor, Path path) : path_(std::move(path)), descriptor_(new int(descriptor)) {}
+
+File File::scratch(const Path& folder) {
+  std::string name = folder / ".reverie-XXXXXX";
+  const int descriptor = ::mkostemp(name.data(), O_CLOEXEC);
+  const Path label = "a scratch file in " + folder.string();
+  if (descriptor < 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot make " + label.string());
+  }
+  ::unlink(name.c_str());
+  return {descriptor, label};
+}
+
+void File::write(int64_t offset, std::span<const std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = ::pwrite(*descriptor_, bytes.data(), bytes.size(), offset);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail("write");
+    offset += count;
+    bytes = bytes.subspan(count);
+  }
+}
+
+void File::read(int64_t offset, std::span<std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = ::pread(*descriptor_, bytes.data(), bytes.size(), offset);
+    if (count < 0 && errno == EINTR) continue;
+    if (count == 0) errno = ENODATA;
+    if (count <= 0) fail("read");
+    offset += count;
+    bytes = bytes.subspan(count);
+  }
+}
+
+void File::fail(std::string_view verb) const {
+  throw std::system_error(errno, std::generic_category(),
+                          fmt::format("cannot {} {}", verb, path_.string()));
+}
 
 std::string read_file(const Path& path, size_t limit) {
   std::ifstream file(path, std::ios::binary);

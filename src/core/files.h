@@ -1,12 +1,39 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
 namespace reverie {
 
 using Path = std::filesystem::path;
+
+/// An open file, read and written by offset. Failures throw std::system_error, naming it.
+class File {
+ public:
+  /// `flags` are those of open(2).
+  File(Path path, int flags);
+  /// A new file in `folder` that has no name.
+  static File scratch(const Path& folder);
+
+  void write(int64_t offset, std::span<const std::byte> bytes) const;
+  /// Fails if the file ends early.
+  void read(int64_t offset, std::span<std::byte> bytes) const;
+
+ private:
+  struct Close {
+    void operator()(const int* descriptor) const;
+  };
+
+  File(int descriptor, Path path);
+  [[noreturn]] void fail(std::string_view verb) const;
+
+  Path path_;
+  std::unique_ptr<const int, Close> descriptor_;
+};
 
 /// Throws InputError if the file cannot be read or holds more than `limit` bytes.
 std::string read_file(const Path& path, size_t limit);

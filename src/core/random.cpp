@@ -1,5 +1,6 @@
 #include "core/random.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -69,6 +70,22 @@ uint64_t derive(uint64_t seed, uint64_t index) {
 
 uint64_t derive(uint64_t seed, Purpose purpose) {
   return derive(seed, ~static_cast<uint64_t>(purpose));
+}
+
+int64_t permuted(int64_t index, int64_t count, uint64_t seed) {
+  // A Feistel network shuffles a range of 4^n numbers. Going on from any result that is too large
+  // makes that a shuffle of the smaller range.
+  const int half =
+      std::max(2, static_cast<int>(std::bit_width(static_cast<uint64_t>(count - 1)) + 1) / 2);
+  const uint64_t mask = (uint64_t{1} << half) - 1;
+  auto value = static_cast<uint64_t>(index);
+  do {
+    for (uint64_t round = 1; round <= 6; ++round) {
+      const uint64_t low = value & mask;
+      value = low << half | ((value >> half ^ scramble(seed + round * kGoldenRatio + low)) & mask);
+    }
+  } while (value >= static_cast<uint64_t>(count));
+  return static_cast<int64_t>(value);
 }
 
 Rng::Rng(uint64_t seed) {

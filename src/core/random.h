@@ -20,11 +20,16 @@ enum class Purpose : uint8_t {
   kPosterior,
   kPrior,
   kActions,
+  kHeldOut,
+  kRecording,
 };
 
 /// A seed that is independent of `seed`'s other children.
 uint64_t derive(uint64_t seed, uint64_t index);
 uint64_t derive(uint64_t seed, Purpose purpose);
+
+/// Where a shuffle of [0, count) puts `index`. The shuffle is never stored.
+int64_t permuted(int64_t index, int64_t count, uint64_t seed);
 
 /// PCG64, seeded as NumPy's default_rng seeds it. So a built-in environment gives the episodes
 /// that Gymnasium's gives for the same seed.

@@ -16,7 +16,8 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr std::array<std::string_view, 4> kTypeNames = {"F32", "U8", "I64", "BOOL"};  // As DType.
+// In the order of DType.
+constexpr std::array<std::string_view, 5> kTypeNames = {"F32", "U8", "I64", "BOOL", "F64"};
 constexpr std::string_view kMetadata = "__metadata__";
 
 Array read_array(const std::string& name, const Json& entry, std::string_view data) {

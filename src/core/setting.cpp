@@ -64,6 +64,24 @@ auto number_within(double least, double most) {
   };
 }
 
+/// An empty list is written as null.
+template <class T>
+Binding bind_list(std::vector<T>& variable, const std::string& expected, size_t least, size_t most,
+                  const auto& read) {
+  Binding binding =
+      kind::bind(variable, expected, [=](const Json& json) -> std::optional<std::vector<T>> {
+        std::vector<T> items;
+        for (const Json& item : json) {
+          const std::optional<T> value = json.is_object() ? std::nullopt : read(item);
+          if (!value) return std::nullopt;
+          items.push_back(*value);
+        }
+        return items.size() >= least && items.size() <= most ? std::optional(items) : std::nullopt;
+      });
+  binding.get = [&variable] { return variable.empty() ? Json() : Json(variable); };
+  return binding;
+}
+
 constexpr double kTiny = std::numeric_limits<double>::min();
 constexpr double kHuge = std::numeric_limits<double>::max();
 
@@ -110,6 +128,11 @@ Binding number(double& variable, double least, double most) {
                     number_within(least, most));
 }
 
+Binding number(std::optional<double>& variable, double least, double most) {
+  return kind::bind(variable, fmt::format("a number from {} to {}", least, most),
+                    number_within(least, most));
+}
+
 Binding positive(double& variable, double most) {
   return kind::bind(variable, fmt::format("a number above 0 and up to {:g}", most),
                     number_within(kTiny, most));
@@ -139,6 +162,26 @@ Binding text(std::string& variable) { return kind::bind(variable, "a name", &rea
 
 Binding text(std::optional<std::string>& variable) {
   return kind::bind(variable, "a name", &read_text);
+}
+
+Binding counts(std::vector<int64_t>& variable, int64_t least, int64_t most) {
+  constexpr size_t kLongest = 64;
+  const auto read = [=](const Json& json) {
+    int64_t value = 0;
+    return count(value, least, most).set(json) ? std::optional(value) : std::nullopt;
+  };
+  return bind_list(
+      variable, fmt::format("a list of 1 to {} whole numbers from {} to {}", kLongest, least, most),
+      1, kLongest, read);
+}
+
+Binding numbers(std::vector<double>& variable) {
+  return bind_list(variable, "a number, a list of them, or null", 0, kNoLimit,
+                   number_within(-1e30, 1e30));
+}
+
+Binding paths(std::vector<std::string>& variable) {
+  return bind_list(variable, "a path, a list of them, or null", 0, kNoLimit, &read_text);
 }
 
 Binding interval(std::optional<std::pair<double, double>>& variable) {

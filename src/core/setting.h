@@ -35,12 +35,17 @@ constexpr int64_t kNoLimit = std::numeric_limits<int64_t>::max();
 Binding count(int64_t& variable, int64_t least, int64_t most = kNoLimit);
 Binding count(std::optional<int64_t>& variable, int64_t least, int64_t most = kNoLimit);
 Binding number(double& variable, double least, double most);
+Binding number(std::optional<double>& variable, double least, double most);
 Binding positive(double& variable, double most = 1e12);
 Binding positive(std::optional<double>& variable);
 Binding flag(bool& variable);
 Binding flag_or_auto(std::optional<bool>& variable);
 Binding text(std::string& variable);
 Binding text(std::optional<std::string>& variable);
+/// Each of these three takes a list, or one item alone.
+Binding counts(std::vector<int64_t>& variable, int64_t least, int64_t most);
+Binding numbers(std::vector<double>& variable);
+Binding paths(std::vector<std::string>& variable);
 Binding interval(std::optional<std::pair<double, double>>& variable);
 /// Ignores case. The `later` names are known, and refused as not available yet.
 Binding choice(std::string& variable, const std::vector<std::string>& names,

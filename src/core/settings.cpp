@@ -11,25 +11,24 @@ namespace {
 
 constexpr int64_t kMostUnits = 65536;
 
-constexpr std::string_view kNoData = "learning from recorded data is not available yet";
+constexpr std::string_view kDetected = "a data set's format is told from its contents";
 constexpr std::string_view kNoRay =
     "Ray's resource settings do not apply; set threads and num_envs";
 
 /// Names that people bring from elsewhere, and what to tell them.
 constexpr auto kRefusals = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"lr", "not available yet; Dreamer has world_model_lr, actor_lr and critic_lr"},
-    {"input_", kNoData},
-    {"fcnet_hiddens", kNoData},
-    {"train_batch_size_per_learner", kNoData},
-    {"dataset_num_iters_per_learner", kNoData},
-    {"prefetch_batches", kNoData},
-    {"beta", kNoData},
-    {"vf_coeff", kNoData},
+    {"input_read_*", kDetected},
+    {"input_compress_columns", kDetected},
+    {"actions_in_input_normalized", "set data.action_units to normalized or env"},
+    {"iter_batches_kwargs*", "set prefetch_batches"},
+    {"materialize_*", "set data.memory_mb"},
     {"init_from", "not available yet"},
     {"num_cpus_*", kNoRay},
-    {"map_batches_kwargs*", kNoRay},
+    {"map_batches_kwargs*",
+     "Ray's resource settings do not apply; set threads and prefetch_batches"},
     {"remote_worker_envs", kNoRay},
-    {"train_batch_size", "Dreamer's batch is set by batch_size_B and batch_length_T"},
+    {"train_batch_size",
+     "set batch_size_B and batch_length_T, or for cloning train_batch_size_per_learner"},
     {"policies*", "Dreamer trains a single agent"},
 });
 
@@ -57,6 +56,21 @@ Binding model_size(Config& config) {
   binding.set = [&config, set = binding.set](const Json& json) {
     config.model = {};
     return set(json);
+  };
+  return binding;
+}
+
+Binding column_map(DataConfig& data) {
+  Binding binding = mapping(data.columns, "{obs: [x, y], actions: torque}");
+  binding.expected +=
+      ", whose keys are among obs, new_obs, actions, rewards, terminateds, truncateds, dones and "
+      "eps_id";
+  binding.set = [set = binding.set](const Json& json) {
+    constexpr std::array kParts = {"obs",         "new_obs",    "actions", "rewards",
+                                   "terminateds", "truncateds", "dones",   "eps_id"};
+    const auto known =
+        std::ranges::count_if(kParts, [&](const char* part) { return json.contains(part); });
+    return known == std::ssize(json) && set(json);
   };
   return binding;
 }
@@ -103,6 +117,40 @@ std::vector<Setting> settings_of(Config& config) {
     {"env_timeout_seconds", positive(c.env_timeout_seconds),
      "When a step or a reset counts as hung. Starting up may take five times as long."},
     {"seed", count(c.seed, 0), "With the same seed and threads, a run gives the same weights."},
+    {"algorithm", choice(c.algorithm, {"dreamer", "bc", "marwil"}),
+     "DreamerV3, behaviour cloning, or cloning that favours the actions that went well."},
+
+    {"data.path", paths(c.data.paths), "Files, folders or patterns of recorded data. --data replaces it."},
+    {"data.columns", column_map(c.data), "A table's columns, where they do not have the usual names."},
+    {"data.action_units", choice(c.data.action_units, {"auto", "env", "normalized"}),
+     "How continuous actions were stored. auto means normalized for RLlib's formats, else env."},
+    {"data.clip_actions", flag(c.data.clip_actions), "Clip stored actions to the action space."},
+    {"data.obs_scale", numbers(c.data.obs_scale), "Multiplies stored observations, element by element."},
+    {"data.obs_offset", numbers(c.data.obs_offset), "Is then added, to give the environment's units."},
+    {"data.dones", choice(c.data.dones, {"terminated", "truncated"}),
+     "Whether a `dones` column marks the task's end or a time limit."},
+    {"data.held_out", number(c.data.held_out, 0, 0.9),
+     "The share of episodes kept for a loss. null means 0.1 when cloning with no environment, else 0."},
+    {"data.replay_share", number(c.data.replay_share, 0, 1), "The least share of Dreamer's batches that demonstrations keep as the replay grows."},
+    {"data.memory_mb", positive(c.data.memory_mb),
+     "Memory for the data; the rest lies on disk. null means a quarter of the machine's."},
+    {"dataset_num_iters_per_learner", count(c.data.updates_per_iteration, 1, 1'000'000'000),
+     "Updates in an iteration, on data alone. null means one epoch."},
+    {"prefetch_batches", count(c.data.prefetch_batches, 0, 64), "Batches of data that are drawn ahead."},
+
+    {"fcnet_hiddens", counts(c.cloning.hiddens, 1, kMostUnits), "A cloned policy's hidden layers."},
+    {"fcnet_activation", choice(c.cloning.activation, {"tanh", "relu"}), "Their activation."},
+    {"train_batch_size_per_learner", count(c.cloning.batch_size, 1, 1 << 20), "Steps in a batch, when cloning."},
+    {"lr", schedule(c.cloning.optimizer.learning_rate), "The learning rate, when cloning."},
+    {"grad_clip", positive(c.cloning.optimizer.clip), "The largest norm of the gradient, when cloning."},
+    {"beta", number(c.cloning.beta, 0, 1000), "How strongly MARWIL favours good actions. 0 is plain cloning."},
+    {"vf_coeff", number(c.cloning.value_weight, 0, 1e6), "The weight of MARWIL's value loss."},
+    {"bc_logstd_coeff", number(c.cloning.log_deviation_weight, 0, 1000),
+     "How much MARWIL rewards a wide Gaussian."},
+    {"moving_average_sqd_adv_norm_start", positive(c.cloning.advantage_start),
+     "MARWIL's first mean squared advantage. null means the variance of the data's returns."},
+    {"moving_average_sqd_adv_norm_update_rate", number(c.cloning.advantage_rate, 0, 1),
+     "How far that mean moves towards each batch's."},
 
     {"model_size", model_size(c), "The paper's XS to XL, or one of the smaller sizes."},
     {"model.recurrent_units", count(c.model.recurrent_units, 1, kMostUnits),
@@ -117,9 +165,9 @@ std::vector<Setting> settings_of(Config& config) {
     {"model.classes", count(c.model.classes, 2, 1024),
      "Replaces the size's classes in each categorical."},
     {"symlog_obs", flag_or_auto(c.symlog_obs),
-     "Squash observations with symlog. auto means all but images with a known range."},
+     "Squash observations with symlog. auto means for Dreamer all but images with a known range."},
     {"standardize_obs", flag(c.standardize_obs),
-     "Scale vector observations by the prefill's mean and deviation, before symlog."},
+     "Scale vector observations by the mean and deviation of the prefill or the data, before symlog."},
 
     {"batch_size_B", count(c.batch_size, 1, 65536), "Rows in a batch."},
     {"batch_length_T", count(c.batch_length, 1, 4096), "Steps in each row."},
@@ -159,10 +207,12 @@ std::vector<Setting> settings_of(Config& config) {
      "Iterations between evaluations; one also ends the run. 0 or null turns them all off."},
     {"evaluation_duration", count(c.evaluation_duration, 1, 1'000'000),
      "Episodes in each evaluation."},
+    {"evaluation_parallel_to_training", flag(c.evaluation_parallel),
+     "Evaluate a copy of the weights while training goes on. It counts when the next falls due."},
     {"metrics_num_episodes_for_smoothing", count(c.smoothing_episodes, 1, 1'000'000),
      "Episodes that the logged training return is averaged over."},
     {"log_every_steps", count(c.log_every_steps, 1),
-     "Environment steps between rows of metrics.jsonl."},
+     "Environment steps between rows of metrics.jsonl; updates, on data alone."},
     {"checkpoint_every_seconds", positive(c.checkpoint_every_seconds),
      "Time between checkpoints. Each best evaluation and the run's end also save one."},
     {"stop.env_steps", count(c.stop.env_steps, 0), "Stop after this many environment steps."},
@@ -177,11 +227,9 @@ std::vector<Setting> settings_of(Config& config) {
     {"kernels", choice(c.kernels, {"fused", "plain"}),
      "fused is fast; plain uses only libtorch's operations, and is their definition."},
 
-    {"algorithm", only({"dreamer"}), "The learning algorithm."},
     {"recipe", only({2023}), "The version of DreamerV3."},
     {"precision", only({"float32"}), "The arithmetic of products and convolutions."},
     {"num_learners", only({0, 1}), "Processes that share the batch."},
-    {"evaluation_parallel_to_training", only({false}), "Evaluate while training goes on."},
     {"use_curiosity", only({false}), "Reward the disagreement of an ensemble."},
     {"intrinsic_rewards_scale", only({0.1}), "The weight of curiosity."},
     {"report_individual_batch_item_stats", only({false}), "Log unreduced losses."},
@@ -193,6 +241,9 @@ std::vector<Setting> settings_of(Config& config) {
 
 std::string canonical_name(const std::string& name, Json& value) {
   if (name == "num_envs_per_env_runner") return "num_envs";
+  if (name == "input_" || (name == "data" && (value.is_string() || value.is_array())))
+    return "data.path";
+  if (name == "input_read_schema") return "data.columns";
   if (name == "use_float16") {
     kind::only({false}).assign(name, std::exchange(value, "float32"));
     return "precision";

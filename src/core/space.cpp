@@ -58,13 +58,6 @@ Json space_to_json(const Space& space) {
   return json;
 }
 
-DType dtype_named(const std::string& name) {
-  for (const DType dtype : {DType::kFloat32, DType::kUint8, DType::kInt64, DType::kBool}) {
-    if (name_of(dtype) == name) return dtype;
-  }
-  throw InputError("'{}' is not a known element type", excerpt(name));
-}
-
 Space space_from_json(const Json& json) {
   Space space;
   for (const auto& [key, field] : json.items()) {
@@ -103,9 +96,7 @@ Spaces Spaces::parse(std::string_view observation, std::string_view action) {
 Arrays allocate(const Space& space, int64_t rows) {
   Arrays arrays;
   for (const auto& [key, field] : space) {
-    Shape shape = field.shape;
-    shape.insert(shape.begin(), rows);
-    arrays.emplace(key, Array(field.dtype, std::move(shape)));
+    arrays.emplace(key, Array(field.dtype, stacked(rows, field.shape)));
   }
   return arrays;
 }

@@ -11,9 +11,6 @@ constexpr double kLeastDeviation = 0.1;
 /// Illegal choices have a probability of 0, which must add nothing to a sum, and not NaN.
 Tensor safe_log(const Tensor& probs) { return probs.clamp_min(1e-20).log(); }
 
-/// An environment's last observation often allows no action at all.
-Tensor never_empty(const Tensor& mask) { return mask | ~mask.any(-1, /*keepdim=*/true); }
-
 }  // namespace
 
 Tensor Choice::log_prob() const {
@@ -56,9 +53,9 @@ Choice Actor::sample(const State& state, const Tensor& noise, const Tensor& mask
   for (int64_t i = 0; i < fields; ++i) {
     const Tensor x = logits[i].unsqueeze(1);
     const Tensor uniform = noise.narrow(1, i, 1);
-    const nn::OneHot drawn = masks.empty()
-                                 ? nn::sample(x, uniform)
-                                 : nn::sample_among(never_empty(masks[i]).unsqueeze(1), x, uniform);
+    const nn::OneHot drawn =
+        masks.empty() ? nn::sample(x, uniform)
+                      : nn::sample_among(nn::never_empty(masks[i]).unsqueeze(1), x, uniform);
     actions.push_back(drawn.detach().dense());
     probs.push_back(drawn.probs.squeeze(1));
   }
@@ -77,7 +74,8 @@ Tensor Actor::mode(const State& state, const Tensor& mask) const {
   std::vector<Tensor> actions = layout.split(output);
   for (size_t i = 0; i < actions.size(); ++i) {
     Tensor logits = actions[i];
-    if (mask.defined()) logits = logits.masked_fill(~never_empty(layout.split(mask)[i]), -INFINITY);
+    if (mask.defined())
+      logits = logits.masked_fill(~nn::never_empty(layout.split(mask)[i]), -INFINITY);
     actions[i] = nn::mode(logits.unsqueeze(1)).dense();
   }
   actions.push_back(output.slice(1, layout.choices()).tanh());

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "dreamer/action_layout.h"
 #include "dreamer/state.h"
+#include "nn/action_layout.h"
 
 namespace reverie::dreamer {
 

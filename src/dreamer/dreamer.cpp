@@ -9,7 +9,7 @@ namespace {
 class Dreamer final : public Agent {
  public:
   Dreamer(const Spaces& spaces, const Config& config)
-      : kernels_(config.kernels == "plain" ? nn::Kernels::kPlain : nn::Kernels::kFused),
+      : kernels_(nn::kernels_named(config.kernels)),
         horizon_(config.horizon),
         seed_(derive(config.seed, Purpose::kUpdates)),
         translator_(spaces, config),
@@ -20,14 +20,24 @@ class Dreamer final : public Agent {
     return std::make_unique<DreamerPolicy>(networks_, translator_, kernels_, options);
   }
 
-  void calibrate(const Arrays& observations) override {
-    translator_.scale().calibrate(observations);
+  void calibrate(const Batch& typical) override {
+    translator_.scale().calibrate(typical.observation);
   }
 
   void update(const Batch& batch, int64_t env_steps) override {
     const nn::KernelScope scope(kernels_);
     const UpdateNoise noise = translator_.update_noise(derive(seed_, updates_++), batch, horizon_);
     learner_.update(translator_.sequences(batch), noise, env_steps);
+  }
+
+  double loss(const Batch& batch) const override {
+    const nn::KernelScope scope(kernels_);
+    const c10::NoGradGuard no_gradients;
+    const WorldModel& world = networks_.world_model;
+    const Sequences data = translator_.sequences(batch);
+    const State posterior =
+        world.observe(data, translator_.latent_noise(seed_, batch.steps, batch.rows));
+    return world.loss(data, posterior).total().item<double>();
   }
 
   Scalars metrics() const override { return learner_.metrics(); }

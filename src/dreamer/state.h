@@ -3,10 +3,14 @@
 #include <span>
 
 #include "core/config.h"
+#include "nn/action_layout.h"
 #include "nn/layers.h"
+#include "nn/observation.h"
 
 namespace reverie::dreamer {
 
+using nn::ActionLayout;
+using nn::Observations;
 using nn::Tensor;
 
 /// The model's state in N rows: a recurrent part and a sampled latent.
@@ -27,6 +31,11 @@ inline State cat(std::span<const State> states) {
     z.push_back(state.z);
   }
   return {.h = at::cat(h), .z = nn::cat(z)};
+}
+
+/// An action as the dynamics take it: one beyond ±1 is scaled back, and keeps a gradient.
+inline Tensor within_bounds(const Tensor& action) {
+  return action / action.detach().abs().clamp_min(1);
 }
 
 /// The MLP of every head that reads a state's features.

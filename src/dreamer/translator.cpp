@@ -3,7 +3,7 @@
 namespace reverie::dreamer {
 
 Translator::Translator(const Spaces& spaces, const Config& config)
-    : scale_(spaces.observation, config),
+    : scale_(spaces.observation, config.symlog_obs, config.standardize_obs),
       actions_(spaces.action),
       categoricals_(config.sizes().categoricals) {}
 

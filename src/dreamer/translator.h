@@ -10,8 +10,8 @@ class Translator {
  public:
   Translator(const Spaces& spaces, const Config& config);
 
-  ObservationScale& scale() { return scale_; }
-  const ObservationScale& scale() const { return scale_; }
+  nn::ObservationScale& scale() { return scale_; }
+  const nn::ObservationScale& scale() const { return scale_; }
   const ActionLayout& actions() const { return actions_; }
 
   Sequences sequences(const Batch& batch) const;
@@ -22,7 +22,7 @@ class Translator {
   UpdateNoise update_noise(uint64_t seed, const Batch& batch, int64_t horizon) const;
 
  private:
-  ObservationScale scale_;
+  nn::ObservationScale scale_;
   ActionLayout actions_;
   int64_t categoricals_;
 };

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "dreamer/action_layout.h"
 #include "dreamer/coders.h"
 #include "dreamer/dynamics.h"
+#include "nn/action_layout.h"
 #include "nn/twohot.h"
 
 namespace reverie::dreamer {

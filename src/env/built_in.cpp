@@ -60,6 +60,16 @@ Step BuiltInEnv::step(const Arrays& action) {
           .truncated = elapsed_ >= time_limit_};
 }
 
+Layouts BuiltInEnv::layouts() const {
+  Layouts layouts = layouts_of(spaces());
+  if (const std::vector<double> high = reach(); !high.empty()) {
+    Leaf& leaf = layouts.observation.at(kObservation);
+    leaf.low = leaf.high = high;
+    for (double& bound : leaf.low) bound = -bound;
+  }
+  return layouts;
+}
+
 std::vector<std::string> built_in_envs() {
   std::vector<std::string> ids;
   ids.reserve(kEnvs.size());

@@ -14,6 +14,8 @@ class BuiltInEnv : public Env {
 
   Arrays reset(std::optional<uint64_t> seed) final;
   Step step(const Arrays& action) final;
+  Layouts layouts() const final;
+  std::optional<int64_t> step_limit() const final { return time_limit_; }
 
  protected:
   explicit BuiltInEnv(int64_t time_limit) : time_limit_(time_limit) {}
@@ -24,6 +26,8 @@ class BuiltInEnv : public Env {
   };
 
   virtual std::vector<Setting> arguments() { return {}; }
+  /// How far from 0 each element of a vector observation can lie.
+  virtual std::vector<double> reach() const { return {}; }
   virtual void restart(Rng& rng) = 0;
   virtual Outcome advance(const Array& action, Rng& rng) = 0;
   virtual Array observe() const = 0;

@@ -27,6 +27,10 @@ class CartPole final : public BuiltInEnv {
   static constexpr double kTrackEnd = 2.4;
   static constexpr double kFallen = 12 * std::numbers::pi / 180;
 
+  std::vector<double> reach() const override {
+    return {2 * kTrackEnd, HUGE_VAL, 2 * kFallen, HUGE_VAL};
+  }
+
   void restart(Rng& rng) override {
     for (double* value : {&position_, &velocity_, &angle_, &spin_}) {
       *value = rng.uniform(-0.05, 0.05);

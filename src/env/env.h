@@ -7,6 +7,7 @@
 
 #include "core/config.h"
 #include "core/experience.h"
+#include "core/layout.h"
 
 namespace reverie {
 
@@ -21,6 +22,10 @@ class Env {
   /// The action is in the environment's own units.
   virtual Step step(const Arrays& action) = 0;
 
+  /// The spaces as data sets hold them.
+  virtual Layouts layouts() const { return layouts_of(spaces()); }
+  /// The step at which episodes are cut off, if there is one.
+  virtual std::optional<int64_t> step_limit() const { return std::nullopt; }
   /// The mean return at which the task counts as solved, if that is known.
   virtual std::optional<double> solved_return() const { return std::nullopt; }
 };

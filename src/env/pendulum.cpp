@@ -30,6 +30,8 @@ class Pendulum final : public BuiltInEnv {
 
   std::vector<Setting> arguments() override { return {{"g", kind::number(gravity_, 0, 1000)}}; }
 
+  std::vector<double> reach() const override { return {1, 1, kMostSpin}; }
+
   void restart(Rng& rng) override {
     angle_ = rng.uniform(-pi, pi);
     spin_ = rng.uniform(-1, 1);

@@ -20,7 +20,10 @@ class BuiltInPool final : public EnvPool {
       arguments["max_episode_steps"] = std::to_string(*config.max_episode_steps * repeat_);
     }
     for (int64_t i = 0; i < size; ++i) envs_.push_back(make_env(config.env, arguments));
-    description_ = {.spaces = envs_[0]->spaces(), .solved_return = envs_[0]->solved_return()};
+    description_ = {.spaces = envs_[0]->spaces(),
+                    .solved_return = envs_[0]->solved_return(),
+                    .layouts = envs_[0]->layouts(),
+                    .time_limit = envs_[0]->step_limit()};
   }
 
   const EnvDescription& description() const override { return description_; }

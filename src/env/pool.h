@@ -3,11 +3,12 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <stdexcept>
 #include <vector>
 
 #include "core/config.h"
+#include "core/errors.h"
 #include "core/experience.h"
+#include "core/layout.h"
 
 namespace reverie {
 
@@ -16,6 +17,8 @@ struct EnvDescription {
   Spaces spaces;
   std::optional<double> solved_return;
   std::map<std::string, std::string> readings;  // How each key of Gymnasium's space is read.
+  Layouts layouts;
+  std::optional<int64_t> time_limit;
 };
 
 /// Copies of one environment, which step together.
@@ -34,11 +37,6 @@ class EnvPool {
   /// Actions are in the environment's own units. An environment that is missing from the result
   /// had to be restarted: its episode is cut off where it stood, and it needs a reset.
   virtual std::map<int64_t, Step> step(const Values& actions) = 0;
-};
-
-/// Thrown out of a long wait for an environment, once the caller has asked to stop.
-struct Cancelled : std::runtime_error {
-  Cancelled() : std::runtime_error("interrupted") {}
 };
 
 struct PoolOptions {

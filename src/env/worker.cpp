@@ -101,7 +101,11 @@ const EnvDescription& Worker::finish_opening() {
   for (const Json& copy : copies) {
     if (copy != first) throw InputError("the copies of {} have different spaces", config_.env);
   }
-  description_ = {.spaces = first.at("spaces"), .readings = first.at("readings")};
+  description_ = {.spaces = first.at("spaces"),
+                  .readings = first.at("readings"),
+                  .layouts = first.at("layouts")};
+  if (first.at("time_limit").is_number())
+    description_.time_limit = first["time_limit"].get<int64_t>();
   if (first.at("solved_return").is_number()) {
     description_.solved_return = first["solved_return"].get<double>();
   }

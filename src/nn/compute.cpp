@@ -2,6 +2,7 @@
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
+#include <omp.h>
 
 #include "core/stopwatch.h"
 #include "nn/arena.h"
@@ -30,6 +31,11 @@ KernelScope::~KernelScope() { select(outer_); }
 Kernels current_kernels() { return current; }
 
 void set_threads(int64_t count) { at::set_num_threads(static_cast<int>(count)); }
+
+void work_alone() {
+  at::get_num_threads();  // Its first call on a thread would undo the next line.
+  omp_set_num_threads(1);
+}
 
 double measure_product_rate() {
   constexpr int64_t kSide = 512;

@@ -1,10 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace reverie::nn {
 
 enum class Kernels : uint8_t { kFused, kPlain };
+
+inline Kernels kernels_named(std::string_view name) {
+  return name == "plain" ? Kernels::kPlain : Kernels::kFused;
+}
 
 /// While this lives, the calling thread's operations use the given kernels. The fused ones also
 /// reuse memory and flush denormal numbers, which Adam's moments would otherwise decay into.
@@ -23,6 +28,8 @@ class KernelScope {
 Kernels current_kernels();
 
 void set_threads(int64_t count);
+/// Keeps the calling thread's operations on that thread, whatever other threads do.
+void work_alone();
 
 /// The rate of a mid-sized matrix product on the current threads, in operations a second.
 double measure_product_rate();

@@ -35,6 +35,10 @@ Tensor Mlp::operator()(const Inputs& x) const {
 Linear::Linear(int64_t inputs, int64_t outputs, Initializer& init)
     : weight(random_weight(inputs, outputs, init)), bias(init.constant({outputs}, 0)) {}
 
+Linear Linear::uniform(int64_t inputs, int64_t outputs, Initializer& init) {
+  return {{.value = init.uniform({inputs, outputs}, inputs)}, init.uniform({outputs}, inputs)};
+}
+
 Head::Head(MlpShape shape, int64_t outputs, Initializer& init)
     : mlp(shape, init), out(shape.units, outputs, init) {}
 

@@ -42,6 +42,9 @@ struct Mlp {
 /// A linear map with bias.
 struct Linear {
   Linear(int64_t inputs, int64_t outputs, Initializer& init);
+  Linear(Weight matrix, Tensor offset) : weight(std::move(matrix)), bias(std::move(offset)) {}
+  /// With PyTorch's starting values.
+  static Linear uniform(int64_t inputs, int64_t outputs, Initializer& init);
 
   Tensor operator()(const Inputs& x) const { return linear(x, weight, bias); }
 

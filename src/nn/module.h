@@ -33,9 +33,14 @@ class Initializer {
 
   /// A truncated normal whose variance is 2 / (fan_in + fan_out).
   Tensor random(at::IntArrayRef shape, int64_t fan_in, int64_t fan_out);
+  /// In ±1/√fan_in, as PyTorch starts a linear layer.
+  Tensor uniform(at::IntArrayRef shape, int64_t fan_in);
   Tensor constant(at::IntArrayRef shape, float value) const;
 
  private:
+  /// In [0, 1).
+  Tensor draw(at::IntArrayRef shape);
+
   uint64_t seed_;
   uint64_t drawn_ = 0;
   c10::DeviceType device_ = c10::kCPU;

@@ -11,7 +11,7 @@ namespace reverie::nn {
 namespace {
 
 // In the order of DType.
-constexpr std::array kScalarTypes = {at::kFloat, at::kByte, at::kLong, at::kBool};
+constexpr std::array kScalarTypes = {at::kFloat, at::kByte, at::kLong, at::kBool, at::kDouble};
 
 at::ScalarType scalar_type(DType dtype) { return kScalarTypes.at(static_cast<size_t>(dtype)); }
 

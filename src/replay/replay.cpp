@@ -5,8 +5,14 @@
 
 namespace reverie {
 
-Replay::Replay(const Spaces& spaces, int64_t streams, int64_t capacity)
-    : spaces_(spaces), streams_(streams, Stream(spaces)), capacity_(capacity) {}
+Replay::Replay(const Spaces& spaces, int64_t streams, int64_t capacity,
+               const Demonstrations& demonstrations)
+    : spaces_(spaces),
+      streams_(streams, Stream(spaces)),
+      demonstrations_(demonstrations.stream ? demonstrations.stream
+                                            : std::make_shared<Stream>(spaces)),
+      least_share_(demonstrations.least_share),
+      capacity_(capacity) {}
 
 void Replay::start_episode(int64_t stream, const Arrays& observation) {
   streams_.at(stream).start_episode(observation);
@@ -35,6 +41,8 @@ int64_t Replay::episodes() const {
   return count;
 }
 
+int64_t Replay::slots() const { return steps_ + episodes() + demonstrations_->end(); }
+
 Replay::Place Replay::locate(int64_t index) const {
   for (const Stream& stream : streams_) {
     if (stream.begin() + index < stream.end()) {
@@ -42,12 +50,18 @@ Replay::Place Replay::locate(int64_t index) const {
     }
     index -= stream.end() - stream.begin();
   }
-  throw std::out_of_range("the replay has no such slot");
+  return {.stream = demonstrations_.get(), .slot = index};
 }
 
 Replay::Place Replay::draw_step(Rng& rng) const {
-  if (steps_ == 0) throw std::logic_error("the replay is empty");
-  for (const int64_t count = slots();;) {
+  const int64_t shown = demonstrations_->steps();
+  if (steps_ + shown == 0) throw std::logic_error("the replay is empty");
+  const double share = static_cast<double>(shown) / static_cast<double>(steps_ + shown);
+  if (shown > 0 && rng.uniform() < std::max(share, least_share_)) {
+    return {.stream = demonstrations_.get(),
+            .slot = demonstrations_->slot_of_step(rng.below(shown))};
+  }
+  for (const int64_t count = steps_ + episodes();;) {
     const Place place = locate(rng.below(count));
     if (place.slot + 1 < place.stream->episode_at(place.slot).end) return place;
   }
@@ -59,24 +73,24 @@ Batch Replay::sample(int64_t steps, int64_t rows, Rng& rng) const {
     for (int64_t t = 0; t < steps;) {
       const auto [stream, drawn] = draw_step(rng);
       const Stream::Episode episode = stream->episode_at(drawn);
+      const int64_t start = t == 0 ? drawn : episode.begin;
+      const int64_t count = std::min(episode.end - start, steps - t);
+      stream->copy(start, count, batch, t * rows + row);
       batch.first.values<bool>()[t * rows + row] = true;
-      for (int64_t slot = t == 0 ? drawn : episode.begin; slot < episode.end && t < steps;
-           ++slot, ++t) {
-        stream->copy(slot, batch, t * rows + row);
-      }
+      t += count;
     }
   }
   return batch;
 }
 
-Arrays Replay::observations(int64_t most) const {
+Batch Replay::overview(int64_t most) const {
   const int64_t stored = slots();
-  Batch batch(spaces_, std::min(most, stored), 1);
-  for (int64_t i = 0; i < batch.steps; ++i) {
-    const auto [stream, slot] = locate(i * stored / batch.steps);
-    stream->copy(slot, batch, i);
+  Batch batch(spaces_, 1, std::min(most, stored));
+  for (int64_t i = 0; i < batch.rows; ++i) {
+    const auto [stream, slot] = locate(i * stored / batch.rows);
+    stream->copy(slot, 1, batch, i);
   }
-  return batch.observation;
+  return batch;
 }
 
 }  // namespace reverie

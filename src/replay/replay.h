@@ -7,10 +7,17 @@
 
 namespace reverie {
 
+/// Recorded episodes that a replay samples with the rest. They never leave it.
+struct Demonstrations {
+  std::shared_ptr<const Stream> stream;
+  double least_share = 0;  // Of the draws, however much else is stored.
+};
+
 /// The experience of several environments that step together, up to `capacity` actions.
 class Replay {
  public:
-  Replay(const Spaces& spaces, int64_t streams, int64_t capacity);
+  Replay(const Spaces& spaces, int64_t streams, int64_t capacity,
+         const Demonstrations& demonstrations = {});
 
   void start_episode(int64_t stream, const Arrays& observation);
   void append(int64_t stream, const Arrays& action, const Step& step);
@@ -19,9 +26,11 @@ class Replay {
   /// the same way then follow from their beginnings, until the row is full. Needs a stored step.
   Batch sample(int64_t steps, int64_t rows, Rng& rng) const;
 
-  /// The stored observations, or evenly spaced ones if there are more than `most`.
-  Arrays observations(int64_t most) const;
+  /// One step with a row for each stored slot, or for evenly spaced ones if there are more than
+  /// `most`.
+  Batch overview(int64_t most) const;
 
+  /// Neither counts the demonstrations.
   int64_t steps() const { return steps_; }
   int64_t episodes() const;
 
@@ -31,7 +40,7 @@ class Replay {
     int64_t slot;
   };
 
-  int64_t slots() const { return steps_ + episodes(); }
+  int64_t slots() const;
   /// Counts through all the streams' slots.
   Place locate(int64_t index) const;
   Place draw_step(Rng& rng) const;
@@ -39,6 +48,8 @@ class Replay {
 
   Spaces spaces_;
   std::vector<Stream> streams_;
+  std::shared_ptr<const Stream> demonstrations_;
+  double least_share_;
   int64_t capacity_;
   int64_t steps_ = 0;
 };

@@ -1,26 +1,61 @@
 #include "replay/stream.h"
 
 #include <algorithm>
+#include <array>
+#include <ranges>
 
 namespace reverie {
+namespace {
+
+/// A batch's arrays, in the order of a slot's bytes.
+auto arrays_of(auto& batch) {
+  std::vector arrays = {&batch.reward, &batch.first, &batch.terminal};
+  for (auto& [key, array] : batch.observation) arrays.push_back(&array);
+  for (auto& [key, array] : batch.action) arrays.push_back(&array);
+  return arrays;
+}
+
+}  // namespace
+
+Stream::Stream(Spaces spaces, Tape tape)
+    : spaces_(std::move(spaces)), slot_bytes_(slot_bytes(spaces_)), tape_(std::move(tape)) {}
 
 void Stream::start_episode(const Arrays& observation) {
-  starts_.push_back(end_);
-  open_slot({.observation = observation});
+  tape_.append(std::vector<std::byte>(end_ * slot_bytes_ - tape_.end()));  // No action came.
+  open_slot({.observation = observation}, true);
 }
 
 void Stream::append(const Arrays& action, const Step& step) {
-  put_row(chunks_.back().action, (end_ - 1) % kChunkSlots, action);
-  open_slot(step);
+  put(spaces_.action, action);
+  open_slot(step, false);
 }
 
-void Stream::open_slot(const Step& step) {
-  const int64_t index = end_ % kChunkSlots;
-  Batch& chunk = index == 0 ? chunks_.emplace_back(spaces_, kChunkSlots, 1) : chunks_.back();
-  put_row(chunk.observation, index, step.observation);
-  chunk.reward.values<float>()[index] = static_cast<float>(step.reward);
-  chunk.terminal.values<bool>()[index] = step.terminated;
+void Stream::open_slot(const Step& step, bool first) {
+  const std::array reward = {static_cast<float>(step.reward)};
+  const std::array flags = {first, step.terminated};
+  tape_.append(std::as_bytes(std::span(reward)));
+  tape_.append(std::as_bytes(std::span(flags)));
+  put(spaces_.observation, step.observation);
+  if (first) starts_.push_back(end_);
   ++end_;
+}
+
+void Stream::put(const Space& space, const Arrays& value) {
+  for (const auto& [key, field] : space) {
+    const Array& array = value.at(key);
+    if (array.dtype() != field.dtype || array.size() != element_count(field.shape)) {
+      throw std::runtime_error("'" + key + "' does not have the type and shape of its space");
+    }
+    tape_.append(array.bytes());
+  }
+}
+
+void Stream::extend(const Batch& slots) {
+  const auto arrays = arrays_of(slots);
+  for (int64_t i = 0; i < slots.steps; ++i, ++end_) {
+    if (slots.first.values<bool>()[i]) starts_.push_back(end_);
+    for (const Array* array : arrays) tape_.append(array->row(i));
+  }
 }
 
 Stream::Episode Stream::episode_at(int64_t slot) const {
@@ -28,26 +63,36 @@ Stream::Episode Stream::episode_at(int64_t slot) const {
   return {.begin = *std::prev(next), .end = next == starts_.end() ? end_ : *next};
 }
 
+int64_t Stream::slot_of_step(int64_t step) const {
+  // Each earlier episode has one slot more than it has steps.
+  const int64_t later = *std::ranges::partition_point(
+      std::views::iota(int64_t{0}, episodes()),
+      [&](int64_t episode) { return starts_[episode] - begin() - episode <= step; });
+  return begin() + step + later - 1;
+}
+
 void Stream::drop_before(int64_t slot) {
   while (starts_.size() > 1 && starts_[1] <= slot) starts_.pop_front();
   starts_.front() = slot;
-  for (; dropped_chunks_ < slot / kChunkSlots; ++dropped_chunks_) chunks_.pop_front();
+  tape_.release_before(slot * slot_bytes_);
 }
 
-void Stream::copy(int64_t slot, Batch& to, int64_t index) const {
-  const Batch& chunk = chunks_[slot / kChunkSlots - dropped_chunks_];
-  const auto copy_row = [&](const Array& source, Array& target) {
-    std::ranges::copy(source.row(slot % kChunkSlots), target.row(index).begin());
-  };
-  for (auto& [key, array] : to.observation) copy_row(chunk.observation.at(key), array);
-  for (auto& [key, array] : to.action) copy_row(chunk.action.at(key), array);
-  copy_row(chunk.reward, to.reward);
-  copy_row(chunk.terminal, to.terminal);
+void Stream::copy(int64_t slot, int64_t count, Batch& to, int64_t index) const {
+  std::vector<std::byte> bytes(count * slot_bytes_);
+  const int64_t offset = slot * slot_bytes_;
+  tape_.read(offset, std::span(bytes).first(std::min(std::ssize(bytes), tape_.end() - offset)));
+  const auto arrays = arrays_of(to);
+  for (auto next = bytes.begin(); next != bytes.end(); index += to.rows) {
+    for (Array* array : arrays) {
+      const std::span<std::byte> row = array->row(index);
+      next = std::ranges::copy_n(next, std::ssize(row), row.begin()).in;
+    }
+  }
 }
 
-size_t Stream::slot_bytes(const Spaces& spaces) {
-  return byte_size(spaces.observation) + byte_size(spaces.action) + sizeof(float) +
-         2 * sizeof(bool);
+int64_t Stream::slot_bytes(const Spaces& spaces) {
+  return static_cast<int64_t>(sizeof(float) + 2 * sizeof(bool) + byte_size(spaces.observation) +
+                              byte_size(spaces.action));
 }
 
 }  // namespace reverie

@@ -3,21 +3,26 @@
 #include <deque>
 
 #include "core/experience.h"
+#include "replay/tape.h"
 
 namespace reverie {
 
-/// One environment's slots, in order: append-only chunks and an index of episodes. A slot keeps
-/// its number for as long as it is stored.
+/// Slots in order on a tape, with an index of their episodes: one environment's, or a data set's.
+/// A slot keeps its number for as long as it is stored.
+///
+/// A slot's bytes are its reward, `first`, `terminal`, the observation and then the action. So
+/// the newest slot, which has no action yet, is completed by appending.
 class Stream {
  public:
-  static constexpr int64_t kChunkSlots = 256;
-
-  explicit Stream(Spaces spaces) : spaces_(std::move(spaces)) {}
+  explicit Stream(Spaces spaces, Tape tape = {});
 
   void start_episode(const Arrays& observation);
   /// Completes the newest slot with its action, and opens the slot that this led to.
   void append(const Arrays& action, const Step& step);
+  /// Adds whole slots from a batch of one row.
+  void extend(const Batch& slots);
 
+  const Spaces& spaces() const { return spaces_; }
   /// Stored slots are [begin, end).
   int64_t begin() const { return starts_.empty() ? end_ : starts_.front(); }
   int64_t end() const { return end_; }
@@ -30,21 +35,24 @@ class Stream {
     int64_t end;
   };
   Episode episode_at(int64_t slot) const;
+  /// The slot of one of the stored actions, counted from 0.
+  int64_t slot_of_step(int64_t step) const;
 
   /// Forgets the slots before `slot`, which must be stored.
   void drop_before(int64_t slot);
 
-  /// Copies all of a slot but its `first` flag.
-  void copy(int64_t slot, Batch& to, int64_t index) const;
+  /// Copies `count` slots to `index` of the batch and to the steps that follow it in its row.
+  void copy(int64_t slot, int64_t count, Batch& to, int64_t index) const;
 
-  static size_t slot_bytes(const Spaces& spaces);
+  static int64_t slot_bytes(const Spaces& spaces);
 
  private:
-  void open_slot(const Step& step);
+  void open_slot(const Step& step, bool first);
+  void put(const Space& space, const Arrays& value);
 
   Spaces spaces_;
-  std::deque<Batch> chunks_;
-  int64_t dropped_chunks_ = 0;
+  int64_t slot_bytes_;
+  Tape tape_;
   std::deque<int64_t> starts_;
   int64_t end_ = 0;
 };

@@ -31,17 +31,18 @@ size_t columns(std::FILE* terminal) {
 
 }  // namespace
 
-Progress::Progress(std::FILE* out) : out_(out), terminal_(is_terminal(out)) {}
+Progress::Progress(std::FILE* out, std::string unit)
+    : out_(out), unit_(std::move(unit)), terminal_(is_terminal(out)) {}
 
 Progress::~Progress() { erase_bar(); }
 
 std::string Progress::describe(const Status& status) const {
-  std::string text = format_count(status.env_steps) + " steps";
+  std::string text = format_count(status.steps) + " " + unit_;
   if (status.train_return) text += fmt::format(" | return {:.4g}", *status.train_return);
   const double seconds = status.seconds - origin_.seconds;
-  if (seconds <= 0 || status.env_steps == origin_.env_steps) return text;
-  const double speed = static_cast<double>(status.env_steps - origin_.env_steps) / seconds;
-  text += fmt::format(" | {:.{}f} steps/s", speed, speed < 10 ? 2 : 0);
+  if (seconds <= 0 || status.steps == origin_.steps) return text;
+  const double speed = static_cast<double>(status.steps - origin_.steps) / seconds;
+  text += fmt::format(" | {:.{}f} {}/s", speed, speed < 10 ? 2 : 0, unit_);
   if (const double gained = status.done.value_or(0) - origin_.done.value_or(0); gained > 0) {
     const double left = std::max(0.0, 1 - status.done.value_or(0)) * seconds / gained;
     text += fmt::format(" | {} left", format_duration(left));

@@ -8,7 +8,7 @@
 namespace reverie {
 
 struct Status {
-  int64_t env_steps = 0;
+  int64_t steps = 0;
   double seconds = 0;
   std::optional<double> train_return;
   std::optional<double> done;  // The share of the way to the nearest stop condition.
@@ -17,8 +17,8 @@ struct Status {
 /// Shows a run's progress: as a bar on a terminal, and as occasional lines anywhere else.
 class Progress {
  public:
-  /// Shows nothing if `out` is null.
-  explicit Progress(std::FILE* out);
+  /// Shows nothing if `out` is null. `unit` names the steps.
+  Progress(std::FILE* out, std::string unit);
   ~Progress();
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
@@ -35,6 +35,7 @@ class Progress {
   void erase_bar();
 
   std::FILE* out_;
+  std::string unit_;
   bool terminal_;
   bool bar_shown_ = false;
   double shown_at_ = 0;

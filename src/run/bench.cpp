@@ -52,7 +52,10 @@ Timing time_updates(const Plan& plan, int64_t updates) {
   std::vector<double> times;
   for (int64_t i = -kWarmUps; i < updates; ++i) {
     const Stopwatch clock;
-    agent->update(replay.sample(config.batch_length, config.batch_size, rng), 0);
+    Batch batch = config.clones() ? replay.sample(1, config.batch_slots(), rng)
+                                  : replay.sample(config.batch_length, config.batch_size, rng);
+    if (config.clones()) batch.returns = batch.reward;
+    agent->update(batch, 0);
     if (i >= 0) times.push_back(clock.seconds());
   }
   std::ranges::sort(times);

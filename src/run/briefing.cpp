@@ -1,6 +1,6 @@
 #include "run/briefing.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -13,17 +13,13 @@
 namespace reverie {
 namespace {
 
-std::string line(std::string_view label, const std::string& value) {
-  return fmt::format("{:<13}{}\n", label, value);
-}
-
 /// Each gives a line or two, or nothing.
 std::string pace_warning(const Plan& plan) {
   constexpr int64_t kTypicalSteps = 100'000;
   constexpr double kEfficiency = 0.6;  // A whole update's rate over a large product's.
   const Config& config = plan.config;
   const bool already_quick = config.sizes().dense_units <= 64 && config.training_ratio <= 64;
-  if (already_quick) return "";
+  if (already_quick || config.is_offline()) return "";
   const int64_t steps = std::max(kTypicalSteps, config.stop.env_steps.value_or(0));
   const double updates = static_cast<double>(steps) * config.training_ratio /
                          static_cast<double>(config.batch_slots());
@@ -60,46 +56,72 @@ std::string action_warning(const Plan& plan) {
     return !action.is_discrete() &&
            (std::ranges::min(action.low) < -1 || std::ranges::max(action.high) > 1);
   };
-  if (plan.config.normalize_actions || std::ranges::none_of(plan.spaces.action, is_wide)) return "";
+  if (plan.config.normalize_actions || plan.config.clones() ||
+      std::ranges::none_of(plan.spaces.action, is_wide))
+    return "";
   return "The model cannot tell actions beyond [-1, 1] apart, so these need normalize_actions.\n";
+}
+
+std::string model_lines(const Plan& plan) {
+  const Config& config = plan.config;
+  const ParameterCounts& counts = plan.parameters;
+  if (config.clones()) {
+    return summary_line("model", fmt::format("{}: {} {}", config.algorithm,
+                                             fmt::join(config.cloning.hiddens, "x"),
+                                             config.cloning.activation)) +
+           summary_line("parameters", format_count(counts.total()));
+  }
+  const ModelSize size = config.sizes();
+  return summary_line("model", fmt::format("{}: GRU {}, MLP {}x{}, latent {}x{}", config.model_size,
+                                           size.recurrent_units, size.layers, size.dense_units,
+                                           size.categoricals, size.classes)) +
+         summary_line("parameters",
+                      fmt::format("{} (world model {}, actor {}, critic {})",
+                                  format_count(counts.total()), format_count(counts.world_model),
+                                  format_count(counts.actor), format_count(counts.critic)));
 }
 
 }  // namespace
 
+std::string summary_line(std::string_view label, const std::string& value) {
+  return fmt::format("{:<13}{}\n", label, value);
+}
+
+std::string warning_lines(const std::vector<std::string>& warnings) {
+  std::string text;
+  for (const std::string& warning : warnings) text += summary_line("warning", warning);
+  return text;
+}
+
 std::string summary(const std::string& name, const EnvDescription& env) {
-  std::string text = name.empty() ? "" : line("environment", name);
-  text += line("observation", describe(env.spaces.observation));
+  std::string text = name.empty() ? "" : summary_line("environment", name);
+  text += summary_line("observation", describe(env.spaces.observation));
   for (const auto& [key, reading] : env.readings) {
-    text += line("", fmt::format("{}: {}", key, reading));
+    text += summary_line("", fmt::format("{}: {}", key, reading));
   }
-  return text + line("action", describe(env.spaces.action));
+  return text + summary_line("action", describe(env.spaces.action));
 }
 
 std::string summary(const Plan& plan) {
   const Config& config = plan.config;
-  const ModelSize size = config.sizes();
-  const dreamer::ParameterCounts& counts = plan.parameters;
   const int64_t threads = config.threads.value_or(1);
   std::string text = summary(config.env, {.spaces = plan.spaces, .readings = plan.readings});
-  text += line("model", fmt::format("{}: GRU {}, MLP {}x{}, latent {}x{}", config.model_size,
-                                    size.recurrent_units, size.layers, size.dense_units,
-                                    size.categoricals, size.classes));
-  text +=
-      line("parameters", fmt::format("{} (world model {}, actor {}, critic {})",
-                                     format_count(counts.total()), format_count(counts.world_model),
-                                     format_count(counts.actor), format_count(counts.critic)));
-  text += line("memory",
-               fmt::format("about {}, and {} of replay when that is full",
-                           format_bytes(plan.training_bytes), format_bytes(plan.replay_bytes)));
-  text += line("device", fmt::format("cpu, {} thread{}, {} kernels", threads,
-                                     threads == 1 ? "" : "s", config.kernels));
+  std::string memory = "about " + format_bytes(plan.training_bytes + plan.data_bytes);
+  if (!config.is_offline())
+    memory += fmt::format(", and {} of replay when that is full", format_bytes(plan.replay_bytes));
+  text += model_lines(plan) + summary_line("memory", memory);
+  text += summary_line("device", fmt::format("cpu, {} thread{}, {} kernels", threads,
+                                             threads == 1 ? "" : "s", config.kernels));
   return text;
 }
 
-std::string briefing(const Plan& plan, const Path& run_folder) {
-  return summary(plan) + line("stops", describe(plan.stop)) +
-         line("run folder", run_folder.string()) + pace_warning(plan) + replay_warning(plan) +
-         stop_warning(plan) + action_warning(plan);
+std::string briefing(const Setup& setup, const Path& run_folder) {
+  const Plan& plan = setup.plan;
+  return summary(plan) + (setup.dataset ? summary_line("data", setup.data_summary) : "") +
+         summary_line("stops", describe(plan.stop)) +
+         summary_line("run folder", run_folder.string()) + pace_warning(plan) +
+         replay_warning(plan) + stop_warning(plan) + action_warning(plan) +
+         warning_lines(setup.warnings);
 }
 
 }  // namespace reverie

@@ -1,10 +1,13 @@
 #pragma once
 
 #include "core/files.h"
-#include "run/plan.h"
+#include "run/setup.h"
 
 /// What a person is told before any work starts.
 namespace reverie {
+
+std::string summary_line(std::string_view label, const std::string& value);
+std::string warning_lines(const std::vector<std::string>& warnings);
 
 /// The spaces, and how each key was read.
 std::string summary(const std::string& name, const EnvDescription& env);
@@ -13,6 +16,6 @@ std::string summary(const std::string& name, const EnvDescription& env);
 std::string summary(const Plan& plan);
 
 /// The summary, when the run stops and where it goes, and any warnings about its settings.
-std::string briefing(const Plan& plan, const Path& run_folder);
+std::string briefing(const Setup& setup, const Path& run_folder);
 
 }  // namespace reverie

@@ -12,29 +12,18 @@ constexpr int64_t kUsualSteps = 10'000;
 constexpr double kUsualSeconds = 5;
 
 std::pair<double, double> range_of(const Array& array) {
-  const auto range = [](auto values) {
+  return with_values(array, [](auto values) {
     const auto [least, most] = std::ranges::minmax(values);
     return std::pair<double, double>(least, most);
-  };
-  switch (array.dtype()) {
-    case DType::kFloat32:
-      return range(array.values<float>());
-    case DType::kUint8:
-      return range(array.values<uint8_t>());
-    case DType::kInt64:
-      return range(array.values<int64_t>());
-    default:
-      return range(array.values<bool>());
-  }
+  });
 }
 
 }  // namespace
 
 EnvCheck check_env(Config config, std::optional<int64_t> steps) {
-  config.replay_capacity = 1000;
   config.smoothing_episodes = 10'000;
   const auto envs = open_envs(config, {.size = config.num_envs, .workers = config.num_env_runners});
-  Collector collector(config, *envs);
+  Collector collector(config, *envs, Replay(envs->description().spaces, envs->size(), 1000));
   EnvCheck check{.env = envs->description()};
   const auto widen = [&](const std::string& key, std::pair<double, double> seen) {
     auto& [least, most] = check.ranges.emplace(key, seen).first->second;

@@ -30,8 +30,15 @@ Plan read_plan(const Path& path) {
 
 }  // namespace
 
+Scalars Counters::totals() const {
+  return {{"env_steps", env_steps},
+          {"updates", updates},
+          {"iterations", iterations},
+          {"seconds", seconds}};
+}
+
 void save_checkpoint(const Path& folder, const Plan& plan, const Counters& counters,
-                     const Agent& agent) {
+                     const Agent& agent, bool with_optimizer) {
   const Json manifest = {
       {"format_version", kFormatVersion},
       {"env_steps", counters.env_steps},
@@ -44,7 +51,7 @@ void save_checkpoint(const Path& folder, const Plan& plan, const Counters& count
   const Path partial = Path(folder) += ".partial";
   std::filesystem::create_directories(partial);
   write_safetensors(partial / kWeights, agent.weights());
-  write_safetensors(partial / kOptimizer, agent.optimizer_state());
+  if (with_optimizer) write_safetensors(partial / kOptimizer, agent.optimizer_state());
   write_file(partial / kManifest, manifest.dump(2) + "\n");
   std::filesystem::rename(partial, folder);
 }

@@ -11,13 +11,20 @@ struct Counters {
   int64_t env_steps = 0;
   int64_t updates = 0;
   int64_t iterations = 0;
+  int64_t updates_due = 0;  // By the end of the iteration that has begun.
   double seconds = 0;
-  std::optional<double> eval_return;  // Of the latest evaluation.
+  std::optional<double> eval_return;  // These two are the latest evaluation's.
+  std::optional<double> held_out_loss;
+  std::optional<double> best_merit;
+
+  /// What the run's progress is counted in: environment steps, or on data alone, updates.
+  int64_t steps(const Config& config) const { return config.is_offline() ? updates : env_steps; }
+  Scalars totals() const;
 };
 
 /// Writes a new folder, which appears only once it is complete.
 void save_checkpoint(const Path& folder, const Plan& plan, const Counters& counters,
-                     const Agent& agent);
+                     const Agent& agent, bool with_optimizer);
 
 struct Checkpoint {
   Plan plan;

@@ -4,11 +4,11 @@
 
 namespace reverie {
 
-Collector::Collector(const Config& config, EnvPool& envs)
+Collector::Collector(const Config& config, EnvPool& envs, Replay replay)
     : envs_(envs),
       units_{.space = envs.description().spaces.action, .normalized = config.normalize_actions},
       rng_(derive(config.seed, Purpose::kRandomActions)),
-      replay_(envs.description().spaces, envs.size(), config.replay_capacity),
+      replay_(std::move(replay)),
       observations_(allocate(envs.description().spaces.observation, envs.size())),
       first_(DType::kBool, {envs.size()}),
       running_(envs.size()),

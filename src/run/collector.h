@@ -11,7 +11,8 @@ namespace reverie {
 /// Plays a pool of environments, which must outlive it, and stores what happens in a replay.
 class Collector {
  public:
-  Collector(const Config& config, EnvPool& envs);
+  /// The replay needs a stream for each environment.
+  Collector(const Config& config, EnvPool& envs, Replay replay);
 
   /// Both step every environment once.
   void step(Policy& policy);

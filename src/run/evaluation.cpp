@@ -4,21 +4,19 @@
 #include <cmath>
 #include <set>
 
-#include "env/actions.h"
-
 namespace reverie {
 namespace {
 
 constexpr int64_t kMostBuiltIn = 128;
-constexpr int64_t kLongestEpisode = 30'000;  // Unless a limit is set; a task may never end.
+constexpr int64_t kLongestEpisode = 30'000;
 
 /// Plays one episode in each of the first `rows` environments. An episode that is lost in a
 /// restart is left out, and so are all those under way when it is cancelled.
 EpisodeScores play(const Agent& agent, EnvPool& envs, const Config& config, int64_t rows,
-                   uint64_t seed, const std::function<bool()>& cancelled) {
-  const ActionUnits units{.space = envs.description().spaces.action,
-                          .normalized = config.normalize_actions};
-  const int64_t limit = config.max_episode_steps.value_or(kLongestEpisode);
+                   uint64_t seed, const EvaluationOptions& options) {
+  const ActionUnits units = options.units.value_or(ActionUnits{
+      .space = envs.description().spaces.action, .normalized = config.normalize_actions});
+  const int64_t limit = longest_episode(config);
   const auto policy = agent.policy({.rows = rows, .seed = derive(seed, Purpose::kActing)});
   Arrays observations = allocate(envs.description().spaces.observation, rows);
   Array first(DType::kBool, {rows});
@@ -33,7 +31,7 @@ EpisodeScores play(const Agent& agent, EnvPool& envs, const Config& config, int6
 
   std::vector<EpisodeScore> running(rows);
   std::set<int64_t> finished;
-  while (!playing.empty() && !cancelled()) {
+  while (!playing.empty() && !options.cancelled()) {
     const Arrays actions = policy->act(observations, first);
     std::ranges::fill(first.values<bool>(), false);
     EnvPool::Values sent;
@@ -72,13 +70,18 @@ PoolOptions evaluation_pool(const Config& config, int64_t episodes) {
   return {.size = std::min(episodes, most), .workers = config.evaluation_num_env_runners};
 }
 
-Evaluation evaluate(const Agent& agent, EnvPool& envs, const Config& config, int64_t episodes,
-                    uint64_t seed, const std::function<bool()>& cancelled) {
+int64_t longest_episode(const Config& config) {
+  return config.max_episode_steps.value_or(kLongestEpisode);
+}
+
+Evaluation evaluate(const Agent& agent, EnvPool& envs, const Config& config,
+                    const EvaluationOptions& options) {
   Evaluation evaluation;
-  for (int64_t started = 0; std::ssize(evaluation.episodes) < episodes;) {
-    const int64_t rows = std::min(envs.size(), episodes - std::ssize(evaluation.episodes));
-    const EpisodeScores scores = play(agent, envs, config, rows, derive(seed, started), cancelled);
-    if (cancelled()) return {};
+  for (int64_t started = 0; std::ssize(evaluation.episodes) < options.episodes;) {
+    const int64_t rows = std::min(envs.size(), options.episodes - std::ssize(evaluation.episodes));
+    const EpisodeScores scores =
+        play(agent, envs, config, rows, derive(options.seed, started), options);
+    if (options.cancelled()) return {};
     evaluation.episodes.insert(evaluation.episodes.end(), scores.begin(), scores.end());
     started += rows;
   }

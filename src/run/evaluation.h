@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "core/agent.h"
+#include "env/actions.h"
 #include "env/pool.h"
 #include "run/episode.h"
 
@@ -19,10 +20,19 @@ struct Evaluation {
 /// How many environments to open for an evaluation.
 PoolOptions evaluation_pool(const Config& config, int64_t episodes);
 
+/// The steps after which an episode is cut off when it is only watched. A task may never end.
+int64_t longest_episode(const Config& config);
+
+struct EvaluationOptions {
+  int64_t episodes = 1;
+  uint64_t seed = 0;
+  std::optional<ActionUnits> units;  // In place of the environments' own.
+  std::function<bool()> cancelled = [] { return false; };
+};
+
 /// Plays whole episodes with the agent's most likely actions. It changes nothing in the agent.
-/// If `cancelled` turns true, the result has no episodes.
-Evaluation evaluate(
-    const Agent& agent, EnvPool& envs, const Config& config, int64_t episodes, uint64_t seed,
-    const std::function<bool()>& cancelled = [] { return false; });
+/// If it is cancelled, the result has no episodes.
+Evaluation evaluate(const Agent& agent, EnvPool& envs, const Config& config,
+                    const EvaluationOptions& options);
 
 }  // namespace reverie

@@ -1,14 +1,14 @@
 #pragma once
 
+#include "core/agent.h"
 #include "core/config.h"
-#include "dreamer/dreamer.h"
 #include "env/pool.h"
 
 namespace reverie {
 
 /// What a run will be, worked out before any of it is allocated.
 struct Plan {
-  Plan(Config given, EnvDescription env);
+  Plan(Config given, EnvDescription env, double data_memory = 0);
 
   /// Throws InputError if the model cannot be trained in this machine's memory.
   void check_memory() const;
@@ -19,9 +19,10 @@ struct Plan {
   Spaces spaces;
   std::map<std::string, std::string> readings;
   StopConfig stop;  // With the environment's return in place of `solved`.
-  dreamer::ParameterCounts parameters;
+  ParameterCounts parameters;
   double training_bytes = 0;  // Estimates.
   double replay_bytes = 0;
+  double data_bytes = 0;
 };
 
 }  // namespace reverie

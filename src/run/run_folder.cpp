@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ctime>
 #include <set>
+#include <utility>
 
 #include "core/config_io.h"
 #include "core/errors.h"
@@ -55,6 +56,10 @@ MetricsLog claim(const Path& folder) {
   }
 }
 
+std::string checkpoint_name(const Plan& plan, const Counters& counters) {
+  return fmt::format("step-{:09}", counters.steps(plan.config));
+}
+
 void relink(const Path& link, const std::string& target) {
   const Path partial = Path(link) += ".partial";
   fs::create_directory_symlink(target, partial);
@@ -64,22 +69,30 @@ void relink(const Path& link, const std::string& target) {
 }  // namespace
 
 RunFolder::RunFolder(const std::optional<Path>& path, const Config& config)
-    : path_(prepare(path, config.env)), metrics_(claim(path_)) {
+    : path_(prepare(path, config.env.empty() ? config.algorithm : config.env)),
+      metrics_(claim(path_)) {
   write_file(path_ / kConfig, config_to_yaml(config));
 }
 
 void RunFolder::save(const Plan& plan, const Counters& counters, const Agent& agent, bool is_best) {
-  const Path folder = path_ / kCheckpoints;
-  const std::vector<std::string> old = {latest_, best_};
-  const std::string newest = fmt::format("step-{:09}", counters.env_steps);
-  if (newest == latest_) return;  // The agent changes only after new steps.
-  save_checkpoint(folder / newest, plan, counters, agent);
-  latest_ = newest;
-  relink(folder / "latest", latest_);
-  if (is_best) relink(folder / "best", best_ = latest_);
-  for (const std::string& name : old) {
-    if (!name.empty() && name != best_) fs::remove_all(folder / name);
-  }
+  const std::string name = checkpoint_name(plan, counters);
+  if (name == latest_) return;  // The agent changes only after new steps.
+  save_checkpoint(path_ / kCheckpoints / name, plan, counters, agent, /*with_optimizer=*/true);
+  point("latest", latest_, name);
+  if (is_best) point("best", best_, name);
+}
+
+void RunFolder::save_evaluated(const Plan& plan, const Counters& counters, const Agent& agent) {
+  const std::string name = checkpoint_name(plan, counters);
+  if (name != latest_)
+    save_checkpoint(path_ / kCheckpoints / name, plan, counters, agent, /*with_optimizer=*/false);
+  point("best", best_, name);
+}
+
+void RunFolder::point(const std::string& link, std::string& target, const std::string& name) {
+  relink(path_ / kCheckpoints / link, name);
+  const std::string old = std::exchange(target, name);
+  if (!old.empty() && old != latest_ && old != best_) fs::remove_all(path_ / kCheckpoints / old);
 }
 
 Path RunFolder::find_checkpoint(const Path& run, const std::string& which) {

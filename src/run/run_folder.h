@@ -18,10 +18,17 @@ class RunFolder {
   /// Saves the latest checkpoint, and removes any that is now neither the latest nor the best.
   void save(const Plan& plan, const Counters& counters, const Agent& agent, bool is_best);
 
+  /// Saves weights that training has since moved on from, as the best.
+  void save_evaluated(const Plan& plan, const Counters& counters, const Agent& agent);
+
   /// `which` is "latest", "best" or a checkpoint's path. Throws InputError if there is none.
   static Path find_checkpoint(const Path& run, const std::string& which);
 
  private:
+  /// Points `link` at `name`, and removes the checkpoint that it left, unless the other link has
+  /// it.
+  void point(const std::string& link, std::string& target, const std::string& name);
+
   Path path_;
   MetricsLog metrics_;
   std::string latest_;

@@ -115,18 +115,10 @@ def test_wrong_settings_are_refused_before_any_work(tmp_path, words, cause):
         "intrinsic_rewards_scale=1",
         "num_learners=2",
         "num_gpus_per_learner=1",
-        "lr=0.1",
-        "evaluation_parallel_to_training=true",
         "report_dream_data=true",
         "report_images_and_videos=true",
         "report_individual_batch_item_stats=true",
-        "fcnet_hiddens=[8]",
-        "train_batch_size_per_learner=8",
-        "dataset_num_iters_per_learner=1",
-        "prefetch_batches=1",
-        "input_=x",
         "replay_buffer_config.type=PrioritizedEpisodeReplayBuffer",
-        "--data=x",
     ],
 )
 def test_what_is_not_built_is_refused_by_name(tmp_path, word):

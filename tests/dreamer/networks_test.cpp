@@ -59,7 +59,7 @@ TEST(Networks, StartAsTheAuthorsDo) {
 
 /// The mean that the networks see for an observation that is `value` everywhere.
 double scaled(const Field& field, std::optional<bool> symlog, double value) {
-  const dreamer::ObservationScale scale({{"x", field}}, {.symlog_obs = symlog});
+  const nn::ObservationScale scale({{"x", field}}, symlog, false);
   const Tensor x = nn::to_tensor(allocate({{"x", field}}, 1).at("x")).fill_(value);
   const dreamer::Observations seen = scale.to_model({{"x", nn::to_array(x)}});
   EXPECT_TRUE(close(scale.from_model(seen).at("x"), x, 1e-6));
@@ -80,8 +80,8 @@ TEST(ObservationScale, ScalesFloatImagesByTheirRangeOrElseBySymlog) {
 }
 
 TEST(ObservationScale, StandardisesOnlyMeasurementsThatMove) {
-  dreamer::ObservationScale scale({{"a", Field::discrete(2)}, {"b", Field::vector(2)}},
-                                  {.symlog_obs = false, .standardize_obs = true});
+  nn::ObservationScale scale({{"a", Field::discrete(2)}, {"b", Field::vector(2)}},
+                             /*symlog=*/false, /*standardize=*/true);
   const auto rows = [](const std::vector<double>& b) {
     const Tensor values = nn::to_tensor(Array::floats(b)).view({-1, 2});
     return Arrays{{"a", nn::to_array(at::arange(values.size(0)))}, {"b", nn::to_array(values)}};

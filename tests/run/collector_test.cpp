@@ -12,7 +12,7 @@ namespace {
 TEST(Collector, StoresEachEnvironmentsEpisodesWholeAndApart) {
   const Config config{.env = PROBES ":Counter"};
   const auto envs = open_envs(config, {.size = 5, .workers = 2});
-  Collector collector(config, *envs);
+  Collector collector(config, *envs, Replay(envs->description().spaces, 5, 1000));
   for (int step = 0; step < 12; ++step) collector.step_at_random();
 
   Rng rng(0);

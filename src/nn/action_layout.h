@@ -3,9 +3,7 @@
 #include "core/space.h"
 #include "nn/tensor.h"
 
-namespace reverie::dreamer {
-
-using nn::Tensor;
+namespace reverie::nn {
 
 /// The networks see an action as one vector: each discrete field one-hot, then all the continuous
 /// values. The one-hot entries are the action's *choices*, which a mask may rule out.
@@ -25,24 +23,21 @@ class ActionLayout {
   Tensor to_vector(const Arrays& actions) const;
   Arrays from_vector(const Tensor& actions) const;
 
+  /// Each field's highest score, one-hot.
+  Tensor best(const Tensor& scores) const;
   /// The choices whose `scores`, [N, choices], are positive, and always each field's best.
   Tensor legal(const Tensor& scores) const;
   /// A uniformly random legal action, from `uniform`, [N, width]. `mask` may be undefined.
   Tensor random(const Tensor& uniform, const Tensor& mask) const;
 
  private:
-  /// Each field's highest score, one-hot.
-  Tensor best(const Tensor& scores) const;
-
   Space space_;
   Shape classes_;
   int64_t choices_ = 0;
   int64_t values_ = 0;
 };
 
-/// An action as the dynamics take it: one beyond ±1 is scaled back, and keeps a gradient.
-inline Tensor within_bounds(const Tensor& action) {
-  return action / action.detach().abs().clamp_min(1);
-}
+/// One field's mask, or all its choices if it allows none, as an episode's last often does.
+inline Tensor never_empty(const Tensor& mask) { return mask | ~mask.any(-1, /*keepdim=*/true); }
 
-}  // namespace reverie::dreamer
+}  // namespace reverie::nn

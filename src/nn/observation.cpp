@@ -1,9 +1,9 @@
-#include "dreamer/observation.h"
+#include "nn/observation.h"
 
 #include "nn/categorical.h"
 #include "nn/twohot.h"
 
-namespace reverie::dreamer {
+namespace reverie::nn {
 namespace {
 
 bool is_measurement(const Field& field) {
@@ -39,9 +39,9 @@ std::vector<Field> image_fields(const Space& space) {
   return images;
 }
 
-ObservationScale::ObservationScale(Space space, const Config& config)
-    : space_(std::move(space)), symlog_(config.symlog_obs) {
-  if (config.standardize_obs &&
+ObservationScale::ObservationScale(Space space, std::optional<bool> symlog, bool standardize)
+    : space_(std::move(space)), symlog_(symlog) {
+  if (standardize &&
       std::ranges::any_of(space_, [](auto& entry) { return is_measurement(entry.second); })) {
     mean_ = at::zeros({vector_width(space_)});
     deviation_ = at::full({vector_width(space_)}, 1.0F);
@@ -57,7 +57,7 @@ Tensor ObservationScale::joined(const Arrays& observations) const {
   std::vector<Tensor> parts;
   for (const auto& [key, field] : space_) {
     if (field.is_image()) continue;
-    const Tensor x = nn::to_tensor(observations.at(key));
+    const Tensor x = to_tensor(observations.at(key));
     parts.push_back(field.is_discrete() ? nn::one_hot(x, field.classes) : x.to(at::kFloat));
   }
   return parts.empty() ? Tensor() : at::cat(parts, 1);
@@ -83,29 +83,29 @@ void ObservationScale::calibrate(const Arrays& observations) {
 Observations ObservationScale::to_model(const Arrays& observations) const {
   Observations seen{.vector = joined(observations)};
   if (mean_.defined()) seen.vector = (seen.vector - mean_) / deviation_;
-  if (seen.vector.defined() && squashes({})) seen.vector = nn::symlog(seen.vector);
+  if (seen.vector.defined() && squashes({})) seen.vector = symlog(seen.vector);
   for (const auto& [key, field] : space_) {
-    if (field.is_mask()) seen.mask = nn::to_tensor(observations.at(key));
+    if (field.is_mask()) seen.mask = to_tensor(observations.at(key));
     if (!field.is_image()) continue;
     const auto [black, range] = range_of(field);
-    const Tensor x = nn::to_tensor(observations.at(key)).to(at::kFloat).sub_(black).div_(range);
-    seen.images.push_back(squashes(field) ? nn::symlog(x) : x);
+    const Tensor x = to_tensor(observations.at(key)).to(at::kFloat).sub_(black).div_(range);
+    seen.images.push_back(squashes(field) ? symlog(x) : x);
   }
   return seen;
 }
 
-nn::NamedTensors ObservationScale::from_model(const Observations& decoded) const {
+NamedTensors ObservationScale::from_model(const Observations& decoded) const {
   Tensor vector = decoded.vector;
-  if (vector.defined() && squashes({})) vector = nn::symexp(vector);
+  if (vector.defined() && squashes({})) vector = symexp(vector);
   if (mean_.defined()) vector = vector * deviation_ + mean_;
 
-  nn::NamedTensors fields;
+  NamedTensors fields;
   auto image = decoded.images.begin();
   int64_t at = 0;
   for (const auto& [key, field] : space_) {
     if (field.is_image()) {
       const auto [black, range] = range_of(field);
-      const Tensor x = (squashes(field) ? nn::symexp(*image) : *image) * range + black;
+      const Tensor x = (squashes(field) ? symexp(*image) : *image) * range + black;
       fields[key] = field.dtype == DType::kUint8 ? x.round().clamp(0, 255).to(at::kByte) : x;
       ++image;
     } else {
@@ -116,9 +116,9 @@ nn::NamedTensors ObservationScale::from_model(const Observations& decoded) const
   return fields;
 }
 
-nn::NamedTensors ObservationScale::state() const {
+NamedTensors ObservationScale::state() const {
   if (!mean_.defined()) return {};
   return {{"observation.mean", mean_}, {"observation.deviation", deviation_}};
 }
 
-}  // namespace reverie::dreamer
+}  // namespace reverie::nn

@@ -1,8 +1,8 @@
-#include "dreamer/action_layout.h"
+#include "nn/action_layout.h"
 
 #include "nn/categorical.h"
 
-namespace reverie::dreamer {
+namespace reverie::nn {
 
 ActionLayout::ActionLayout(Space space) : space_(std::move(space)) {
   for (const auto& [key, field] : space_) {
@@ -22,11 +22,11 @@ Tensor ActionLayout::to_vector(const Arrays& actions) const {
   for (const bool discrete : {true, false}) {
     for (const auto& [key, field] : space_) {
       if (field.is_discrete() != discrete) continue;
-      const Tensor x = nn::to_tensor(actions.at(key));
+      const Tensor x = to_tensor(actions.at(key));
       parts.push_back(discrete ? nn::one_hot(x, field.classes) : x);
     }
   }
-  return nn::join(parts);
+  return join(parts);
 }
 
 Arrays ActionLayout::from_vector(const Tensor& actions) const {
@@ -36,7 +36,7 @@ Arrays ActionLayout::from_vector(const Tensor& actions) const {
   for (const auto& [key, field] : space_) {
     int64_t& next = field.is_discrete() ? next_choice : next_value;
     const Tensor part = actions.narrow(-1, next, field.width());
-    arrays[key] = nn::to_array(field.is_discrete() ? part.argmax(-1) : part);
+    arrays[key] = to_array(field.is_discrete() ? part.argmax(-1) : part);
     next += field.width();
   }
   return arrays;
@@ -45,7 +45,7 @@ Arrays ActionLayout::from_vector(const Tensor& actions) const {
 Tensor ActionLayout::best(const Tensor& scores) const {
   std::vector<Tensor> parts = split(scores);
   for (Tensor& part : parts) part = nn::one_hot(part.argmax(-1), part.size(-1));
-  return nn::join(parts);
+  return join(parts);
 }
 
 Tensor ActionLayout::legal(const Tensor& scores) const { return (scores > 0) | (best(scores) > 0); }
@@ -54,7 +54,7 @@ Tensor ActionLayout::random(const Tensor& uniform, const Tensor& mask) const {
   Tensor values = 2 * uniform.narrow(-1, choices_, values_) - 1;
   if (choices_ == 0) return values;
   const Tensor scores = uniform.narrow(-1, 0, choices_);
-  return nn::join({best(mask.defined() ? scores + 2 * mask : scores), values});
+  return join({best(mask.defined() ? scores + 2 * mask : scores), values});
 }
 
-}  // namespace reverie::dreamer
+}  // namespace reverie::nn

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "core/config.h"
+#include <optional>
+
 #include "core/space.h"
 #include "nn/tensor.h"
 
-namespace reverie::dreamer {
-
-using nn::Tensor;
+namespace reverie::nn {
 
 /// Observations in N rows, as the networks see them.
 struct Observations {
@@ -24,16 +23,17 @@ std::vector<Field> image_fields(const Space& space);
 /// Converts between an environment's observations and the networks'.
 class ObservationScale {
  public:
-  ObservationScale(Space space, const Config& config);
+  /// With no `symlog`, all but images of a known range are squashed.
+  ObservationScale(Space space, std::optional<bool> symlog, bool standardize);
 
   /// Fits the standardisation, where that is on.
   void calibrate(const Arrays& observations);
 
   Observations to_model(const Arrays& observations) const;
   /// A discrete field comes back as its one-hot vector.
-  nn::NamedTensors from_model(const Observations& decoded) const;
+  NamedTensors from_model(const Observations& decoded) const;
 
-  nn::NamedTensors state() const;
+  NamedTensors state() const;
 
  private:
   /// Joins the fields that are not images, unscaled.
@@ -46,4 +46,4 @@ class ObservationScale {
   Tensor deviation_;
 };
 
-}  // namespace reverie::dreamer
+}  // namespace reverie::nn

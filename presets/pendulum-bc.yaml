@@ -1,0 +1,22 @@
+# RLlib's Pendulum cloning example, for its data set pendulum-v1_large.
+env: Pendulum-v1
+algorithm: bc
+fcnet_hiddens: [256, 256]
+train_batch_size_per_learner: 1024
+lr: 8.0e-4
+dataset_num_iters_per_learner: 1
+evaluation_interval: 3
+evaluation_duration: 5
+evaluation_parallel_to_training: true
+stop:
+  eval_return: -200
+  iterations: 350
+# That data set holds torques that were never clipped, and observations that were standardised by
+# figures that it does not give. These were fitted to the unit circle and to the dynamics.
+data:
+  action_units: env
+  clip_actions: true
+  obs_scale: [0.60157, 0.37370, 2.12381]
+  obs_offset: [0.70540, 0.03046, -0.06332]
+  dones: truncated
+standardize_obs: true

@@ -1,0 +1,128 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "cli/arguments.h"
+#include "core/errors.h"
+#include "report/units.h"
+#include "run/briefing.h"
+#include "run/data_sets.h"
+
+namespace reverie::cli {
+namespace {
+
+constexpr size_t kMostShown = 64;  // Of the first step's values.
+
+/// A word is a path, unless it is a setting.
+Arguments with_paths(Arguments arguments) {
+  const auto settings = std::ranges::stable_partition(arguments.words, [](const std::string& word) {
+    return !is_assignment(word) || word.find('/') < word.find('=') ||
+           std::filesystem::exists(word.substr(0, 255));
+  });
+  arguments.data.assign(arguments.words.begin(), settings.begin());
+  arguments.words.erase(arguments.words.begin(), settings.begin());
+  return arguments;
+}
+
+Config data_config(const Arguments& arguments) {
+  Config config = config_of(arguments);
+  if (config.data.paths.empty()) throw InputError("give the path of a data set");
+  return config;
+}
+
+/// The parts of the observation or of the action, taken together.
+struct Totals {
+  explicit Totals(const data::Extents& extents) {
+    for (const auto& [key, seen] : extents) {
+      sum += seen.sum;
+      least = std::min(least, std::ranges::min(seen.least));
+      most = std::max(most, std::ranges::max(seen.most));
+      first.insert(first.end(), seen.first.begin(), seen.first.end());
+    }
+    first.resize(std::min(first.size(), kMostShown));
+  }
+
+  double sum = 0;
+  double least = HUGE_VAL;
+  double most = -HUGE_VAL;
+  std::vector<double> first;
+};
+
+std::string lines_for(std::string_view label, const data::Extents& extents) {
+  std::string text;
+  for (const auto& [key, seen] : extents) {
+    text += summary_line(
+        text.empty() ? label : "",
+        fmt::format("{}{} {}, from {:.4g} to {:.4g}", extents.size() > 1 ? key + ": " : "",
+                    seen.shape, name_of(seen.dtype), std::ranges::min(seen.least),
+                    std::ranges::max(seen.most)));
+  }
+  return text;
+}
+
+std::string text_of(const DataReport& report) {
+  const data::Survey& survey = report.survey;
+  std::string text = summary_line(
+      "format", fmt::format("{}{}", fmt::join(survey.formats, ", "),
+                            report.files > 1 ? fmt::format(", in {} files", report.files) : ""));
+  text += summary_line("steps", format_count(report.steps));
+  text += summary_line(
+      "episodes", fmt::format("{} ({} terminated, {} truncated)", format_count(report.episodes),
+                              format_count(report.terminations), format_count(report.truncations)));
+  if (report.mean_return)
+    text += summary_line("mean return", fmt::format("{:.6g}", *report.mean_return));
+  text += lines_for("observation", survey.observation) + lines_for("action", survey.action);
+  if (std::ranges::any_of(survey.action, [](const auto& entry) { return !entry.second.whole; })) {
+    text += summary_line(
+        "", report.normalized ? "read in normalized units" : "read in the environment's units");
+  }
+  return text + warning_lines(report.warnings);
+}
+
+Result result_of(const DataReport& report) {
+  const Totals observation(report.survey.observation);
+  const Totals action(report.survey.action);
+  return {.json = {{"steps", report.steps},
+                   {"episodes", report.episodes},
+                   {"mean_return", report.mean_return ? Json(*report.mean_return) : Json()},
+                   {"sum_actions", action.sum},
+                   {"warnings", report.warnings},
+                   {"formats", report.survey.formats},
+                   {"terminations", report.terminations},
+                   {"truncations", report.truncations},
+                   {"sum_observations", observation.sum},
+                   {"action_range", {action.least, action.most}},
+                   {"action_units", report.normalized ? "normalized" : "env"},
+                   {"first_step",
+                    {{"observation", observation.first},
+                     {"action", action.first},
+                     {"reward", report.survey.first_reward}}}},
+          .text = text_of(report)};
+}
+
+}  // namespace
+
+Result data_inspect(const Arguments& arguments) {
+  return result_of(inspect_data(data_config(with_paths(arguments))));
+}
+
+Result data_convert(const Arguments& arguments) {
+  Arguments input = with_paths(arguments);
+  if (input.data.size() < 2)
+    throw InputError("give the data set to read, and then the one to write");
+  const Path out = input.data.back();
+  input.data.pop_back();
+  return result_of(convert_data(data_config(input), out, catch_signals()));
+}
+
+Result data_record(const Arguments& arguments) {
+  return result_of(
+      record_data(checkpoint_of(arguments), {.out = arguments.out.value_or(""),
+                                             .env = arguments.env,
+                                             .episodes = arguments.episodes,
+                                             .explore = arguments.explore,
+                                             .seed = static_cast<uint64_t>(arguments.seed),
+                                             .cancelled = catch_signals()}));
+}
+
+}  // namespace reverie::cli

@@ -1,0 +1,125 @@
+#include "cloning/cloning.h"
+
+#include "cloning/learner.h"
+#include "core/errors.h"
+#include "nn/compute.h"
+
+namespace reverie::cloning {
+namespace {
+
+/// All that acting needs.
+struct Model {
+  Network network;
+  nn::ObservationScale scale;
+  nn::Kernels kernels;
+};
+
+class ClonedPolicy final : public Policy {
+ public:
+  ClonedPolicy(Model model, const PolicyOptions& options)
+      : model_(std::move(model)), options_(options) {}
+
+  Arrays act(const Arrays& observation, const Array& /*first*/) override {
+    const nn::KernelScope scope(model_.kernels);
+    const c10::InferenceMode no_gradients;
+    const Network& network = model_.network;
+    const nn::ActionLayout& layout = network.layout;
+    const nn::Observations seen = model_.scale.to_model(observation);
+    const ActionDistribution policy = network.distribution(network.features(seen), seen.mask);
+    if (!options_.explore) return layout.from_vector(policy.mode(layout));
+    const uint64_t seed = derive(options_.seed, steps_++);
+    const Tensor uniform = nn::to_tensor(uniform_noise(seed, 1, options_.rows, layout.choices()));
+    const Tensor normal =
+        nn::to_tensor(normal_noise(derive(seed, 1), 1, options_.rows, layout.values()));
+    return layout.from_vector(policy.sample(uniform[0], normal[0], layout));
+  }
+
+ private:
+  Model model_;
+  PolicyOptions options_;
+  uint64_t steps_ = 0;
+};
+
+class Cloner final : public Agent {
+ public:
+  Cloner(const Spaces& spaces, const Config& config)
+      : model_{.network =
+                   Network(spaces, config, nn::Initializer(derive(config.seed, Purpose::kWeights))),
+               .scale = nn::ObservationScale(spaces.observation, config.symlog_obs.value_or(false),
+                                             config.standardize_obs),
+               .kernels = nn::kernels_named(config.kernels)},
+        learner_(model_.network, config.cloning) {}
+
+  std::unique_ptr<Policy> policy(const PolicyOptions& options) const override {
+    return std::make_unique<ClonedPolicy>(model_, options);
+  }
+
+  void calibrate(const Batch& typical) override {
+    model_.scale.calibrate(typical.observation);
+    learner_.calibrate(nn::to_tensor(typical.returns));
+  }
+
+  void update(const Batch& batch, int64_t steps) override {
+    const nn::KernelScope scope(model_.kernels);
+    learner_.update(examples(batch), steps);
+  }
+
+  double loss(const Batch& batch) const override {
+    const nn::KernelScope scope(model_.kernels);
+    const c10::NoGradGuard no_gradients;
+    return learner_.imitation_loss(examples(batch)).item<double>();
+  }
+
+  Scalars metrics() const override { return learner_.metrics(); }
+
+  Arrays dream(const Batch& /*batch*/, const DreamOptions& /*options*/) const override {
+    throw InputError("a cloned policy has no world model to dream with");
+  }
+
+  Arrays weights() const override { return nn::to_arrays(state()); }
+  void load_weights(const Arrays& weights) override { nn::assign(state(), weights); }
+  Arrays optimizer_state() const override { return nn::to_arrays(learner_.optimizer_state()); }
+
+ private:
+  Examples examples(const Batch& batch) const {
+    return {.observations = model_.scale.to_model(batch.observation),
+            .actions = model_.network.layout.to_vector(batch.action),
+            .returns = nn::to_tensor(batch.returns)};
+  }
+
+  nn::NamedTensors state() const {
+    nn::NamedTensors state = nn::parameters(model_.network);
+    state.merge(model_.scale.state());
+    state.merge(learner_.state());
+    return state;
+  }
+
+  Model model_;
+  Learner learner_;
+};
+
+}  // namespace
+
+std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config) {
+  return std::make_unique<Cloner>(spaces, config);
+}
+
+ParameterCounts count_parameters(const Spaces& spaces, const Config& config) {
+  const Network network(spaces, config, nn::Initializer::shapes_only());
+  const int64_t critic = nn::parameter_count(network.value);
+  return {.actor = nn::parameter_count(network) - critic, .critic = critic};
+}
+
+double update_bytes(const Spaces& spaces, const Config& config) {
+  // Each layer keeps its input and its output, and then has a gradient. An image's convolutions
+  // give 7.5 numbers for each pixel.
+  int64_t floats = 2 * nn::vector_width(spaces.observation);
+  for (const int64_t width : config.cloning.hiddens) floats += 3 * width;
+  for (const Field& image : nn::image_fields(spaces.observation)) {
+    floats += image.shape[0] * image.shape[1] * (3 * image.shape[2] + 24);
+  }
+  return static_cast<double>(floats) * sizeof(float) *
+         static_cast<double>(config.cloning.batch_size);
+}
+
+}  // namespace reverie::cloning

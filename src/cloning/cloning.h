@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/agent.h"
+#include "core/config.h"
+
+/// Behaviour cloning and MARWIL. Their batches have one step.
+namespace reverie::cloning {
+
+std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config);
+
+/// The value's head is the critic, and all else the actor.
+ParameterCounts count_parameters(const Spaces& spaces, const Config& config);
+
+/// An estimate of one update's activations.
+double update_bytes(const Spaces& spaces, const Config& config);
+
+}  // namespace reverie::cloning

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "cloning/network.h"
+#include "nn/optimizer.h"
+
+namespace reverie::cloning {
+
+/// N recorded steps, as the network takes them.
+struct Examples {
+  nn::Observations observations;
+  Tensor actions;  // [N, A]
+  Tensor returns;  // [N]; only for MARWIL.
+};
+
+/// Behaviour cloning, and MARWIL (Wang et al., 2018), which is cloning with each action weighted by
+/// how much better than expected things went after it. It shares the network's tensors.
+class Learner {
+ public:
+  Learner(Network network, const CloningConfig& config);
+
+  /// Sets the scale of the value from typical returns.
+  void calibrate(const Tensor& returns);
+  /// Has fixed shapes, and on plain kernels reads no value back to the host.
+  void update(const Examples& examples, int64_t rows_trained);
+  /// The mean negative log-likelihood of the actions, unweighted.
+  Tensor imitation_loss(const Examples& examples) const;
+
+  /// Of the latest update.
+  Scalars metrics() const;
+  /// What it has learned beside the network's weights.
+  nn::NamedTensors state() const;
+  nn::NamedTensors optimizer_state() const { return optimizer_.state("policy"); }
+
+ private:
+  Tensor marwil_loss(const Examples& examples, const Tensor& features,
+                     const ActionDistribution& policy);
+
+  Network network_;
+  CloningConfig config_;
+  nn::Optimizer optimizer_;
+  Tensor return_mean_ = at::zeros({});
+  Tensor return_deviation_ = at::full({}, 1.0F);
+  Tensor squared_advantage_ = at::full({}, 1.0F);  // The paper's c², a moving average.
+  nn::NamedTensors recorded_;
+};
+
+}  // namespace reverie::cloning

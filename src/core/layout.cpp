@@ -1,0 +1,72 @@
+#include "core/layout.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+namespace reverie {
+namespace {
+
+Layout layout_of(const Space& space) {
+  Layout layout;
+  for (const auto& [key, field] : space) {
+    Leaf leaf =
+        field.is_discrete() ? Leaf::discrete(field.classes) : Leaf::box(field.dtype, field.shape);
+    leaf.reading = field.is_discrete() ? "one-hot" : field.is_image() ? "image" : "vector";
+    if (!field.low.empty()) {
+      leaf.low.assign(field.low.begin(), field.low.end());
+      leaf.high.assign(field.high.begin(), field.high.end());
+    }
+    layout[key] = leaf;
+  }
+  return layout;
+}
+
+/// JSON has no infinity, so null stands for it.
+std::vector<double> bounds_from(const Json& json, double infinity) {
+  std::vector<double> bounds;
+  for (const Json& bound : json) bounds.push_back(bound.is_null() ? infinity : bound.get<double>());
+  return bounds;
+}
+
+Layout layout_from(const Json& json) {
+  Layout layout;
+  for (const auto& [key, leaf] : json.items()) {
+    layout[key] = {.kind = leaf.at("kind"),
+                   .dtype = dtype_named(leaf.at("dtype")),
+                   .shape = leaf.at("shape"),
+                   .low = bounds_from(leaf.at("low"), -HUGE_VAL),
+                   .high = bounds_from(leaf.at("high"), HUGE_VAL),
+                   .reading = leaf.value("reading", ""),
+                   .order = leaf.value("order", Shape())};
+  }
+  return layout;
+}
+
+}  // namespace
+
+Leaf Leaf::box(DType dtype, Shape shape) {
+  const bool bytes = dtype == DType::kUint8;
+  return {.dtype = dtype,
+          .shape = std::move(shape),
+          .low = {bytes ? 0 : -HUGE_VAL},
+          .high = {bytes ? 255 : HUGE_VAL}};
+}
+
+Leaf Leaf::discrete(int64_t classes, int64_t start) {
+  const auto first = static_cast<double>(start);
+  return {.kind = Kind::kDiscrete,
+          .dtype = DType::kInt64,
+          .low = {first},
+          .high = {first + static_cast<double>(classes) - 1}};
+}
+
+Layouts layouts_of(const Spaces& spaces) {
+  return {.observation = layout_of(spaces.observation), .action = layout_of(spaces.action)};
+}
+
+void from_json(const Json& json, Layouts& layouts) {
+  layouts = {.observation = layout_from(json.at("observation")),
+             .action = layout_from(json.at("action"))};
+}
+
+}  // namespace reverie

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/space.h"
+
+/// Spaces as Gymnasium declares them, which is how data sets hold their values. An agent's
+/// `Space` is what is left after each part has been read as a vector, an image or classes.
+namespace reverie {
+
+/// One Box, Discrete, MultiDiscrete or MultiBinary.
+struct Leaf {
+  enum class Kind : uint8_t { kBox, kDiscrete, kBinary };
+
+  Kind kind = Kind::kBox;
+  DType dtype = DType::kFloat32;
+  Shape shape;
+  /// The least and the greatest value: one for each element, or one for all.
+  std::vector<double> low;
+  std::vector<double> high;
+  std::string reading;  // Of an observation: one-hot, or a value of `obs_keys`.
+  Shape order;          // Of a mask: the place here of each of the agent's entries.
+
+  static Leaf box(DType dtype, Shape shape);
+  static Leaf discrete(int64_t classes, int64_t start = 0);
+
+  double least(size_t element) const { return low[element % low.size()]; }
+  double most(size_t element) const { return high[element % high.size()]; }
+};
+
+/// Keys are paths through Dicts and Tuples, such as "arm/0". A lone leaf has a `Space`'s key.
+using Layout = std::map<std::string, Leaf>;
+
+struct Layouts {
+  Layout observation;
+  Layout action;
+};
+
+/// For fields that are Gymnasium's values as they stand.
+Layouts layouts_of(const Spaces& spaces);
+
+void from_json(const Json& json, Layouts& layouts);
+
+}  // namespace reverie

@@ -1,0 +1,52 @@
+#include "core/scope.h"
+
+#include <algorithm>
+
+namespace reverie {
+namespace {
+
+struct Scope {
+  std::string_view purpose;
+  bool (*holds)(const Config&);
+  std::vector<std::string_view> prefixes;
+};
+
+const std::vector<Scope> kScopes = {
+    {"Dreamer; cloning has lr, fcnet_hiddens and train_batch_size_per_learner",
+     [](const Config& c) { return !c.clones(); },
+     {"model", "batch_", "horizon_H", "gae_lambda", "entropy_scale", "return_", "soft_",
+      "train_actor", "train_critic", "world_model_", "actor_", "critic_", "report_"}},
+    {"algorithm=bc or marwil; Dreamer has world_model_lr, actor_lr, critic_lr, model_size and "
+     "batch_size_B",
+     [](const Config& c) { return c.clones(); },
+     {"lr", "grad_clip", "fcnet_", "train_batch_size_per_learner"}},
+    {"algorithm=marwil",
+     [](const Config& c) { return c.algorithm == "marwil"; },
+     {"beta", "vf_coeff", "bc_logstd_coeff", "moving_average_"}},
+    {"Dreamer and MARWIL", [](const Config& c) { return c.algorithm != "bc"; }, {"gamma"}},
+    {"training that plays an environment; a run on data alone counts updates",
+     [](const Config& c) { return !c.is_offline(); },
+     {"training_ratio", "replay_buffer_config.", "prefill_steps", "rollout_", "explore",
+      "num_env_runners", "metrics_num_episodes_", "stop.env_steps", "data.replay_share"}},
+    {"training on data alone",
+     [](const Config& c) { return c.is_offline(); },
+     {"dataset_num_iters_", "prefetch_batches", "data.held_out"}},
+    {"runs with --data",
+     [](const Config& c) { return c.is_offline() || !c.data.paths.empty(); },
+     {"data."}},
+    {"runs with an environment",
+     [](const Config& c) { return !c.env.empty() || c.data.paths.empty(); },
+     {"env_config", "evaluation_duration", "stop.eval_return"}},
+};
+
+}  // namespace
+
+std::optional<std::string_view> why_unused(std::string_view setting, const Config& config) {
+  const auto starts = [&](std::string_view prefix) { return setting.starts_with(prefix); };
+  for (const Scope& scope : kScopes) {
+    if (!scope.holds(config) && std::ranges::any_of(scope.prefixes, starts)) return scope.purpose;
+  }
+  return std::nullopt;
+}
+
+}  // namespace reverie

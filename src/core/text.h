@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstring>
+#include <string>
+#include <string_view>
+
+namespace reverie {
+
+inline std::string_view trim(std::string_view text, std::string_view edges = " \t") {
+  text.remove_prefix(std::min(text.find_first_not_of(edges), text.size()));
+  return text.substr(0, text.find_last_not_of(edges) + 1);
+}
+
+/// Puts "part-2" before "part-10".
+inline bool natural_less(const std::string& a, const std::string& b) {
+  return strverscmp(a.c_str(), b.c_str()) < 0;
+}
+
+}  // namespace reverie

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <set>
+
+#include "data/piece.h"
+
+namespace reverie::data {
+
+/// Gives a piece the keys and shapes of `layouts`, and returns the keys that it had to spare.
+/// Throws InputError if a part is missing, has another size, or is not one of its classes.
+/// `owner` says whose layouts they are: "Pendulum-v1".
+std::set<std::string> align(Piece& piece, const Source& source, const Layouts& layouts,
+                            const std::string& owner);
+
+/// Applies `data.obs_scale` and `data.obs_offset` to the elements of every part but images and
+/// classes, in the order of their keys. `layout` may be empty.
+void rescale(Arrays& observation, const Layout& layout, const DataConfig& config);
+
+}  // namespace reverie::data

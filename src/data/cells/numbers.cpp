@@ -1,0 +1,223 @@
+#include "data/cells/numbers.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "core/errors.h"
+#include "data/limits.h"
+
+namespace reverie::data {
+namespace {
+
+/// IEEE 754's 16-bit float.
+struct Half {
+  uint16_t bits;
+
+  explicit operator float() const {
+    const int exponent = (bits >> 10) & 31;
+    const auto fraction = static_cast<float>(bits & 1023);
+    float size =
+        exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
+    if (exponent == 31) size = fraction == 0 ? INFINITY : NAN;
+    return (bits >> 15) != 0 ? -size : size;
+  }
+};
+
+template <class Stored, class Kept>
+Array decode_as(std::string_view bytes, const Shape& shape, bool big_endian) {
+  const int64_t needed = checked_bytes(shape, sizeof(Stored), kLargestRead);
+  if (needed != std::ssize(bytes)) {
+    throw InputError("an array of shape {} needs {} bytes, but has {}", shape, needed,
+                     bytes.size());
+  }
+  Array array(dtype_of<Kept>(), shape);
+  const char* next = bytes.data();
+  for (Kept& value : array.values<Kept>()) {
+    std::array<char, sizeof(Stored)> item{};
+    std::memcpy(item.data(), next, item.size());
+    if (big_endian) std::ranges::reverse(item);
+    value = static_cast<Kept>(std::bit_cast<Stored>(item));  // NOLINT(bugprone-signed-char-misuse)
+    next += item.size();
+  }
+  return array;
+}
+
+struct NumpyType {
+  std::string_view code;
+  Array (*decode)(std::string_view, const Shape&, bool);
+};
+
+constexpr auto kNumpyTypes = std::to_array<NumpyType>({
+    {"f2", decode_as<Half, float>},
+    {"f4", decode_as<float, float>},
+    {"f8", decode_as<double, double>},
+    {"i1", decode_as<int8_t, int64_t>},
+    {"i2", decode_as<int16_t, int64_t>},
+    {"i4", decode_as<int32_t, int64_t>},
+    {"i8", decode_as<int64_t, int64_t>},
+    {"u1", decode_as<uint8_t, uint8_t>},
+    {"u2", decode_as<uint16_t, int64_t>},
+    {"u4", decode_as<uint32_t, int64_t>},
+    {"u8", decode_as<uint64_t, int64_t>},
+    {"b1", decode_as<uint8_t, bool>},
+});
+
+/// Moves values that lie with the first axis fastest to where the last is.
+Array from_fortran_order(const Array& stored) {
+  Array flat = stored;
+  flat.reshape({stored.size()});
+  Shape places(stored.size());
+  for (int64_t i = 0; i < stored.size(); ++i) {
+    int64_t rest = i;
+    for (auto side = stored.shape().rbegin(); side != stored.shape().rend(); ++side) {
+      places[i] = places[i] * *side + rest % *side;
+      rest /= *side;
+    }
+  }
+  Array array = take_rows(flat, places);
+  array.reshape(stored.shape());
+  return array;
+}
+
+template <class To>
+To convert(auto value) {
+  if constexpr (std::is_same_v<To, uint8_t>) {
+    return static_cast<To>(std::lround(std::clamp<double>(static_cast<double>(value), 0, 255)));
+  } else if constexpr (std::is_same_v<To, int64_t> && std::is_floating_point_v<decltype(value)>) {
+    return std::llround(std::clamp<double>(value, -0x1p62, 0x1p62));
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+DType common_type(std::span<const Array> arrays) {
+  DType dtype = arrays[0].dtype();
+  for (const Array& array : arrays) dtype = data::common_type(dtype, array.dtype());
+  return dtype;
+}
+
+}  // namespace
+
+int64_t checked_bytes(const Shape& shape, int64_t item_bytes, int64_t limit) {
+  if (std::ssize(shape) > kDeepest) throw InputError("an array has over {} axes", kDeepest);
+  // An empty array's other sides count too, since a reader may loop over them.
+  auto bytes = static_cast<double>(item_bytes);
+  for (const int64_t side : shape) {
+    if (side < 0) throw InputError("an array has the impossible shape {}", shape);
+    bytes *= static_cast<double>(std::max<int64_t>(side, 1));
+  }
+  if (bytes > static_cast<double>(limit)) {
+    throw InputError("an array of shape {} is over the limit of {} MiB", shape, limit >> 20);
+  }
+  return element_count(shape) * item_bytes;
+}
+
+Array decode_numbers(std::string_view type, std::string_view bytes, const Shape& shape,
+                     bool fortran_order) {
+  const std::string_view code = type.substr(std::min(type.find_first_not_of("<>|="), type.size()));
+  const auto* const known = std::ranges::find(kNumpyTypes, code, &NumpyType::code);
+  if (known == kNumpyTypes.end()) {
+    throw InputError("an array has the type '{}'; only plain numbers are read", excerpt(type));
+  }
+  Array array = known->decode(bytes, shape, type.starts_with('>'));
+  if (fortran_order) return from_fortran_order(array);
+  return array;
+}
+
+Array cast(Array array, DType dtype) {
+  if (array.dtype() == dtype) return array;
+  Array result(dtype, array.shape());
+  with_values(array, [&](auto from) {
+    with_values(result, [&]<class To>(std::span<To> to) {
+      std::ranges::transform(from, to.begin(), [](auto value) { return convert<To>(value); });
+    });
+  });
+  return result;
+}
+
+std::vector<double> to_doubles(const Array& array) {
+  return with_values(array,
+                     [](auto values) { return std::vector<double>(values.begin(), values.end()); });
+}
+
+std::vector<std::string> to_labels(const Arrays& column) {
+  std::vector<std::string> labels;
+  for (const auto& [key, array] : column) {
+    with_values(array, [&](auto ids) {
+      for (const auto id : ids) labels.push_back(fmt::to_string(id));
+    });
+  }
+  return labels;
+}
+
+bool is_floating(DType dtype) { return dtype == DType::kFloat32 || dtype == DType::kFloat64; }
+
+DType common_type(DType a, DType b) {
+  if (a == b) return a;
+  return is_floating(a) || is_floating(b) ? DType::kFloat64 : DType::kInt64;
+}
+
+Array take_rows(const Array& array, std::span<const int64_t> rows) {
+  Array taken(array.dtype(), stacked(std::ssize(rows), array.row_shape()));
+  auto next = taken.bytes().begin();
+  for (const int64_t row : rows) next = std::ranges::copy(array.row(row), next).out;
+  return taken;
+}
+
+Array slice_rows(const Array& array, int64_t begin, int64_t end) {
+  Array slice(array.dtype(), stacked(end - begin, array.row_shape()));
+  if (end > begin)
+    std::copy_n(array.row(begin).data(), slice.bytes().size(), slice.bytes().begin());
+  return slice;
+}
+
+Arrays slice_rows(const Arrays& arrays, int64_t begin, int64_t end) {
+  Arrays slices;
+  for (const auto& [key, array] : arrays) slices[key] = slice_rows(array, begin, end);
+  return slices;
+}
+
+Array join_rows(std::span<const Array> arrays) {
+  int64_t rows = 0;
+  for (const Array& array : arrays) rows += array.rows();
+  Array joined(common_type(arrays), stacked(rows, arrays[0].row_shape()));
+  auto next = joined.bytes().begin();
+  for (const Array& array : arrays) {
+    const Array values = cast(array, joined.dtype());
+    next = std::ranges::copy(values.bytes(), next).out;
+  }
+  return joined;
+}
+
+Arrays join_rows(const std::vector<Arrays>& columns) {
+  std::map<std::string, std::vector<Array>> parts;
+  for (const Arrays& column : columns) {
+    for (const auto& [key, array] : column) parts[key].push_back(array);
+  }
+  Arrays joined;
+  for (const auto& [key, arrays] : parts) joined[key] = join_rows(arrays);
+  return joined;
+}
+
+Array join_columns(std::span<const Array> arrays) {
+  int64_t width = 0;
+  for (const Array& array : arrays) width += element_count(array.row_shape());
+  Array joined(common_type(arrays), {arrays[0].rows(), width});
+  size_t offset = 0;
+  for (const Array& array : arrays) {
+    const Array values = cast(array, joined.dtype());
+    for (int64_t row = 0; row < joined.rows(); ++row) {
+      std::ranges::copy(values.row(row), joined.row(row).subspan(offset).begin());
+    }
+    offset += element_count(array.row_shape()) * size_of(joined.dtype());
+  }
+  return joined;
+}
+
+}  // namespace reverie::data

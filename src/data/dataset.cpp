@@ -1,0 +1,158 @@
+#include "data/dataset.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/errors.h"
+#include "core/random.h"
+#include "data/cells/numbers.h"
+#include "data/fields.h"
+#include "data/infer.h"
+#include "replay/replay.h"
+
+namespace reverie::data {
+namespace {
+
+constexpr double kUsualHeldOut = 0.1;
+
+/// Turns a recording's episodes into slots.
+class Loader {
+ public:
+  Loader(const Recording& recording, const Config& config)
+      : recording_(recording),
+        config_(config),
+        layouts_(layouts_of(recording, config)),
+        convert_{.from_normalized = recording.normalized(),
+                 .to_normalized = config.normalize_actions,
+                 .clip = config.data.clip_actions} {}
+
+  Spaces spaces() const {
+    return recording_.env() ? recording_.env()->spaces : spaces_of(layouts_);
+  }
+
+  void add(const Episode& episode, Episodes& to) const {
+    std::vector<double> rewards = {0};  // On arriving at each slot.
+    for (const Episode::Part& part : episode.parts) {
+      Piece piece = recording_.read(part);
+      const int64_t done = std::ssize(rewards) - 1;
+      rewards.insert(rewards.end(), piece.rewards.begin(), piece.rewards.end());
+      Batch slots = slots_of(piece, to.stream->spaces());
+      std::copy_n(rewards.begin() + done, part.steps, slots.reward.values<float>().begin());
+      slots.first.values<bool>()[0] = done == 0;
+      to.stream->extend(slots);
+      if (&part == &episode.parts.back()) add_final_slot(episode, piece, *to.stream);
+    }
+    if (config_.algorithm != "marwil") return;
+    to.returns.resize(to.stream->end());
+    double later = 0;
+    for (int64_t back = 1; back <= episode.steps; ++back) {
+      later = rewards[rewards.size() - back] + config_.gamma * later;
+      to.returns[to.returns.size() - 1 - back] = static_cast<float>(later);
+    }
+  }
+
+ private:
+  Batch slots_of(Piece& piece, const Spaces& spaces) const {
+    convert_(layouts_.action, piece.action);
+    Batch slots(spaces, piece.steps(), 1);
+    slots.observation =
+        to_fields(layouts_.observation, slice_rows(piece.observation, 0, piece.steps()));
+    slots.action = to_fields(layouts_.action, piece.action);
+    return slots;
+  }
+
+  /// Some files lack the final observation. A copy of the one before stands in where the slot is
+  /// needed for something else: to clone the last action, or to learn that the task ended. A world
+  /// model would learn false dynamics from any other copy.
+  void add_final_slot(const Episode& episode, const Piece& last, Stream& stream) const {
+    if (!last.has_final_observation() && !episode.terminated && !config_.clones()) return;
+    Batch slot(stream.spaces(), 1, 1);
+    slot.observation = to_fields(layouts_.observation, last.last_observation());
+    slot.reward = Array::floats({last.rewards.back()});
+    slot.terminal.values<bool>()[0] = episode.terminated;
+    stream.extend(slot);
+  }
+
+  const Recording& recording_;
+  const Config& config_;
+  Layouts layouts_;
+  ActionConversion convert_;
+};
+
+/// At least one episode is kept on each side, if there are two.
+int64_t held_out_count(int64_t episodes, const Config& config) {
+  const double share =
+      config.data.held_out.value_or(config.clones() && config.env.empty() ? kUsualHeldOut : 0);
+  if (share == 0 || episodes < 2) return 0;
+  return std::clamp<int64_t>(std::llround(share * static_cast<double>(episodes)), 1, episodes - 1);
+}
+
+}  // namespace
+
+Batch Episodes::batch(const Config& config, int64_t update) const {
+  const uint64_t seed = derive(config.seed, Purpose::kReplay);
+  if (config.clones()) return shuffled(update * config.batch_slots(), config.batch_slots(), seed);
+  Rng rng(derive(seed, update));
+  return Replay(stream->spaces(), 0, 0, {stream})
+      .sample(config.batch_length, config.batch_size, rng);
+}
+
+Batch Episodes::gather(std::span<const int64_t> steps) const {
+  Batch batch(stream->spaces(), 1, std::ssize(steps));
+  if (!returns.empty()) batch.returns = Array(DType::kFloat32, {batch.rows});
+  for (int64_t row = 0; row < batch.rows; ++row) {
+    const int64_t slot = stream->slot_of_step(steps[row]);
+    stream->copy(slot, 1, batch, row);
+    if (!returns.empty()) batch.returns.values<float>()[row] = returns[slot];
+  }
+  return batch;
+}
+
+Batch Episodes::shuffled(int64_t first, int64_t count, uint64_t seed) const {
+  Shape picked(count);
+  for (int64_t i = 0; i < count; ++i) {
+    const auto [epoch, place] = std::div(first + i, steps());
+    picked[i] = permuted(place, steps(), derive(seed, epoch));
+  }
+  return gather(picked);
+}
+
+Batch Episodes::overview(int64_t most) const {
+  Shape picked(std::min(most, steps()));
+  for (int64_t i = 0; i < std::ssize(picked); ++i) picked[i] = i * steps() / std::ssize(picked);
+  return gather(picked);
+}
+
+Dataset::Dataset(const Recording& recording, const Config& config, const Path& scratch) {
+  if (!recording.survey().has_rewards && config.algorithm != "bc") {
+    throw InputError(
+        "{} has no column 'rewards', which {} needs; name it in data.columns.rewards, or use "
+        "algorithm=bc",
+        recording.sources().paths[0].string(), config.algorithm);
+  }
+  const Loader loader(recording, config);
+  spaces = loader.spaces();
+  const int64_t count = std::ssize(recording.episodes());
+  const int64_t held = held_out_count(count, config);
+  const double budget = 0.75 * memory_budget(config);
+  const auto stream_for = [&](int64_t episodes) {
+    const double share = static_cast<double>(episodes) / static_cast<double>(count);
+    return std::make_shared<Stream>(spaces,
+                                    Tape(share * budget, std::make_shared<ScratchDisk>(scratch)));
+  };
+  training.stream = stream_for(count - held);
+  held_out.stream = stream_for(held);
+  const uint64_t seed = derive(config.seed, Purpose::kHeldOut);
+  for (int64_t i = 0; i < count; ++i) {
+    recording.check_cancelled();
+    loader.add(recording.episodes()[i], permuted(i, count, seed) < held ? held_out : training);
+  }
+  if (training.steps() == 0) {
+    throw InputError("{} has no step whose next observation is known",
+                     recording.sources().paths[0].string());
+  }
+  const int64_t slots = training.stream->end() + held_out.stream->end();
+  memory_bytes = std::min(budget, static_cast<double>(slots * Stream::slot_bytes(spaces)));
+}
+
+}  // namespace reverie::data

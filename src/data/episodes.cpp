@@ -1,0 +1,69 @@
+#include "data/episodes.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "data/cells/numbers.h"
+
+namespace reverie::data {
+
+void Episode::append(const Episode& later) {
+  parts.insert(parts.end(), later.parts.begin(), later.parts.end());
+  steps += later.steps;
+  total_reward += later.total_reward;
+  terminated = later.terminated;
+  truncated = later.truncated;
+}
+
+void EpisodeJoiner::add(const Piece& piece, const Source& source, int64_t offset) {
+  const int64_t steps = piece.steps();
+  const Episode lone{.parts = {{offset, steps, piece.has_final_observation()}},
+                     .steps = steps,
+                     .total_reward = std::reduce(piece.rewards.begin(), piece.rewards.end()),
+                     .terminated = piece.terminated,
+                     .truncated = piece.truncated};
+  if (piece.start) {
+    chunks_[piece.id].push_back({.start = *piece.start, .episode = episodes_.size()});
+    episodes_.push_back(lone);
+    return;
+  }
+  if (source.file != file_) enter_file(piece, source);
+  const auto [entry, is_new] = open_.try_emplace(piece.id, episodes_.size());
+  if (is_new) episodes_.emplace_back();
+  episodes_[entry->second].append(lone);
+  if (lone.ended()) open_.erase(entry);
+  last_id_ = piece.id;
+  last_observation_ = piece.has_final_observation() ? piece.last_observation() : Arrays();
+}
+
+/// People number each file's episodes from the start. So unless ids are unique, only the episode
+/// that the last file stopped in can go on.
+void EpisodeJoiner::enter_file(const Piece& first, const Source& source) {
+  file_ = source.file;
+  if (source.unique_ids) return;
+  const bool goes_on =
+      first.id == last_id_ &&
+      (last_observation_.empty() ? !first.id.empty()
+                                 : last_observation_ == slice_rows(first.observation, 0, 1));
+  std::erase_if(open_, [&](const auto& entry) { return !goes_on || entry.first != first.id; });
+}
+
+std::vector<Episode> EpisodeJoiner::finish() {
+  for (auto& [id, chunks] : chunks_) {
+    std::ranges::stable_sort(chunks, {}, &Chunk::start);
+    const Chunk* head = chunks.data();
+    for (const Chunk& chunk : std::span(chunks).subspan(1)) {
+      Episode& whole = episodes_[head->episode];
+      if (whole.ended() || head->start + whole.steps != chunk.start) {
+        head = &chunk;  // What lay between is not in these files.
+      } else {
+        whole.append(std::exchange(episodes_[chunk.episode], {}));
+      }
+    }
+  }
+  std::erase_if(episodes_, [](const Episode& episode) { return episode.steps == 0; });
+  return std::move(episodes_);
+}
+
+}  // namespace reverie::data

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/layout.h"
+
+/// Between values as Gymnasium has them and an agent's fields. For an environment's own steps,
+/// worker/reverie_spaces.py does the same. All arrays here have a first axis of rows.
+namespace reverie::data {
+
+/// Throws InputError for a reading that does not suit its leaf.
+Spaces spaces_of(const Layouts& layouts);
+Layouts without_ignored(Layouts layouts);
+
+Arrays to_fields(const Layout& layout, const Arrays& values);
+Arrays from_fields(const Layout& layout, const Arrays& fields);
+
+/// Moves continuous actions between [−1, 1] and their bounds, and may clip them to those.
+struct ActionConversion {
+  bool from_normalized;
+  bool to_normalized;
+  bool clip;
+
+  void operator()(const Layout& layout, Arrays& actions) const;
+};
+
+}  // namespace reverie::data

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/files.h"
+#include "data/formats/lines.h"
+#include "data/piece.h"
+
+/// One reader for each kind of file. All throw InputError for anything that they cannot read.
+namespace reverie::data {
+
+/// Picks the reader by what `path` holds.
+void read_any(const Path& path, const Reading& reading);
+/// Whether the file's name or its first bytes say that it is data.
+bool looks_like_data(const Path& file);
+
+/// RLlib's three forms or a user's table, in Parquet or in Arrow's own format.
+void read_arrow(const Path& file, const Reading& reading);
+/// Minari's file, or D4RL's.
+void read_hdf5(const Path& file, const Reading& reading);
+/// Any text files in it.
+void read_zip(const Path& file, const Reading& reading);
+
+/// Picks one of the next two.
+void read_text(Lines lines, const Reading& reading);
+/// A step or a SampleBatch on each line.
+void read_json_lines(Lines& lines, const Reading& reading);
+void read_csv(Lines& lines, const Reading& reading);
+
+/// A data set's folder, or the `data` folder in it.
+bool is_minari(const Path& folder);
+void read_minari(const Path& folder, const Reading& reading);
+
+}  // namespace reverie::data

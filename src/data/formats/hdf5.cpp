@@ -1,0 +1,195 @@
+// Minari's HDF5 file has a group for each episode. D4RL's has one long dataset for each column.
+// The reader's own thread does all the reading, and leaves the checks and the cutting to tasks.
+#include <algorithm>
+#include <memory>
+
+#include "data/cells/cell.h"
+#include "data/cells/documents.h"
+#include "data/cells/jpeg.h"
+#include "data/cells/numbers.h"
+#include "data/formats/formats.h"
+#include "data/formats/hdf5_node.h"
+#include "data/formats/minari.h"
+#include "data/limits.h"
+#include "data/table.h"
+
+namespace reverie::data {
+namespace {
+
+constexpr size_t kMostDatasets = 4096;  // In one column. Groups can hold each other in a ring.
+
+using Datasets = std::map<std::string, Hdf5Node>;
+
+/// A column's datasets of numbers, by their paths.
+void find_datasets(const Hdf5Node& node, const std::string& path, Datasets& found,
+                   size_t& visited) {
+  if (++visited > kMostDatasets || std::ranges::count(path, '/') > kDeepest) {
+    throw InputError("it has over {} parts, or nests more than {} deep", kMostDatasets, kDeepest);
+  }
+  if (!node.is_group()) {
+    if (path.empty() || !node.holds_text()) found.emplace(path, node);
+    return;
+  }
+  constexpr std::string_view kTupleItem = "_index_";
+  for (const std::string& name : node.names()) {
+    const std::string key = name.starts_with(kTupleItem) ? name.substr(kTupleItem.size()) : name;
+    find_datasets(node.child(name), join_path(path, key), found, visited);
+  }
+}
+
+Datasets datasets_of(const Hdf5Node& group, const std::string& column) {
+  Datasets found;
+  size_t visited = 0;
+  find_datasets(group.child(column), "", found, visited);
+  if (found.empty()) throw InputError("it has no numbers");
+  return found;
+}
+
+decltype(auto) in_column(const std::string& name, const auto& work) {
+  return within(fmt::format("column '{}'", excerpt(name)), work);
+}
+
+Table table_of(std::map<std::string, Arrays> columns, Origin origin) {
+  const auto held = std::make_shared<const decltype(columns)>(std::move(columns));
+  return {.origin = std::move(origin),
+          .decode = [held](const std::string& name) { return held->at(name); },
+          .labels = [held](const std::string& name) { return to_labels(held->at(name)); }};
+}
+
+/// JPEG files are stored as blobs, or as the rows of a matrix if they all have one length.
+Array read_whole(const Hdf5Node& dataset, bool is_image) {
+  std::vector<std::string> files;
+  if (dataset.holds_blobs()) {
+    files = dataset.read_blobs();
+  } else {
+    Array values = dataset.read(0, dataset.shape()[0]);
+    if (!is_image || values.shape().size() != 2 || values.dtype() != DType::kUint8) return values;
+    for (int64_t row = 0; row < values.rows(); ++row) {
+      files.emplace_back(reinterpret_cast<const char*>(values.row(row).data()),
+                         values.row(row).size());
+    }
+  }
+  return stack_cells(std::ssize(files),
+                     [&](int64_t row) -> Arrays { return {{"", decode_jpeg(files[row])}}; })[""];
+}
+
+Table read_episode(const Hdf5Node& episode, const std::string& name, const Source& source) {
+  const auto is_image = [&](const std::string& column, const std::string& key) {
+    if (!source.layouts || column != "observations") return false;
+    const Layout& layout = source.layouts->observation;
+    const auto leaf = layout.find(key.empty() ? kObservation : key);
+    return leaf != layout.end() && leaf->second.shape.size() >= 2;
+  };
+  std::map<std::string, Arrays> columns;
+  for (const std::string column :
+       {"observations", "actions", "rewards", "terminations", "truncations"}) {
+    in_column(column, [&] {
+      for (const auto& [key, dataset] : datasets_of(episode, column)) {
+        columns[column][key] = read_whole(dataset, is_image(column, key));
+      }
+    });
+  }
+  return table_of(std::move(columns), {.holder = name});
+}
+
+void read_episodes(const Hdf5Node& root, const std::vector<std::string>& names, Json metadata,
+                   const Reading& reading) {
+  if (metadata.is_null()) {  // Minari 0.4 kept it in the file.
+    for (const char* key : {"observation_space", "action_space"}) {
+      if (const auto text = root.text_attribute(key)) metadata[key] = *text;
+    }
+  }
+  Source source{.format = "Minari"};
+  read_metadata(metadata, source);
+  check_episode_count(metadata, std::ssize(names));
+  for (const std::string& name : names) {
+    const Table table = within(name, [&] { return read_episode(root.child(name), name, source); });
+    reading.submit([table, source, name] {
+      Block block{.source = source, .pieces = {whole_episode(table, /*padded=*/false)}};
+      block.pieces[0].id = name;
+      return block;
+    });
+  }
+}
+
+/// A flat file's columns, all of one length.
+struct FlatFile {
+  FlatFile(const Hdf5Node& root, const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+      in_column(name, [&] {
+        for (const auto& [key, dataset] : columns[name] = datasets_of(root, name)) {
+          const Shape shape = dataset.shape();
+          if (name == names[0]) rows = shape[0];
+          if (shape[0] != rows) throw InputError("ragged: it has {} rows, not {}", shape[0], rows);
+          row_bytes += checked_bytes({shape.begin() + 1, shape.end()}, sizeof(float), kLargestStep);
+        }
+      });
+    }
+  }
+
+  std::map<std::string, Arrays> read(int64_t begin, int64_t end) const {
+    std::map<std::string, Arrays> values;
+    for (const auto& [name, datasets] : columns) {
+      for (const auto& [key, dataset] : datasets) {
+        values[name][key] = in_column(name, [&] { return dataset.read(begin, end); });
+      }
+    }
+    return values;
+  }
+
+  std::map<std::string, Datasets> columns;
+  int64_t rows = 0;
+  int64_t row_bytes = 1;
+};
+
+/// Marks the rows at which an episode reaches `limit`. `elapsed` carries over between blocks.
+Array time_limits(const std::vector<double>& ends, int64_t limit, int64_t& elapsed) {
+  Array flags(DType::kBool, {std::ssize(ends)});
+  for (size_t row = 0; row < ends.size(); ++row) {
+    flags.values<bool>()[row] = ++elapsed == limit && ends[row] == 0;
+    if (elapsed == limit || ends[row] != 0) elapsed = 0;
+  }
+  return flags;
+}
+
+void read_flat(const Hdf5Node& root, const Reading& reading) {
+  Columns columns(root.names(), reading.config);
+  const FlatFile file(root, columns.used());
+  Source source = source_of("D4RL", columns);
+  const bool unmarked = !columns.truncated && !columns.episode && !columns.done;
+  const int64_t limit = unmarked ? reading.time_limit.value_or(0) : 0;
+  source.marks_time_limits = !unmarked || limit > 0;
+  if (limit > 0) columns.truncated = "timeouts";
+
+  const int64_t stride = std::max<int64_t>(1, kBlockBytes / file.row_bytes);
+  int64_t elapsed = 0;
+  for (int64_t first = 0; first < file.rows; first += stride) {
+    const int64_t count = std::min(stride, file.rows - first);
+    std::map<std::string, Arrays> values = file.read(first, first + count);
+    if (limit > 0) {
+      std::vector<double> ends(count);
+      if (columns.terminated)
+        ends = table_of(values, {.first = first}).flags(*columns.terminated, count);
+      values["timeouts"] = {{"", time_limits(ends, limit, elapsed)}};
+    }
+    reading.submit([table = table_of(std::move(values), {.first = first}), columns, source,
+                    &config = reading.config] {
+      return Block{.source = source, .pieces = cut_into_pieces(table, columns, config)};
+    });
+  }
+}
+
+}  // namespace
+
+void read_hdf5(const Path& file, const Reading& reading) {
+  const Hdf5Node root = Hdf5Node::open(file);
+  std::vector<std::string> episodes = root.names();
+  std::erase_if(episodes, [](const std::string& name) {
+    return !name.starts_with("episode_") ||
+           name.find_first_not_of("0123456789", 8) != std::string::npos;
+  });
+  if (episodes.empty()) return read_flat(root, reading);
+  read_episodes(root, episodes, minari_metadata(file.parent_path()), reading);
+}
+
+}  // namespace reverie::data

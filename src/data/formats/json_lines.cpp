@@ -1,0 +1,125 @@
+#include <algorithm>
+
+#include "core/text.h"
+#include "data/cells/cell.h"
+#include "data/cells/documents.h"
+#include "data/cells/numbers.h"
+#include "data/formats/formats.h"
+#include "data/limits.h"
+#include "data/table.h"
+
+namespace reverie::data {
+namespace {
+
+std::string label_of(const Json& value) {
+  if (value.is_null()) return "";
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+std::vector<std::string> keys_of(std::span<const Json> objects) {
+  std::vector<std::string> names;
+  for (const Json& object : objects) {
+    for (const auto& [name, value] : object.items()) {
+      if (std::ranges::find(names, name) == names.end()) names.push_back(name);
+    }
+  }
+  return names;
+}
+
+bool is_batch(const Json& line) {
+  const auto type = line.find("type");
+  return type != line.end() && (*type == "SampleBatch" || *type == "MultiAgentBatch");
+}
+
+/// The columns of a SampleBatch, or of a MultiAgentBatch's only policy.
+const Json& columns_in(const Json& line) {
+  if (!is_batch(line)) throw InputError("it is not a SampleBatch, as the lines before it are");
+  if (line["type"] == "SampleBatch") return line;
+  const auto policies = line.find("policy_batches");
+  if (policies == line.end() || !policies->is_object() || policies->size() != 1) {
+    throw InputError("a MultiAgentBatch must hold exactly one policy's steps");
+  }
+  return policies->front();
+}
+
+Table batch_table(const Json& batch, const std::string& line) {
+  const auto labels = [&batch, line](const std::string& name) {
+    const Json& column = batch.at(name);
+    std::vector<std::string> texts;
+    if (column.is_array()) {
+      for (const Json& cell : column) texts.push_back(label_of(cell));
+    } else {
+      texts = within(line, [&] { return to_labels(cell_of(column)); });
+    }
+    return texts;
+  };
+  return {.origin = {.holder = line},
+          .decode = [&batch](const std::string& name) { return column_of(batch.at(name)); },
+          .labels = labels};
+}
+
+Block decode_batches(std::span<const Json> lines, const Shape& numbers, const DataConfig& config) {
+  Block block;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const std::string line = fmt::format("line {}", numbers[i]);
+    const Json& batch = within(line, [&]() -> const Json& { return columns_in(lines[i]); });
+    const Columns columns = within(line, [&] { return Columns(keys_of({&batch, 1}), config); });
+    if (i > 0 && columns.reward.has_value() != block.source.has_rewards) {
+      throw InputError("{}: the column 'rewards' is in some lines and missing from others", line);
+    }
+    block.source = source_of("RLlib SampleBatch", columns);
+    std::ranges::move(cut_into_pieces(batch_table(batch, line), columns, config),
+                      std::back_inserter(block.pieces));
+  }
+  block.source.normalized = true;
+  return block;
+}
+
+Block decode_steps(std::span<const Json> lines, const Shape& numbers, const DataConfig& config) {
+  const Columns columns(keys_of(lines), config);
+  const auto decode = [&](const std::string& name) {
+    return stack_cells(std::ssize(lines), [&](int64_t row) {
+      if (!lines[row].contains(name)) throw InputError("it is missing");
+      return cell_of(lines[row][name]);
+    });
+  };
+  const auto labels = [&](const std::string& name) {
+    std::vector<std::string> texts;
+    for (const Json& line : lines) texts.push_back(label_of(line.value(name, Json())));
+    return texts;
+  };
+  const Table table{
+      .origin = {.unit = "line", .numbers = numbers}, .decode = decode, .labels = labels};
+  return {.source = source_of(columns.are_rllibs ? "RLlib steps" : "JSON lines", columns),
+          .pieces = cut_into_pieces(table, columns, config)};
+}
+
+Block decode(const std::vector<Lines::Line>& texts, const DataConfig& config) {
+  std::vector<Json> lines;
+  Shape numbers;
+  for (const Lines::Line& line : texts) {
+    within(fmt::format("line {}", line.number), [&] {
+      if (!lines.emplace_back(parse_json(line.text)).is_object())
+        throw InputError("it is not a JSON object");
+    });
+    numbers.push_back(line.number);
+  }
+  return is_batch(lines[0]) ? decode_batches(lines, numbers, config)
+                            : decode_steps(lines, numbers, config);
+}
+
+}  // namespace
+
+void read_json_lines(Lines& lines, const Reading& reading) {
+  const auto next = [&] {
+    std::optional<Lines::Line> line = lines.next();
+    while (line && trim(line->text).empty()) line = lines.next();
+    return line;
+  };
+  for (auto block = take_block(next); !block.empty(); block = take_block(next)) {
+    reading.submit(
+        [block = std::move(block), &config = reading.config] { return decode(block, config); });
+  }
+}
+
+}  // namespace reverie::data

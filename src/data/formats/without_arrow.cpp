@@ -1,0 +1,20 @@
+// Stands in for the files that need Arrow, in a build without it.
+#include "core/errors.h"
+#include "data/formats/formats.h"
+#include "data/formats/minari.h"
+#include "data/formats/writer.h"
+
+namespace reverie::data {
+namespace {
+
+[[noreturn]] void refuse() {
+  throw InputError("Parquet and Arrow files need libarrow and libparquet, and REVERIE_ARROW=ON");
+}
+
+}  // namespace
+
+void read_arrow(const Path& /*file*/, const Reading& /*reading*/) { refuse(); }
+Piece read_arrow_episode(const std::vector<Path>& /*files*/, const Origin& /*origin*/) { refuse(); }
+std::unique_ptr<Writer> rllib_writer(const WriterOptions& /*options*/) { refuse(); }
+
+}  // namespace reverie::data

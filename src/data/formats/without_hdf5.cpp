@@ -1,0 +1,16 @@
+// Stands in for the files that need HDF5, in a build without it.
+#include "core/errors.h"
+#include "data/formats/formats.h"
+#include "data/formats/writer.h"
+
+namespace reverie::data {
+namespace {
+
+[[noreturn]] void refuse() { throw InputError("HDF5 files need libhdf5, and REVERIE_HDF5=ON"); }
+
+}  // namespace
+
+void read_hdf5(const Path& /*file*/, const Reading& /*reading*/) { refuse(); }
+std::unique_ptr<Writer> minari_writer(const WriterOptions& /*options*/) { refuse(); }
+
+}  // namespace reverie::data

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include "core/files.h"
+#include "data/piece.h"
+
+namespace reverie::data {
+
+/// Writes a data set. Failures throw InputError, which the caller rewords.
+class Writer {
+ public:
+  virtual ~Writer() = default;
+
+  /// A whole episode with its final observation, in the layouts' keys, shapes and types.
+  virtual void add(const Piece& episode) = 0;
+  virtual void finish() = 0;
+};
+
+struct WriterOptions {
+  Path path;
+  std::string name;  // Of the data set.
+  Layouts layouts;
+  bool normalized = false;
+};
+
+/// A folder in Minari's HDF5 layout.
+std::unique_ptr<Writer> minari_writer(const WriterOptions& options);
+/// A Parquet file with a row for each step, under RLlib's names.
+std::unique_ptr<Writer> rllib_writer(const WriterOptions& options);
+
+/// `flag` at an episode's last step, and false before it.
+inline Array end_flags(const Piece& episode, bool flag) {
+  Array flags(DType::kBool, {episode.steps()});
+  flags.values<bool>().back() = flag;
+  return flags;
+}
+
+}  // namespace reverie::data

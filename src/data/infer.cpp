@@ -1,0 +1,100 @@
+#include "data/infer.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/errors.h"
+#include "data/cells/numbers.h"
+#include "data/fields.h"
+
+namespace reverie::data {
+namespace {
+
+constexpr double kMostInferredClasses = 4096;
+
+bool counts_from_zero(const Extent& seen) {
+  return seen.whole && std::ranges::min(seen.least) >= 0 &&
+         std::ranges::max(seen.most) < kMostInferredClasses;
+}
+
+Leaf classes_in(const Extent& seen) {
+  Leaf leaf = Leaf::discrete(2);
+  leaf.shape = seen.shape;
+  leaf.high = seen.most;
+  for (double& last : leaf.high) last = std::max(last, 1.0);
+  return leaf;
+}
+
+Leaf infer_observation(const Extent& seen) {
+  if (seen.shape.empty() && seen.dtype == DType::kInt64 && counts_from_zero(seen))
+    return classes_in(seen);
+  return Leaf::box(seen.dtype == DType::kBool ? DType::kInt64 : seen.dtype, seen.shape);
+}
+
+/// Text and spreadsheets lose the difference between 1 and 1.0, so one number counts by its values.
+Leaf infer_action(const Extent& seen, bool is_continuous) {
+  const bool has_classes =
+      counts_from_zero(seen) && (seen.shape.empty() || !is_floating(seen.dtype));
+  if (has_classes && !is_continuous) return classes_in(seen);
+  return Leaf::box(is_floating(seen.dtype) ? seen.dtype : DType::kFloat64, seen.shape);
+}
+
+void bound(Leaf& action, const Extent& seen, bool normalized, const Config& config) {
+  const Leaf declared = action;
+  action.low.clear();
+  action.high.clear();
+  for (int64_t i = 0; i < element_count(action.shape); ++i) {
+    std::pair range(seen.least[i % seen.least.size()], seen.most[i % seen.most.size()]);
+    if (range.first == range.second) range = {range.first - 1, range.second + 1};
+    range = config.action_bounds.value_or(normalized ? std::pair(-1.0, 1.0) : range);
+    action.low.push_back(std::isfinite(declared.least(i)) ? declared.least(i) : range.first);
+    action.high.push_back(std::isfinite(declared.most(i)) ? declared.most(i) : range.second);
+  }
+}
+
+/// As worker/reverie_spaces.py chooses for an environment.
+std::string usual_reading(const std::string& key, const Leaf& leaf) {
+  if (key == "action_mask" || key.ends_with("/action_mask")) return "mask";
+  if (leaf.kind == Leaf::Kind::kDiscrete) return "one-hot";
+  const Shape& shape = leaf.shape;
+  const size_t rank = shape.size();
+  if (rank == 2 && std::ranges::min(shape) >= 16) return "image";
+  if (rank != 3 && rank != 4) return "vector";
+  const bool channels_first = shape[rank - 3] < shape[rank - 1];
+  if (std::min(shape[rank - 2], shape[rank - (channels_first ? 1 : 3)]) < 5) return "vector";
+  return channels_first ? "image_channels_first" : "image";
+}
+
+void choose_readings(Layout& layout, const Config& config) {
+  for (auto& [key, leaf] : layout) leaf.reading = usual_reading(key, leaf);
+  for (const auto& [name, choice] : config.obs_keys) {
+    bool found = false;
+    for (auto& [key, leaf] : layout) {
+      if (key != name && !key.starts_with(name + "/")) continue;
+      leaf.reading = choice;
+      std::erase(leaf.reading, '"');
+      found = true;
+    }
+    if (!found) throw InputError("obs_keys: the data's observations have no '{}'", excerpt(name));
+  }
+}
+
+}  // namespace
+
+Layouts layouts_of(const Recording& recording, const Config& config) {
+  const Survey& survey = recording.survey();
+  Layouts layouts = recording.declared();
+  for (const auto& [key, seen] : survey.observation)
+    layouts.observation.try_emplace(key, infer_observation(seen));
+  for (const auto& [key, seen] : survey.action) {
+    Leaf& leaf =
+        layouts.action
+            .try_emplace(key, infer_action(seen, config.action_bounds && survey.action.size() == 1))
+            .first->second;
+    if (leaf.kind == Leaf::Kind::kBox) bound(leaf, seen, recording.normalized(), config);
+  }
+  if (!recording.env()) choose_readings(layouts.observation, config);
+  return without_ignored(layouts);
+}
+
+}  // namespace reverie::data

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+
+/// What a data file may ask for. docs/data.md states these to users.
+namespace reverie::data {
+
+constexpr int64_t kLargestCell = 256 << 20;     // Bytes of one line of text, or one unpacked cell.
+constexpr int64_t kLargestStep = 64 << 20;      // Bytes of one step of one column.
+constexpr int64_t kLargestRead = 2000LL << 20;  // Bytes read at once: one column of an episode.
+constexpr int64_t kDeepest = 32;                // Levels of nesting, and axes of an array.
+constexpr int64_t kMostClasses = 65536;
+
+/// About how much of a file one thread decodes at a time.
+constexpr int64_t kBlockBytes = 1 << 20;
+
+}  // namespace reverie::data

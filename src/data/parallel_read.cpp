@@ -1,0 +1,55 @@
+#include "data/parallel_read.h"
+
+#include <deque>
+#include <future>
+
+#include "core/errors.h"
+#include "data/formats/formats.h"
+
+namespace reverie::data {
+namespace {
+
+/// Carries an earlier block's error through the reader of a later one, which would reword it.
+struct Passing {
+  std::exception_ptr error;
+};
+
+}  // namespace
+
+void ParallelRead::operator()(const std::vector<Path>& paths) const {
+  std::deque<std::future<Block>> ahead;
+  const auto use_until = [&](int64_t left) {
+    for (; std::ssize(ahead) > left; ahead.pop_front()) use(ahead.front().get());
+  };
+  for (const Path& path : paths) {
+    bool is_empty = true;
+    const auto submit = [&](Reading::Task task) {
+      is_empty = false;
+      const auto decode = [this, task = std::move(task), &path] {
+        Block block = task();
+        block.source.file = block.source.file.empty() ? path : path / block.source.file;
+        prepare(block);
+        return block;
+      };
+      ahead.push_back(
+          std::async(std::launch::async, [decode, &path] { return within(path, decode); }));
+      try {
+        use_until(threads);
+      } catch (...) {
+        throw Passing{std::current_exception()};  // NOLINT(bugprone-std-exception-baseclass)
+      }
+    };
+    try {
+      read_any(path, {.config = config, .time_limit = time_limit, .submit = submit});
+      if (is_empty) throw InputError("it has no rows");
+    } catch (const Passing& passing) {
+      std::rethrow_exception(passing.error);
+    } catch (const InputError& error) {
+      use_until(0);
+      throw InputError("{}: {}", path.string(), error.what());
+    }
+  }
+  use_until(0);
+}
+
+}  // namespace reverie::data

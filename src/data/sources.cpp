@@ -1,0 +1,101 @@
+#include "data/sources.h"
+
+#include <glob.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include "core/errors.h"
+#include "core/text.h"
+#include "data/formats/formats.h"
+
+namespace reverie::data {
+namespace {
+
+namespace fs = std::filesystem;
+
+Path minari_root() {
+  if (const char* const root = std::getenv("MINARI_DATASETS_PATH")) return root;
+  const char* const home = std::getenv("HOME");
+  return Path(home == nullptr ? "/" : home) / ".minari/datasets";
+}
+
+/// The markers and checksums that writers leave beside their files, and our unfinished output.
+bool is_bookkeeping(const Path& path) {
+  const std::string name = path.filename();
+  return name.starts_with('.') || name.starts_with('_') || name == "namespace_metadata.json";
+}
+
+std::vector<Path> matches_of(const std::string& pattern) {
+  if (fs::exists(pattern)) return {pattern};
+  glob_t found{};
+  std::vector<Path> paths;
+  if (glob(pattern.c_str(), GLOB_BRACE, nullptr, &found) == 0) {
+    paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  }
+  globfree(&found);
+  std::ranges::sort(paths, natural_less);
+  return paths;
+}
+
+class Search {
+ public:
+  /// A file that is named by itself is read, whatever it looks like.
+  void add(const Path& path, bool named) {
+    // Links may lead round in a circle, and patterns may overlap.
+    if (!seen_.insert(fs::canonical(path)).second) return;
+    if (fs::is_directory(path) && !is_minari(path)) return add_folder(path);
+    if (!fs::is_directory(path) && !fs::is_regular_file(path)) {
+      throw InputError("{} is not a file or a folder", path.string());
+    }
+    const bool is_data = named || fs::is_directory(path) || looks_like_data(path);
+    (is_data ? sources_.paths : sources_.skipped).push_back(path);
+  }
+
+  const Sources& sources() const { return sources_; }
+
+ private:
+  void add_folder(const Path& folder) {
+    std::vector<Path> entries(fs::directory_iterator(folder), {});
+    std::erase_if(entries, is_bookkeeping);
+    std::ranges::sort(entries, natural_less);
+    for (const Path& entry : entries) add(entry, /*named=*/false);
+  }
+
+  Sources sources_;
+  std::set<Path> seen_;
+};
+
+}  // namespace
+
+std::string absolute_source(const std::string& typed) {
+  std::string path = typed;
+  for (const std::string_view scheme : {"local://", "file://"}) {
+    if (path.starts_with(scheme)) path.erase(0, scheme.size());
+  }
+  if (path.empty() || path.find("://") != std::string::npos) {
+    throw InputError("'{}' is not a path on this machine; download the data first", excerpt(typed));
+  }
+  std::error_code unreadable;
+  if (!fs::exists(path, unreadable) && fs::exists(minari_root() / path / "data", unreadable)) {
+    path = minari_root() / path;
+  }
+  return fs::absolute(path);
+}
+
+Sources find_sources(const std::vector<std::string>& typed) try {
+  Search search;
+  for (const std::string& name : typed) {
+    const std::string pattern = absolute_source(name);
+    const std::vector<Path> matches = matches_of(pattern);
+    if (matches.empty()) throw InputError("there is no data at {}", pattern);
+    for (const Path& path : matches) search.add(path, /*named=*/true);
+    if (search.sources().paths.empty()) throw InputError("{} holds no data files", pattern);
+  }
+  return search.sources();
+} catch (const fs::filesystem_error& error) {
+  throw InputError("cannot read {}: {}", error.path1().string(), error.code().message());
+}
+
+}  // namespace reverie::data

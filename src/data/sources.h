@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/files.h"
+
+namespace reverie::data {
+
+/// A path as the user typed it, made absolute. It may start with local://, or be the id of a data
+/// set in Minari's folder. Throws InputError for any other kind of address.
+std::string absolute_source(const std::string& typed);
+
+struct Sources {
+  std::vector<Path> paths;    // Files, and Minari's folders, in the order to read them.
+  std::vector<Path> skipped;  // Found in a folder, and not data.
+};
+
+/// Expands folders and patterns. Throws InputError for one that gives no data.
+Sources find_sources(const std::vector<std::string>& typed);
+
+}  // namespace reverie::data

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "nn/tensor.h"
+
+namespace reverie::nn {
+
+Tensor tanh(const Tensor& x);
+
+}  // namespace reverie::nn

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <deque>
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include "replay/disk.h"
+
+namespace reverie {
+
+/// An append-only run of bytes. The newest stay in memory, up to a budget, and the rest go to disk.
+/// A byte keeps its offset for as long as it is stored.
+class Tape {
+ public:
+  static constexpr int64_t kBlockBytes = 64 << 10;
+
+  /// All in memory.
+  Tape() = default;
+  Tape(double memory_bytes, std::shared_ptr<Disk> disk)
+      : budget_(memory_bytes), disk_(std::move(disk)) {}
+
+  int64_t end() const { return end_; }
+  void append(std::span<const std::byte> bytes);
+  /// May be called from several threads at once.
+  void read(int64_t offset, std::span<std::byte> bytes) const;
+  /// The bytes before `offset` will not be read again.
+  void release_before(int64_t offset);
+
+ private:
+  /// Writes out the oldest block, if the disk lacks it, and frees it.
+  void spill();
+
+  double budget_ = std::numeric_limits<double>::infinity();
+  std::shared_ptr<Disk> disk_;
+  std::deque<std::vector<std::byte>> blocks_;
+  int64_t in_memory_from_ = 0;
+  int64_t end_ = 0;
+};
+
+}  // namespace reverie

@@ -1,0 +1,128 @@
+#include "run/data_sets.h"
+
+#include <algorithm>
+
+#include "core/errors.h"
+#include "data/cells/numbers.h"
+#include "data/diagnosis.h"
+#include "data/fields.h"
+#include "data/infer.h"
+#include "data/output.h"
+#include "run/inspect.h"
+
+namespace reverie {
+namespace {
+
+std::optional<EnvDescription> describe_env(const Config& config) {
+  if (config.env.empty()) return std::nullopt;
+  return open_envs(config)->description();
+}
+
+DataReport read_back(const Path& path) {
+  return inspect_data({.data = {.paths = {path.string()}}});
+}
+
+Arrays as_one_row(Arrays value) {
+  for (auto& [key, array] : value) array.reshape(stacked(1, array.shape()));
+  return value;
+}
+
+/// In the environment's own units and layout. It has no steps if the environment was lost at once.
+data::Piece play_episode(Stage& stage, Policy& policy, const Layouts& layouts, uint64_t seed,
+                         const std::function<bool()>& cancelled) {
+  std::vector observations = {as_one_row(stage.envs->reset({{0, seed}}).at(0))};
+  std::vector<Arrays> actions;
+  data::Piece episode{.truncated = true};
+  Array first(DType::kBool, {1});
+  while (episode.steps() < longest_episode(stage.config)) {
+    if (cancelled()) throw Cancelled();
+    first.values<bool>()[0] = actions.empty();
+    const Arrays action = stage.units.to_env(get_row(policy.act(observations.back(), first), 0));
+    const auto steps = stage.envs->step({{0, action}});
+    if (steps.empty()) break;
+    const Step& step = steps.at(0);
+    observations.push_back(as_one_row(step.observation));
+    actions.push_back(as_one_row(action));
+    episode.rewards.push_back(step.reward);
+    if (!step.ends_episode()) continue;
+    episode.terminated = step.terminated;
+    episode.truncated = step.truncated;
+    break;
+  }
+  if (actions.empty()) return episode;
+  episode.observation = data::from_fields(layouts.observation, data::join_rows(observations));
+  episode.action = data::from_fields(layouts.action, data::join_rows(actions));
+  return episode;
+}
+
+}  // namespace
+
+DataReport inspect_data(const Config& config) {
+  const data::Recording recording(config, {.env = describe_env(config)});
+  const std::vector<data::Episode>& episodes = recording.episodes();
+  DataReport report{.survey = recording.survey(),
+                    .files = std::ssize(recording.sources().paths),
+                    .steps = recording.steps(),
+                    .episodes = std::ssize(episodes),
+                    .terminations = std::ranges::count(episodes, true, &data::Episode::terminated),
+                    .truncations = std::ranges::count(episodes, true, &data::Episode::truncated),
+                    .normalized = recording.normalized(),
+                    .warnings = data::diagnose(recording, config)};
+  double total = 0;
+  for (const data::Episode& episode : episodes) total += episode.total_reward;
+  if (report.survey.has_rewards) report.mean_return = total / static_cast<double>(report.episodes);
+  return report;
+}
+
+DataReport convert_data(const Config& config, const Path& out,
+                        const std::function<bool()>& cancelled) {
+  data::Output::check(out);
+  const data::Recording recording(
+      config, {.env = describe_env(config), .scratch = out, .cancelled = cancelled});
+  const Layouts layouts = data::layouts_of(recording, config);
+  const bool normalized = recording.normalized() && !recording.env();
+  const data::ActionConversion convert{.from_normalized = recording.normalized(),
+                                       .to_normalized = normalized,
+                                       .clip = config.data.clip_actions};
+  data::Output output(out, layouts, normalized);
+  int64_t unfinished = 0;
+  for (const data::Episode& episode : recording.episodes()) {
+    recording.check_cancelled();
+    data::Piece piece = recording.read(episode);
+    if (convert.clip || convert.from_normalized != convert.to_normalized)
+      convert(layouts.action, piece.action);
+    output.add(std::move(piece));
+    unfinished += episode.parts.back().has_final_observation ? 0 : 1;
+  }
+  output.finish();
+
+  DataReport report = read_back(out);
+  for (const std::string& warning : data::diagnose(recording, config))
+    report.warnings.push_back("In the input: " + warning);
+  if (unfinished > 0) {
+    report.warnings.push_back(fmt::format(
+        "{} episodes had no final observation, so the one before was written twice.", unfinished));
+  }
+  return report;
+}
+
+DataReport record_data(const Checkpoint& checkpoint, const RecordOptions& options) {
+  data::Output::check(options.out);
+  Stage stage(checkpoint, options.env, 1, options.cancelled);
+  const Layouts layouts = data::without_ignored(stage.envs->description().layouts);
+  const uint64_t seed = derive(options.seed, Purpose::kRecording);
+  const auto policy = checkpoint.agent->policy(
+      {.explore = options.explore, .seed = derive(seed, Purpose::kActing)});
+  data::Output output(options.out, layouts, /*normalized=*/false);
+  for (int64_t played = 0, kept = 0; kept < options.episodes; ++played) {
+    data::Piece episode =
+        play_episode(stage, *policy, layouts, derive(seed, played), options.cancelled);
+    if (episode.steps() == 0) continue;
+    output.add(std::move(episode));
+    ++kept;
+  }
+  output.finish();
+  return read_back(options.out);
+}
+
+}  // namespace reverie

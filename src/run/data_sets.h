@@ -1,0 +1,42 @@
+#pragma once
+
+#include "data/recording.h"
+#include "run/checkpoint.h"
+
+/// Looking at data sets, and making them.
+namespace reverie {
+
+struct DataReport {
+  data::Survey survey;
+  int64_t files = 0;
+  int64_t steps = 0;
+  int64_t episodes = 0;
+  int64_t terminations = 0;
+  int64_t truncations = 0;
+  std::optional<double> mean_return;
+  bool normalized = false;
+  std::vector<std::string> warnings;
+};
+
+/// Reads all of `config.data`, and checks it against `config.env` if there is one.
+DataReport inspect_data(const Config& config);
+
+// These two write a new data set as data::Output does, and report on it as read back. They throw
+// Cancelled, and leave nothing behind, once `cancelled` turns true.
+
+/// Actions stay as they were stored, unless there is a `config.env` to put them in the units of.
+DataReport convert_data(const Config& config, const Path& out,
+                        const std::function<bool()>& cancelled);
+
+struct RecordOptions {
+  Path out;
+  std::optional<std::string> env;  // In place of the run's own.
+  int64_t episodes = 10;
+  bool explore = false;
+  uint64_t seed = 0;
+  std::function<bool()> cancelled;
+};
+
+DataReport record_data(const Checkpoint& checkpoint, const RecordOptions& options);
+
+}  // namespace reverie

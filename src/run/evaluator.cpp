@@ -1,0 +1,95 @@
+#include "run/evaluator.h"
+
+#include <fmt/ranges.h>
+
+#include "core/errors.h"
+#include "nn/compute.h"
+#include "run/evaluation.h"
+
+namespace reverie {
+namespace {
+
+constexpr int64_t kMostHeldOutSteps = 50'000;
+
+}  // namespace
+
+std::string describe(const Verdict& verdict) {
+  std::vector<std::string> parts;
+  if (const auto mean = verdict.counters.eval_return)
+    parts.push_back(fmt::format("evaluation {:.4g}", *mean));
+  if (const auto loss = verdict.counters.held_out_loss)
+    parts.push_back(fmt::format("held-out loss {:.4g}", *loss));
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+Evaluator::Evaluator(const Plan& plan, const data::Episodes* held_out,
+                     std::function<bool()> interrupted)
+    : plan_(plan),
+      held_out_(held_out != nullptr && held_out->steps() > 0 ? held_out : nullptr),
+      cancelled_(
+          [this, interrupted = std::move(interrupted)] { return abandoned_ || interrupted(); }) {}
+
+bool Evaluator::is_on() const {
+  return plan_.config.evaluates() && (!plan_.config.env.empty() || held_out_ != nullptr);
+}
+
+std::optional<Verdict> Evaluator::judge(const Agent& agent, const Counters& counters) {
+  if (cancelled_()) return std::nullopt;
+  const Config& config = plan_.config;
+  Verdict verdict{.counters = counters};
+  if (!config.env.empty()) {
+    open();
+    const uint64_t seed = derive(derive(config.seed, Purpose::kValidation), counters.iterations);
+    const Evaluation evaluation =
+        evaluate(agent, *envs_, config,
+                 {.episodes = config.evaluation_duration, .seed = seed, .cancelled = cancelled_});
+    if (evaluation.episodes.empty()) return std::nullopt;
+    verdict.counters.eval_return = verdict.metrics["eval_return"] = evaluation.mean();
+    for (const auto& [name, value] : mean_info(evaluation.episodes))
+      verdict.metrics["eval_" + name] = value;
+  }
+  if (held_out_ != nullptr)
+    verdict.counters.held_out_loss = verdict.metrics["held_out_loss"] = held_out_loss(agent);
+  return verdict;
+}
+
+/// On the same batches every time.
+double Evaluator::held_out_loss(const Agent& agent) const {
+  const Config& config = plan_.config;
+  const int64_t steps = std::min(held_out_->steps(), kMostHeldOutSteps);
+  double sum = 0;
+  for (int64_t done = 0; done < steps; done += config.batch_slots()) {
+    const int64_t count = std::min(config.batch_slots(), steps - done);
+    const Batch batch =
+        config.clones() ? held_out_->shuffled(done, count, 0) : held_out_->batch(config, done);
+    sum += agent.loss(batch) * static_cast<double>(count);
+  }
+  return sum / static_cast<double>(steps);
+}
+
+void Evaluator::start(const Arrays& weights, const Counters& counters) {
+  if (!snapshot_) snapshot_ = plan_.make_agent();
+  snapshot_->load_weights(weights);
+  pending_ = std::async(std::launch::async, [this, counters] {
+    nn::work_alone();
+    return judge(*snapshot_, counters);
+  });
+}
+
+std::optional<Verdict> Evaluator::finish() {
+  return pending_.valid() ? pending_.get() : std::nullopt;
+}
+
+void Evaluator::open() try {
+  if (envs_) return;
+  PoolOptions pool = evaluation_pool(plan_.config, plan_.config.evaluation_duration);
+  pool.cancelled = cancelled_;
+  envs_ = open_envs(plan_.config, pool);
+} catch (const InputError& error) {
+  throw std::runtime_error(
+      fmt::format("cannot open another copy of the environment for evaluation "
+                  "(evaluation_interval=0 avoids it): {}",
+                  error.what()));
+}
+
+}  // namespace reverie

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+
+#include "data/dataset.h"
+#include "run/checkpoint.h"
+
+namespace reverie {
+
+/// Where a run's batches come from.
+class Feed {
+ public:
+  virtual ~Feed() = default;
+
+  /// Gathers the next iteration's experience, and returns how many updates that earns. Nothing
+  /// means that no iteration can begin yet.
+  virtual std::optional<int64_t> advance(const Counters& counters) = 0;
+  /// For the update after `counters.updates`.
+  virtual Batch batch(const Counters& counters) = 0;
+  /// Up to `most` typical steps.
+  virtual Batch overview(int64_t most) const = 0;
+
+  virtual int64_t env_steps() const { return 0; }
+  virtual std::optional<double> mean_return() const { return std::nullopt; }
+  virtual Scalars metrics(const Counters& counters) const = 0;
+};
+
+/// Plays `envs` with the agent's policy into a replay, beside any `demonstrations`. The plan, the
+/// agent and the environments must outlive it.
+std::unique_ptr<Feed> online_feed(const Plan& plan, const Agent& agent, EnvPool& envs,
+                                  std::shared_ptr<const Stream> demonstrations,
+                                  std::function<bool()> interrupted);
+
+/// Draws from `episodes` ahead of need. The plan and the episodes must outlive it.
+std::unique_ptr<Feed> offline_feed(const Plan& plan, const data::Episodes& episodes);
+
+}  // namespace reverie

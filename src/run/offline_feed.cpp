@@ -1,0 +1,53 @@
+#include <deque>
+#include <future>
+
+#include "run/feed.h"
+
+namespace reverie {
+namespace {
+
+/// A batch depends only on the seed and its update's number, so it can be drawn at any time.
+class OfflineFeed final : public Feed {
+ public:
+  OfflineFeed(const Config& config, const data::Episodes& episodes)
+      : config_(config), episodes_(episodes) {}
+
+  std::optional<int64_t> advance(const Counters& /*counters*/) override {
+    const int64_t epoch = (episodes_.steps() + config_.batch_slots() - 1) / config_.batch_slots();
+    return config_.data.updates_per_iteration.value_or(epoch);
+  }
+
+  Batch batch(const Counters& counters) override {
+    const auto launch =
+        config_.data.prefetch_batches > 0 ? std::launch::async : std::launch::deferred;
+    while (std::ssize(ahead_) <= config_.data.prefetch_batches) {
+      ahead_.push_back(std::async(launch, [this, update = counters.updates + std::ssize(ahead_)] {
+        return episodes_.batch(config_, update);
+      }));
+    }
+    Batch next = ahead_.front().get();
+    ahead_.pop_front();
+    return next;
+  }
+
+  Batch overview(int64_t most) const override { return episodes_.overview(most); }
+
+  Scalars metrics(const Counters& counters) const override {
+    const auto trained = static_cast<double>(counters.updates * config_.batch_slots());
+    return {{"trained_steps", trained},
+            {"epochs", trained / static_cast<double>(episodes_.steps())}};
+  }
+
+ private:
+  const Config& config_;
+  const data::Episodes& episodes_;
+  std::deque<std::future<Batch>> ahead_;
+};
+
+}  // namespace
+
+std::unique_ptr<Feed> offline_feed(const Plan& plan, const data::Episodes& episodes) {
+  return std::make_unique<OfflineFeed>(plan.config, episodes);
+}
+
+}  // namespace reverie

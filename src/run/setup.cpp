@@ -1,0 +1,41 @@
+#include "run/setup.h"
+
+#include "core/errors.h"
+#include "data/diagnosis.h"
+#include "report/units.h"
+
+namespace reverie {
+
+Setup::Setup(Config config, const Path& scratch, const std::function<bool()>& cancelled)
+    : plan(prepare(std::move(config), scratch, cancelled)) {}
+
+Plan Setup::prepare(Config config, const Path& scratch, const std::function<bool()>& cancelled) {
+  const bool has_data = !config.data.paths.empty();
+  if (config.clones() && !has_data)
+    throw InputError("algorithm={} learns from recorded data; give --data PATH", config.algorithm);
+  std::optional<EnvDescription> env;
+  if (!config.is_offline()) {
+    envs = open_envs(
+        config,
+        {.size = config.num_envs, .workers = config.num_env_runners, .cancelled = cancelled});
+    env = envs->description();
+    if (!has_data) return {config, *env};
+  } else if (!config.env.empty()) {
+    env = open_envs(config, {.cancelled = cancelled})->description();
+  }
+
+  const data::Recording recording(config, {.env = env, .scratch = scratch, .cancelled = cancelled});
+  dataset.emplace(recording, config, scratch);
+  warnings = data::diagnose(recording, config);
+  data_summary = fmt::format("{} steps in {} episodes", format_count(recording.steps()),
+                             format_count(std::ssize(recording.episodes())));
+  if (const int64_t held = dataset->held_out.stream->episodes(); held > 0) {
+    data_summary += fmt::format(", of which {} held out", format_count(held));
+  } else if (config.clones() && !env && config.data.held_out != 0) {
+    warnings.emplace_back("There is only one episode, so none is held out.");
+  }
+  config.data.action_units = recording.normalized() ? "normalized" : "env";
+  return {config, env.value_or(EnvDescription{.spaces = dataset->spaces}), dataset->memory_bytes};
+}
+
+}  // namespace reverie

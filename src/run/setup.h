@@ -1,0 +1,23 @@
+#pragma once
+
+#include "data/dataset.h"
+#include "run/plan.h"
+
+namespace reverie {
+
+/// What a run needs from outside, opened and checked before anything is written.
+struct Setup {
+  /// Throws InputError, and Cancelled. Data that does not fit in memory goes near `scratch`.
+  Setup(Config config, const Path& scratch, const std::function<bool()>& cancelled);
+
+  std::unique_ptr<EnvPool> envs;  // Only if training plays them.
+  std::optional<data::Dataset> dataset;
+  std::string data_summary;
+  std::vector<std::string> warnings;
+  Plan plan;
+
+ private:
+  Plan prepare(Config config, const Path& scratch, const std::function<bool()>& cancelled);
+};
+
+}  // namespace reverie
