@@ -3,10 +3,20 @@ find_package(GTest REQUIRED)
 set(base_tests
     core/config_test.cpp
     core/random_test.cpp
+    data/dataset_test.cpp
+    data/parsers_test.cpp
     env/actions_test.cpp
-    replay/replay_test.cpp)
+    replay/replay_test.cpp
+    replay/tape_test.cpp)
 add_executable(base_tests ${base_tests})
-target_link_libraries(base_tests PRIVATE reverie_base GTest::gtest_main GTest::gmock)
+target_link_libraries(base_tests PRIVATE reverie_data GTest::gtest_main GTest::gmock)
+target_include_directories(base_tests PRIVATE .)
+target_compile_definitions(base_tests PRIVATE SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/data/seeds")
+
+# Needs Clang; `./dev fuzz` builds it.
+add_executable(fuzz EXCLUDE_FROM_ALL data/fuzz.cpp)
+target_include_directories(fuzz PRIVATE .)
+target_link_libraries(fuzz PRIVATE reverie_data -fsanitize=fuzzer)
 
 set(torch_tests
     nn/arena_test.cpp

@@ -33,10 +33,20 @@ def result(*words, **options):
 
 def refusal(*words, **options):
     """The one line of a command that must be refused."""
-    done = run(*words, **options)
+    done = run(*words, timeout=120, **options)
     assert (done.returncode, done.stdout) == (2, ""), done.stderr
     assert len(done.stderr.splitlines()) == 1, done.stderr
     return done.stderr
+
+
+def peak_megabytes(*words):
+    """A small process stands between, since a child's peak starts from its parent's size."""
+    measure = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = ["python", "-c", measure, "reverie", *map(str, words)]
+    return int(subprocess.check_output(command).split()[-1]) * 1024 / 1e6
 
 
 def train(out, env, *settings):
@@ -51,6 +61,6 @@ def manifest(folder, which="latest"):
     return json.loads((Path(folder) / "checkpoints" / which / "manifest.json").read_text())
 
 
-def weights(folder):
-    arrays = load_file(Path(folder) / "checkpoints/latest/weights.safetensors")
+def weights(folder, which="latest"):
+    arrays = load_file(Path(folder) / "checkpoints" / which / "weights.safetensors")
     return {name: array.tobytes() for name, array in arrays.items()}

@@ -2,6 +2,7 @@
 #include <functional>
 
 #include "kernels/targets.h"
+#include "nn/activation.h"
 #include "nn/layers.h"
 #include "nn/product.h"
 #include "nn/testing.h"
@@ -64,6 +65,15 @@ class Fused : public ::testing::TestWithParam<std::string> {
 
   Random random;
 };
+
+TEST_P(Fused, Tanh) {
+  const Operation tanh = [](const Tensors& x) { return nn::tanh(x[0]); };
+  for (const int64_t width : kWidths) {
+    for (const double scale : {1e-3, 1.0, 50.0}) expect_twins(tanh, {scale * strided(300, width)});
+  }
+  const nn::KernelScope scope(Kernels::kFused);
+  EXPECT_TRUE(std::isnan(number(nn::tanh(at::full({1, 1}, NAN)))));
+}
 
 TEST_P(Fused, Product) {
   for (const auto [rows, depth, columns] : std::vector<std::array<int64_t, 3>>{

@@ -1,0 +1,66 @@
+"""Times RLlib's Pendulum cloning example against a plain script, and reading against data size."""
+
+import argparse
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from command import processor, run_json
+
+PEER = Path(__file__).resolve().parent / "cloning_peer.py"
+
+
+def seconds(*words: str | Path, env: Mapping[str, str] | None = None) -> float:
+    """Of the whole process."""
+    start = time.perf_counter()
+    run_json(*words, env=env)
+    return time.perf_counter() - start
+
+
+def compare(data: Path, scratch: Path, turns: int) -> None:
+    ours: list[float] = []
+    theirs: dict[int, list[float]] = {1: [], len(os.sched_getaffinity(0)): []}
+    for turn in range(turns):
+        settings = ("--preset", "pendulum-bc", "stop.updates=350", "--json")
+        ours.append(
+            seconds("reverie", "train", "--data", data, *settings, "--out", scratch / f"{turn}")
+        )
+        for threads, times in theirs.items():
+            env = os.environ | {"OMP_NUM_THREADS": str(threads)}
+            times.append(seconds(sys.executable, PEER, data, env=env))
+    our_time, their_time = statistics.median(ours), min(map(statistics.median, theirs.values()))
+    print(f"Script {their_time:.1f} s, Reverie {our_time:.2f} s: {their_time / our_time:.1f}x.")
+
+
+def scale(data: Path, scratch: Path, turns: int) -> None:
+    """Both sizes are large, and the time to start the program is taken off."""
+    idle = min(seconds("reverie", "presets", "--json") for _ in range(turns))
+    times = []
+    for copies in (10, 100):
+        folder = scratch / f"copies-{copies}"
+        for copy in range(copies):
+            shutil.copytree(data, folder / str(copy))
+        whole = min(seconds("reverie", "data", "inspect", folder, "--json") for _ in range(turns))
+        times.append(whole - idle)
+        print(f"Reading {copies} copies: {times[-1]:.2f} s.")
+    print(f"Ten times the data takes {times[1] / times[0]:.1f} times as long.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench cloning", description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder pendulum-v1_large, from Ray's sources")
+    parser.add_argument("--turns", type=int, default=3, help="runs of each side")
+    args = parser.parse_args()
+    print(f"On {processor()}.", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        compare(args.data, Path(scratch), args.turns)
+        scale(args.data, Path(scratch), args.turns)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,87 @@
+"""Two tasks for learning from data, with scripted players that write their episodes as CSV."""
+
+import csv
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+Player = Callable[[Any], Any]
+
+
+class Corridor(gymnasium.Env[int, int]):
+    """In each cell one of four actions leads on, and the others back. Only the far end pays.
+
+    Random play gets there in fewer than one episode in a thousand.
+    """
+
+    FORWARD = (2, 0, 3, 1, 1, 3, 0, 2, 3, 0, 1, 2)
+    STEPS = 30
+
+    def __init__(self) -> None:
+        self.observation_space = gymnasium.spaces.Discrete(len(self.FORWARD) + 1)  # type: ignore[assignment]
+        self.action_space = gymnasium.spaces.Discrete(4)  # type: ignore[assignment]
+        self.cell = self.steps = 0
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[int, dict[str, Any]]:
+        self.cell = self.steps = 0
+        return self.cell, {}
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        self.steps += 1
+        self.cell = self.cell + 1 if action == self.FORWARD[self.cell] else max(self.cell - 1, 0)
+        arrived = self.cell == len(self.FORWARD)
+        return self.cell, float(arrived), arrived, self.steps == self.STEPS, {}
+
+
+def swing_up(observation: Any) -> float:
+    """Pumps energy into a pendulum, and balances it near the top."""
+    cos, sin, spin = observation
+    if cos > 0.9:
+        return float(-10 * np.arctan2(sin, cos) - 2 * spin)
+    missing_energy = 15 * (1 - cos) - spin**2 / 2
+    return float(np.clip(missing_energy, -2, 2) * np.sign(spin))
+
+
+def record(path: Path, env: gymnasium.Env[Any, Any], players: Iterable[Player]) -> float:
+    """Writes one episode for each player, and returns their mean return."""
+    rows, returns = [], []
+    for episode, player in enumerate(players):
+        observation, done, total = env.reset(seed=episode)[0], False, 0.0
+        while not done:
+            action = player(observation)
+            following, reward, terminated, truncated, _ = env.step(action)
+            row = {"reward": reward, "terminated": terminated, "truncated": truncated}
+            for name, value in ("obs", observation), ("action", action), ("next_obs", following):
+                row |= {f"{name}_{i}": number for i, number in enumerate(np.ravel(value))}
+            rows.append(row)
+            observation, done, total = following, terminated or truncated, total + float(reward)
+        returns.append(total)
+    with path.open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    return float(np.mean(returns))
+
+
+def record_corridor(path: Path) -> float:
+    """Ten walks that take a random action one time in ten."""
+    rng = np.random.default_rng(0)
+
+    def walk(cell: int) -> int:
+        return int(rng.integers(4)) if rng.random() < 0.1 else Corridor.FORWARD[cell]
+
+    return record(path, Corridor(), [walk] * 10)
+
+
+def record_pendulum(path: Path, good: int, poor: int) -> float:
+    """`good` episodes of `swing_up` with a little noise, then `poor` ones of random torques."""
+    rng = np.random.default_rng(0)
+
+    def skilled(observation: Any) -> Any:
+        return np.clip(swing_up(observation) + rng.normal(0, 0.3, 1), -2, 2)
+
+    players = [skilled] * good + [lambda _: rng.uniform(-2, 2, 1)] * poor
+    return record(path, gymnasium.make("Pendulum-v1"), players)

@@ -1,0 +1,85 @@
+"""Trains on recorded data with several seeds, and prints each final policy's mean return."""
+
+import argparse
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import demonstrations
+from command import run_json
+
+CORRIDOR = f"{demonstrations.__file__}:Corridor"
+CORRIDOR_RUN = (
+    *("--preset", "quick", "stop.env_steps=4000", "evaluation_interval=0", "symlog_obs=false"),
+    *("actor_lr=1e-3", "world_model_lr=3e-3", "batch_length_T=8", "horizon_H=8"),
+)
+# The example's network, batch and rate, with nothing that belongs to its data set.
+EXAMPLE = ("algorithm=bc", "train_batch_size_per_learner=1024", "lr=8e-4", "stop.updates=2000")
+
+
+@dataclass
+class Task:
+    env: str
+    data: Path | None
+    settings: tuple[str, ...]
+    episodes: int = 1000  # 0 reports how the run itself stopped.
+
+
+def own_tasks(folder: Path) -> dict[str, Task]:
+    mixture, walks = folder / "mixture.csv", folder / "walks.csv"
+    demonstrations.record_pendulum(mixture, good=30, poor=70)
+    demonstrations.record_corridor(walks)
+    return {
+        "mixture-bc": Task("Pendulum-v1", mixture, ("--preset", "clone")),
+        "mixture-marwil": Task("Pendulum-v1", mixture, ("--preset", "clone", "algorithm=marwil")),
+        "corridor-alone": Task(CORRIDOR, None, CORRIDOR_RUN, 100),
+        "corridor-shown": Task(CORRIDOR, walks, CORRIDOR_RUN, 100),
+    }
+
+
+def sample_tasks(samples: Path) -> dict[str, Task]:
+    rllib, preset = samples / "rllib-parquet-rows", ("--preset", "pendulum-bc")
+    return {
+        "example": Task("Pendulum-v1", rllib / "pendulum-v1_large", preset, 0),
+        "example-350": Task(
+            "Pendulum-v1", rllib / "pendulum-v1_large", (*preset, "stop.updates=350")
+        ),
+        "enormous": Task("Pendulum-v1", rllib / "pendulum-v1_enormous", EXAMPLE),
+        "minari": Task("Pendulum-v1", samples / "minari/pendulum/expert-hdf5-v0", EXAMPLE),
+        "cartpole": Task("CartPole-v1", rllib / "cartpole-v1_large", EXAMPLE),
+    }
+
+
+def train(task: Task, seed: int, out: Path) -> str:
+    data = ["--data", str(task.data)] if task.data else []
+    settings = [*task.settings, f"seed={seed}", "threads=1"]
+    run = run_json("reverie", "train", task.env, *data, *settings, "--out", out, "--json")
+    if task.episodes == 0:
+        return f"{run['stopped_by']} at {run['updates']}"
+    played = run_json("reverie", "eval", out, "--episodes", str(task.episodes), "--json")
+    return f"{played['mean_return']:.4g}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench offline", description=__doc__)
+    parser.add_argument("--samples", type=Path, help="a folder of public data sets; see the docs")
+    parser.add_argument("--tasks", nargs="+", help="all of them, by default")
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
+    parser.add_argument("--jobs", type=int, default=2)
+    args = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(args.jobs) as pool:
+        tasks = own_tasks(Path(scratch)) | (sample_tasks(args.samples) if args.samples else {})
+        print("| task |", " | ".join(f"seed {seed}" for seed in args.seeds), "|")
+        print("|---" * (len(args.seeds) + 1) + "|", flush=True)
+        for name in args.tasks or tasks:
+            runs = [
+                pool.submit(train, tasks[name], seed, Path(scratch, f"{name}-{seed}"))
+                for seed in args.seeds
+            ]
+            print(f"| {name} |", " | ".join(run.result() for run in runs), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

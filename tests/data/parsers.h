@@ -1,0 +1,53 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "core/errors.h"
+#include "data/cells/cell.h"
+#include "data/cells/documents.h"
+#include "data/cells/packed.h"
+#include "data/cells/pickle.h"
+#include "data/formats/formats.h"
+#include "data/formats/rllib_episode.h"
+#include "data/formats/spaces.h"
+
+/// The parsers that are ours, as the property tests and the fuzzer drive them. On any bytes, each
+/// must return or throw InputError.
+namespace reverie::testing {
+
+/// Hands the text over `stride` bytes at a time.
+inline data::Lines lines_of(std::string_view text, size_t stride = 1 << 20) {
+  return data::Lines([text, stride](std::span<char> buffer) mutable {
+    const size_t count = text.copy(buffer.data(), std::min(stride, buffer.size()));
+    text.remove_prefix(count);
+    return count;
+  });
+}
+
+inline std::vector<data::Piece> read_text(std::string_view text) {
+  std::vector<data::Piece> pieces;
+  const auto run = [&](const data::Reading::Task& task) {
+    std::ranges::move(task().pieces, std::back_inserter(pieces));
+  };
+  data::read_text(lines_of(text), {.config = DataConfig(), .submit = run});
+  return pieces;
+}
+
+struct Parser {
+  std::string_view name;  // Also that of its sample in seeds/.
+  void (*parse)(std::string_view bytes);
+};
+
+constexpr auto kParsers = std::to_array<Parser>({
+    {"pickle", [](std::string_view bytes) { data::unpickle_array(bytes); }},
+    {"old-pickle", [](std::string_view bytes) { data::unpickle_array(bytes); }},
+    {"packed", [](std::string_view bytes) { data::unpack(bytes); }},
+    {"episode", [](std::string_view bytes) { data::decode_episodes({bytes}, 0); }},
+    {"space", [](std::string_view bytes) { data::from_minari_space(std::string(bytes), kAction); }},
+    {"csv", [](std::string_view bytes) { read_text(bytes); }},
+    {"steps", [](std::string_view bytes) { read_text(bytes); }},
+    {"batches", [](std::string_view bytes) { read_text(bytes); }},
+});
+
+}  // namespace reverie::testing

@@ -1,0 +1,84 @@
+"""Real files, against the figures that RLlib's, Minari's and h5py's own readers gave."""
+
+import json
+
+import numpy as np
+import pytest
+from program import result, run
+from samples import SAMPLES, TRUTH, needs_samples
+
+pytestmark = needs_samples
+
+LARGE = SAMPLES / "rllib-parquet-rows/pendulum-v1_large"
+
+
+@pytest.mark.parametrize("name", TRUTH or ["none"])
+def test_every_figure_is_reproduced(name):
+    truth, found = TRUTH[name], result("data", "inspect", SAMPLES / name)
+    ours = {
+        "steps": found["steps"],
+        "episodes": found["episodes"],
+        "mean_return": found["mean_return"],
+        "terminal_flags": found["terminations"],
+        "truncation_flags": found["truncations"],
+        "first_obs": found["first_step"]["observation"],
+        "first_action": found["first_step"]["action"],
+        "first_reward": found["first_step"]["reward"],
+        "sum_actions": found["sum_actions"],
+        "sum_obs": found["sum_observations"],
+        "sum_rewards": found["mean_return"] * found["episodes"],
+        "action_min": found["action_range"][0],
+        "action_max": found["action_range"][1],
+    }
+    assert ours.keys() == truth.keys()
+    for key, value in ours.items():
+        np.testing.assert_allclose(np.ravel(value), np.ravel(truth[key]), 1e-10, err_msg=key)
+
+
+def test_every_packed_cell_is_reproduced(tmp_path):
+    lines = (SAMPLES / "rllib-packed-cells/cells.jsonl").read_text().splitlines()
+    assert len(lines) == 11
+    for cell in map(json.loads, lines):
+        step = tmp_path / "step.json"
+        step.write_text(json.dumps({"obs": cell["packed"], "actions": 0}))
+        found = result("data", "inspect", step)
+        assert found["sum_observations"] == cell["sum"], cell["name"]
+        assert found["first_step"]["observation"][:8] == cell["first_values_c_order"]
+        dtype = np.dtype(cell["dtype"]).name
+        assert f"{cell['shape']} {dtype}" in run("data", "inspect", step).stdout
+
+
+def warnings(name, *settings):
+    return result("data", "inspect", SAMPLES / name, "--env", "Pendulum-v1", *settings)["warnings"]
+
+
+def test_rllibs_example_data_is_found_not_to_fit():
+    observations, actions, dones = warnings(LARGE)
+    assert "data.obs_scale and data.obs_offset" in observations
+    assert "appear to be in the environment's units" in actions
+    assert "18.8% lie outside" in actions
+    assert "data.action_units=env and data.clip_actions=true" in actions
+    assert "data.dones=truncated" in dones
+    assert warnings(LARGE, "--preset", "pendulum-bc") == []
+
+
+def test_training_on_it_warns_unless_it_is_mapped(tmp_path):
+    words = ("train", "Pendulum-v1", "--data", LARGE, "stop.updates=1")
+    assert "data.obs_scale" in run(*words, "algorithm=bc", "--out", tmp_path / "a").stderr
+    assert "warning" not in run(*words, "--preset", "pendulum-bc", "--out", tmp_path / "b").stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "advice"),
+    [
+        ("rllib-parquet-rows/pendulum-v1_enormous", (), None),
+        ("minari/pendulum/expert-hdf5-v0", (), None),
+        ("d4rl-flat/pendulum_v1.1.0.h5", (), None),
+        ("rllib-2.54-episodes/pendulum", (), "units=normalized and data.clip_actions=true"),
+        ("rllib-samplebatch-json/pendulum_replay_first400.json", ("algorithm=bc",), "units=env."),
+        ("minari/pendulum/expert-hdf5-v0", ("data.action_units=normalized",), "units=env."),
+    ],
+)
+def test_action_units_are_told_apart(name, settings, advice):
+    found = warnings(name, *settings)
+    assert [advice in text for text in found] == ([True] if advice else []), found
