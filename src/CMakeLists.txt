@@ -23,8 +23,10 @@ embed(presets.inc presets yaml quick cartpole pendulum frozenlake-2x2 frozenlake
       atari-200m dmc-vision adroit-xl clone pendulum-bc)
 embed(worker.inc worker py boot reverie_spaces reverie_suites reverie_loading reverie_worker)
 set(base_sources
+    core/archive.cpp
     core/array.cpp
     core/base64.cpp
+    core/canvas.cpp
     core/config.cpp
     core/config_io.cpp
     core/errors.cpp
@@ -53,13 +55,19 @@ set(base_sources
     replay/replay.cpp
     replay/stream.cpp
     replay/tape.cpp
+    report/chart.cpp
+    report/comparison.cpp
+    report/curves.cpp
+    report/event_file.cpp
+    report/image_files.cpp
     report/metrics_log.cpp
+    report/page.cpp
     report/progress.cpp
     report/units.cpp)
 add_library(reverie_base STATIC ${base_sources})
 target_include_directories(reverie_base PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_link_libraries(reverie_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json
-                                   PRIVATE yaml-cpp::yaml-cpp)
+target_link_libraries(reverie_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB
+                                   PRIVATE GIF::GIF PNG::PNG yaml-cpp::yaml-cpp)
 
 add_subdirectory(data)
 
@@ -109,17 +117,23 @@ set(run_sources
     run/checkpoint.cpp
     run/collector.cpp
     run/data_sets.cpp
+    run/dreams.cpp
     run/episode.cpp
     run/evaluation.cpp
     run/evaluator.cpp
     run/inspect.cpp
+    run/journal.cpp
     run/offline_feed.cpp
     run/online_feed.cpp
     run/plan.cpp
+    run/report.cpp
     run/run_folder.cpp
     run/setup.cpp
+    run/shelf.cpp
     run/stop.cpp
-    run/train.cpp)
+    run/train.cpp
+    run/trainer.cpp
+    run/training_state.cpp)
 add_library(reverie_run STATIC ${run_sources})
 target_link_libraries(reverie_run PUBLIC reverie_data PRIVATE reverie_torch)
 

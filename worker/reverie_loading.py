@@ -52,8 +52,10 @@ def import_file(path: Path) -> ModuleType:
     return module
 
 
-def call(maker: Any, arguments: dict[str, Any], *given: Any) -> Any:
+def call(maker: Any, arguments: dict[str, Any], extras: dict[str, Any], *given: Any) -> Any:
+    """`extras` are passed only where the maker names them."""
     signature = inspect.signature(maker)
+    arguments = arguments | {k: v for k, v in extras.items() if k in signature.parameters}
     if list(signature.parameters) in (["config"], ["env_config"]):  # As RLlib calls them.
         return maker(arguments)
     try:
@@ -91,25 +93,30 @@ def make_registered(
 
 
 def make(
-    name: str, arguments: dict[str, Any], repeat: int | None, limit: int | None
+    name: str,
+    arguments: dict[str, Any],
+    repeat: int | None,
+    limit: int | None,
+    renders: bool = False,
 ) -> gym.Env[Any, Any]:
     """`limit` replaces a registered time limit; the caller enforces it for all."""
+    extras = {"render_mode": "rgb_array"} if renders else {}
     if name.startswith("DMC/"):
-        control: Control = call(Control, arguments, name, repeat or 2)
+        control: Control = call(Control, arguments, extras, name, repeat or 2)
         return control
     if name.endswith(".py"):
         raise InputError(f"name a class or a function in the file, as in {name}:MyEnv")
     source, _, member = name.rpartition(":")
     if not source:
-        return make_registered(name, arguments, repeat, limit)
+        return make_registered(name, arguments | extras, repeat, limit)
 
     is_file = source.endswith(".py")
     module = import_file(Path(source)) if is_file else importlib.import_module(source)
     if not callable(getattr(module, member, None)):
         if member.isidentifier() and member not in gym.registry:
             raise InputError(f"{source} has no class or function '{member}'")
-        return make_registered(member, arguments, repeat, limit)
-    env = call(getattr(module, member), arguments)
+        return make_registered(member, arguments | extras, repeat, limit)
+    env = call(getattr(module, member), arguments, extras)
     if not isinstance(env, gym.Env):
         raise InputError(f"{name} gave a {type(env).__name__}, which is not a gymnasium.Env")
     for space in ("observation_space", "action_space"):

@@ -77,9 +77,15 @@ class Control(gym.Env[Any, Any]):
     """A task of the DeepMind Control Suite, from its state or from a camera."""
 
     def __init__(
-        self, name: str, repeat: int, from_pixels: bool = False, camera: int | None = None
+        self,
+        name: str,
+        repeat: int,
+        from_pixels: bool = False,
+        camera: int | None = None,
+        render_mode: str | None = None,
     ) -> None:
-        choose_renderer(from_pixels)
+        self.render_mode = render_mode
+        choose_renderer(from_pixels or render_mode is not None)
         from dm_control import suite
 
         task = tuple(name.split("/")[1:])
@@ -119,6 +125,9 @@ class Control(gym.Env[Any, Any]):
                 break
         terminated = moment.last() and moment.discount == 0
         return self.observe(moment), total, terminated, moment.last() and not terminated, {}
+
+    def render(self) -> Any:
+        return self.env.physics.render(240, 320, camera_id=self.camera)
 
     def close(self) -> None:
         self.env.physics.free()

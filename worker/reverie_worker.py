@@ -21,6 +21,7 @@ DONE, WRONG_INPUT, FAILED = b"\0", b"\1", b"\2"
 SKIP, SEEDED = 0, 2
 LENGTH = struct.Struct("<Q")
 RESET = struct.Struct("<BQ")
+SIDES = struct.Struct("<qq")
 OUTCOME = struct.Struct("<d??Q")
 
 
@@ -39,7 +40,9 @@ class Player:
 
     def __init__(self, setup: dict[str, Any]) -> None:
         self.limit = setup["max_episode_steps"]
-        self.env = make(setup["env"], setup["env_config"], setup["action_repeat"], self.limit)
+        self.env = make(
+            setup["env"], setup["env_config"], setup["action_repeat"], self.limit, setup["renders"]
+        )
         self.actions = Actions(
             self.env.action_space, setup["action_bounds"], setup["normalize_actions"]
         )
@@ -56,6 +59,7 @@ class Player:
             "readings": self.observations.readings,
             "layouts": {"observation": self.observations.layout, "action": self.actions.layout},
             "time_limit": self.limit or (spec.max_episode_steps if spec else None),
+            "frames_per_second": self.env.metadata.get("render_fps"),
             "solved_return": spec.reward_threshold if spec else None,
         }
 
@@ -128,9 +132,17 @@ class Worker:
                 offset += player.actions.record.itemsize
         return b"".join(replies)
 
+    def render(self, request: bytes) -> bytes:
+        env = self.players[0].env
+        picture = np.asarray(env.render() if env.render_mode == "rgb_array" else None)
+        if picture.ndim != 3 or picture.shape[2] < 3:
+            return SIDES.pack(0, 0)
+        return SIDES.pack(*picture.shape[:2]) + picture[..., :3].astype(np.uint8).tobytes()
+
     def answer(self, request: bytes) -> bytes:
         try:
-            return DONE + {b"O": self.open, b"R": self.reset, b"S": self.step}[request[:1]](request)
+            handlers = {b"O": self.open, b"R": self.reset, b"S": self.step, b"V": self.render}
+            return DONE + handlers[request[:1]](request)
         except Exception as error:
             return self.explain(error)
 

@@ -5,7 +5,7 @@
 
 #include "core/config_io.h"
 #include "data/sources.h"
-#include "run/run_folder.h"
+#include "run/shelf.h"
 
 namespace reverie::cli {
 namespace {
@@ -33,12 +33,12 @@ Config config_of(const Arguments& arguments) {
   }
   Config config = load_config(layers);
   anchor_paths(config);
-  for (std::string& path : config.data.paths) path = data::absolute_source(path);
+  data::anchor_paths(config.data);
   return config;
 }
 
 Checkpoint checkpoint_of(const Arguments& arguments) {
-  return load_checkpoint(RunFolder::find_checkpoint(arguments.run, arguments.checkpoint));
+  return open_checkpoint(arguments.run, arguments.checkpoint, stderr);
 }
 
 std::function<bool()> catch_signals() {
@@ -47,6 +47,7 @@ std::function<bool()> catch_signals() {
   std::signal(SIGTERM, note);
   if (std::signal(SIGHUP, note) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // Under nohup.
   std::signal(SIGPIPE, SIG_IGN);  // A closed pipe costs the progress lines, not the run.
+  std::signal(SIGXFSZ, SIG_IGN);  // A quota on file sizes then fails as a full disk does.
   return [] { return received_signal != 0; };
 }
 

@@ -6,14 +6,15 @@
 #include "core/config_io.h"
 #include "core/errors.h"
 #include "core/presets.h"
-#include "core/safetensors.h"
 #include "core/settings.h"
 #include "core/yaml.h"
 #include "report/units.h"
 #include "run/bench.h"
 #include "run/briefing.h"
 #include "run/check_env.h"
+#include "run/dreams.h"
 #include "run/inspect.h"
+#include "run/report.h"
 #include "run/train.h"
 
 namespace reverie::cli {
@@ -35,34 +36,27 @@ Plan plan_of(const Arguments& arguments) {
   return {config, {.spaces = Spaces::parse(*arguments.observation, *arguments.action)}};
 }
 
-void check_dream_file(const Path& file) {
-  if (file.extension() != ".safetensors") {
-    throw InputError(
-        "--out: got '{}'; expected a .safetensors file, since pictures of dreams are "
-        "not available yet",
-        file.string());
+/// Before any work is done for it.
+void check_output(const char* flag, const Path& file, std::string_view extension = "") {
+  if (!extension.empty() && lowercase(file.extension().string()) != extension) {
+    throw InputError("{}: got '{}'; expected a {} file", flag, file.string(), extension);
   }
-  if (const Path folder = absolute(file).parent_path(); !is_directory(folder)) {
-    throw InputError("--out: there is no folder '{}'", folder.string());
-  }
-  if (is_directory(file) || is_checkpoint(absolute(file).parent_path())) {
-    throw InputError("--out: '{}' is a folder, or lies in a checkpoint", file.string());
+  const Path folder = absolute(file).parent_path();
+  if (!is_directory(folder)) throw InputError("{}: there is no folder '{}'", flag, folder.string());
+  if (is_directory(file) || is_checkpoint(folder)) {
+    throw InputError("{}: '{}' is a folder, or lies in a checkpoint", flag, file.string());
   }
 }
 
-}  // namespace
-
-Result train(const Arguments& arguments) {
-  const Config config = config_of(arguments);
-  const auto [run_dir, counters, stopped_by] = reverie::train(
-      config, {.out = arguments.out, .messages = stderr, .interrupted = catch_signals()});
-
+Result result_of(const TrainResult& result) {
+  const auto& [run_dir, counters, stopped_by] = result;
   const std::string steps =
-      config.is_offline() ? "" : format_count(counters.env_steps) + " steps, ";
+      counters.env_steps == 0 ? "" : format_count(counters.env_steps) + " steps, ";
   std::string text = fmt::format("Stopped by {} after {}{} updates and {}.\n", stopped_by, steps,
                                  format_count(counters.updates), format_duration(counters.seconds));
-  if (counters.held_out_loss)
+  if (counters.held_out_loss) {
     text += fmt::format("The held-out loss was {:.4g}.\n", *counters.held_out_loss);
+  }
   if (counters.eval_return) {
     text += fmt::format("The last evaluation's return was {:.4g}.\n", *counters.eval_return);
   }
@@ -78,9 +72,34 @@ Result train(const Arguments& arguments) {
       .exit_status = signal_status()};
 }
 
+}  // namespace
+
+Result train(const Arguments& arguments) {
+  return result_of(
+      reverie::train(config_of(arguments),
+                     {.out = arguments.out, .messages = stderr, .interrupted = catch_signals()}));
+}
+
+Result resume(const Arguments& arguments) {
+  return result_of(reverie::resume(arguments.run, arguments.words,
+                                   {.messages = stderr, .interrupted = catch_signals()}));
+}
+
+Result report(const Arguments& arguments) {
+  const std::vector<Path> runs(arguments.words.begin(), arguments.words.end());
+  const std::string page = reverie::report(runs, stderr);
+  const Path file =
+      arguments.out.value_or(runs.size() == 1 ? runs[0] / "report.html" : "report.html");
+  check_output("--out", file, ".html");
+  write_file(file, page);
+  return {.json = {{"file", absolute(file).string()}},
+          .text = fmt::format("The report is in {}\n", file.string())};
+}
+
 Result eval(const Arguments& arguments) {
-  const Evaluation result =
-      evaluate(checkpoint_of(arguments), arguments.env, arguments.episodes, arguments.seed);
+  if (arguments.video) check_output("--video", *arguments.video, ".gif");
+  const Evaluation result = evaluate(checkpoint_of(arguments), arguments.env, arguments.episodes,
+                                     arguments.seed, arguments.video);
   return {.json = {{"episodes", arguments.episodes},
                    {"mean_return", result.mean()},
                    {"std_return", result.deviation()},
@@ -93,14 +112,20 @@ Result eval(const Arguments& arguments) {
 }
 
 Result dream(const Arguments& arguments) {
-  if (arguments.out) check_dream_file(*arguments.out);
   DreamOptions options = arguments.dream;
   options.seed = arguments.seed;
-  const Arrays outputs = reverie::dream(checkpoint_of(arguments), options);
-  if (arguments.out) write_safetensors(*arguments.out, outputs);
+  if (arguments.out) {
+    check_dream_file(*arguments.out);
+    check_output("--out", *arguments.out);
+    // A dream can be held against the truth only if it takes the same actions.
+    if (!arguments.chose_actions && !arguments.out->ends_with(".safetensors"))
+      options.actions = DreamActions::kReplayed;
+  }
+  const Dream dreamed = reverie::dream(checkpoint_of(arguments), options);
+  if (arguments.out) write_dream(*arguments.out, dreamed);
 
   Result result;
-  for (const auto& [name, array] : outputs) {
+  for (const auto& [name, array] : dreamed.outputs) {
     result.json["shapes"][name] = array.shape();
     result.text += fmt::format("{:<35} {:<9}{}\n", name, name_of(array.dtype()), array.shape());
   }
@@ -116,7 +141,8 @@ Result describe(const Arguments& arguments) {
                      {"critic", plan.parameters.critic}}},
                    {"memory_mb",
                     {{"training", std::ceil((plan.training_bytes + plan.data_bytes) / 1e6)},
-                     {"replay", std::ceil(plan.replay_bytes / 1e6)}}}},
+                     {"replay", std::ceil(plan.replay_bytes / 1e6)},
+                     {"peak", std::ceil(plan.peak_bytes() / 1e6)}}}},
           .text = summary(plan)};
 }
 

@@ -21,6 +21,7 @@ struct Arguments {
   std::optional<std::string> action;
   std::optional<std::string> env;
   std::optional<std::string> out;
+  std::optional<std::string> video;
   std::string run;
   std::string checkpoint = "latest";
   int64_t episodes = 10;
@@ -28,6 +29,7 @@ struct Arguments {
   std::optional<int64_t> steps;
   int64_t seed = 0;
   bool explore = false;
+  bool chose_actions = false;
   DreamOptions dream;
 };
 
@@ -39,6 +41,8 @@ struct Result {
 };
 
 Result train(const Arguments& arguments);
+Result resume(const Arguments& arguments);
+Result report(const Arguments& arguments);
 Result eval(const Arguments& arguments);
 Result dream(const Arguments& arguments);
 Result data_inspect(const Arguments& arguments);

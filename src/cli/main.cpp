@@ -29,9 +29,15 @@ class CommandLine {
         ->type_name("DIR");
     add_data(command);
 
+    command = add("resume", resume, "Go on with a run, from its last checkpoint");
+    command->add_option("DIR", arguments_.run, "A run's folder")->required()->type_name("");
+    command->add_option("ARGS", arguments_.words, "Settings to change, as key=value")
+        ->type_name("");
+
     command = add("eval", eval, "Play episodes with a trained agent");
     add_play(command);
-    add_later(command, "--video");
+    command->add_option("--video", arguments_.video, "A .gif file for the first episode")
+        ->type_name("FILE");
 
     command = add("dream", dream, "Let a trained agent watch a few steps and imagine the rest");
     add_run(command);
@@ -40,9 +46,20 @@ class CommandLine {
     command
         ->add_option_function<std::string>(
             "--actions", [this](auto& name) { choose_actions(name); },
-            "actor, replayed or random [actor]")
+            "actor, replayed or random [actor; for a picture, replayed]")
         ->type_name("MODE");
-    command->add_option("--out", arguments_.out, "A .safetensors file for the dream")
+    command
+        ->add_option(
+            "--out", arguments_.out,
+            "Truth, dream and error as .gif, .png, .svg or .html; or the arrays as .safetensors")
+        ->type_name("FILE");
+
+    command = add("report", report,
+                  "Write a page with the curves, the settings and a dream of some runs");
+    command->add_option("DIR", arguments_.words, "Run folders")->required()->type_name("");
+    command
+        ->add_option("--out", arguments_.out,
+                     "[report.html, inside the folder if there is just one]")
         ->type_name("FILE");
 
     add_data_commands();
@@ -195,24 +212,18 @@ class CommandLine {
                fmt::format("{} [{}]", help, variable));
   }
 
-  static void add_later(CLI::App* command, const std::string& name) {
-    command
-        ->add_option_function<std::string>(
-            name, [=](const std::string&) { throw InputError("{} is not available yet", name); })
-        ->group("");
-  }
-
   void choose_actions(const std::string& typed) {
     const std::vector<std::string> modes = {"actor", "replayed", "random"};  // As DreamActions.
     std::string mode;
     kind::choice(mode, modes).assign("--actions", typed);
+    arguments_.chose_actions = true;
     arguments_.dream.actions =
         static_cast<DreamActions>(std::ranges::find(modes, mode) - modes.begin());
   }
 
   void check_command(const std::string& name) const {
     if (name.starts_with('-') || std::ranges::find(names_, name) != names_.end()) return;
-    for (const char* later : {"resume", "export", "import-rllib", "report"}) {
+    for (const char* later : {"export", "import-rllib"}) {
       if (name == later) throw InputError("`{}` is not available yet", name);
     }
     throw InputError("unknown command '{}'; choose from {}", excerpt(name),

@@ -1,7 +1,6 @@
 #include "cloning/cloning.h"
 
 #include "cloning/learner.h"
-#include "core/errors.h"
 #include "nn/compute.h"
 
 namespace reverie::cloning {
@@ -34,10 +33,12 @@ class ClonedPolicy final : public Policy {
     return layout.from_vector(policy.sample(uniform[0], normal[0], layout));
   }
 
+  void keep(const Archive& archive) override { archive("steps", steps_); }
+
  private:
   Model model_;
   PolicyOptions options_;
-  uint64_t steps_ = 0;
+  int64_t steps_ = 0;
 };
 
 class Cloner final : public Agent {
@@ -72,13 +73,21 @@ class Cloner final : public Agent {
 
   Scalars metrics() const override { return learner_.metrics(); }
 
+  int64_t skipped_steps() const override { return learner_.skipped_steps(); }
+
+  // It has no world model.
+  Arrays details() const override { return {}; }
   Arrays dream(const Batch& /*batch*/, const DreamOptions& /*options*/) const override {
-    throw InputError("a cloned policy has no world model to dream with");
+    return {};
   }
+  Arrays reconstruct(const Batch& /*batch*/) const override { return {}; }
 
   Arrays weights() const override { return nn::to_arrays(state()); }
   void load_weights(const Arrays& weights) override { nn::assign(state(), weights); }
   Arrays optimizer_state() const override { return nn::to_arrays(learner_.optimizer_state()); }
+  void load_optimizer_state(const Arrays& state) override {
+    nn::assign(learner_.optimizer_state(), state);
+  }
 
  private:
   Examples examples(const Batch& batch) const {

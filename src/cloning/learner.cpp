@@ -49,7 +49,8 @@ Tensor Learner::marwil_loss(const Examples& examples, const Tensor& features,
       target -
       (*network_.value)({features}).squeeze(1);  // NOLINT(bugprone-unchecked-optional-access)
   const Tensor advantage = error.detach() * return_deviation_;
-  squared_advantage_.lerp_(advantage.square().mean(), config_.advantage_rate);
+  const Tensor moved = squared_advantage_.lerp(advantage.square().mean(), config_.advantage_rate);
+  squared_advantage_.copy_(at::where(moved.isfinite(), moved, squared_advantage_));
   const Tensor weight = (config_.beta * advantage / (1e-8 + squared_advantage_.sqrt()))
                             .exp()
                             .clamp_max(kLargestWeight);

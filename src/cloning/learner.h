@@ -27,6 +27,7 @@ class Learner {
 
   /// Of the latest update.
   Scalars metrics() const;
+  int64_t skipped_steps() const { return optimizer_.skipped_steps(); }
   /// What it has learned beside the network's weights.
   nn::NamedTensors state() const;
   nn::NamedTensors optimizer_state() const { return optimizer_.state("policy"); }

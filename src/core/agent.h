@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "core/archive.h"
 #include "core/experience.h"
 
 namespace reverie {
@@ -15,6 +16,7 @@ class Policy {
 
   /// Every array has one row for an environment. `first` marks those that were just reset.
   virtual Arrays act(const Arrays& observation, const Array& first) = 0;
+  virtual void keep(const Archive& archive) = 0;
 };
 
 struct PolicyOptions {
@@ -57,15 +59,23 @@ class Agent {
   virtual double loss(const Batch& batch) const = 0;
   /// Of the latest update.
   virtual Scalars metrics() const = 0;
+  /// The terms that the metrics are means of.
+  virtual Arrays details() const = 0;
+  /// Optimiser steps so far that were skipped, since their gradients were not finite.
+  virtual int64_t skipped_steps() const = 0;
 
   /// Watches the batch's first steps, then imagines what follows. The batch needs `burn_in`
   /// steps, and `horizon` more to replay its actions. Outputs are [horizon + 1, rows, ...], and
   /// their entry j stands for the batch's step burn_in − 1 + j.
   virtual Arrays dream(const Batch& batch, const DreamOptions& options) const = 0;
 
+  /// The observations and rewards that the model decodes while it watches, named as a dream's.
+  virtual Arrays reconstruct(const Batch& batch) const = 0;
+
   virtual Arrays weights() const = 0;
   virtual void load_weights(const Arrays& weights) = 0;
   virtual Arrays optimizer_state() const = 0;
+  virtual void load_optimizer_state(const Arrays& state) = 0;
 };
 
 }  // namespace reverie

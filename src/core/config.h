@@ -98,6 +98,7 @@ struct Config {
   double env_timeout_seconds = 60;
   int64_t seed = 0;
 
+  std::optional<std::string> init_from;
   std::string algorithm = "dreamer";
   DataConfig data;
   CloningConfig cloning;
@@ -123,6 +124,7 @@ struct Config {
 
   double training_ratio = 1024;
   int64_t replay_capacity = 1'000'000;
+  std::optional<double> replay_memory_mb;
   std::optional<int64_t> prefill_steps;
   int64_t num_envs = 1;
   int64_t rollout_fragment_length = 1;
@@ -135,6 +137,11 @@ struct Config {
   int64_t smoothing_episodes = 1;
   int64_t log_every_steps = 200;
   double checkpoint_every_seconds = 600;
+  std::optional<int64_t> checkpoint_every_steps;
+  int64_t checkpoints_kept = 3;
+  bool report_item_stats = false;
+  bool report_images = false;
+  bool report_dreams = false;
   StopConfig stop;
 
   std::string device = "auto";
@@ -145,6 +152,8 @@ struct Config {
   bool clones() const { return algorithm != "dreamer"; }
   /// Whether training plays no environment. Evaluation still may.
   bool is_offline() const { return clones() || (env.empty() && !data.paths.empty()); }
+  /// The metric that the run's progress is counted in.
+  std::string step_name() const { return is_offline() ? "updates" : "env_steps"; }
   /// The defaults for this kind of run.
   Config defaults() const;
   int64_t batch_slots() const { return clones() ? cloning.batch_size : batch_size * batch_length; }

@@ -173,6 +173,9 @@ Config load_config(const ConfigLayers& layers) {
     own.push_back(layer_of(parse_yaml(read_file(*layers.file, kLargestFile), source), source));
   }
   own.push_back(layer_of(layers.assignments));
+  if (layers.new_stop_replaces && own.size() > 1 && gives_stop(own[1])) {
+    std::erase_if(own[0], [](const auto& entry) { return entry.first.starts_with("stop."); });
+  }
   if (layers.env) own.back()["env"] = *layers.env;
   if (!layers.data.empty()) own.back()["data.path"] = layers.data;
   return combine(presets, own);

@@ -15,6 +15,7 @@ struct ConfigLayers {
   std::vector<std::string> assignments;  // key=value
   std::optional<std::string> env;
   std::vector<std::string> data;
+  bool new_stop_replaces = false;  // A stop condition among the assignments clears the file's.
 };
 
 /// Throws InputError for any wrong name, value or combination. The presets' stop conditions

@@ -17,6 +17,11 @@ class InputError : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
+/// Something that a later release stored.
+struct LaterFormat : InputError {
+  using InputError::InputError;
+};
+
 /// Thrown out of long work, once the caller has asked to stop.
 struct Cancelled : std::runtime_error {
   Cancelled() : std::runtime_error("interrupted") {}

@@ -1,12 +1,14 @@
 #include "core/files.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <fstream>
 #include <system_error>
+#include <utility>
 
 #include "core/errors.h"
 
@@ -57,6 +59,19 @@ void File::read(int64_t offset, std::span<std::byte> bytes) const {
   }
 }
 
+void File::truncate(int64_t size) const {
+  if (::ftruncate(*descriptor_, size) != 0) fail("write");
+}
+
+void File::sync() const {
+  if (::fsync(*descriptor_) != 0 && errno != EINVAL) fail("write");  // Some folders cannot be.
+}
+
+// Some network file systems have no locks, and must not stop a run for that.
+bool File::try_lock() const {
+  return ::flock(*descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
 void File::fail(std::string_view verb) const {
   throw std::system_error(errno, std::generic_category(),
                           fmt::format("cannot {} {}", verb, path_.string()));
@@ -78,24 +93,38 @@ std::string read_file(const Path& path, size_t limit) {
   return contents;
 }
 
-void write_file(const Path& path, std::string_view contents) {
+void write_file(const Path& path, std::span<const std::span<const std::byte>> pieces) {
   const Path partial = Path(path) += ".partial";
-  std::ofstream file(partial, std::ios::binary);
-  file << contents;
-  file.close();
-  if (!file) {
-    const std::error_code cause(errno, std::generic_category());
+  try {
+    const File file(partial, O_WRONLY | O_CREAT | O_TRUNC);
+    int64_t size = 0;
+    for (const auto piece : pieces)
+      file.write(std::exchange(size, size + std::ssize(piece)), piece);
+    file.sync();
+    rename_durably(partial, path);
+  } catch (const std::system_error& error) {
     std::error_code ignored;
     std::filesystem::remove(partial, ignored);
-    throw std::system_error(cause, "cannot write " + path.string());
+    throw std::system_error(error.code(), "cannot write " + path.string());
   }
-  std::filesystem::rename(partial, path);
+}
+
+void write_file(const Path& path, std::string_view contents) {
+  write_file(path, std::array{std::as_bytes(std::span(contents))});
+}
+
+void sync_path(const Path& path) { File(path, O_RDONLY).sync(); }
+
+void rename_durably(const Path& from, const Path& to) {
+  std::filesystem::rename(from, to);
+  sync_path(std::filesystem::absolute(to).parent_path());
 }
 
 void check_format_version(const Path& path, int64_t found, int64_t newest) {
-  if (found < 1 || found > newest) {
-    throw InputError("{} has format_version {}, but this release reads only up to {}",
-                     path.string(), found, newest);
+  if (found < 1) throw InputError("{} has the impossible format_version {}", path.string(), found);
+  if (found > newest) {
+    throw LaterFormat("{} has format_version {}, but this release reads only up to {}",
+                      path.string(), found, newest);
   }
 }
 

@@ -22,6 +22,11 @@ class File {
   void write(int64_t offset, std::span<const std::byte> bytes) const;
   /// Fails if the file ends early.
   void read(int64_t offset, std::span<std::byte> bytes) const;
+  void truncate(int64_t size) const;
+  /// Returns once what was written would outlast a power cut.
+  void sync() const;
+  /// False if another process holds the lock. It ends with this file, or with the process.
+  bool try_lock() const;
 
  private:
   struct Close {
@@ -38,8 +43,13 @@ class File {
 /// Throws InputError if the file cannot be read or holds more than `limit` bytes.
 std::string read_file(const Path& path, size_t limit);
 
-/// Replaces the file in one step, so that a reader never sees part of it.
+/// Replaces the file in one step and durably, so that no reader or crash ever sees part of it.
+void write_file(const Path& path, std::span<const std::span<const std::byte>> pieces);
 void write_file(const Path& path, std::string_view contents);
+
+/// Syncs a file, or the names in a folder.
+void sync_path(const Path& path);
+void rename_durably(const Path& from, const Path& to);
 
 /// Throws InputError unless a stored thing's format is one that this release reads.
 void check_format_version(const Path& path, int64_t found, int64_t newest);

@@ -75,14 +75,10 @@ void write_safetensors(const Path& path, const Arrays& arrays) {
   text.resize((text.size() + 7) / 8 * 8, ' ');
 
   const uint64_t length = text.size();
-  std::string file(reinterpret_cast<const char*>(&length), sizeof(length));
-  file.reserve(sizeof(length) + length + size);
-  file += text;
-  for (const auto* entry : order) {
-    const auto bytes = entry->second.bytes();
-    file.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  }
-  write_file(path, file);
+  std::vector<std::span<const std::byte>> pieces = {std::as_bytes(std::span(&length, 1)),
+                                                    std::as_bytes(std::span(text))};
+  for (const auto* entry : order) pieces.push_back(entry->second.bytes());
+  write_file(path, pieces);
 }
 
 Arrays read_safetensors(const Path& path) {

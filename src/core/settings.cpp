@@ -22,7 +22,6 @@ constexpr auto kRefusals = std::to_array<std::pair<std::string_view, std::string
     {"actions_in_input_normalized", "set data.action_units to normalized or env"},
     {"iter_batches_kwargs*", "set prefetch_batches"},
     {"materialize_*", "set data.memory_mb"},
-    {"init_from", "not available yet"},
     {"num_cpus_*", kNoRay},
     {"map_batches_kwargs*",
      "Ray's resource settings do not apply; set threads and prefetch_batches"},
@@ -117,6 +116,7 @@ std::vector<Setting> settings_of(Config& config) {
     {"env_timeout_seconds", positive(c.env_timeout_seconds),
      "When a step or a reset counts as hung. Starting up may take five times as long."},
     {"seed", count(c.seed, 0), "With the same seed and threads, a run gives the same weights."},
+    {"init_from", text(c.init_from), "A run or a checkpoint whose weights a new run starts from."},
     {"algorithm", choice(c.algorithm, {"dreamer", "bc", "marwil"}),
      "DreamerV3, behaviour cloning, or cloning that favours the actions that went well."},
 
@@ -193,6 +193,8 @@ std::vector<Setting> settings_of(Config& config) {
 
     {"training_ratio", positive(c.training_ratio, 1e9), "Steps replayed for each step played."},
     {"replay_buffer_config.capacity", count(c.replay_capacity, 1), "Steps that the replay holds."},
+    {"replay_buffer_config.memory_mb", positive(c.replay_memory_mb),
+     "Memory for the replay; the rest lies on disk. null means half of what training leaves free."},
     {"replay_buffer_config.type", only({"EpisodeReplayBuffer"}), "The kind of replay."},
     {"prefill_steps", count(c.prefill_steps, 1),
      "Steps of random actions before training. null means one batch's worth."},
@@ -215,6 +217,11 @@ std::vector<Setting> settings_of(Config& config) {
      "Environment steps between rows of metrics.jsonl; updates, on data alone."},
     {"checkpoint_every_seconds", positive(c.checkpoint_every_seconds),
      "Time between checkpoints. Each best evaluation and the run's end also save one."},
+    {"checkpoint_every_steps", count(c.checkpoint_every_steps, 1), "The same in steps, as log_every_steps counts them."},
+    {"checkpoints_kept", count(c.checkpoints_kept, 1, 1'000'000), "How many of the last checkpoints are kept, beside the best."},
+    {"report_individual_batch_item_stats", flag(c.report_item_stats), "Log the losses' terms before they are averaged."},
+    {"report_images_and_videos", flag(c.report_images), "Log a reconstruction every 100 iterations."},
+    {"report_dream_data", flag(c.report_dreams), "Log dreams every 100 iterations."},
     {"stop.env_steps", count(c.stop.env_steps, 0), "Stop after this many environment steps."},
     {"stop.updates", count(c.stop.updates, 0), "Stop after this many updates."},
     {"stop.iterations", count(c.stop.iterations, 0), "Stop after this many iterations."},
@@ -232,9 +239,6 @@ std::vector<Setting> settings_of(Config& config) {
     {"num_learners", only({0, 1}), "Processes that share the batch."},
     {"use_curiosity", only({false}), "Reward the disagreement of an ensemble."},
     {"intrinsic_rewards_scale", only({0.1}), "The weight of curiosity."},
-    {"report_individual_batch_item_stats", only({false}), "Log unreduced losses."},
-    {"report_images_and_videos", only({false}), "Log reconstructions."},
-    {"report_dream_data", only({false}), "Log dreams."},
   };
   // clang-format on
 }

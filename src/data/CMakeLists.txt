@@ -35,7 +35,7 @@ set(data_sources
     table.cpp)
 add_library(reverie_data STATIC ${data_sources})
 target_link_libraries(reverie_data PUBLIC reverie_base Threads::Threads
-                                   PRIVATE Lz4 TurboJpeg Zip ZLIB::ZLIB)
+                                   PRIVATE Lz4 TurboJpeg Zip)
 
 if(REVERIE_ARROW)
   find_package(Parquet REQUIRED)

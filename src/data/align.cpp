@@ -145,7 +145,11 @@ void rescale(Arrays& observation, const Layout& layout, const DataConfig& config
   size_t first = 0;
   for (auto& [key, array] : observation) {
     const bool is_box = !layout.contains(key) || layout.at(key).kind == Leaf::Kind::kBox;
-    if (!is_box || array.row_shape().size() >= 3 || array.dtype() == DType::kUint8) continue;
+    const bool by_element = config.obs_scale.size() > 1 || config.obs_offset.size() > 1;
+    if (!is_box || array.dtype() == DType::kUint8 ||
+        (by_element && array.row_shape().size() >= 3)) {
+      continue;
+    }
     const size_t width = element_count(array.row_shape());
     array = cast(array, DType::kFloat64);
     const std::span<double> values = array.values<double>();

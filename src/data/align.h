@@ -12,8 +12,8 @@ namespace reverie::data {
 std::set<std::string> align(Piece& piece, const Source& source, const Layouts& layouts,
                             const std::string& owner);
 
-/// Applies `data.obs_scale` and `data.obs_offset` to the elements of every part but images and
-/// classes, in the order of their keys. `layout` may be empty.
+/// Applies `data.obs_scale` and `data.obs_offset` to the elements of every part but bytes and
+/// classes, in the order of their keys; lists also pass over images. `layout` may be empty.
 void rescale(Arrays& observation, const Layout& layout, const DataConfig& config);
 
 }  // namespace reverie::data

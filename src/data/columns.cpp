@@ -136,9 +136,10 @@ Columns::Columns(const Names& names, const DataConfig& config) {
   // A flag that was chosen for one part does not also play the part of its name.
   if (config.columns.contains("dones") && done == terminated) terminated.reset();
   if (config.columns.contains("truncateds") && truncated == terminated) terminated.reset();
+  if (config.dones == "truncated" && !done && !truncated) std::swap(done, terminated);
   episode = find.single(kEpisodes);
   const auto has = [&](const char* name) { return std::ranges::count(names, name) > 0; };
-  are_rllibs = has("obs") && has("actions") && has("new_obs");
+  are_rllibs = has("eps_id") && has("obs") && has("actions") && has("new_obs");
   if (are_rllibs) agent = find.single(kAgents);
 }
 
@@ -152,6 +153,11 @@ Names Columns::used() const {
     if (name) names.push_back(*name);
   }
   return names;
+}
+
+void refuse_column_map(const DataConfig& config) {
+  if (!config.columns.empty())
+    throw InputError("data.columns is for tables, and this holds whole episodes");
 }
 
 std::string column_names(const Columns::Parts& parts) {

@@ -24,6 +24,9 @@ struct Columns {
   bool are_rllibs = false;
 };
 
+/// For formats that are not tables: throws InputError if `data.columns` is set.
+void refuse_column_map(const DataConfig& config);
+
 /// "x, y, z"
 std::string column_names(const Columns::Parts& parts);
 

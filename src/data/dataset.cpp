@@ -93,7 +93,7 @@ Batch Episodes::batch(const Config& config, int64_t update) const {
   const uint64_t seed = derive(config.seed, Purpose::kReplay);
   if (config.clones()) return shuffled(update * config.batch_slots(), config.batch_slots(), seed);
   Rng rng(derive(seed, update));
-  return Replay(stream->spaces(), 0, 0, {stream})
+  return Replay(stream->spaces(), 0, 0, {.demonstrations = stream})
       .sample(config.batch_length, config.batch_size, rng);
 }
 

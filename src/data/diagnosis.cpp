@@ -26,6 +26,11 @@ double reach(const std::vector<double>& low, const std::vector<double>& high) {
 
 void check_observation(Warnings& warnings, const std::string& key, const Extent& seen,
                        const Leaf& leaf, const std::string& owner) {
+  if (leaf.dtype == DType::kUint8 && !seen.whole && std::ranges::max(seen.most) <= 1) {
+    warnings.push_back(
+        fmt::format("'{}' holds fractions up to 1, but in {} it is bytes. Set data.obs_scale=255.",
+                    key, owner));
+  }
   if (seen.outside_space == 0) return;
   size_t worst = 0;
   const auto excess = [&](size_t i) {

@@ -28,7 +28,11 @@ void EpisodeJoiner::add(const Piece& piece, const Source& source, int64_t offset
     episodes_.push_back(lone);
     return;
   }
-  if (source.file != file_) enter_file(piece, source);
+  if (source.file != file_) {
+    enter_file(piece, source);
+  } else if (piece.id != last_id_) {
+    has_several_ids_ = true;
+  }
   const auto [entry, is_new] = open_.try_emplace(piece.id, episodes_.size());
   if (is_new) episodes_.emplace_back();
   episodes_[entry->second].append(lone);
@@ -41,10 +45,11 @@ void EpisodeJoiner::add(const Piece& piece, const Source& source, int64_t offset
 /// that the last file stopped in can go on.
 void EpisodeJoiner::enter_file(const Piece& first, const Source& source) {
   file_ = source.file;
+  const bool was_numbered = std::exchange(has_several_ids_, false);
   if (source.unique_ids) return;
   const bool goes_on =
       first.id == last_id_ &&
-      (last_observation_.empty() ? !first.id.empty()
+      (last_observation_.empty() ? was_numbered
                                  : last_observation_ == slice_rows(first.observation, 0, 1));
   std::erase_if(open_, [&](const auto& entry) { return !goes_on || entry.first != first.id; });
 }

@@ -47,7 +47,8 @@ class EpisodeJoiner {
   std::unordered_map<std::string, std::vector<Chunk>> chunks_;
   std::string file_;
   std::string last_id_;
-  Arrays last_observation_;  // Where the last piece led, if that is known.
+  bool has_several_ids_ = false;  // In this file.
+  Arrays last_observation_;       // Where the last piece led, if that is known.
 };
 
 }  // namespace reverie::data

@@ -33,15 +33,15 @@ void Output::check(const Path& path) {
   }
 }
 
-Output::Output(const Path& path, Layouts layouts, bool normalized)
-    : path_(without_slash(path)),
+Output::Output(WriterOptions options)
+    : path_(without_slash(options.path)),
       partial_(path_.parent_path() /
                fmt::format(".{}.partial-{}", path_.filename().string(), getpid())),
-      layouts_(std::move(layouts)) {
+      layouts_(options.layouts) {
   try {
     fs::create_directories(path_.parent_path());
-    const WriterOptions options{
-        .path = partial_, .name = path_.filename(), .layouts = layouts_, .normalized = normalized};
+    options.path = partial_;
+    options.name = path_.filename();
     writer_ = is_parquet(path_) ? rllib_writer(options) : minari_writer(options);
   } catch (const std::runtime_error& error) {
     std::error_code ignored;

@@ -11,7 +11,8 @@ class Output {
   /// Throws InputError if something is there already, or its name asks for another format.
   static void check(const Path& path);
 
-  Output(const Path& path, Layouts layouts, bool normalized);
+  /// The options need no `name`.
+  explicit Output(WriterOptions options);
   ~Output();
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;

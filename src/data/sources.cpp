@@ -24,7 +24,8 @@ Path minari_root() {
 /// The markers and checksums that writers leave beside their files, and our unfinished output.
 bool is_bookkeeping(const Path& path) {
   const std::string name = path.filename();
-  return name.starts_with('.') || name.starts_with('_') || name == "namespace_metadata.json";
+  return name.starts_with('.') || (name.starts_with('_') && !path.has_extension()) ||
+         name == "namespace_metadata.json";
 }
 
 std::vector<Path> matches_of(const std::string& pattern) {
@@ -48,6 +49,12 @@ class Search {
     if (fs::is_directory(path) && !is_minari(path)) return add_folder(path);
     if (!fs::is_directory(path) && !fs::is_regular_file(path)) {
       throw InputError("{} is not a file or a folder", path.string());
+    }
+    if (const Path whole = path.parent_path().parent_path();
+        fs::exists(path.parent_path() / "metadata.json") && fs::exists(whole / "metadata.json") &&
+        is_minari(whole)) {
+      throw InputError("{} is one part of a Minari data set; give {}", path.string(),
+                       whole.string());
     }
     const bool is_data = named || fs::is_directory(path) || looks_like_data(path);
     (is_data ? sources_.paths : sources_.skipped).push_back(path);
@@ -82,6 +89,10 @@ std::string absolute_source(const std::string& typed) {
     path = minari_root() / path;
   }
   return fs::absolute(path);
+}
+
+void anchor_paths(DataConfig& config) {
+  for (std::string& path : config.paths) path = absolute_source(path);
 }
 
 Sources find_sources(const std::vector<std::string>& typed) try {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/config.h"
 #include "core/files.h"
 
 namespace reverie::data {
@@ -10,6 +11,8 @@ namespace reverie::data {
 /// A path as the user typed it, made absolute. It may start with local://, or be the id of a data
 /// set in Minari's folder. Throws InputError for any other kind of address.
 std::string absolute_source(const std::string& typed);
+/// The same for all of `data.path`.
+void anchor_paths(DataConfig& config);
 
 struct Sources {
   std::vector<Path> paths;    // Files, and Minari's folders, in the order to read them.

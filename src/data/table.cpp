@@ -170,7 +170,7 @@ Source source_of(std::string format, const Columns& columns) {
           .normalized = columns.are_rllibs,
           .has_rewards = columns.reward.has_value(),
           .has_only_dones = columns.done && !columns.terminated && !columns.truncated,
-          .unique_ids = columns.are_rllibs && columns.episode,
+          .unique_ids = columns.are_rllibs,
           .observation_column = column_names(columns.observation),
           .action_column = column_names(columns.action)};
 }

@@ -74,9 +74,12 @@ ActorLoss actor_loss(const Appraisal& dream, const Choice& choices, const Tensor
   const Tensor advantages = (dream.returns - dream.values) / return_scale;
   // Continuous parts learn by the gradient through the dynamics, and discrete ones by REINFORCE.
   Tensor objective = choices.deviation.defined() ? advantages : at::zeros({});
-  if (choices.probs.defined()) objective = objective + choices.log_prob() * advantages.detach();
+  const Tensor log_probs = choices.probs.defined() ? choices.log_prob() : Tensor();
+  if (log_probs.defined()) objective = objective + log_probs * advantages.detach();
   const Tensor entropy = choices.entropy();
-  return {.objective = objective,
+  return {.advantages = advantages,
+          .log_probs = log_probs,
+          .objective = objective,
           .entropy = entropy,
           .total = -(dream.weights * (objective + entropy_scale * entropy)).mean()};
 }

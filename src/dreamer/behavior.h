@@ -40,6 +40,8 @@ struct CriticLoss {
 };
 
 struct ActorLoss {
+  Tensor advantages;
+  Tensor log_probs;  // Of the discrete parts; undefined if there are none.
   Tensor objective;
   Tensor entropy;
   Tensor total;

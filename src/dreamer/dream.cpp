@@ -60,6 +60,15 @@ nn::NamedTensors name_outputs(const Networks& networks, const Translator& transl
 
 }  // namespace
 
+Arrays reconstruction(const Networks& networks, const Translator& translator, const Batch& batch) {
+  const c10::NoGradGuard no_gradients;
+  const Sequences data = translator.sequences(batch);
+  const State states =
+      networks.world_model.observe(data, translator.latent_noise(0, batch.steps, batch.rows));
+  return nn::to_arrays(name_outputs(networks, translator, states, data.actions.flatten(0, 1),
+                                    DreamActions::kReplayed));
+}
+
 Arrays dream_with_burn_in(const Networks& networks, const Translator& translator,
                           const Batch& batch, const DreamOptions& options) {
   const bool replays = options.actions == DreamActions::kReplayed;

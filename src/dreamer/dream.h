@@ -8,4 +8,7 @@ namespace reverie::dreamer {
 Arrays dream_with_burn_in(const Networks& networks, const Translator& translator,
                           const Batch& batch, const DreamOptions& options);
 
+/// See Agent::reconstruct.
+Arrays reconstruction(const Networks& networks, const Translator& translator, const Batch& batch);
+
 }  // namespace reverie::dreamer

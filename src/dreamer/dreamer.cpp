@@ -42,6 +42,14 @@ class Dreamer final : public Agent {
 
   Scalars metrics() const override { return learner_.metrics(); }
 
+  Arrays details() const override { return learner_.details(); }
+  int64_t skipped_steps() const override { return learner_.skipped_steps(); }
+
+  Arrays reconstruct(const Batch& batch) const override {
+    const nn::KernelScope scope(kernels_);
+    return reconstruction(networks_, translator_, batch);
+  }
+
   Arrays dream(const Batch& batch, const DreamOptions& options) const override {
     const nn::KernelScope scope(kernels_);
     return dream_with_burn_in(networks_, translator_, batch, options);
@@ -50,6 +58,12 @@ class Dreamer final : public Agent {
   Arrays weights() const override { return nn::to_arrays(state()); }
   void load_weights(const Arrays& weights) override { nn::assign(state(), weights); }
   Arrays optimizer_state() const override { return nn::to_arrays(learner_.optimizer_state()); }
+
+  void load_optimizer_state(const Arrays& state) override {
+    nn::assign(learner_.optimizer_state(), state);
+    const auto count = [&](const char* name) { return state.at(name).values<int64_t>()[0]; };
+    updates_ = count("world_model.steps") + count("world_model.skipped_steps");
+  }
 
  private:
   nn::NamedTensors state() const {

@@ -45,7 +45,7 @@ void Learner::learn_behavior(const State& start, const Tensor& start_continues,
   }
   const CriticLoss loss = critic_loss(dream);
   critic_optimizer_.differentiate(loss.total);
-  record(loss);
+  record(loss, dream);
 }
 
 void Learner::step(double env_steps) {

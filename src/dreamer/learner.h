@@ -22,6 +22,8 @@ class Learner {
 
   /// Of the latest update.
   Scalars metrics() const;
+  Arrays details() const;
+  int64_t skipped_steps() const;
   const ReturnScale& return_scale() const { return return_scale_; }
   nn::NamedTensors optimizer_state() const;
 
@@ -32,7 +34,7 @@ class Learner {
   void step(double env_steps);
 
   void record(const WorldModelLoss& loss, const Tensor& total);
-  void record(const CriticLoss& loss);
+  void record(const CriticLoss& loss, const Appraisal& dream);
   void record(const ActorLoss& loss);
 
   Networks networks_;
@@ -42,6 +44,7 @@ class Learner {
   nn::Optimizer actor_optimizer_;
   nn::Optimizer critic_optimizer_;
   nn::NamedTensors recorded_;  // The metrics, unreduced, until someone asks for them.
+  nn::NamedTensors workings_;  // More terms, which only `details` gives.
 };
 
 }  // namespace reverie::dreamer

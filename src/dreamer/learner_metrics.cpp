@@ -14,19 +14,42 @@ void Learner::record(const WorldModelLoss& loss, const Tensor& total) {
   recorded_["WORLD_MODEL_learned_initial_h"] = networks_.world_model.dynamics.initial_h.detach();
 }
 
-void Learner::record(const CriticLoss& loss) {
+void Learner::record(const CriticLoss& loss, const Appraisal& dream) {
+  workings_["VALUE_TARGETS_symlog"] = dream.returns.detach();  // Squashed when it is asked for.
   recorded_["CRITIC_L_neg_logp_of_value_targets"] = loss.returns.detach();
   recorded_["CRITIC_L_slow_critic_regularization"] = loss.slow_critic.detach();
   recorded_["CRITIC_L_total"] = loss.total.detach();
 }
 
 void Learner::record(const ActorLoss& loss) {
+  workings_["ACTOR_scaled_advantages"] = loss.advantages.detach();
+  if (loss.log_probs.defined()) workings_["ACTOR_logp_actions_dreamed"] = loss.log_probs.detach();
   recorded_["ACTOR_L_neglogp_reinforce_term"] = -loss.objective.detach();
   recorded_["ACTOR_L_neg_entropy_term"] = -config_.entropy_scale * loss.entropy.detach();
   recorded_["ACTOR_L_total"] = loss.total.detach();
   recorded_["ACTOR_action_entropy"] = loss.entropy.detach();
   recorded_["ACTOR_value_targets_pct5_ema"] = return_scale_.percentiles()[0];
   recorded_["ACTOR_value_targets_pct95_ema"] = return_scale_.percentiles()[1];
+}
+
+Arrays Learner::details() const {
+  nn::NamedTensors all = recorded_;
+  all.insert(workings_.begin(), workings_.end());
+  Arrays terms;
+  for (const auto& [name, values] : all) {
+    if (values.dim() == 2 && name.find("_initial_h") == std::string::npos) {
+      terms[name + "_H_BxT"] =
+          nn::to_array(name.ends_with("_symlog") ? nn::symlog(values) : values);
+    } else if (values.dim() == 1 && name.starts_with("WORLD_MODEL_L_")) {
+      terms[name + "_B_T"] = nn::to_array(values.view({-1, config_.batch_size}).t());
+    }
+  }
+  return terms;
+}
+
+int64_t Learner::skipped_steps() const {
+  return world_model_optimizer_.skipped_steps() + actor_optimizer_.skipped_steps() +
+         critic_optimizer_.skipped_steps();
 }
 
 Scalars Learner::metrics() const {

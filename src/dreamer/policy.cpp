@@ -36,4 +36,17 @@ Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
   return translator_.actions().from_vector(action_);
 }
 
+void DreamerPolicy::keep(const Archive& archive) {
+  archive("steps", steps_);
+  if (steps_ == 0) return;
+  if (!state_)
+    state_ = cat(std::vector(options_.rows, networks_.world_model.dynamics.start().detach()));
+  for (const auto& [name, tensor] :
+       {std::pair("h", &state_->h), {"z", &state_->z.classes}, {"action", &action_}}) {
+    Array array = nn::to_array(*tensor);
+    archive(name, array);
+    *tensor = nn::to_tensor(array);
+  }
+}
+
 }  // namespace reverie::dreamer

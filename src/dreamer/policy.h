@@ -12,13 +12,14 @@ class DreamerPolicy final : public Policy {
                 const PolicyOptions& options);
 
   Arrays act(const Arrays& observation, const Array& first) override;
+  void keep(const Archive& archive) override;
 
  private:
   Networks networks_;
   Translator translator_;
   nn::Kernels kernels_;
   PolicyOptions options_;
-  uint64_t steps_ = 0;
+  int64_t steps_ = 0;
   std::optional<State> state_;
   Tensor action_;
 };

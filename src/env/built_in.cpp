@@ -60,6 +60,12 @@ Step BuiltInEnv::step(const Arrays& action) {
           .truncated = elapsed_ >= time_limit_};
 }
 
+void BuiltInEnv::keep(const Archive& archive) {
+  archive("rng", rng_);
+  archive("elapsed", elapsed_);
+  keep_task(archive);
+}
+
 Layouts BuiltInEnv::layouts() const {
   Layouts layouts = layouts_of(spaces());
   if (const std::vector<double> high = reach(); !high.empty()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/canvas.h"
 #include "core/random.h"
 #include "core/setting.h"
 #include "env/env.h"
@@ -14,6 +15,7 @@ class BuiltInEnv : public Env {
 
   Arrays reset(std::optional<uint64_t> seed) final;
   Step step(const Arrays& action) final;
+  void keep(const Archive& archive) final;
   Layouts layouts() const final;
   std::optional<int64_t> step_limit() const final { return time_limit_; }
 
@@ -28,6 +30,7 @@ class BuiltInEnv : public Env {
   virtual std::vector<Setting> arguments() { return {}; }
   /// How far from 0 each element of a vector observation can lie.
   virtual std::vector<double> reach() const { return {}; }
+  virtual void keep_task(const Archive& archive) = 0;
   virtual void restart(Rng& rng) = 0;
   virtual Outcome advance(const Array& action, Rng& rng) = 0;
   virtual Array observe() const = 0;

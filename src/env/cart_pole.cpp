@@ -16,6 +16,17 @@ class CartPole final : public BuiltInEnv {
   std::optional<double> solved_return() const override {
     return 0.95 * static_cast<double>(time_limit());
   }
+  double frames_per_second() const override { return 1 / kTimeStep; }
+
+  Array render() const override {
+    Canvas canvas(160, 400);
+    const double x = 200 * (1 + position_ / kTrackEnd);
+    canvas.box({0, 130}, {400, 131}, {0, 0, 0});
+    canvas.box({x - 18, 120}, {x + 18, 140}, {60, 60, 60});
+    canvas.line({x, 122}, {x + 84 * std::sin(angle_), 122 - 84 * std::cos(angle_)}, 7,
+                {202, 152, 101});
+    return canvas.picture();
+  }
 
  private:
   static constexpr double kGravity = 9.8;
@@ -29,6 +40,13 @@ class CartPole final : public BuiltInEnv {
 
   std::vector<double> reach() const override {
     return {2 * kTrackEnd, HUGE_VAL, 2 * kFallen, HUGE_VAL};
+  }
+
+  void keep_task(const Archive& archive) override {
+    archive("position", position_);
+    archive("velocity", velocity_);
+    archive("angle", angle_);
+    archive("spin", spin_);
   }
 
   void restart(Rng& rng) override {

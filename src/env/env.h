@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/archive.h"
 #include "core/config.h"
 #include "core/experience.h"
 #include "core/layout.h"
@@ -21,6 +22,11 @@ class Env {
   virtual Arrays reset(std::optional<uint64_t> seed) = 0;
   /// The action is in the environment's own units.
   virtual Step step(const Arrays& action) = 0;
+
+  virtual void keep(const Archive& archive) = 0;
+  /// A picture of its state: uint8 [height, width, 3].
+  virtual Array render() const = 0;
+  virtual double frames_per_second() const = 0;
 
   /// The spaces as data sets hold them.
   virtual Layouts layouts() const { return layouts_of(spaces()); }

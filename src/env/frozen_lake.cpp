@@ -44,6 +44,27 @@ class FrozenLake final : public BuiltInEnv {
   }
   /// Slipping makes some falls unavoidable.
   std::optional<double> solved_return() const override { return slippery_ ? 0.7 : 0.95; }
+  double frames_per_second() const override { return 4; }
+
+  Array render() const override {
+    const int64_t side = 256 / std::max(height(), width());
+    const auto corner = [&](int64_t cell, double share) {
+      const auto [row, column] = std::div(cell, width());
+      const auto pixels = [&](int64_t index) {
+        return (static_cast<double>(index) + share) * static_cast<double>(side);
+      };
+      return Canvas::Point{pixels(column), pixels(row)};
+    };
+    Canvas canvas(height() * side, width() * side);
+    for (int64_t cell = 0; cell < height() * width(); ++cell) {
+      const Colour ground = tile(cell) == 'G' ? Colour{240, 200, 60} : Colour{205, 230, 245};
+      canvas.box(corner(cell, 0.03), corner(cell, 0.97),
+                 tile(cell) == 'H' ? Colour{30, 60, 110} : ground);
+    }
+    canvas.line(corner(cell_, 0.5), corner(cell_, 0.5), 0.6 * static_cast<double>(side),
+                {204, 77, 77});
+    return canvas.picture();
+  }
 
  private:
   std::vector<Setting> arguments() override {
@@ -60,6 +81,8 @@ class FrozenLake final : public BuiltInEnv {
   int64_t height() const { return std::ssize(map()); }
   int64_t width() const { return std::ssize(map()[0]); }
   char tile(int64_t cell) const { return map()[cell / width()][cell % width()]; }
+
+  void keep_task(const Archive& archive) override { archive("cell", cell_); }
 
   void restart(Rng& rng) override {
     std::vector<int64_t> starts;

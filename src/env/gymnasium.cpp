@@ -57,6 +57,10 @@ class GymnasiumPool final : public EnvPool {
     return steps;
   }
 
+  bool keep(const Archive& /*archive*/) override { return false; }
+
+  std::optional<Array> render() override { return workers_[0]->render(); }
+
  private:
   Worker::Share share(size_t w) const {
     const auto edge = [&](size_t i) { return static_cast<int64_t>(size() * i / workers_.size()); };

@@ -21,6 +21,15 @@ class Pendulum final : public BuiltInEnv {
   std::optional<double> solved_return() const override {
     return time_limit() == kSteps ? std::optional(-175.0) : std::nullopt;
   }
+  double frames_per_second() const override { return 1 / kTimeStep; }
+
+  Array render() const override {
+    Canvas canvas(200, 200);
+    canvas.line({100, 100}, {100 - 80 * std::sin(angle_), 100 - 80 * std::cos(angle_)}, 16,
+                {204, 77, 77});
+    canvas.line({100, 100}, {100, 100}, 8, {0, 0, 0});
+    return canvas.picture();
+  }
 
  private:
   static constexpr int64_t kSteps = 200;
@@ -31,6 +40,11 @@ class Pendulum final : public BuiltInEnv {
   std::vector<Setting> arguments() override { return {{"g", kind::number(gravity_, 0, 1000)}}; }
 
   std::vector<double> reach() const override { return {1, 1, kMostSpin}; }
+
+  void keep_task(const Archive& archive) override {
+    archive("angle", angle_);
+    archive("spin", spin_);
+  }
 
   void restart(Rng& rng) override {
     angle_ = rng.uniform(-pi, pi);

@@ -20,10 +20,12 @@ class BuiltInPool final : public EnvPool {
       arguments["max_episode_steps"] = std::to_string(*config.max_episode_steps * repeat_);
     }
     for (int64_t i = 0; i < size; ++i) envs_.push_back(make_env(config.env, arguments));
-    description_ = {.spaces = envs_[0]->spaces(),
-                    .solved_return = envs_[0]->solved_return(),
-                    .layouts = envs_[0]->layouts(),
-                    .time_limit = envs_[0]->step_limit()};
+    description_ = {
+        .spaces = envs_[0]->spaces(),
+        .solved_return = envs_[0]->solved_return(),
+        .layouts = envs_[0]->layouts(),
+        .time_limit = envs_[0]->step_limit(),
+        .frames_per_second = envs_[0]->frames_per_second() / static_cast<double>(repeat_)};
   }
 
   const EnvDescription& description() const override { return description_; }
@@ -47,6 +49,14 @@ class BuiltInPool final : public EnvPool {
     }
     return steps;
   }
+
+  bool keep(const Archive& archive) override {
+    if (archive.restores() && archive.is_empty()) return false;
+    for (size_t i = 0; i < envs_.size(); ++i) envs_[i]->keep(archive.under(std::to_string(i)));
+    return true;
+  }
+
+  std::optional<Array> render() override { return envs_[0]->render(); }
 
  private:
   int64_t repeat_;
@@ -77,6 +87,7 @@ void anchor_paths(Config& config) {
   // Links are left alone: a virtual environment's interpreter is one.
   const auto anchor = [](std::string& path) { path = std::filesystem::absolute(path).string(); };
   if (config.env.find(".py:") != std::string::npos) anchor(config.env);
+  if (config.init_from) anchor(*config.init_from);
   if (config.python && config.python->find('/') != std::string::npos) anchor(*config.python);
 }
 

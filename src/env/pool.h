@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/archive.h"
 #include "core/config.h"
 #include "core/errors.h"
 #include "core/experience.h"
@@ -19,6 +20,7 @@ struct EnvDescription {
   std::map<std::string, std::string> readings;  // How each key of Gymnasium's space is read.
   Layouts layouts;
   std::optional<int64_t> time_limit;
+  double frames_per_second = 20;
 };
 
 /// Copies of one environment, which step together.
@@ -37,11 +39,17 @@ class EnvPool {
   /// Actions are in the environment's own units. An environment that is missing from the result
   /// had to be restarted: its episode is cut off where it stood, and it needs a reset.
   virtual std::map<int64_t, Step> step(const Values& actions) = 0;
+
+  /// Returns false, and does nothing, unless the environments' state can be saved and restored.
+  virtual bool keep(const Archive& archive) = 0;
+  /// A picture of the first environment, uint8 [height, width, 3], if it can give one.
+  virtual std::optional<Array> render() = 0;
 };
 
 struct PoolOptions {
   int64_t size = 1;
   int64_t workers = 0;  // For Python environments; 0 is one for each core.
+  bool renders = false;
   std::function<bool()> cancelled = [] { return false; };
 };
 
@@ -51,7 +59,8 @@ bool is_built_in(const Config& config);
 /// Throws InputError if the environment is unknown, or cannot be made or used.
 std::unique_ptr<EnvPool> open_envs(const Config& config, const PoolOptions& options = {});
 
-/// Makes the paths in `env` and `python` absolute, so that a run can be opened from anywhere.
+/// Makes the paths in `env`, `python` and `init_from` absolute, so that a run can be opened from
+/// anywhere.
 void anchor_paths(Config& config);
 
 }  // namespace reverie

@@ -18,13 +18,21 @@ class Recall final : public BuiltInEnv {
     return Spaces::of(Field::image(size_, size_, 3), Field::discrete(2));
   }
   std::optional<double> solved_return() const override { return 0.95; }
+  double frames_per_second() const override { return 2; }
+
+  Array render() const override {
+    const int64_t zoom = 256 / size_;
+    Canvas canvas(size_ * zoom, size_ * zoom);
+    canvas.paste(observe(), 0, 0, zoom);
+    return canvas.picture();
+  }
 
  private:
-  using Colour = std::array<uint8_t, 3>;
-
   std::vector<Setting> arguments() override {
     return {{"size", kind::count(size_, 16, 256)}, {"delay", kind::count(delay_, 1, 256)}};
   }
+
+  void keep_task(const Archive& archive) override { archive("side", side_); }
 
   void restart(Rng& rng) override { side_ = rng.below(2); }
 

@@ -7,6 +7,7 @@
 //   S, for each: flag, and unless skipped an action  the same, each followed by f64 reward, two
 //                                                    bools (terminated, truncated), and a u64
 //                                                    length and JSON of the episode's info
+//   V                                                i64 height and width, and the first's picture
 #include "env/worker.h"
 
 #include <algorithm>
@@ -91,6 +92,7 @@ Worker::Worker(const Config& config, const PoolOptions& options, Share share)
   for (const auto& [name, text] : std::span(kSources).subspan(1)) modules[name] = text;
   Json setup = config_to_json(config);
   setup["count"] = share.count;
+  setup["renders"] = options.renders;
   process_->send(modules.dump(), patience(kOpeningPatience));
   process_->send("O" + setup.dump(), patience(kOpeningPatience));
 }
@@ -106,6 +108,8 @@ const EnvDescription& Worker::finish_opening() {
                   .layouts = first.at("layouts")};
   if (first.at("time_limit").is_number())
     description_.time_limit = first["time_limit"].get<int64_t>();
+  if (first.at("frames_per_second").is_number())
+    description_.frames_per_second = first["frames_per_second"];
   if (first.at("solved_return").is_number()) {
     description_.solved_return = first["solved_return"].get<double>();
   }
@@ -154,6 +158,14 @@ void Worker::finish(const EnvPool::Values& actions, std::map<int64_t, Step>& ste
     const std::string_view info = reader.take(reader.number<uint64_t>());
     if (!info.empty()) Json::parse(info).get_to(step.info);
   }
+}
+
+std::optional<Array> Worker::render() {
+  process_->send("V", patience());
+  Reader reader(reply());
+  Array picture(DType::kUint8, {reader.number<int64_t>(), reader.number<int64_t>(), 3});
+  reader.fill(picture.bytes());
+  return picture.size() > 0 ? std::optional(picture) : std::nullopt;
 }
 
 Process::Patience Worker::patience(double factor) const {

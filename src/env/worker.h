@@ -27,6 +27,9 @@ class Worker {
   void start(const EnvPool::Values& actions);
   void finish(const EnvPool::Values& actions, std::map<int64_t, Step>& steps);
 
+  /// Of its first environment.
+  std::optional<Array> render();
+
   void hang_up() const { process_->hang_up(); }
 
  private:

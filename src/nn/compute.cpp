@@ -2,6 +2,7 @@
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
+#include <dlfcn.h>
 #include <omp.h>
 
 #include "core/stopwatch.h"
@@ -35,6 +36,15 @@ void set_threads(int64_t count) { at::set_num_threads(static_cast<int>(count)); 
 void work_alone() {
   at::get_num_threads();  // Its first call on a thread would undo the next line.
   omp_set_num_threads(1);
+}
+
+void let_idle_threads_spin(bool spin) {
+  // Only LLVM's and Intel's OpenMP have this.
+  static const auto set = reinterpret_cast<void (*)(int)>(dlsym(RTLD_DEFAULT, "kmp_set_blocktime"));
+  static const auto get = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "kmp_get_blocktime"));
+  if (set == nullptr || get == nullptr) return;
+  static const int usual = get();
+  set(spin ? usual : 0);
 }
 
 double measure_product_rate() {

@@ -31,6 +31,9 @@ void set_threads(int64_t count);
 /// Keeps the calling thread's operations on that thread, whatever other threads do.
 void work_alone();
 
+/// Spinning threads start on work sooner, but take their cores from other work in the meantime.
+void let_idle_threads_spin(bool spin);
+
 /// The rate of a mid-sized matrix product on the current threads, in operations a second.
 double measure_product_rate();
 

@@ -26,6 +26,7 @@ class Optimizer {
 
   /// Of the latest step, under names that start with `prefix`.
   Scalars metrics(const std::string& prefix) const;
+  int64_t skipped_steps() const { return skipped_.item<int64_t>(); }
   /// Views of the moments and counts.
   NamedTensors state(const std::string& prefix) const;
 

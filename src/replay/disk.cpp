@@ -1,5 +1,12 @@
 #include "replay/disk.h"
 
+#include <fcntl.h>
+
+#include <utility>
+
+#include "core/checksum.h"
+#include "core/errors.h"
+
 namespace reverie {
 
 void ScratchDisk::write(int64_t offset, std::span<const std::byte> bytes) {
@@ -14,6 +21,71 @@ void ScratchDisk::write(int64_t offset, std::span<const std::byte> bytes) {
 void ScratchDisk::read(int64_t offset, std::span<std::byte> bytes) const {
   if (!file_) throw std::logic_error("nothing has been written");
   file_->read(offset, bytes);
+}
+
+void ScratchDisk::keep(const Archive& /*archive*/, int64_t /*begin*/, int64_t /*end*/) {
+  throw std::logic_error("a scratch file cannot be kept");
+}
+
+namespace {
+
+/// Calls `use(segment, offset in it, bytes)` for each segment that the bytes touch.
+void by_segment(int64_t offset, auto bytes, const auto& use) {
+  while (!bytes.empty()) {
+    const auto [segment, start] = std::div(offset, SegmentDisk::kSegmentBytes);
+    const int64_t count = std::min(std::ssize(bytes), SegmentDisk::kSegmentBytes - start);
+    use(segment, start, bytes.first(count));
+    offset += count;
+    bytes = bytes.subspan(count);
+  }
+}
+
+}  // namespace
+
+Path SegmentDisk::path_of(int64_t segment) const {
+  return folder_ / fmt::format("{:08}.bin", segment);
+}
+
+// A file is opened for each access, since a run may have more of them than it may hold open.
+void SegmentDisk::write(int64_t offset, std::span<const std::byte> bytes) {
+  by_segment(offset, bytes, [&](int64_t segment, int64_t start, std::span<const std::byte> part) {
+    if (unsynced_.insert(segment).second) std::filesystem::create_directories(folder_);
+    File(path_of(segment), O_WRONLY | O_CREAT).write(start, part);
+    checksums_[segment] = checksum(part, checksums_[segment]);
+  });
+}
+
+void SegmentDisk::read(int64_t offset, std::span<std::byte> bytes) const {
+  by_segment(offset, bytes, [&](int64_t segment, int64_t start, std::span<std::byte> part) {
+    File(path_of(segment), O_RDONLY).read(start, part);
+  });
+}
+
+void SegmentDisk::keep(const Archive& archive, int64_t begin, int64_t end) {
+  for (const int64_t segment : unsynced_) sync_path(path_of(segment));
+  if (!std::exchange(unsynced_, {}).empty()) {
+    for (const Path& folder : {folder_, folder_.parent_path()}) sync_path(folder);
+  }
+  for (int64_t segment = begin / kSegmentBytes; segment * kSegmentBytes < end; ++segment) {
+    archive(fmt::format("checksum.{}", segment), checksums_[segment]);
+    if (archive.restores()) verify(segment, end);
+  }
+}
+
+void SegmentDisk::verify(int64_t segment, int64_t end) const try {
+  std::vector<std::byte> bytes(std::min(kSegmentBytes, end - segment * kSegmentBytes));
+  read(segment * kSegmentBytes, bytes);
+  if (checksum(bytes) == checksums_.at(segment)) return;
+  throw InputError("{} is damaged: it fails its checksum", path_of(segment).string());
+} catch (const std::system_error& error) {
+  throw InputError("{}", error.what());
+}
+
+void SegmentDisk::discard_before(int64_t offset) {
+  for (int64_t segment = offset / kSegmentBytes - 1; segment >= 0; --segment) {
+    checksums_.erase(segment);
+    if (!std::filesystem::remove(path_of(segment))) break;
+  }
 }
 
 }  // namespace reverie

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <set>
 #include <span>
 
+#include "core/archive.h"
 #include "core/files.h"
 
 namespace reverie {
@@ -15,6 +17,11 @@ class Disk {
   virtual void write(int64_t offset, std::span<const std::byte> bytes) = 0;
   /// May be called from several threads at once.
   virtual void read(int64_t offset, std::span<std::byte> bytes) const = 0;
+  /// Makes the bytes [begin, end) outlast a crash; or, when restoring, throws InputError unless
+  /// they did.
+  virtual void keep(const Archive& archive, int64_t begin, int64_t end) = 0;
+  /// No checkpoint needs the bytes before `offset` any more.
+  virtual void discard_before(int64_t offset) = 0;
 };
 
 /// A file with no name, which goes when the process does. It is made at the first write, in
@@ -25,10 +32,34 @@ class ScratchDisk final : public Disk {
 
   void write(int64_t offset, std::span<const std::byte> bytes) override;
   void read(int64_t offset, std::span<std::byte> bytes) const override;
+  void keep(const Archive& archive, int64_t begin, int64_t end) override;
+  void discard_before(int64_t /*offset*/) override {}
 
  private:
   Path folder_;
   std::optional<File> file_;
+};
+
+/// A folder of numbered files of one size. They only grow, so all of a run's checkpoints share
+/// them, and each records their checksums up to its own end.
+class SegmentDisk final : public Disk {
+ public:
+  static constexpr int64_t kSegmentBytes = 16 << 20;
+
+  explicit SegmentDisk(Path folder) : folder_(std::move(folder)) {}
+
+  void write(int64_t offset, std::span<const std::byte> bytes) override;
+  void read(int64_t offset, std::span<std::byte> bytes) const override;
+  void keep(const Archive& archive, int64_t begin, int64_t end) override;
+  void discard_before(int64_t offset) override;
+
+ private:
+  Path path_of(int64_t segment) const;
+  void verify(int64_t segment, int64_t end) const;
+
+  Path folder_;
+  std::map<int64_t, int64_t> checksums_;  // Of each segment, so far.
+  std::set<int64_t> unsynced_;
 };
 
 }  // namespace reverie

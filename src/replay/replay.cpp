@@ -6,13 +6,34 @@
 namespace reverie {
 
 Replay::Replay(const Spaces& spaces, int64_t streams, int64_t capacity,
-               const Demonstrations& demonstrations)
+               const ReplayOptions& options)
     : spaces_(spaces),
-      streams_(streams, Stream(spaces)),
-      demonstrations_(demonstrations.stream ? demonstrations.stream
-                                            : std::make_shared<Stream>(spaces)),
-      least_share_(demonstrations.least_share),
-      capacity_(capacity) {}
+      demonstrations_(options.demonstrations ? options.demonstrations
+                                             : std::make_shared<Stream>(spaces)),
+      least_share_(options.least_share),
+      capacity_(capacity) {
+  for (int64_t i = 0; i < streams; ++i) {
+    Tape tape;
+    if (options.folder) {
+      tape = {options.memory_bytes / static_cast<double>(streams),
+              std::make_shared<SegmentDisk>(*options.folder / std::to_string(i))};
+    }
+    streams_.emplace_back(spaces, std::move(tape));
+  }
+}
+
+void Replay::keep(const Archive& archive) {
+  steps_ = 0;
+  for (size_t i = 0; i < streams_.size(); ++i) {
+    streams_[i].keep(archive.under(std::to_string(i)));
+    steps_ += streams_[i].steps();
+  }
+}
+
+void Replay::discard_before(const Archive& checkpoint) const {
+  for (size_t i = 0; i < streams_.size(); ++i)
+    streams_[i].discard_before(checkpoint.under(std::to_string(i)));
+}
 
 void Replay::start_episode(int64_t stream, const Arrays& observation) {
   streams_.at(stream).start_episode(observation);

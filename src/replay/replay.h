@@ -7,17 +7,20 @@
 
 namespace reverie {
 
-/// Recorded episodes that a replay samples with the rest. They never leave it.
-struct Demonstrations {
-  std::shared_ptr<const Stream> stream;
-  double least_share = 0;  // Of the draws, however much else is stored.
+struct ReplayOptions {
+  /// Where it is saved, and where the oldest lies if there is more than `memory_bytes`.
+  std::optional<Path> folder;
+  double memory_bytes = std::numeric_limits<double>::infinity();
+  /// Recorded episodes that are sampled with the rest, and never leave.
+  std::shared_ptr<const Stream> demonstrations;
+  double least_share = 0;  // That they have of the draws, however much else is stored.
 };
 
 /// The experience of several environments that step together, up to `capacity` actions.
 class Replay {
  public:
   Replay(const Spaces& spaces, int64_t streams, int64_t capacity,
-         const Demonstrations& demonstrations = {});
+         const ReplayOptions& options = {});
 
   void start_episode(int64_t stream, const Arrays& observation);
   void append(int64_t stream, const Arrays& action, const Step& step);
@@ -29,6 +32,10 @@ class Replay {
   /// One step with a row for each stored slot, or for evenly spaced ones if there are more than
   /// `most`.
   Batch overview(int64_t most) const;
+
+  /// As a Stream's. Both need a folder.
+  void keep(const Archive& archive);
+  void discard_before(const Archive& checkpoint) const;
 
   /// Neither counts the demonstrations.
   int64_t steps() const { return steps_; }

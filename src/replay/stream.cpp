@@ -90,6 +90,28 @@ void Stream::copy(int64_t slot, int64_t count, Batch& to, int64_t index) const {
   }
 }
 
+void Stream::keep(const Archive& archive) {
+  int64_t first = begin();
+  archive("begin", first);
+  archive("end", end_);
+  tape_.keep(archive, first * slot_bytes_);
+  if (!archive.restores()) return;
+  // The index is rebuilt, since saving it would cost more the more there is.
+  const int64_t stride = 1 + Tape::kBlockBytes / slot_bytes_;
+  Batch slots(spaces_, stride, 1);
+  for (int64_t slot = first; slot < end_; ++slot) {
+    const int64_t index = (slot - first) % stride;
+    if (index == 0) copy(slot, std::min(stride, end_ - slot), slots, 0);
+    if (slot == first || slots.first.values<bool>()[index]) starts_.push_back(slot);
+  }
+}
+
+void Stream::discard_before(const Archive& checkpoint) const {
+  int64_t first = 0;
+  checkpoint("begin", first);
+  tape_.disk().discard_before(first * slot_bytes_);
+}
+
 int64_t Stream::slot_bytes(const Spaces& spaces) {
   return static_cast<int64_t>(sizeof(float) + 2 * sizeof(bool) + byte_size(spaces.observation) +
                               byte_size(spaces.action));

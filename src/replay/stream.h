@@ -44,6 +44,11 @@ class Stream {
   /// Copies `count` slots to `index` of the batch and to the steps that follow it in its row.
   void copy(int64_t slot, int64_t count, Batch& to, int64_t index) const;
 
+  /// Both need a tape with a disk. The second drops what a checkpoint that `keep` wrote, and so
+  /// any later one, does not need.
+  void keep(const Archive& archive);
+  void discard_before(const Archive& checkpoint) const;
+
   static int64_t slot_bytes(const Spaces& spaces);
 
  private:

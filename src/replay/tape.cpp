@@ -7,7 +7,9 @@ namespace reverie {
 void Tape::append(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     if (blocks_.empty() || std::ssize(blocks_.back()) == kBlockBytes) {
-      while (!blocks_.empty() && static_cast<double>(end_ - in_memory_from_) >= budget_) spill();
+      while (!blocks_.empty() && static_cast<double>(end_ - in_memory_from_) >= budget_) {
+        release_before(in_memory_from_ + kBlockBytes);
+      }
       blocks_.emplace_back().reserve(kBlockBytes);
     }
     std::vector<std::byte>& block = blocks_.back();
@@ -37,13 +39,32 @@ void Tape::read(int64_t offset, std::span<std::byte> bytes) const {
 
 void Tape::release_before(int64_t offset) {
   for (; in_memory_from_ + kBlockBytes <= offset; in_memory_from_ += kBlockBytes) {
+    if (disk_) write_out(in_memory_from_ + kBlockBytes);
     blocks_.pop_front();
   }
 }
 
-void Tape::spill() {
-  disk_->write(in_memory_from_, blocks_.front());
-  release_before(in_memory_from_ + kBlockBytes);
+void Tape::write_out(int64_t offset) {
+  while (on_disk_until_ < offset) {
+    const auto [block, start] = std::div(on_disk_until_ - in_memory_from_, kBlockBytes);
+    const auto rest = std::span(blocks_[block]).subspan(start);
+    disk_->write(on_disk_until_, rest);
+    on_disk_until_ += std::ssize(rest);
+  }
+}
+
+void Tape::keep(const Archive& archive, int64_t begin) {
+  if (!archive.restores()) write_out(end_);
+  archive("bytes", end_);
+  disk_->keep(archive, begin, end_);
+  if (!archive.restores()) return;
+  const auto affordable =
+      static_cast<int64_t>(std::min(budget_, static_cast<double>(end_ - begin)));
+  in_memory_from_ = (end_ - affordable) / kBlockBytes * kBlockBytes;
+  on_disk_until_ = end_;
+  for (int64_t offset = in_memory_from_; offset < end_; offset += kBlockBytes) {
+    disk_->read(offset, blocks_.emplace_back(std::min(kBlockBytes, end_ - offset)));
+  }
 }
 
 }  // namespace reverie

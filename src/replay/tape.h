@@ -24,17 +24,22 @@ class Tape {
   void append(std::span<const std::byte> bytes);
   /// May be called from several threads at once.
   void read(int64_t offset, std::span<std::byte> bytes) const;
-  /// The bytes before `offset` will not be read again.
+  /// Frees the memory of the bytes before `offset`. With no disk, they cannot be read again.
   void release_before(int64_t offset);
 
+  /// Saves the bytes from `begin` on, by putting them on the disk; or restores them from it.
+  void keep(const Archive& archive, int64_t begin);
+  Disk& disk() const { return *disk_; }
+
  private:
-  /// Writes out the oldest block, if the disk lacks it, and frees it.
-  void spill();
+  /// Puts the bytes up to `offset` on the disk, as far as they are not there yet.
+  void write_out(int64_t offset);
 
   double budget_ = std::numeric_limits<double>::infinity();
   std::shared_ptr<Disk> disk_;
   std::deque<std::vector<std::byte>> blocks_;
   int64_t in_memory_from_ = 0;
+  int64_t on_disk_until_ = 0;
   int64_t end_ = 0;
 };
 

@@ -1,29 +1,33 @@
 #pragma once
 
-#include <cstdio>
-#include <memory>
-
-#include "core/agent.h"
+#include "core/experience.h"
 #include "core/files.h"
 
 namespace reverie {
 
-/// A file of JSON lines, one for each set of scalars.
+/// A file of JSON lines, one for each set of scalars. Failures throw std::system_error.
 class MetricsLog {
  public:
-  /// Throws std::system_error if the file exists already, or cannot be made.
-  explicit MetricsLog(Path path);
+  /// Opens the file, or makes it, and locks it for as long as the process holds it. Throws
+  /// InputError if another process does.
+  explicit MetricsLog(const Path& path, bool must_be_new);
 
-  /// Whole numbers are written as integers, and numbers that are not finite as null.
-  void write(const Scalars& scalars);
+  /// Drops the rows from after that many updates and environment steps, and any half-written one.
+  void rewind(int64_t env_steps, int64_t updates);
+  /// A row at the same `step` as the last one replaces it. Whole numbers are written as integers,
+  /// and numbers that are not finite as null.
+  void write(const std::string& step, Scalars scalars);
+  void sync() const { file_.sync(); }
 
  private:
-  struct Close {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-  };
-
   Path path_;
-  std::unique_ptr<std::FILE, Close> file_;
+  File file_;
+  Scalars last_;
+  int64_t last_start_ = 0;
+  int64_t size_ = 0;
 };
+
+/// The file's whole rows, without their nulls. Throws InputError if it is from a later release.
+std::vector<Scalars> read_metrics(const Path& path);
 
 }  // namespace reverie

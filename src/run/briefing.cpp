@@ -32,11 +32,13 @@ std::string pace_warning(const Plan& plan) {
       format_count(steps), hours);
 }
 
-std::string replay_warning(const Plan& plan) {
-  if (plan.training_bytes + plan.replay_bytes <= memory_bytes()) return "";
+std::string disk_warning(const Plan& plan, const Path& run_folder) {
+  std::error_code unknown;
+  const auto room = static_cast<double>(std::filesystem::space(run_folder, unknown).available);
+  if (plan.replay_disk_bytes <= room) return "";
   return fmt::format(
-      "A full replay will not fit in this machine's {}; lower replay_buffer_config.capacity.\n",
-      format_bytes(memory_bytes()));
+      "A full replay needs {} of disk, and there is {}; lower replay_buffer_config.capacity.\n",
+      format_bytes(plan.replay_disk_bytes), format_bytes(room));
 }
 
 std::string stop_warning(const Plan& plan) {
@@ -106,9 +108,11 @@ std::string summary(const Plan& plan) {
   const Config& config = plan.config;
   const int64_t threads = config.threads.value_or(1);
   std::string text = summary(config.env, {.spaces = plan.spaces, .readings = plan.readings});
-  std::string memory = "about " + format_bytes(plan.training_bytes + plan.data_bytes);
-  if (!config.is_offline())
-    memory += fmt::format(", and {} of replay when that is full", format_bytes(plan.replay_bytes));
+  std::string memory = "about " + format_bytes(plan.peak_bytes()) + " at the peak";
+  if (!config.is_offline()) {
+    memory += fmt::format(", of which {} is replay; that takes {} of disk",
+                          format_bytes(plan.replay_bytes), format_bytes(plan.replay_disk_bytes));
+  }
   text += model_lines(plan) + summary_line("memory", memory);
   text += summary_line("device", fmt::format("cpu, {} thread{}, {} kernels", threads,
                                              threads == 1 ? "" : "s", config.kernels));
@@ -120,7 +124,7 @@ std::string briefing(const Setup& setup, const Path& run_folder) {
   return summary(plan) + (setup.dataset ? summary_line("data", setup.data_summary) : "") +
          summary_line("stops", describe(plan.stop)) +
          summary_line("run folder", run_folder.string()) + pace_warning(plan) +
-         replay_warning(plan) + stop_warning(plan) + action_warning(plan) +
+         disk_warning(plan, run_folder) + stop_warning(plan) + action_warning(plan) +
          warning_lines(setup.warnings);
 }
 

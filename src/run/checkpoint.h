@@ -2,37 +2,49 @@
 
 #include "core/agent.h"
 #include "core/files.h"
+#include "run/counters.h"
 #include "run/plan.h"
 
 namespace reverie {
 
-/// How far a run has come, in lifetime totals.
-struct Counters {
-  int64_t env_steps = 0;
-  int64_t updates = 0;
-  int64_t iterations = 0;
-  int64_t updates_due = 0;  // By the end of the iteration that has begun.
-  double seconds = 0;
-  std::optional<double> eval_return;  // These two are the latest evaluation's.
-  std::optional<double> held_out_loss;
-  std::optional<double> best_merit;
+/// The files of a checkpoint, by name: "weights", and to resume from, "optimizer" and "state".
+using Parts = std::map<std::string, Arrays>;
 
-  /// What the run's progress is counted in: environment steps, or on data alone, updates.
-  int64_t steps(const Config& config) const { return config.is_offline() ? updates : env_steps; }
-  Scalars totals() const;
+/// Writes a new folder, which appears only once all of it is on the disk. `merit` is that of an
+/// evaluation of these very weights.
+void save_checkpoint(const Path& folder, const Plan& plan, const Counters& counters,
+                     std::optional<double> merit, const Parts& parts);
+
+/// What a checkpoint says of itself. All that reads one throws InputError if it is damaged, and
+/// LaterFormat if it is from a later release.
+struct Manifest {
+  explicit Manifest(Path checkpoint);
+
+  /// Empty if the checkpoint has no such part.
+  Arrays read(const std::string& part) const;
+  void load_weights(Agent& agent) const;
+
+  Path folder;
+  Config config;
+  Spaces spaces;
+  Counters counters;  // Without those that only resuming needs.
+  std::optional<double> merit;
+  bool is_intact = true;
+
+ private:
+  void verify(const std::string& part, const Arrays& arrays) const;
+
+  std::map<std::string, std::optional<int64_t>> checksums_;  // Version 1 had none.
 };
 
-/// Writes a new folder, which appears only once it is complete.
-void save_checkpoint(const Path& folder, const Plan& plan, const Counters& counters,
-                     const Agent& agent, bool with_optimizer);
-
+/// A trained agent.
 struct Checkpoint {
+  explicit Checkpoint(const Path& folder);
+
+  Manifest manifest;
   Plan plan;
   std::unique_ptr<Agent> agent;
 };
-
-/// Throws InputError if the folder is damaged, or from a later release.
-Checkpoint load_checkpoint(const Path& folder);
 
 bool is_checkpoint(const Path& folder);
 

@@ -6,6 +6,7 @@ namespace reverie {
 
 Collector::Collector(const Config& config, EnvPool& envs, Replay replay)
     : envs_(envs),
+      seed_(derive(config.seed, Purpose::kEnvironments)),
       units_{.space = envs.description().spaces.action, .normalized = config.normalize_actions},
       rng_(derive(config.seed, Purpose::kRandomActions)),
       replay_(std::move(replay)),
@@ -13,9 +14,32 @@ Collector::Collector(const Config& config, EnvPool& envs, Replay replay)
       first_(DType::kBool, {envs.size()}),
       running_(envs.size()),
       window_(config.smoothing_episodes) {
-  for (int64_t i = 0; i < envs.size(); ++i) {
-    resets_[i] = derive(derive(config.seed, Purpose::kEnvironments), i);
-  }
+  start_over(0);
+}
+
+void Collector::start_over(int64_t env_steps) {
+  env_steps_ = env_steps;
+  for (int64_t i = 0; i < envs_.size(); ++i) resets_[i] = derive(seed_, env_steps + i);
+}
+
+bool Collector::keep(const Archive& archive) {
+  const auto keep_scores = [&](const std::string& name, auto& scores) {
+    int64_t count = std::ssize(scores);
+    archive(name + ".count", count);
+    scores.resize(count);
+    for (int64_t i = 0; i < count; ++i)
+      scores[i].keep(archive.under(name + "." + std::to_string(i)));
+  };
+  archive("env_steps", env_steps_);
+  archive("episodes", episodes_);
+  archive("rng", rng_);
+  keep_scores("latest", latest_);
+  if (env_steps_ == 0 || !envs_.keep(archive.under("envs"))) return false;
+  keep_scores("running", running_);
+  archive("observations", observations_);
+  archive("first", first_);
+  resets_.clear();
+  return true;
 }
 
 void Collector::step(Policy& policy) {
@@ -58,7 +82,7 @@ void Collector::play(const Arrays& actions) {
 
     ++episodes_;
     latest_.push_back(running_[i]);
-    if (std::ssize(latest_) > window_) latest_.pop_front();
+    while (std::ssize(latest_) > window_) latest_.pop_front();
     resets_[i] = std::nullopt;
   }
   start_episodes();

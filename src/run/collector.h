@@ -18,6 +18,12 @@ class Collector {
   void step(Policy& policy);
   void step_at_random();
 
+  /// All but the replay. Returns whether the episodes under way were kept; if not, new ones start.
+  bool keep(const Archive& archive);
+  /// Starts new episodes, which do not repeat any from before that many steps.
+  void start_over(int64_t env_steps);
+
+  Replay& replay() { return replay_; }
   const Replay& replay() const { return replay_; }
   /// What the environments answered last.
   const std::map<int64_t, Step>& latest_steps() const { return latest_steps_; }
@@ -33,6 +39,7 @@ class Collector {
   void play(const Arrays& actions);
 
   EnvPool& envs_;
+  uint64_t seed_;
   ActionUnits units_;
   Rng rng_;
   Replay replay_;

@@ -84,7 +84,10 @@ DataReport convert_data(const Config& config, const Path& out,
   const data::ActionConversion convert{.from_normalized = recording.normalized(),
                                        .to_normalized = normalized,
                                        .clip = config.data.clip_actions};
-  data::Output output(out, layouts, normalized);
+  data::Output output({.path = out,
+                       .layouts = layouts,
+                       .normalized = normalized,
+                       .has_rewards = recording.survey().has_rewards});
   int64_t unfinished = 0;
   for (const data::Episode& episode : recording.episodes()) {
     recording.check_cancelled();
@@ -108,12 +111,12 @@ DataReport convert_data(const Config& config, const Path& out,
 
 DataReport record_data(const Checkpoint& checkpoint, const RecordOptions& options) {
   data::Output::check(options.out);
-  Stage stage(checkpoint, options.env, 1, options.cancelled);
+  Stage stage(checkpoint, options.env, {.cancelled = options.cancelled});
   const Layouts layouts = data::without_ignored(stage.envs->description().layouts);
   const uint64_t seed = derive(options.seed, Purpose::kRecording);
   const auto policy = checkpoint.agent->policy(
       {.explore = options.explore, .seed = derive(seed, Purpose::kActing)});
-  data::Output output(options.out, layouts, /*normalized=*/false);
+  data::Output output({.path = options.out, .layouts = layouts});
   for (int64_t played = 0, kept = 0; kept < options.episodes; ++played) {
     data::Piece episode =
         play_episode(stage, *policy, layouts, derive(seed, played), options.cancelled);

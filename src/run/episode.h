@@ -3,7 +3,7 @@
 #include <deque>
 #include <optional>
 
-#include "core/experience.h"
+#include "core/archive.h"
 
 namespace reverie {
 
@@ -16,6 +16,12 @@ struct EpisodeScore {
     total_reward += step.reward;
     ++length;
     info = step.info;
+  }
+
+  void keep(const Archive& archive) {
+    archive("return", total_reward);
+    archive("length", length);
+    archive("info", info);
   }
 };
 

@@ -27,6 +27,7 @@ EpisodeScores play(const Agent& agent, EnvPool& envs, const Config& config, int6
   for (const auto& [i, observation] : envs.reset(resets)) {
     put_row(observations, i, observation);
     playing.insert(i);
+    if (i == 0 && options.watch) options.watch(observation);
   }
 
   std::vector<EpisodeScore> running(rows);
@@ -39,6 +40,7 @@ EpisodeScores play(const Agent& agent, EnvPool& envs, const Config& config, int6
     playing.clear();
     for (const auto& [i, step] : envs.step(sent)) {
       running[i].add(step);
+      if (i == 0 && options.watch) options.watch(step.observation);
       put_row(observations, i, step.observation);
       (step.ends_episode() || running[i].length == limit ? finished : playing).insert(i);
     }
@@ -75,7 +77,7 @@ int64_t longest_episode(const Config& config) {
 }
 
 Evaluation evaluate(const Agent& agent, EnvPool& envs, const Config& config,
-                    const EvaluationOptions& options) {
+                    EvaluationOptions options) {
   Evaluation evaluation;
   for (int64_t started = 0; std::ssize(evaluation.episodes) < options.episodes;) {
     const int64_t rows = std::min(envs.size(), options.episodes - std::ssize(evaluation.episodes));
@@ -84,6 +86,7 @@ Evaluation evaluate(const Agent& agent, EnvPool& envs, const Config& config,
     if (options.cancelled()) return {};
     evaluation.episodes.insert(evaluation.episodes.end(), scores.begin(), scores.end());
     started += rows;
+    options.watch = nullptr;
   }
   return evaluation;
 }

@@ -28,11 +28,13 @@ struct EvaluationOptions {
   uint64_t seed = 0;
   std::optional<ActionUnits> units;  // In place of the environments' own.
   std::function<bool()> cancelled = [] { return false; };
+  /// Called with each observation of the first episode, while the first environment shows it.
+  std::function<void(const Arrays&)> watch;
 };
 
 /// Plays whole episodes with the agent's most likely actions. It changes nothing in the agent.
 /// If it is cancelled, the result has no episodes.
 Evaluation evaluate(const Agent& agent, EnvPool& envs, const Config& config,
-                    const EvaluationOptions& options);
+                    EvaluationOptions options);
 
 }  // namespace reverie

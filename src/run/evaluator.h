@@ -39,8 +39,10 @@ class Evaluator {
   void start(const Arrays& weights, const Counters& counters);
   /// Waits for that verdict. Nothing if none was started.
   std::optional<Verdict> finish();
-  /// The copy that was last started.
-  const Agent& snapshot() const { return *snapshot_; }
+  bool is_busy() const {
+    return pending_.valid() &&
+           pending_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+  }
 
  private:
   void open();

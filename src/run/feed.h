@@ -20,16 +20,27 @@ class Feed {
   /// Up to `most` typical steps.
   virtual Batch overview(int64_t most) const = 0;
 
+  // A feed whose batches follow from the counters alone has nothing to keep.
+  virtual void keep(const Archive& /*archive*/, Counters& /*counters*/) {}
+  /// Deletes what only checkpoints older than this one need.
+  virtual void discard_before(const Archive& /*checkpoint*/) {}
+  /// What restoring could not bring back.
+  virtual std::vector<std::string> warnings() const { return {}; }
+
   virtual int64_t env_steps() const { return 0; }
   virtual std::optional<double> mean_return() const { return std::nullopt; }
   virtual Scalars metrics(const Counters& counters) const = 0;
 };
 
-/// Plays `envs` with the agent's policy into a replay, beside any `demonstrations`. The plan, the
-/// agent and the environments must outlive it.
+struct OnlineOptions {
+  Path folder;  // The replay's.
+  std::shared_ptr<const Stream> demonstrations;
+  std::function<bool()> interrupted;
+};
+
+/// Plays `envs` with the agent's policy into a replay. All three must outlive it.
 std::unique_ptr<Feed> online_feed(const Plan& plan, const Agent& agent, EnvPool& envs,
-                                  std::shared_ptr<const Stream> demonstrations,
-                                  std::function<bool()> interrupted);
+                                  const OnlineOptions& options);
 
 /// Draws from `episodes` ahead of need. The plan and the episodes must outlive it.
 std::unique_ptr<Feed> offline_feed(const Plan& plan, const data::Episodes& episodes);

@@ -1,6 +1,8 @@
 #include "run/plan.h"
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "cloning/cloning.h"
@@ -15,10 +17,42 @@
 namespace reverie {
 namespace {
 
-constexpr double kProgramBytes = 160e6;
+constexpr double kProgramBytes = 185e6;
 // A value, its gradient and two moments, and two copies of the moments while a checkpoint is
 // written.
 constexpr double kBytesPerParameter = (4 + 2 * 2) * sizeof(float);
+
+/// The least change that makes a plan fit, as settings: first less stored in memory, then a smaller
+/// batch, and only then a smaller model.
+std::string remedy(const Plan& plan) {
+  const double room = memory_bytes() - plan.training_bytes;
+  if (room > 100e6) {
+    const double each = std::floor(0.4 * room / 1e6);
+    std::string settings =
+        plan.data_bytes > each * 1e6 ? fmt::format(" data.memory_mb={}", each) : "";
+    if (plan.replay_bytes > each * 1e6)
+      settings += fmt::format(" replay_buffer_config.memory_mb={}", each);
+    if (!settings.empty()) return "it would fit with" + settings + ", which keeps the rest on disk";
+  }
+  const auto fits = [&](const Config& config) {
+    return Plan(config, {.spaces = plan.spaces}).training_bytes < 0.8 * memory_bytes();
+  };
+  Config smaller = plan.config;
+  int64_t& batch = smaller.clones() ? smaller.cloning.batch_size : smaller.batch_size;
+  while ((batch /= 2) > 0) {
+    if (fits(smaller))
+      return fmt::format("it would fit with {}={}",
+                         smaller.clones() ? "train_batch_size_per_learner" : "batch_size_B", batch);
+  }
+  if (smaller.clones()) return "lower fcnet_hiddens";
+  smaller = plan.config;
+  smaller.model = {};
+  for (const std::string& size : std::views::reverse(model_size_names())) {
+    smaller.model_size = size;
+    if (fits(smaller)) return "it would fit with model_size=" + size;
+  }
+  return "lower model_size, batch_size_B, batch_length_T and horizon_H";
+}
 
 }  // namespace
 
@@ -40,16 +74,17 @@ Plan::Plan(Config given, EnvDescription env, double data_memory)
   if (config.is_offline()) return;
   const int64_t steps =
       std::min(config.replay_capacity, config.stop.env_steps.value_or(config.replay_capacity));
-  replay_bytes = static_cast<double>(steps) * static_cast<double>(Stream::slot_bytes(spaces)) +
+  replay_disk_bytes = static_cast<double>(steps) * static_cast<double>(Stream::slot_bytes(spaces));
+  const double free = std::max(0.0, memory_bytes() - training_bytes - data_bytes);
+  replay_budget = config.replay_memory_mb ? *config.replay_memory_mb * 1e6 : free / 2;
+  replay_bytes = std::min(replay_disk_bytes, replay_budget) +
                  static_cast<double>(config.num_envs * Tape::kBlockBytes);
 }
 
 void Plan::check_memory() const {
-  if (training_bytes <= memory_bytes()) return;
-  throw InputError("training needs about {}, but this machine has {}; lower {}",
-                   format_bytes(training_bytes), format_bytes(memory_bytes()),
-                   config.clones() ? "train_batch_size_per_learner or fcnet_hiddens"
-                                   : "model_size, batch_size_B, batch_length_T or horizon_H");
+  if (peak_bytes() <= memory_bytes()) return;
+  throw InputError("this run needs about {}, but the machine has {}; {}",
+                   format_bytes(peak_bytes()), format_bytes(memory_bytes()), remedy(*this));
 }
 
 std::unique_ptr<Agent> Plan::make_agent() const {

@@ -3,9 +3,8 @@
 #include <fmt/chrono.h>
 
 #include <algorithm>
+#include <array>
 #include <ctime>
-#include <set>
-#include <utility>
 
 #include "core/config_io.h"
 #include "core/errors.h"
@@ -16,8 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kConfig = "config.yaml";
-constexpr std::string_view kMetrics = "metrics.jsonl";
-constexpr std::string_view kCheckpoints = "checkpoints";
 
 Path new_folder(const std::string& env) {
   const std::time_t now = std::time(nullptr);
@@ -34,10 +31,12 @@ Path new_folder(const std::string& env) {
 Path prepare(const std::optional<Path>& path, const std::string& env) {
   try {
     if (!path) return fs::absolute(new_folder(env));
-    for (const std::string_view part : {kConfig, kMetrics, kCheckpoints}) {
+    for (const std::string_view part :
+         std::array<std::string_view, 4>{kConfig, "metrics.jsonl", "checkpoints", "replay"}) {
       if (!fs::exists(fs::symlink_status(*path / part))) continue;
-      throw InputError("{} already holds a run (it has {}); choose another --out", path->string(),
-                       part);
+      throw InputError(
+          "{} already holds a run (it has {}); choose another --out, or use `reverie resume`",
+          path->string(), part);
     }
     fs::create_directories(*path);
     return fs::absolute(*path).lexically_normal();
@@ -47,74 +46,33 @@ Path prepare(const std::optional<Path>& path, const std::string& env) {
   }
 }
 
-/// Only one of several runs that start at once can create the file.
-MetricsLog claim(const Path& folder) {
-  try {
-    return MetricsLog(folder / kMetrics);
-  } catch (const std::system_error& error) {
-    throw InputError("{}; choose another --out", error.what());
-  }
-}
-
-std::string checkpoint_name(const Plan& plan, const Counters& counters) {
-  return fmt::format("step-{:09}", counters.steps(plan.config));
-}
-
-void relink(const Path& link, const std::string& target) {
-  const Path partial = Path(link) += ".partial";
-  fs::create_directory_symlink(target, partial);
-  fs::rename(partial, link);
-}
-
 }  // namespace
 
-RunFolder::RunFolder(const std::optional<Path>& path, const Config& config)
-    : path_(prepare(path, config.env.empty() ? config.algorithm : config.env)),
-      metrics_(claim(path_)) {
+// Only one of several runs that start at once can create the file.
+RunFolder::RunFolder(Path path, bool is_new) try
+    : path_(std::move(path)), metrics_(metrics_file(path_), is_new) {
+} catch (const std::system_error& error) {
+  throw InputError("{}{}", error.what(), is_new ? "; choose another --out" : "");
+}
+
+RunFolder RunFolder::create(const std::optional<Path>& path, const Config& config) {
+  RunFolder folder(prepare(path, config.env.empty() ? config.algorithm : config.env),
+                   /*is_new=*/true);
+  folder.write_config(config);
+  return folder;
+}
+
+RunFolder RunFolder::reopen(const Path& path) {
+  return {fs::absolute(config_file(path)).lexically_normal().parent_path(), /*is_new=*/false};
+}
+
+void RunFolder::write_config(const Config& config) const {
   write_file(path_ / kConfig, config_to_yaml(config));
 }
 
-void RunFolder::save(const Plan& plan, const Counters& counters, const Agent& agent, bool is_best) {
-  const std::string name = checkpoint_name(plan, counters);
-  if (name == latest_) return;  // The agent changes only after new steps.
-  save_checkpoint(path_ / kCheckpoints / name, plan, counters, agent, /*with_optimizer=*/true);
-  point("latest", latest_, name);
-  if (is_best) point("best", best_, name);
-}
-
-void RunFolder::save_evaluated(const Plan& plan, const Counters& counters, const Agent& agent) {
-  const std::string name = checkpoint_name(plan, counters);
-  if (name != latest_)
-    save_checkpoint(path_ / kCheckpoints / name, plan, counters, agent, /*with_optimizer=*/false);
-  point("best", best_, name);
-}
-
-void RunFolder::point(const std::string& link, std::string& target, const std::string& name) {
-  relink(path_ / kCheckpoints / link, name);
-  const std::string old = std::exchange(target, name);
-  if (!old.empty() && old != latest_ && old != best_) fs::remove_all(path_ / kCheckpoints / old);
-}
-
-Path RunFolder::find_checkpoint(const Path& run, const std::string& which) {
-  if (!fs::is_directory(run)) throw InputError("there is no run folder '{}'", run.string());
-  const Path folder = run / kCheckpoints;
-  if (is_checkpoint(folder / which)) return fs::canonical(folder / which);
-  if (which != "latest" && which != "best") {
-    if (is_checkpoint(which)) return which;
-    throw InputError("--checkpoint: got '{}'; expected latest, best or a checkpoint's folder",
-                     which);
-  }
-  if (is_checkpoint(run)) return run;
-
-  // A copy may have lost its links. Of the two checkpoints that are kept, the older is the best.
-  std::set<Path> kept;
-  std::error_code missing;
-  for (const auto& entry : fs::directory_iterator(folder, missing)) {
-    const Path& path = entry.path();
-    if (path.filename().string().starts_with("step-") && !path.has_extension()) kept.insert(path);
-  }
-  if (!kept.empty()) return which == "best" ? *kept.begin() : *kept.rbegin();
-  throw InputError("'{}' holds no checkpoint; give the folder that `train` wrote to", run.string());
+Path RunFolder::config_file(const Path& run) {
+  if (fs::is_regular_file(run / kConfig)) return run / kConfig;
+  throw InputError("'{}' is not a run folder: it has no {}", run.string(), kConfig);
 }
 
 }  // namespace reverie

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/checkpoint.h"
+#include "run/counters.h"
 
 namespace reverie {
 

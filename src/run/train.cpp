@@ -1,195 +1,123 @@
 #include "run/train.h"
 
-#include <fmt/format.h>
-
-#include <utility>
+#include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "core/errors.h"
-#include "core/stopwatch.h"
-#include "core/text.h"
-#include "report/progress.h"
+#include "core/yaml.h"
 #include "run/briefing.h"
-#include "run/evaluator.h"
-#include "run/feed.h"
-#include "run/run_folder.h"
-#include "run/setup.h"
-#include "run/stop.h"
+#include "run/trainer.h"
 
 namespace reverie {
 namespace {
 
-constexpr int64_t kCalibrationSlots = 4096;
+/// The starts of the names of the settings that give trained weights their meaning.
+const std::vector<std::string_view> kModelSettings = {
+    "algorithm", "recipe", "model", "fcnet_", "symlog_obs", "standardize_obs", "normalize_actions"};
+/// And of those that a run's replay, generators and environments rest on.
+const std::vector<std::string_view> kRunSettings = {
+    "seed", "num_envs", "obs_keys", "action_bounds", "action_repeat", "init_from", "data.held_out"};
 
-class Trainer {
- public:
-  Trainer(const Setup& setup, const TrainOptions& options)
-      : plan_(setup.plan),
-        config_(plan_.config),
-        options_(options),
-        folder_(options.out, config_),
-        agent_(plan_.make_agent()),
-        feed_(open_feed(setup)),
-        evaluator_(plan_, setup.dataset ? &setup.dataset->held_out : nullptr, options.interrupted),
-        progress_(options.messages, config_.is_offline() ? "updates" : "steps") {
-    if (options.messages != nullptr)
-      std::fputs(briefing(setup, folder_.path()).c_str(), options.messages);
+void check_unchanged(const std::vector<std::string_view>& fixed, const Config& before,
+                     const Config& after, std::string_view advice) {
+  const Json old_values = config_to_json(before);
+  const Json new_values = config_to_json(after);
+  for (const auto& [name, value] : new_values.items()) {
+    const bool is_fixed = std::ranges::any_of(
+        fixed, [&key = name](std::string_view start) { return key.starts_with(start); });
+    if (!is_fixed || value == old_values[name]) continue;
+    throw InputError("{} is {}, but the run was trained with {}; {}", name,
+                     excerpt(inline_yaml(value)), excerpt(inline_yaml(old_values[name])), advice);
   }
+}
 
-  TrainResult run() {
-    clock_ = {};
-    std::optional<std::string> stop;
-    try {
-      if (stop_reason(plan_.stop)) stop = take_stock();  // A limit of 0 saves the untrained agent.
-      while (!stop) {
-        if (counters_.updates == counters_.updates_due) begin_iteration();
-        learn();
-        stop = take_stock();
-      }
-    } catch (const Cancelled&) {
-      stop = "signal";
-      rescue();
-    } catch (const std::system_error&) {
-      throw;  // Writing has failed, and would again.
-    } catch (const std::runtime_error& error) {
-      rescue();
-      throw std::runtime_error(fmt::format("{}. A checkpoint is in {}", trim(error.what(), "."),
-                                           folder_.path().string()));
-    }
-    return {.run_dir = folder_.path(), .counters = counters_, .stopped_by = *stop};
-  }
+void check_spaces(const Spaces& trained, const Spaces& found) {
+  if (trained == found) return;
+  throw InputError("the run was trained on observation ({}) and action ({}), not ({}) and ({})",
+                   describe(trained.observation), describe(trained.action),
+                   describe(found.observation), describe(found.action));
+}
 
- private:
-  std::unique_ptr<Feed> open_feed(const Setup& setup) const {
-    if (setup.dataset && !setup.envs) return offline_feed(plan_, setup.dataset->training);
-    return online_feed(plan_, *agent_, *setup.envs,
-                       setup.dataset ? setup.dataset->training.stream : nullptr,
-                       options_.interrupted);
-  }
+void check_resumable(const Config& before, const Config& after) {
+  check_unchanged(kModelSettings, before, after, "that would change the model");
+  check_unchanged(kRunSettings, before, after, "init_from starts a new run from these weights");
+  if (before.is_offline() != after.is_offline())
+    throw InputError("env: a run cannot change between data alone and playing; use init_from");
+}
 
-  void begin_iteration() {
-    const std::optional<int64_t> earned = feed_->advance(counters_);
-    counters_.env_steps = feed_->env_steps();
-    if (!earned) return;
-    if (counters_.iterations++ == 0) {
-      agent_->calibrate(feed_->overview(kCalibrationSlots));
-      progress_.restart_speed(status());
-    }
-    counters_.updates_due += *earned;
-  }
+std::optional<Arrays> initial_weights(const Plan& plan, std::FILE* messages) {
+  if (!plan.config.init_from) return std::nullopt;
+  return within("init_from", [&] {
+    const Checkpoint source = open_checkpoint(*plan.config.init_from, "latest", messages);
+    check_unchanged(kModelSettings, source.plan.config, plan.config, "give the same");
+    check_spaces(source.plan.spaces, plan.spaces);
+    return source.agent->weights();
+  });
+}
 
-  void learn() {
-    // An iteration that reaches one of these limits still does its updates.
-    StopConfig limits = plan_.stop;
-    limits.env_steps = limits.iterations = std::nullopt;
-    while (counters_.updates < counters_.updates_due && !stop_reason(limits)) {
-      const int64_t trained = counters_.updates * config_.batch_slots();
-      agent_->update(feed_->batch(counters_), config_.is_offline() ? trained : counters_.env_steps);
-      ++counters_.updates;
-      progress_.show(status());
-    }
-  }
-
-  /// Evaluates, logs and saves, as each falls due. Returns the reason to stop, if there is one.
-  std::optional<std::string> take_stock() {
-    std::optional<std::string> stop = stop_reason(plan_.stop);
-    std::optional<Verdict> verdict;
-    bool improved = false;
-    if (evaluator_.is_on() && (stop || evaluation_due())) {
-      verdict = evaluator_.finish();
-      if (verdict && accept(*verdict))
-        folder_.save_evaluated(plan_, verdict->counters, evaluator_.snapshot());
-      if (verdict) stop = stop_reason(plan_.stop);
-      if (config_.evaluation_parallel && !stop) {
-        evaluator_.start(agent_->weights(), now());
-      } else if (stop != "eval_return") {
-        if (const auto fresh = evaluator_.judge(*agent_, now()))
-          improved = accept(*(verdict = fresh));
-      }
-      if (!stop || options_.interrupted()) stop = stop_reason(plan_.stop);
-    }
-    counters_ = now();
-
-    const int64_t period = counters_.steps(config_) / config_.log_every_steps;
-    if (std::exchange(logged_period_, period) != period || verdict || stop)
-      log(verdict ? verdict->metrics : Scalars());
-    if (improved || stop || counters_.seconds >= saved_at_ + config_.checkpoint_every_seconds)
-      save(improved);
-    progress_.show(status());
-    return stop;
-  }
-
-  /// Takes note of a verdict, and returns whether it equals or beats all before it.
-  bool accept(const Verdict& verdict) {
-    counters_.eval_return = verdict.counters.eval_return;
-    counters_.held_out_loss = verdict.counters.held_out_loss;
-    const bool improved = verdict.merit() >= counters_.best_merit;
-    if (improved) counters_.best_merit = verdict.merit();
-    progress_.announce(status(), describe(verdict) + (improved ? " (best)" : ""));
-    return improved;
-  }
-
-  bool evaluation_due() const {
-    return counters_.iterations > 0 &&
-           counters_.iterations % config_.evaluation_interval.value_or(1) == 0;
-  }
-
-  std::optional<std::string> stop_reason(const StopConfig& limits) const {
-    return options_.interrupted() ? "signal" : met_condition(limits, now());
-  }
-
-  Counters now() const {
-    Counters counters = counters_;
-    counters.env_steps = feed_->env_steps();
-    counters.seconds = clock_.seconds();
-    return counters;
-  }
-
-  Status status() const {
-    return {.steps = counters_.steps(config_),
-            .seconds = clock_.seconds(),
-            .train_return = feed_->mean_return(),
-            .done = share_done(plan_.stop, now())};
-  }
-
-  void log(Scalars row) {
-    row.merge(agent_->metrics());
-    row.merge(feed_->metrics(counters_));
-    row.merge(counters_.totals());
-    folder_.metrics().write(row);
-  }
-
-  void save(bool is_best) {
-    folder_.save(plan_, counters_, *agent_, is_best || !counters_.best_merit);
-    saved_at_ = clock_.seconds();
-  }
-
-  /// Keeps what was learned when an environment fails.
-  void rescue() {
-    counters_ = now();
-    log({});
-    save(false);
-  }
-
-  const Plan& plan_;
-  const Config& config_;
-  const TrainOptions& options_;
-  RunFolder folder_;
-  std::unique_ptr<Agent> agent_;
-  std::unique_ptr<Feed> feed_;
-  Evaluator evaluator_;
-  Progress progress_;
-  Stopwatch clock_;
-  Counters counters_;
-  int64_t logged_period_ = 0;
-  double saved_at_ = 0;
-};
+void tell(const TrainOptions& options, const std::string& text) {
+  if (options.messages != nullptr) std::fputs(text.c_str(), options.messages);
+}
 
 }  // namespace
 
 TrainResult train(const Config& config, const TrainOptions& options) {
   const Setup setup(config, options.out.value_or("runs"), options.interrupted);
   setup.plan.check_memory();
-  return Trainer(setup, options).run();
+  std::optional<Arrays> weights = initial_weights(setup.plan, options.messages);
+  RunFolder folder = RunFolder::create(options.out, setup.plan.config);
+  Shelf shelf(folder.path());
+  TrainingState state(setup, folder.path(), options.interrupted);
+  if (weights) state.agent->load_weights(*weights);
+  weights.reset();
+  tell(options, briefing(setup, folder.path()));
+  return Trainer(setup, state, folder, shelf, options).run();
+}
+
+TrainResult resume(const Path& run, const std::vector<std::string>& assignments,
+                   const TrainOptions& options) {
+  RunFolder folder = RunFolder::reopen(run);
+  const Path file = RunFolder::config_file(run);
+  Config config =
+      load_config({.file = file, .assignments = assignments, .new_stop_replaces = true});
+  anchor_paths(config);
+  data::anchor_paths(config.data);
+  check_resumable(load_config({.file = file}), config);
+  const Setup setup(config, folder.path(), options.interrupted);
+  setup.plan.check_memory();
+
+  Shelf shelf(folder.path());
+  std::unique_ptr<TrainingState> state;
+  const auto start_afresh = [&] {
+    state = nullptr;
+    state = std::make_unique<TrainingState>(setup, folder.path(), options.interrupted);
+  };
+  const auto restore = [&](const Path& checkpoint) {
+    const Manifest manifest(checkpoint);
+    if (manifest.is_intact) {
+      check_resumable(manifest.config, config);  // Someone may have edited the file.
+      check_spaces(manifest.spaces, setup.plan.spaces);
+    }
+    start_afresh();
+    state->restore(manifest);
+  };
+  Path resumed;
+  if (shelf.resumable().empty()) {  // It was killed before its first checkpoint.
+    start_afresh();
+    if (const auto weights = initial_weights(setup.plan, options.messages))
+      state->agent->load_weights(*weights);
+  } else {
+    resumed = shelf.open_newest(restore, options.messages);
+  }
+
+  shelf.go_on_from(resumed);
+  folder.write_config(setup.plan.config);
+  tell(options,
+       briefing(setup, folder.path()) +
+           summary_line("resumes", resumed.empty() ? "from the start"
+                                                   : "from " + resumed.filename().string()) +
+           warning_lines(state->feed->warnings()));
+  return Trainer(setup, *state, folder, shelf, options).run();
 }
 
 }  // namespace reverie

@@ -115,9 +115,6 @@ def test_wrong_settings_are_refused_before_any_work(tmp_path, words, cause):
         "intrinsic_rewards_scale=1",
         "num_learners=2",
         "num_gpus_per_learner=1",
-        "report_dream_data=true",
-        "report_images_and_videos=true",
-        "report_individual_batch_item_stats=true",
         "replay_buffer_config.type=PrioritizedEpisodeReplayBuffer",
     ],
 )
@@ -149,7 +146,8 @@ def test_wrong_files_are_refused(tmp_path, contents, cause):
     ("words", "cause"),
     [
         ("trian", "choose from train"),
-        ("resume run", "not available yet"),
+        ("resume run", "not a run folder"),
+        ("export run", "not available yet"),
         ("train", "no environment"),
         ("train Cartpole", "unknown environment 'Cartpole'"),
         ("train FrozenLake-v1 env_config.desc=[SF,G]", "equal length"),
@@ -159,7 +157,7 @@ def test_wrong_files_are_refused(tmp_path, contents, cause):
         ("eval . --checkpoint bset", "latest, best or"),
         ("eval . --episodes 0", "--episodes: got 0"),
         ("dream . --actions greedy", "one of actor"),
-        ("dream . --out dream.gif", ".safetensors"),
+        ("dream . --out dream.avi", ".safetensors"),
         ("describe --obs 3", "--actions"),
         ("describe --obs 3x --actions box:1", "--obs: got '3x'"),
         ("bench --obs 3 --actions box:0", "--actions: got 'box:0'"),

@@ -103,7 +103,8 @@ TEST_F(Data, WholeEpisodesAreHeldOut) {
 TEST_F(Data, DemonstrationsAreNeverEvicted) {
   const Dataset dataset = load({}, 2, 5);
   for (const double share : {0.0, 0.6}) {
-    Replay replay(dataset.spaces, 1, 30, {dataset.training.stream, share});
+    Replay replay(dataset.spaces, 1, 30,
+                  {.demonstrations = dataset.training.stream, .least_share = share});
     const Arrays played = {{kObservation, Array::floats({-1})}};
     replay.start_episode(0, played);
     for (int i = 0; i < 1000; ++i)

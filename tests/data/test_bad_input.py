@@ -73,7 +73,9 @@ def test_rows_are_counted_through_a_long_file(tmp_path):
         ("obs,reward\n1,2\n", "no column 'actions'"),
         ("obs,Obs,action\n1,2,3\n", "two columns"),
         ("obs,action\n1,2\n1,2,3\n", "row 3: ragged"),
-        ("obs,action\n1,2\n1", "row 3, column 'action': it is empty"),
+        ("obs,action\n1,2\n1", "row 3: ragged"),
+        ('obs,action,note\n1,2,"\n3,4,"\n', "row 2: a quote is never closed"),
+        ('[{"obs": 1, "actions": 1}]', "one JSON list"),
         ('obs,action\n"1,500",2\n', "thousands"),
         ("obs,action,done\n1,2,0.5\n", "row 2, column 'done'"),
         ('obs,action\n1,"2\n', "never closed"),
@@ -109,6 +111,9 @@ def test_cut_off_files_are_refused(tmp_path):
 def test_a_minari_data_set_must_be_whole(tmp_path):
     both = spaces.Box(0, 1, (2,)), spaces.Discrete(2)
     path = write_minari(tmp_path / "set", random_episodes(*both), both, "hdf5")
+    assert "is for tables" in fault(path, "data.columns.obs=x")
+    parts = write_minari(tmp_path / "parts", random_episodes(*both), both, "parquet")
+    assert "one part of a Minari" in fault(parts / "data/0/part-0.parquet")
     with h5py.File(path / "data/main_data.hdf5", "a") as file:
         file["episode_1/actions"][2] = 7
     assert "episode_1, row 2, column 'actions': it is 7" in fault(path)
@@ -131,7 +136,7 @@ def test_files_must_agree_with_each_other(tmp_path):
     write_rows(tmp_path / "a.parquet", [GOOD])
     write_rows(tmp_path / "b.parquet", [GOOD | {"obs": [1.0]}])
     assert "b.parquet: row 0, column 'obs': ragged" in fault(tmp_path)
-    write_rows(tmp_path / "b.parquet", [GOOD | {"new_obs": GOOD["obs"]}])
+    write_rows(tmp_path / "b.parquet", [GOOD | {"new_obs": GOOD["obs"], "eps_id": 1}])
     assert "other units" in fault(tmp_path)
 
 

@@ -221,6 +221,25 @@ def test_a_spreadsheets_csv_reads_as_a_clean_one(tmp_path, variant):
     assert (first.terminated, second.terminated, second.rewards.tolist()) == (True, False, [2])
 
 
+@pytest.mark.parametrize(
+    ("text", "total"),
+    [
+        ("obs;action;reward\n0,5;1;1.200\n1;1;1,500\n", 1201.5),
+        ("obs\taction\treward\n0.5\t1\t1,200\n", 1200),
+    ],
+)
+def test_a_files_other_numbers_say_what_a_thousands_mark_is(tmp_path, text, total):
+    (tmp_path / "a.csv").write_text(text)
+    assert result("data", "inspect", tmp_path / "a.csv")["mean_return"] == total
+
+
+def test_files_of_one_episode_each_stay_apart_and_keep_their_lack_of_rewards(tmp_path):
+    for name in ("a", "_b"):
+        write_rows(tmp_path / f"{name}.parquet", [{"episode": 0, "obs": 0.5, "actions": 0.5}])
+    found = result("data", "convert", tmp_path, tmp_path / "out")
+    assert (found["episodes"], found["mean_return"], found["action_units"]) == (2, None, "env")
+
+
 def test_rllib_decodes_what_we_write(tmp_path):
     episodes = random_episodes(PICTURE, VECTORS[1])
     source = write_minari(
@@ -250,7 +269,9 @@ def test_our_parquet_keeps_spaces_and_units(tmp_path):
 
 
 def test_converting_for_an_environment_applies_the_mapping(tmp_path):
-    rows = [{"obs": [1, 2, 3], "new_obs": [0, 0, 0], "actions": [a]} for a in (0.25, -3.0)]
+    rows = [
+        {"obs": [1, 2, 3], "new_obs": [0, 0, 0], "eps_id": 7, "actions": [a]} for a in (0.25, -3.0)
+    ]
     path = write_lines(tmp_path / "steps.json", rows)
     words = ("data.clip_actions=true", "data.obs_scale=0.25", "data.obs_offset=[0,0,1]")
     (episode,) = read(path, "--env", "Pendulum-v1", *words)

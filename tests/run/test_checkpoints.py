@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from program import refusal, result, train
+from program import manifest, refusal, result, run, train
 from safetensors.numpy import load_file, save_file
 
 # Written by the release that brought each format version, and never written again.
@@ -73,6 +73,17 @@ def test_weights_that_the_safetensors_package_wrote_are_read(trained, copy):
 def test_stored_runs_still_open(folder):
     assert result("eval", folder, "--episodes", 20)["mean_return"] > 0.9
     assert result("describe", "--config", folder / "config.yaml")["parameters"]["actor"] == 612
+
+
+@pytest.mark.parametrize("folder", STORED_RUNS, ids=lambda folder: folder.name)
+def test_stored_runs_still_resume_and_report(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "copy", symlinks=True)
+    before = manifest(copy)
+    done = run("resume", copy, f"stop.updates={before['updates'] + 2}")
+    assert "damaged" not in done.stderr
+    assert ("no saved replay" in done.stderr) == (folder.name == "version-1")
+    assert manifest(copy)["eval_return"] > 0.9
+    assert "<polyline" in Path(result("report", copy)["file"]).read_text()
 
 
 def edit_manifest(checkpoint, change):

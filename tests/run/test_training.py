@@ -171,12 +171,13 @@ def test_stop_conditions(tmp_path, condition, expected):
     assert summary["eval_return"] == metrics(tmp_path)[-1]["eval_return"]
 
 
-def test_only_the_latest_and_the_best_checkpoints_are_kept(tmp_path):
-    train(tmp_path, "Pendulum-v1", "evaluation_interval=1", "stop.iterations=30")
+def test_only_the_last_few_and_the_best_checkpoints_are_kept(tmp_path):
+    words = ("evaluation_interval=1", "stop.iterations=30", "checkpoint_every_steps=1")
+    train(tmp_path, "Pendulum-v1", *words)
     best = max(metrics(tmp_path), key=lambda row: row["eval_return"])
     assert manifest(tmp_path, "best")["env_steps"] == best["env_steps"]
     assert manifest(tmp_path, "latest")["env_steps"] == 93
-    kept = {f"step-{steps:09}" for steps in (best["env_steps"], 93)}
+    kept = {f"step-{steps:09}" for steps in (best["env_steps"], 91, 92, 93)}
     assert {path.name for path in (tmp_path / "checkpoints").iterdir()} == kept | {"best", "latest"}
 
 

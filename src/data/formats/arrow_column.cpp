@@ -7,6 +7,8 @@
 #include <arrow/util/key_value_metadata.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "data/cells/cell.h"
 #include "data/cells/documents.h"
 #include "data/cells/jpeg.h"
@@ -146,8 +148,10 @@ Arrays decode(const arrow::Array& column, const arrow::Field& field) {
   Arrays stored = decode_storage(*as<arrow::ExtensionArray>(column).storage());
   const auto* tensor =
       dynamic_cast<const arrow::extension::FixedShapeTensorType*>(column.type().get());
-  if (tensor != nullptr) return with_shape(std::move(stored), tensor->shape());
-  return stored;
+  if (tensor == nullptr) return stored;
+  if (!std::ranges::is_sorted(tensor->permutation()))
+    throw InputError("its axes are permuted; store it in C order");
+  return with_shape(std::move(stored), tensor->shape());
 }
 
 std::vector<std::string> labels_of(const arrow::Array& column) {

@@ -47,6 +47,7 @@ Block decode_steps(const Batch& batch, int64_t first, const Columns& columns, So
   }
   Block block{.source = std::move(source)};
   block.source.format = "RLlib SampleBatch";
+  block.source.normalized = true;
   for (int64_t row = 0; row < batch->num_rows(); ++row) {
     const Table table =
         table_in_row(batch, row, {.holder = fmt::format("row {}", first + row), .unit = "step"});
@@ -61,6 +62,7 @@ void read_arrow(const Path& path, const Reading& reading) {
   const auto file = ArrowFile::open(path);
   const auto schema = file->schema();
   if (schema->field_names() == std::vector<std::string>{"item"}) {
+    refuse_column_map(reading.config);
     return submit_batches(*file, {"item"}, reading, decode_episode_rows);
   }
   const Columns columns(schema->field_names(), reading.config);

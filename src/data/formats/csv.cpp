@@ -3,6 +3,7 @@
 #include <charconv>
 #include <memory>
 #include <ranges>
+#include <utility>
 
 #include "core/text.h"
 #include "data/cells/cell.h"
@@ -22,27 +23,30 @@ constexpr int64_t kMostTitleRows = 20;
 
 /// Whether a quoted field is still open at the end of `text`, given whether one was at its start.
 /// A quote that opens a field stands at its start, so that 5" in a note opens none.
-bool ends_in_quotes(std::string_view text, bool quoted) {
+bool ends_in_quotes(std::string_view text, std::string_view separators, bool quoted) {
   bool may_open = !quoted;
   for (const char c : text) {
     const bool toggles = c == '"' && (quoted || may_open);
     quoted = quoted != toggles;
-    may_open = toggles || kSeparators.find(c) != std::string_view::npos || (may_open && c == ' ');
+    may_open = toggles || separators.find(c) != std::string_view::npos || (may_open && c == ' ');
   }
   return quoted;
 }
 
-/// The next row that is not empty. It goes over several lines if a quoted field does.
-std::optional<Lines::Line> next_row(Lines& lines) {
+/// The next row that is not empty. It goes over several lines if a quoted field does, but a stray
+/// quote must not swallow lines that have the `width` of rows.
+std::optional<Lines::Line> next_row(Lines& lines, std::string_view separators = kSeparators,
+                                    size_t width = SIZE_MAX) {
   std::optional<Lines::Line> row = lines.next();
   while (row && trim(row->text, " \t,;\"\x1a").empty()) row = lines.next();
   if (!row) return row;
-  for (bool quoted = ends_in_quotes(row->text, false); quoted;) {
+  for (bool quoted = ends_in_quotes(row->text, separators, false); quoted;) {
     const std::optional<Lines::Line> more = lines.next();
-    if (!more || std::ssize(row->text) > kLargestCell)
+    if (!more || std::ssize(row->text) > kLargestCell ||
+        std::cmp_greater_equal(std::ranges::count(more->text, separators[0]) + 1, width))
       throw InputError("row {}: a quote is never closed", row->number);
     row->text += ' ' + more->text;
-    quoted = ends_in_quotes(more->text, true);
+    quoted = ends_in_quotes(more->text, separators, true);
   }
   return row;
 }
@@ -95,22 +99,56 @@ Header find_header(Lines& lines, const DataConfig& config) {
   throw InputError("{}", fault);
 }
 
-/// Rewrites a number's decimal comma, and drops the marks between its thousands.
-std::string with_decimal_point(std::string text, char separator) {
-  const size_t comma = text.rfind(',');
-  const size_t point = text.rfind('.');
-  if (comma == std::string::npos) return text;
-  if (point != std::string::npos) {
-    std::erase(text, point > comma ? ',' : '.');
-  } else if (separator == ',' && text.size() == comma + 4 && !trim(text, "+-").starts_with('0')) {
-    throw InputError("'{}' could have a decimal comma or a thousands mark", excerpt(text));
-  }
-  std::ranges::replace(text, ',', '.');
-  return text;
+/// Whether `mark` stands as in 1,200, where it could be the decimal mark or that of thousands.
+bool is_doubtful(std::string_view number, char mark) {
+  number = trim(number, "+-");
+  const size_t at = number.find_first_not_of("0123456789");
+  return at >= 1 && at <= 3 && number.size() == at + 4 && number[at] == mark && number[0] != '0' &&
+         number.find_first_not_of("0123456789", at + 1) == std::string_view::npos;
 }
 
-Json number_in(std::string_view field, char separator) {
-  std::string text = with_decimal_point(lowercase(field), separator);
+/// What a block's other numbers say of those that are doubtful.
+struct Marks {
+  Marks(const std::vector<Record>& records, char own_separator) : separator(own_separator) {
+    for (const Record& record : records) {
+      for (const std::string& field : record) {
+        const size_t last = field.find_last_of(".,");
+        if (last == std::string::npos ||
+            field.find_first_not_of("0123456789+-., ") != std::string::npos)
+          continue;
+        const bool stands_once = field.find(field[last]) == last;
+        if (stands_once && !is_doubtful(trim(field), field[last]))
+          (field[last] == ',' ? comma : point) = true;
+      }
+    }
+  }
+
+  /// With a decimal point, and nothing between the thousands.
+  std::string plain(std::string text) const {
+    for (const std::string_view space : {"\u00a0", "\u202f"}) {
+      for (size_t at = text.find(space); at != std::string::npos; at = text.find(space))
+        text.erase(at, space.size());
+    }
+    const size_t last = text.find_last_of(".,");
+    if (last == std::string::npos) return text;
+    char decimal = text[last];
+    if (is_doubtful(text, decimal) && comma != point) {
+      decimal = comma ? ',' : '.';
+    } else if (is_doubtful(text, ',') && separator != ';') {
+      throw InputError("'{}' could have a decimal comma or a thousands mark", excerpt(text));
+    }
+    std::erase(text, decimal == ',' ? '.' : ',');
+    std::ranges::replace(text, ',', '.');
+    return text;
+  }
+
+  char separator;
+  bool comma = false;  // Whether each has been seen as a decimal mark.
+  bool point = false;
+};
+
+Json number_in(std::string_view field, const Marks& marks) {
+  std::string text = marks.plain(lowercase(field));
   if (text == "true" || text == "yes") return true;
   if (text == "false" || text == "no") return false;
   if (text.starts_with("\u2212")) text.replace(0, 3, "-");
@@ -126,13 +164,13 @@ Json number_in(std::string_view field, char separator) {
 }
 
 /// A field is a number, a packed array, or a list as JSON or NumPy prints it.
-Arrays cell_in(std::string_view field, char separator) {
+Arrays cell_in(std::string_view field, const Marks& marks) {
   if (is_packed(field)) return {{"", unpack(field)}};
-  if (!field.starts_with('[')) return cell_of(number_in(field, separator));
+  if (!field.starts_with('[')) return cell_of(number_in(field, marks));
   if (field.find(',') != std::string_view::npos) return cell_of(parse_json(field));
   Json list = Json::array();
   for (const std::string& item : split(trim(field, "[]"), ' ')) {
-    if (!item.empty()) list.push_back(number_in(item, separator));
+    if (!item.empty()) list.push_back(number_in(item, marks));
   }
   return cell_of(list);
 }
@@ -144,7 +182,10 @@ Block decode(const std::vector<Lines::Line>& rows, const Header& header, const D
     table.origin.numbers.push_back(row.number);
     const Record& record = records.emplace_back(split(row.text, header.separator));
     const auto is_blank = [](const std::string& field) { return trim(field).empty(); };
-    if (std::ranges::all_of(record | std::views::drop(header.names.size()), is_blank)) continue;
+    // Either may have empty fields to spare.
+    const size_t shared = std::min(record.size(), header.names.size());
+    const Record& longer = record.size() > shared ? record : header.names;
+    if (std::ranges::all_of(longer | std::views::drop(shared), is_blank)) continue;
     throw InputError("row {}: ragged: it has {} fields, but the header has {}", row.number,
                      record.size(), header.names.size());
   }
@@ -155,11 +196,12 @@ Block decode(const std::vector<Lines::Line>& rows, const Header& header, const D
       column.emplace_back(index < record.size() ? trim(record[index]) : "");
     return column;
   };
+  const Marks marks(records, header.separator);
   table.labels = fields;
   table.decode = [&](const std::string& name) {
     const Record column = fields(name);
     return stack_cells(std::ssize(column),
-                       [&](int64_t row) { return cell_in(column[row], header.separator); });
+                       [&](int64_t row) { return cell_in(column[row], marks); });
   };
   Block block{.source = source_of("CSV", header.columns),
               .pieces = cut_into_pieces(table, header.columns, config)};
@@ -171,7 +213,7 @@ Block decode(const std::vector<Lines::Line>& rows, const Header& header, const D
 
 void read_csv(Lines& lines, const Reading& reading) {
   const auto header = std::make_shared<const Header>(find_header(lines, reading.config));
-  const auto next = [&] { return next_row(lines); };
+  const auto next = [&] { return next_row(lines, {&header->separator, 1}, header->names.size()); };
   for (auto block = take_block(next); !block.empty(); block = take_block(next)) {
     reading.submit([block = std::move(block), header, &config = reading.config] {
       return decode(block, *header, config);

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "core/errors.h"
+#include "core/text.h"
 
 namespace reverie::data {
 namespace {
@@ -59,6 +60,9 @@ void read_text(Lines lines, const Reading& reading) {
   const auto is_binary = [](unsigned char c) { return c < '\t' || (c > '\r' && c < 26); };
   if (std::ranges::any_of(start.substr(0, 1024), is_binary)) {
     throw InputError("this is not Parquet, Arrow, HDF5, JSON lines, CSV or a zip of text files");
+  }
+  if (start.starts_with('[') && trim(start, "[ \t\r\n").starts_with('{')) {
+    throw InputError("this is one JSON list; write one object on each line instead");
   }
   start.starts_with('{') ? read_json_lines(lines, reading) : read_csv(lines, reading);
 }

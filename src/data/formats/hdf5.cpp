@@ -156,9 +156,9 @@ void read_flat(const Hdf5Node& root, const Reading& reading) {
   Columns columns(root.names(), reading.config);
   const FlatFile file(root, columns.used());
   Source source = source_of("D4RL", columns);
-  const bool unmarked = !columns.truncated && !columns.episode && !columns.done;
+  const bool unmarked = !columns.truncated && !columns.episode;
   const int64_t limit = unmarked ? reading.time_limit.value_or(0) : 0;
-  source.marks_time_limits = !unmarked || limit > 0;
+  source.marks_time_limits = !unmarked || columns.done || limit > 0;
   if (limit > 0) columns.truncated = "timeouts";
 
   const int64_t stride = std::max<int64_t>(1, kBlockBytes / file.row_bytes);
@@ -168,8 +168,9 @@ void read_flat(const Hdf5Node& root, const Reading& reading) {
     std::map<std::string, Arrays> values = file.read(first, first + count);
     if (limit > 0) {
       std::vector<double> ends(count);
-      if (columns.terminated)
-        ends = table_of(values, {.first = first}).flags(*columns.terminated, count);
+      if (const auto& flag = columns.done ? columns.done : columns.terminated) {
+        ends = table_of(values, {.first = first}).flags(*flag, count);
+      }
       values["timeouts"] = {{"", time_limits(ends, limit, elapsed)}};
     }
     reading.submit([table = table_of(std::move(values), {.first = first}), columns, source,
@@ -189,6 +190,7 @@ void read_hdf5(const Path& file, const Reading& reading) {
            name.find_first_not_of("0123456789", 8) != std::string::npos;
   });
   if (episodes.empty()) return read_flat(root, reading);
+  refuse_column_map(reading.config);
   read_episodes(root, episodes, minari_metadata(file.parent_path()), reading);
 }
 

@@ -5,6 +5,7 @@
 #include "core/errors.h"
 #include "core/text.h"
 #include "data/cells/documents.h"
+#include "data/columns.h"
 #include "data/formats/formats.h"
 #include "data/formats/spaces.h"
 #include "data/limits.h"
@@ -17,6 +18,7 @@ namespace fs = std::filesystem;
 constexpr int64_t kFormatVersion = 1;
 constexpr const char* kVersionKey = "reverie_format_version";
 constexpr const char* kUnitsKey = "reverie_action_units";
+constexpr const char* kRewardsKey = "reverie_has_rewards";
 constexpr std::string_view kHdf5File = "main_data.hdf5";
 
 bool is_data_folder(const Path& folder) {
@@ -39,16 +41,19 @@ bool is_part(const Path& path) { return path.filename().string().starts_with("pa
 
 }  // namespace
 
-Json write_metadata(const Layouts& layouts, bool normalized) {
+Json write_metadata(const WriterOptions& options) {
+  const Layouts& layouts = options.layouts;
   return {{"observation_space", to_minari_space(layouts.observation, kObservation)},
           {"action_space", to_minari_space(layouts.action, kAction)},
           {kVersionKey, kFormatVersion},
-          {kUnitsKey, normalized ? "normalized" : "env"}};
+          {kRewardsKey, options.has_rewards},
+          {kUnitsKey, options.normalized ? "normalized" : "env"}};
 }
 
 void read_metadata(const Json& metadata, Source& source) try {
   if (metadata.contains(kVersionKey))
     check_format_version("it", metadata[kVersionKey], kFormatVersion);
+  if (metadata.contains(kRewardsKey)) source.has_rewards = metadata[kRewardsKey];
   if (metadata.contains(kUnitsKey)) source.normalized = metadata[kUnitsKey] == "normalized";
   if (!metadata.contains("observation_space") || !metadata.contains("action_space")) return;
   source.layouts = {.observation = from_minari_space(metadata["observation_space"], kObservation),
@@ -76,6 +81,7 @@ bool is_minari(const Path& folder) {
 void read_minari(const Path& folder, const Reading& reading) {
   const Path data = is_data_folder(folder) ? folder : folder / "data";
   if (fs::exists(data / kHdf5File)) return read_hdf5(data / kHdf5File, reading);
+  refuse_column_map(reading.config);
   const Json metadata = minari_metadata(data);
   Source source{.format = "Minari"};
   read_metadata(metadata, source);

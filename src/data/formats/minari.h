@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/files.h"
-#include "data/piece.h"
+#include "data/formats/writer.h"
 
 /// What Minari's storage formats share.
 namespace reverie::data {
@@ -10,7 +10,7 @@ namespace reverie::data {
 inline const std::string kOurMetadata = "reverie";
 
 /// The spaces under Minari's keys, and beside them our format's version and the actions' units.
-Json write_metadata(const Layouts& layouts, bool normalized);
+Json write_metadata(const WriterOptions& options);
 /// Takes whichever of those are there.
 void read_metadata(const Json& metadata, Source& source);
 

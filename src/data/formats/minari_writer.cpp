@@ -50,7 +50,7 @@ class MinariWriter final : public Writer {
     Json metadata = {{"dataset_id", options_.name}, {"total_episodes", episodes_},
                      {"total_steps", steps_},       {"data_format", "hdf5"},
                      {"jpeg_encoding", false},      {"minari_version", "0.5.3"}};
-    metadata.update(write_metadata(options_.layouts, options_.normalized));
+    metadata.update(write_metadata(options_));
     write_file(folder_ / "metadata.json", metadata.dump() + "\n");
   }
 

@@ -63,9 +63,10 @@ class RllibWriter final : public Writer {
   void add(const Piece& episode) override {
     const int64_t steps = episode.steps();
     const Tree observation(options_.layouts.observation, kObservation);
-    // The name keeps ids apart when several files share a folder.
-    const std::string id =
-        fmt::format("{:016x}{:016x}", std::hash<std::string>()(options_.name), episodes_++);
+    // The path keeps ids apart when several files are read together.
+    const std::string id = fmt::format(
+        "{:016x}{:016x}", std::hash<std::string>()(options_.path.parent_path() / options_.name),
+        episodes_++);
     arrow::StringBuilder ids;
     check(ids.AppendValues(std::vector(steps, id)));
     Fields row;
@@ -94,8 +95,7 @@ class RllibWriter final : public Writer {
 
  private:
   void open(const arrow::FieldVector& fields) {
-    const auto notes = arrow::key_value_metadata(
-        {kOurMetadata}, {write_metadata(options_.layouts, options_.normalized).dump()});
+    const auto notes = arrow::key_value_metadata({kOurMetadata}, {write_metadata(options_).dump()});
     writer_ = value_of(parquet::arrow::FileWriter::Open(
         *arrow::schema(fields, notes), arrow::system_memory_pool(), file_,
         parquet::WriterProperties::Builder().compression(parquet::Compression::SNAPPY)->build(),

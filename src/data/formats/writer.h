@@ -22,6 +22,7 @@ struct WriterOptions {
   std::string name;  // Of the data set.
   Layouts layouts;
   bool normalized = false;
+  bool has_rewards = true;  // Or only zeros in their place.
 };
 
 /// A folder in Minari's HDF5 layout.

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+
+#include "core/array.h"
+
+namespace reverie {
+
+/// A line, and perhaps a band around it. All values are finite.
+struct Series {
+  std::string label;
+  size_t colour = 0;  // In a fixed palette, which repeats.
+  std::vector<double> x;
+  std::vector<double> y;
+  std::vector<double> low;
+  std::vector<double> high;
+};
+
+struct Chart {
+  std::string title;
+  std::string x_label;
+  std::vector<Series> series;
+};
+
+/// The charts in rows, under one legend.
+std::string to_svg(std::span<const Chart> charts, size_t columns);
+/// The same as a picture, which has no text.
+Array to_picture(std::span<const Chart> charts, size_t columns);
+
+/// "#0072b2"
+std::string css_colour(size_t colour);
+/// Text that stays text in HTML and SVG, in attributes too.
+std::string escape_markup(std::string_view text);
+
+}  // namespace reverie

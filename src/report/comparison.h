@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/space.h"
+#include "report/chart.h"
+
+namespace reverie {
+
+/// What happened, beside what a model made of it. Each array has a row for each step, and a
+/// discrete field holds its class.
+struct Comparison {
+  Space space;
+  Arrays truth;
+  Arrays model;
+
+  bool has_images() const;
+  /// For each step: truth, model and error from left to right, with each image field in a row.
+  std::vector<Array> frames() const;
+  /// A few of those frames, one under another; with no images, the charts.
+  Array sheet() const;
+  /// The first elements of each field that is not an image.
+  std::vector<Chart> charts() const;
+
+  std::string svg() const;
+  /// The animation, if there is one, and the charts, to go in a page.
+  std::string html() const;
+};
+
+/// One value of an image field as uint8 [height, width, 3]. Unless it has three channels, it is
+/// grey.
+Array as_picture(const Array& image, const Field& field);
+
+}  // namespace reverie

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/array.h"
+
+struct GifFileType;
+
+/// Encoders for pictures, which are uint8 [height, width, 3].
+namespace reverie {
+
+std::string encode_png(const Array& picture);
+
+/// An animation that loops. Each frame gets its own 256 colours, and is compressed as it comes.
+class Gif {
+ public:
+  explicit Gif(double frames_per_second);
+  ~Gif();
+  Gif(const Gif&) = delete;
+  Gif& operator=(const Gif&) = delete;
+
+  /// Throws std::runtime_error unless it has the first one's size.
+  void add(const Array& frame);
+  /// Needs a frame.
+  std::string finish();
+
+ private:
+  void start(const Shape& shape);
+
+  int hundredths_;
+  Shape shape_;
+  std::string bytes_;
+  GifFileType* file_ = nullptr;
+};
+
+std::string encode_gif(const std::vector<Array>& frames);
+
+}  // namespace reverie

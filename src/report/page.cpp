@@ -1,0 +1,230 @@
+#include "report/page.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/config_io.h"
+#include "core/errors.h"
+#include "core/yaml.h"
+#include "report/curves.h"
+#include "report/units.h"
+
+namespace reverie {
+namespace {
+
+using Cells = std::vector<std::string>;  // Each is HTML.
+using Titles = std::vector<std::pair<std::string, std::string>>;
+
+const Titles kScores = {{"eval_return", "Evaluation return"},
+                        {"episode_return_mean", "Training return"},
+                        {"eval_success_rate", "Evaluation success"},
+                        {"held_out_loss", "Held-out loss"}};
+const Titles kLosses = {{"WORLD_MODEL_L_decoder", "Decoder"},
+                        {"WORLD_MODEL_L_reward", "Reward"},
+                        {"WORLD_MODEL_L_dynamics", "Dynamics"},
+                        {"CRITIC_L_total", "Critic"},
+                        {"ACTOR_L_total", "Actor"},
+                        {"ACTOR_action_entropy", "Action entropy"},
+                        {"policy_loss", "Policy"},
+                        {"vf_loss", "Value"}};
+const Cells kPhases = {"playing", "learning", "evaluating", "saving"};
+
+constexpr std::string_view kStyle = R"(
+body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 1200px; margin: 2em auto; padding: 0 1em }
+h2 { margin-top: 1.6em; border-bottom: 1px solid #ddd } h3 { font-size: 1em }
+svg, img { max-width: 100%; height: auto } img { image-rendering: pixelated } figure { margin: 0 }
+table { border-collapse: collapse; display: block; overflow-x: auto }
+th, td { text-align: left; padding: 3px 24px 3px 0; border-bottom: 1px solid #eee }
+meter { width: 90px } figcaption, p { color: #666 } summary { cursor: pointer; margin-top: 1em }
+)";
+
+/// The settings that bear on what a run learns.
+Json recipe_of(const Config& config) {
+  Json settings = config_to_json(config);
+  const auto is_incidental = [](const std::string& name) {
+    return std::ranges::any_of(
+        std::array{"seed", "threads", "stop.", "checkpoint", "log_every", "report_", "evaluation_"},
+        [&](const char* prefix) { return name.starts_with(prefix); });
+  };
+  Json kept;
+  for (const auto& [name, value] : settings.items()) {
+    if (!is_incidental(name)) kept[name] = value;
+  }
+  return kept;
+}
+
+/// The environment, and the first few settings in which the groups differ.
+std::string label_of(const RunGroup& group, const std::vector<RunGroup>& groups) {
+  const Config& config = group[0].config;
+  Cells parts = {config.env.empty() ? config.algorithm
+                                    : config.env.substr(config.env.rfind('/') + 1)};
+  const Json own = recipe_of(config);
+  for (const auto& [name, value] : own.items()) {
+    const bool differs = std::ranges::any_of(groups, [&, key = name](const RunGroup& other) {
+      return other[0].config.env == config.env && recipe_of(other[0].config)[key] != own[key];
+    });
+    if (differs && parts.size() < 4) parts.push_back(name + "=" + excerpt(inline_yaml(value)));
+  }
+  return fmt::format("{}{}", fmt::join(parts, ", "),
+                     group.size() > 1 ? fmt::format(" ({} runs)", group.size()) : "");
+}
+
+/// Text behind a square in a group's colour.
+std::string marked(size_t group, const std::string& text) {
+  return fmt::format(R"(<span style="color:{}">&#9632;</span> {})", css_colour(group),
+                     escape_markup(text));
+}
+
+std::string table(const Cells& heads, const std::vector<Cells>& rows) {
+  std::string html = fmt::format("<table><tr><th>{}</tr>\n", fmt::join(heads, "<th>"));
+  for (const Cells& row : rows) html += fmt::format("<tr><td>{}</tr>\n", fmt::join(row, "<td>"));
+  return html + "</table>\n";
+}
+
+std::optional<double> latest(const RunRecord& run, const std::string& metric) {
+  const auto row = std::find_if(run.metrics.rbegin(), run.metrics.rend(),
+                                [&](const Scalars& r) { return r.contains(metric); });
+  return row == run.metrics.rend() ? std::nullopt : std::optional(row->at(metric));
+}
+
+class Page {
+ public:
+  explicit Page(const std::vector<RunGroup>& groups) : groups_(groups) {
+    for (const RunGroup& group : groups) labels_.push_back(label_of(group, groups));
+  }
+
+  /// Runs that count updates and runs that count steps do not share an axis.
+  std::string charts(const Titles& titles) const {
+    std::vector<Chart> drawn;
+    for (const auto& [metric, title] : titles) {
+      for (const bool offline : {false, true}) {
+        Chart chart{.title = title, .x_label = offline ? "updates" : "environment steps"};
+        for (size_t g = 0; g < groups_.size(); ++g) {
+          Series series = curve_of(groups_[g], metric);
+          series.label = labels_[g];
+          series.colour = g;
+          if (!series.x.empty() && groups_[g][0].config.is_offline() == offline)
+            chart.series.push_back(series);
+        }
+        if (!chart.series.empty()) drawn.push_back(chart);
+      }
+    }
+    return drawn.empty() ? "<p>Nothing has been logged yet.</p>" : to_svg(drawn, 3);
+  }
+
+  std::string runs() const {
+    return run_table({"seed", "steps", "updates", "last evaluation"}, [](const RunRecord& run) {
+      const auto count = [&](const char* name) {
+        return format_count(std::llround(latest(run, name).value_or(0)));
+      };
+      const std::optional<double> score = latest(run, "eval_return");
+      return Cells{std::to_string(run.config.seed), count("env_steps"), count("updates"),
+                   score ? fmt::format("{:.4g}", *score) : ""};
+    });
+  }
+
+  std::string times() const {
+    Cells heads = kPhases;
+    heads.insert(heads.begin(), "in all");
+    return run_table(heads, [](const RunRecord& run) {
+      const double all = latest(run, "seconds").value_or(0);
+      Cells cells = {format_duration(all)};
+      for (const std::string& phase : kPhases) {
+        const std::optional<double> spent = latest(run, "seconds_" + phase);
+        cells.push_back(spent && all > 0 ? fmt::format(R"(<meter value="{:.3f}"></meter> {:.0f}%)",
+                                                       *spent / all, 100 * *spent / all)
+                                         : "");
+      }
+      return cells;
+    });
+  }
+
+  /// Of each group's first run.
+  std::string settings(bool only_changed) const {
+    Cells heads = {"setting"};
+    std::vector<std::pair<Json, Json>> values;
+    for (size_t g = 0; g < groups_.size(); ++g) {
+      heads.push_back(marked(g, labels_[g]));
+      values.emplace_back(config_to_json(groups_[g][0].config),
+                          config_to_json(groups_[g][0].config.defaults()));
+    }
+    std::vector<Cells> rows;
+    for (const auto& [name, ignored] : values[0].first.items()) {
+      Cells row = {name};
+      bool changed = false;
+      for (const auto& [given, usual] : values) {
+        row.push_back(escape_markup(inline_yaml(given[name])));
+        changed = changed || given[name] != usual[name];
+      }
+      if (changed || !only_changed) rows.push_back(row);
+    }
+    return table(heads, rows);
+  }
+
+ private:
+  std::string run_table(Cells heads, Cells (*cells_of)(const RunRecord&)) const {
+    heads.insert(heads.begin(), "run");
+    std::vector<Cells> rows;
+    for (size_t g = 0; g < groups_.size(); ++g) {
+      for (const RunRecord& run : groups_[g]) {
+        Cells& row = rows.emplace_back(cells_of(run));
+        row.insert(row.begin(), marked(g, run.name));
+      }
+    }
+    return table(heads, rows);
+  }
+
+  const std::vector<RunGroup>& groups_;
+  Cells labels_;
+};
+
+}  // namespace
+
+std::vector<RunGroup> group_by_settings(std::vector<RunRecord> runs) {
+  std::vector<RunGroup> groups;
+  for (RunRecord& run : runs) {
+    const auto group = std::ranges::find(groups, recipe_of(run.config),
+                                         [](const RunGroup& g) { return recipe_of(g[0].config); });
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(std::move(run));
+  }
+  return groups;
+}
+
+std::string report_page(const std::vector<RunGroup>& groups,
+                        const std::vector<std::string>& dreams) {
+  const Page page(groups);
+  std::string body = page.runs();
+  body +=
+      "<h2>Learning</h2><p>A line is the mean of the runs that got that far, and a band their "
+      "range.</p>\n" +
+      page.charts(kScores);
+  body += "<h2>Losses</h2>\n" + page.charts(kLosses);
+  if (std::ranges::count(dreams, "") < std::ssize(dreams)) {
+    body +=
+        "<h2>Dreams</h2><p>The latest model watches five steps, and is then told only the "
+        "actions.</p>\n";
+  }
+  for (size_t g = 0; g < groups.size(); ++g) {
+    if (!dreams[g].empty())
+      body += fmt::format("<h3>{}</h3>\n{}", marked(g, groups[g][0].name), dreams[g]);
+  }
+  body += "<h2>Where the time went</h2>\n" + page.times();
+  body += "<h2>Settings</h2><p>Those that are not the defaults.</p>\n" + page.settings(true);
+  return html_page("Reverie report", body + "<details><summary>All settings</summary>" +
+                                         page.settings(false) + "</details>");
+}
+
+std::string html_page(const std::string& title, const std::string& body) {
+  return fmt::format(R"(<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<title>{0}</title><style>{1}</style>
+<h1>{0}</h1>
+{2}
+</html>
+)",
+                     escape_markup(title), kStyle, body);
+}
+
+}  // namespace reverie

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/archive.h"
+#include "core/config.h"
+
+namespace reverie {
+
+/// How far a run has come, in lifetime totals.
+struct Counters {
+  int64_t env_steps = 0;
+  int64_t updates = 0;
+  int64_t iterations = 0;
+  int64_t updates_due = 0;       // By the end of the iteration that has begun.
+  int64_t skipped_in_a_row = 0;  // The latest updates whose gradients were not finite.
+  double seconds = 0;
+  Scalars phase_seconds;
+  std::optional<double> eval_return;  // These two are the latest evaluation's.
+  std::optional<double> held_out_loss;
+
+  /// What the run's progress is counted in: environment steps, or on data alone, updates.
+  int64_t steps(const Config& config) const { return config.is_offline() ? updates : env_steps; }
+
+  Scalars totals() const {
+    Scalars row = {{"env_steps", env_steps},
+                   {"updates", updates},
+                   {"iterations", iterations},
+                   {"seconds", seconds}};
+    for (const auto& [phase, spent] : phase_seconds) row["seconds_" + phase] = spent;
+    return row;
+  }
+
+  void keep(const Archive& archive) {
+    archive("env_steps", env_steps);
+    archive("updates", updates);
+    archive("iterations", iterations);
+    archive("updates_due", updates_due);
+    archive("skipped_in_a_row", skipped_in_a_row);
+    archive("seconds", seconds);
+    archive("phase_seconds", phase_seconds);
+    archive("eval_return", eval_return);
+    archive("held_out_loss", held_out_loss);
+  }
+};
+
+}  // namespace reverie

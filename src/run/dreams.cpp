@@ -1,0 +1,154 @@
+#include "run/dreams.h"
+
+#include <algorithm>
+
+#include "core/errors.h"
+#include "core/safetensors.h"
+#include "data/cells/numbers.h"
+#include "report/image_files.h"
+#include "report/page.h"
+#include "run/collector.h"
+#include "run/inspect.h"
+#include "run/run_folder.h"
+#include "run/setup.h"
+
+namespace reverie {
+namespace {
+
+constexpr int kTries = 32;
+
+struct DreamFormat {
+  std::string_view extension;
+  std::string (*encode)(const Comparison&);
+};
+
+constexpr auto kFormats = std::to_array<DreamFormat>({
+    {".gif",
+     [](const Comparison& c) {
+       return encode_gif(c.has_images() ? c.frames() : std::vector{c.sheet()});
+     }},
+    {".png", [](const Comparison& c) { return encode_png(c.sheet()); }},
+    {".svg", [](const Comparison& c) { return c.svg(); }},
+    {".html", [](const Comparison& c) { return html_page("A dream", c.html()); }},
+});
+
+const DreamFormat* format_of(const Path& file) {
+  return std::ranges::find(kFormats, lowercase(file.extension().string()), &DreamFormat::extension);
+}
+
+/// Of an array whose rows go through the steps of `rows` rows.
+Array first_row(Array array, int64_t rows, StepRange steps, const Shape& shape) {
+  array.reshape(stacked(array.size() / element_count(shape), shape));
+  Shape picked(steps.count);
+  for (int64_t i = 0; i < steps.count; ++i) picked[i] = (steps.first + i) * rows;
+  return data::take_rows(array, picked);
+}
+
+Array likeliest_classes(const Array& scores) {
+  Array classes(DType::kInt64, {scores.rows()});
+  for (int64_t row = 0; row < scores.rows(); ++row) {
+    const auto values = scores.values<float>().subspan(row * scores.shape()[1], scores.shape()[1]);
+    classes.values<int64_t>()[row] = std::ranges::max_element(values) - values.begin();
+  }
+  return classes;
+}
+
+/// The steps of a batch of one row, up to the next episode's start after step `from`.
+int64_t unbroken_steps(const Batch& row, int64_t from) {
+  const auto later = row.first.values<bool>().subspan(from + 1);
+  return 1 + std::ranges::find(later, true) - later.begin();
+}
+
+/// The replay that the checkpoint was saved with, if that is still whole.
+std::optional<Replay> saved_replay(const Checkpoint& checkpoint) try {
+  const Path run =
+      std::filesystem::canonical(checkpoint.manifest.folder).parent_path().parent_path();
+  const Config& config = checkpoint.plan.config;
+  Replay replay(checkpoint.plan.spaces, config.num_envs, config.replay_capacity,
+                {.folder = RunFolder::replay_folder(run), .memory_bytes = 0});
+  Arrays state = checkpoint.manifest.read("state");
+  replay.keep(Archive::restoring(state).under("feed").under("replay"));
+  return replay.steps() > 0 ? std::optional(std::move(replay)) : std::nullopt;
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
+Replay played_replay(const Checkpoint& checkpoint, int64_t steps, uint64_t seed) {
+  Stage stage(checkpoint, std::nullopt, {.size = 1});
+  stage.config.seed = static_cast<int64_t>(seed);
+  Collector collector(stage.config, *stage.envs, Replay(checkpoint.plan.spaces, 1, steps));
+  const auto policy = checkpoint.agent->policy({.explore = stage.config.explore, .seed = seed});
+  while (collector.env_steps() < steps) collector.step(*policy);
+  return std::move(collector.replay());
+}
+
+Replay recorded_replay(const Checkpoint& checkpoint) {
+  const Setup setup(checkpoint.plan.config, std::filesystem::temp_directory_path(),
+                    [] { return false; });
+  if (!setup.dataset || setup.plan.spaces != checkpoint.plan.spaces)
+    throw InputError("the run's data has changed");
+  return {setup.plan.spaces, 0, 0, {.demonstrations = setup.dataset->training.stream}};
+}
+
+Batch draw_row(const Checkpoint& checkpoint, int64_t steps, uint64_t seed) {
+  std::optional<Replay> replay =
+      checkpoint.plan.config.is_offline() ? recorded_replay(checkpoint) : saved_replay(checkpoint);
+  if (!replay) replay = played_replay(checkpoint, 4 * steps, seed);
+  Rng rng(derive(seed, Purpose::kReplay));
+  Batch best = replay->sample(steps, 1, rng);
+  for (int i = 1; i < kTries && unbroken_steps(best, 0) < steps; ++i) {
+    Batch row = replay->sample(steps, 1, rng);
+    if (unbroken_steps(row, 0) > unbroken_steps(best, 0)) best = std::move(row);
+  }
+  return best;
+}
+
+}  // namespace
+
+Comparison compare(const Spaces& spaces, const Batch& batch, const Arrays& dream, StepRange steps) {
+  Comparison comparison{.space = spaces.observation};
+  const auto add = [&](const std::string& key, const Field& field, const Array& truth,
+                       const Array& model) {
+    const Array dreamed = first_row(model, batch.rows, {0, steps.count},
+                                    field.is_discrete() ? Shape{field.classes} : field.shape);
+    comparison.space[key] = field;
+    comparison.truth[key] = first_row(truth, batch.rows, steps, field.shape);
+    comparison.model[key] = field.is_discrete() ? likeliest_classes(dreamed) : dreamed;
+  };
+  for (const auto& [key, field] : spaces.observation) {
+    const std::string name =
+        dream_key("observations") + (spaces.observation.size() > 1 ? "/" + key : "");
+    add(key, field, batch.observation.at(key), dream.at(name));
+  }
+  add(spaces.observation.contains("reward") ? "(reward)" : "reward", Field::vector(1), batch.reward,
+      dream.at(dream_key("rewards")));
+  return comparison;
+}
+
+Dream dream(const Checkpoint& checkpoint, const DreamOptions& options) {
+  if (checkpoint.plan.config.clones())
+    throw InputError("a cloned policy has no world model to dream with");
+  const Batch row = draw_row(checkpoint, options.burn_in + options.horizon,
+                             derive(options.seed, Purpose::kEvaluation));
+  Dream dreamed{.outputs = checkpoint.agent->dream(row, options)};
+  // With no burn-in, the dream's first entry comes before the row does.
+  const int64_t first = std::max<int64_t>(options.burn_in - 1, 0);
+  const Arrays aligned =
+      data::slice_rows(dreamed.outputs, options.burn_in == 0 ? 1 : 0, options.horizon + 1);
+  dreamed.comparison = compare(checkpoint.plan.spaces, row, aligned,
+                               {.first = first, .count = unbroken_steps(row, first)});
+  return dreamed;
+}
+
+void check_dream_file(const Path& file) {
+  if (file.extension() == ".safetensors" || format_of(file) != kFormats.end()) return;
+  throw InputError("--out: got '{}'; expected a .gif, .png, .svg, .html or .safetensors file",
+                   file.string());
+}
+
+void write_dream(const Path& file, const Dream& dream) {
+  if (file.extension() == ".safetensors") return write_safetensors(file, dream.outputs);
+  write_file(file, format_of(file)->encode(dream.comparison));
+}
+
+}  // namespace reverie

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "report/comparison.h"
+#include "run/checkpoint.h"
+
+namespace reverie {
+
+/// The name of one of a dream's outputs: "rewards", "continues" or "observations".
+inline std::string dream_key(const std::string& what) { return what + "_dreamed_t0_to_H_BxT"; }
+
+struct StepRange {
+  int64_t first;
+  int64_t count;
+};
+
+/// Sets `steps` of the batch's first row beside a dream's observations and rewards, from its start.
+Comparison compare(const Spaces& spaces, const Batch& batch, const Arrays& dream, StepRange steps);
+
+struct Dream {
+  Arrays outputs;
+  Comparison comparison;  // As far as the real episode went.
+};
+
+/// Dreams from one row of the run's replay or its data, and prefers one that lies inside one
+/// episode. Without either, the agent plays first.
+Dream dream(const Checkpoint& checkpoint, const DreamOptions& options);
+
+/// Throws InputError unless `write_dream` knows the file's extension.
+void check_dream_file(const Path& file);
+void write_dream(const Path& file, const Dream& dream);
+
+}  // namespace reverie

@@ -1,0 +1,93 @@
+#include "run/journal.h"
+
+#include <cmath>
+#include <utility>
+
+#include "core/safetensors.h"
+#include "report/image_files.h"
+#include "run/dreams.h"
+
+namespace reverie {
+namespace {
+
+constexpr int64_t kIterationsBetweenPictures = 100;
+
+/// Over the steps that the dream and the batch share. `wanted(slot)` is the batch's value.
+double squared_error(const Array& dreamed, const Batch& batch, const auto& wanted) {
+  const int64_t count = std::min(dreamed.rows(), batch.steps) * batch.rows;
+  return with_values(dreamed, [&](auto values) {
+    double sum = 0;
+    for (int64_t i = 0; i < count; ++i)
+      sum += std::pow(static_cast<double>(values[i]) - wanted(i), 2);
+    return sum / static_cast<double>(count);
+  });
+}
+
+}  // namespace
+
+Journal::Journal(RunFolder& folder, const Plan& plan, const Counters& start)
+    : folder_(folder),
+      plan_(plan),
+      events_(folder.path(), start.steps(plan.config) + 1),
+      pictured_period_(start.iterations / kIterationsBetweenPictures) {
+  folder.metrics().rewind(start.env_steps, start.updates);
+}
+
+void Journal::log(const Counters& counters, Scalars row, const Agent& agent) {
+  const int64_t step = counters.steps(plan_.config);
+  row.merge(std::exchange(errors_, {}));
+  row.merge(agent.metrics());
+  row.merge(counters.totals());
+  folder_.metrics().write(plan_.config.step_name(), row);
+  events_.scalars(step, row);
+  if (!plan_.config.report_item_stats) return;
+  const Arrays details = agent.details();
+  for (const auto& [name, values] : details) events_.histogram(step, name, values);
+  if (!details.empty()) store("item_stats", details);
+}
+
+bool Journal::wants_pictures(const Counters& counters) const {
+  return (plan_.config.report_images || plan_.config.report_dreams) &&
+         counters.iterations / kIterationsBetweenPictures > pictured_period_;
+}
+
+void Journal::add_pictures(const Counters& counters, const Agent& agent, const Batch& batch) {
+  const Config& config = plan_.config;
+  const int64_t step = counters.steps(config);
+  pictured_period_ = counters.iterations / kIterationsBetweenPictures;
+  if (config.report_images) {
+    const Arrays seen = agent.reconstruct(batch);
+    const Comparison comparison =
+        compare(plan_.spaces, batch, seen, {.first = 0, .count = batch.steps});
+    show(step, "reconstruction", comparison);
+    store("reconstruction", comparison.model);
+  }
+  if (config.report_dreams) {
+    const Arrays dream = agent.dream(
+        batch, {.burn_in = 1, .horizon = config.horizon, .seed = static_cast<uint64_t>(step)});
+    show(step, "dream",
+         compare(plan_.spaces, batch, dream,
+                 {.first = 0, .count = std::min(batch.steps, config.horizon + 1)}));
+    store("dream", dream);
+    const auto reward = [&](int64_t i) { return batch.reward.values<float>()[i]; };
+    const auto goes_on = [&](int64_t i) { return batch.terminal.values<bool>()[i] ? 0 : 1; };
+    errors_ = {
+        {"DREAM_rewards_mse", squared_error(dream.at(dream_key("rewards")), batch, reward)},
+        {"DREAM_continues_mse", squared_error(dream.at(dream_key("continues")), batch, goes_on)}};
+  }
+}
+
+void Journal::show(int64_t step, const std::string& tag, const Comparison& comparison) {
+  const Array sheet = comparison.sheet();
+  events_.image(step, tag + "/image", sheet.shape(), encode_png(sheet));
+  if (!comparison.has_images()) return;
+  const std::vector<Array> frames = comparison.frames();
+  events_.image(step, tag + "/video", frames[0].shape(), encode_gif(frames));
+}
+
+void Journal::store(const std::string& name, const Arrays& arrays) const {
+  std::filesystem::create_directories(folder_.path() / "reports");
+  write_safetensors(folder_.path() / "reports" / (name + ".safetensors"), arrays);
+}
+
+}  // namespace reverie

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/agent.h"
+#include "report/comparison.h"
+#include "report/event_file.h"
+#include "run/counters.h"
+#include "run/plan.h"
+#include "run/run_folder.h"
+
+namespace reverie {
+
+/// What a run writes for people to look at: metrics.jsonl, TensorBoard's events, and reports/.
+/// The folder and the plan must outlive it.
+class Journal {
+ public:
+  /// Forgets what was logged after `start`.
+  Journal(RunFolder& folder, const Plan& plan, const Counters& start);
+
+  void log(const Counters& counters, Scalars row, const Agent& agent);
+  bool wants_pictures(const Counters& counters) const;
+  /// Of the batch that the agent has just learned from.
+  void add_pictures(const Counters& counters, const Agent& agent, const Batch& batch);
+
+ private:
+  void show(int64_t step, const std::string& tag, const Comparison& comparison);
+  void store(const std::string& name, const Arrays& arrays) const;
+
+  RunFolder& folder_;
+  const Plan& plan_;
+  EventFile events_;
+  int64_t pictured_period_;
+  Scalars errors_;  // Of the latest dream, until they are logged.
+};
+
+}  // namespace reverie

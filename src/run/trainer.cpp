@@ -1,0 +1,222 @@
+#include "run/trainer.h"
+
+#include <cmath>
+#include <utility>
+
+#include "core/errors.h"
+#include "core/text.h"
+#include "nn/compute.h"
+#include "run/stop.h"
+
+namespace reverie {
+namespace {
+
+constexpr int64_t kCalibrationSlots = 4096;
+constexpr int64_t kMostSkippedInARow = 50;
+
+struct Diverged : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace
+
+Trainer::Trainer(const Setup& setup, TrainingState& state, RunFolder& folder, Shelf& shelf,
+                 const TrainOptions& options)
+    : plan_(setup.plan),
+      config_(plan_.config),
+      options_(options),
+      state_(state),
+      counters_(state.counters),
+      folder_(folder),
+      shelf_(shelf),
+      journal_(folder, plan_, counters_),
+      evaluator_(plan_, setup.dataset ? &setup.dataset->held_out : nullptr, options.interrupted),
+      progress_(options.messages, config_.is_offline() ? "updates" : "steps"),
+      earlier_seconds_(counters_.seconds),
+      saved_at_(counters_.seconds),
+      logged_steps_(counters_.steps(config_)),
+      saved_steps_(logged_steps_) {
+  // The row from a stop inside an iteration gives way to that of the whole iteration.
+  if (counters_.updates < counters_.updates_due) logged_steps_ = -config_.log_every_steps;
+}
+
+decltype(auto) Trainer::timed(const char* phase, const auto& work) {
+  struct Timer {
+    double& total;
+    Stopwatch clock;
+    ~Timer() { total += clock.seconds(); }
+  } const timer{counters_.phase_seconds[phase]};
+  return work();
+}
+
+TrainResult Trainer::run() {
+  Reason stop = stop_reason(plan_.stop);
+  progress_.restart_speed(status());
+  try {
+    if (stop && shelf_.resumable().empty()) stop = take_stock();  // Saves the untrained agent.
+    if (state_.evaluating && !stop)
+      evaluator_.start(state_.evaluating->weights, state_.evaluating->counters);
+    while (!stop) {
+      if (counters_.updates == counters_.updates_due) begin_iteration();
+      timed("learning", [&] { learn(); });
+      stop = take_stock();
+    }
+  } catch (const Cancelled&) {
+    stop = "signal";
+    rescue();
+  } catch (const Diverged&) {
+    log({});
+    throw;
+  } catch (const std::system_error& error) {  // Writing has failed, and would again.
+    throw std::runtime_error(fmt::format(
+        "{}. Earlier checkpoints are whole; `reverie resume` goes on from the last", error.what()));
+  } catch (const std::runtime_error& error) {
+    rescue();
+    throw std::runtime_error(
+        fmt::format("{}. A checkpoint is in {}", trim(error.what(), "."), folder_.path().string()));
+  }
+  return {.run_dir = folder_.path(), .counters = counters_, .stopped_by = *stop};
+}
+
+void Trainer::begin_iteration() {
+  const std::optional<int64_t> earned =
+      timed("playing", [&] { return state_.feed->advance(counters_); });
+  counters_.env_steps = state_.feed->env_steps();
+  if (!earned) return;
+  if (counters_.iterations++ == 0) {
+    // Trained weights come with the scales that they were trained on.
+    if (!config_.init_from) state_.agent->calibrate(state_.feed->overview(kCalibrationSlots));
+    progress_.restart_speed(status());
+  }
+  counters_.updates_due += *earned;
+}
+
+void Trainer::learn() {
+  // An iteration that reaches one of these limits still does its updates.
+  StopConfig limits = plan_.stop;
+  limits.env_steps = limits.iterations = std::nullopt;
+  Agent& agent = *state_.agent;
+  while (counters_.updates < counters_.updates_due && !stop_reason(limits)) {
+    nn::let_idle_threads_spin(!evaluator_.is_busy());
+    const Batch batch = state_.feed->batch(counters_);
+    const int64_t skipped = agent.skipped_steps();
+    agent.update(batch, config_.is_offline() ? counters_.updates * config_.batch_slots()
+                                             : counters_.env_steps);
+    ++counters_.updates;
+    counters_.skipped_in_a_row =
+        agent.skipped_steps() > skipped ? counters_.skipped_in_a_row + 1 : 0;
+    if (counters_.skipped_in_a_row >= kMostSkippedInARow) {
+      throw Diverged(
+          fmt::format("the gradients of the last {} updates were not finite, so training stopped. "
+                      "{}; lower the "
+                      "learning rates, or look for huge observations or rewards",
+                      kMostSkippedInARow,
+                      shelf_.resumable().empty() ? "No checkpoint was written"
+                                                 : "The last good checkpoint is kept"));
+    }
+    if (journal_.wants_pictures(counters_)) journal_.add_pictures(counters_, agent, batch);
+    progress_.show(status());
+  }
+}
+
+Trainer::Reason Trainer::take_stock() {
+  Reason stop = stop_reason(plan_.stop);
+  const bool is_due = counters_.iterations > 0 && evaluator_.is_on() &&
+                      counters_.iterations % config_.evaluation_interval.value_or(1) == 0;
+  merit_.reset();
+  std::optional<Verdict> verdict;
+  if (is_due || (stop && evaluator_.is_on()))
+    verdict = timed("evaluating", [&] { return evaluate(stop); });
+  if (enters_period(config_.log_every_steps, logged_steps_) || verdict || stop)
+    log(verdict ? verdict->metrics : Scalars());
+
+  const bool is_best = merit_.has_value();
+  const bool is_time = now().seconds >= saved_at_ + config_.checkpoint_every_seconds;
+  const bool is_step = config_.checkpoint_every_steps &&
+                       enters_period(*config_.checkpoint_every_steps, saved_steps_);
+  // A model whose gradients are not finite must not push out the checkpoints from before.
+  if (stop || ((is_best || is_time || is_step) && counters_.skipped_in_a_row == 0)) save();
+  progress_.show(status());
+  return stop;
+}
+
+std::optional<Verdict> Trainer::evaluate(Reason& stop) {
+  std::optional<Verdict> verdict = evaluator_.finish();
+  if (verdict && state_.evaluating) {
+    if (accept(*verdict))
+      shelf_.save(plan_, verdict->counters, verdict->merit(),
+                  {{"weights", state_.evaluating->weights}});
+    state_.evaluating.reset();
+    stop = stop_reason(plan_.stop);
+  }
+  if (options_.interrupted()) {
+    stop = "signal";
+  } else if (config_.evaluation_parallel && !stop) {
+    state_.evaluating = {.weights = state_.agent->weights(), .counters = now()};
+    evaluator_.start(state_.evaluating->weights, counters_);
+  } else if (stop != "eval_return") {
+    if (const std::optional<Verdict> fresh = evaluator_.judge(*state_.agent, now())) {
+      if (accept(*fresh)) merit_ = fresh->merit();
+      verdict = fresh;
+    }
+    if (!stop || options_.interrupted()) stop = stop_reason(plan_.stop);
+  }
+  return verdict;
+}
+
+bool Trainer::accept(const Verdict& verdict) {
+  counters_.eval_return = verdict.counters.eval_return;
+  counters_.held_out_loss = verdict.counters.held_out_loss;
+  const bool is_best = std::isfinite(verdict.merit()) && shelf_.would_be_best(verdict.merit());
+  progress_.announce(status(), describe(verdict) + (is_best ? " (best)" : ""));
+  return is_best;
+}
+
+void Trainer::log(Scalars row) {
+  row.merge(state_.feed->metrics(now()));
+  journal_.log(counters_, std::move(row), *state_.agent);
+}
+
+void Trainer::save() {
+  timed("saving", [&] {
+    folder_.metrics().sync();
+    shelf_.save(plan_, counters_, merit_, state_.save());
+    try {
+      Arrays oldest = Manifest(shelf_.oldest_needed()).read("state");
+      state_.feed->discard_before(Archive::restoring(oldest).under("feed"));
+    } catch (const InputError&) {
+      return;  // What a damaged checkpoint needs goes once that checkpoint has.
+    }
+  });
+  saved_at_ = earlier_seconds_ + clock_.seconds();
+}
+
+void Trainer::rescue() {
+  merit_.reset();
+  log({});
+  save();
+}
+
+bool Trainer::enters_period(int64_t length, int64_t& last) const {
+  const int64_t steps = counters_.steps(config_);
+  return std::exchange(last, steps) / length != steps / length;
+}
+
+Trainer::Reason Trainer::stop_reason(const StopConfig& limits) {
+  return options_.interrupted() ? "signal" : met_condition(limits, now());
+}
+
+const Counters& Trainer::now() {
+  counters_.env_steps = state_.feed->env_steps();
+  counters_.seconds = earlier_seconds_ + clock_.seconds();
+  return counters_;
+}
+
+Status Trainer::status() {
+  return {.steps = now().steps(config_),
+          .seconds = counters_.seconds,
+          .train_return = state_.feed->mean_return(),
+          .done = share_done(plan_.stop, counters_)};
+}
+
+}  // namespace reverie

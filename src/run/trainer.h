@@ -1,0 +1,64 @@
+#pragma once
+
+#include "core/stopwatch.h"
+#include "report/progress.h"
+#include "run/evaluator.h"
+#include "run/journal.h"
+#include "run/shelf.h"
+#include "run/train.h"
+#include "run/training_state.h"
+
+namespace reverie {
+
+/// The training loop, for any agent and any feed. All that it is given must outlive it.
+class Trainer {
+ public:
+  Trainer(const Setup& setup, TrainingState& state, RunFolder& folder, Shelf& shelf,
+          const TrainOptions& options);
+
+  TrainResult run();
+
+ private:
+  using Reason = std::optional<std::string>;
+
+  void begin_iteration();
+  void learn();
+  /// Evaluates, logs and saves, as each falls due. Returns the reason to stop, if there is one.
+  Reason take_stock();
+  /// Returns the latest verdict, and sets `merit_` if the agent as it stands is the best so far.
+  std::optional<Verdict> evaluate(Reason& stop);
+  /// Takes note of a verdict, and returns whether it equals or beats all before it.
+  bool accept(const Verdict& verdict);
+
+  void log(Scalars row);
+  void save();
+  /// Keeps what was learned when an environment fails.
+  void rescue();
+
+  /// Runs `work`, and counts its time towards the phase.
+  decltype(auto) timed(const char* phase, const auto& work);
+  /// Whether the run's steps have entered a new period since `last`, which is then updated.
+  bool enters_period(int64_t length, int64_t& last) const;
+  Reason stop_reason(const StopConfig& limits);
+  const Counters& now();
+  Status status();
+
+  const Plan& plan_;
+  const Config& config_;
+  const TrainOptions& options_;
+  TrainingState& state_;
+  Counters& counters_;
+  RunFolder& folder_;
+  Shelf& shelf_;
+  Journal journal_;
+  Evaluator evaluator_;
+  Progress progress_;
+  Stopwatch clock_;
+  double earlier_seconds_;
+  double saved_at_;
+  int64_t logged_steps_;
+  int64_t saved_steps_;
+  std::optional<double> merit_;
+};
+
+}  // namespace reverie

@@ -1,0 +1,53 @@
+#include "run/training_state.h"
+
+#include "core/errors.h"
+#include "run/run_folder.h"
+
+namespace reverie {
+
+TrainingState::TrainingState(const Setup& setup, const Path& run,
+                             const std::function<bool()>& interrupted)
+    : agent(setup.plan.make_agent()) {
+  if (setup.dataset && !setup.envs) {
+    feed = offline_feed(setup.plan, setup.dataset->training);
+  } else {
+    feed = online_feed(setup.plan, *agent, *setup.envs,
+                       {.folder = RunFolder::replay_folder(run),
+                        .demonstrations = setup.dataset ? setup.dataset->training.stream : nullptr,
+                        .interrupted = interrupted});
+  }
+}
+
+Parts TrainingState::save() {
+  Parts parts;
+  parts["weights"] = agent->weights();
+  parts["optimizer"] = agent->optimizer_state();
+  keep(Archive::saving(parts["state"]));
+  return parts;
+}
+
+void TrainingState::restore(const Manifest& manifest) {
+  manifest.load_weights(*agent);
+  const Arrays moments = manifest.read("optimizer");
+  Arrays state = manifest.read("state");
+  if (state.empty()) {  // Version 1 has only its counters.
+    counters = manifest.counters;
+    counters.keep(Archive::saving(state).under("counters"));
+  }
+  within(manifest.folder.string(), [&] {
+    agent->load_optimizer_state(moments);
+    keep(Archive::restoring(state));
+  });
+}
+
+void TrainingState::keep(const Archive& archive) {
+  counters.keep(archive.under("counters"));
+  feed->keep(archive.under("feed"), counters);
+  const Archive snapshot = archive.under("evaluating");
+  if (archive.restores() && !snapshot.is_empty()) evaluating.emplace();
+  if (!evaluating) return;
+  snapshot("weights", evaluating->weights);
+  evaluating->counters.keep(snapshot.under("counters"));
+}
+
+}  // namespace reverie

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "run/feed.h"
+#include "run/setup.h"
+
+namespace reverie {
+
+/// Weights that are being evaluated while training goes on.
+struct Snapshot {
+  Arrays weights;
+  Counters counters;
+};
+
+/// Everything that changes as a run goes on. The setup must outlive it.
+struct TrainingState {
+  /// At the start of a run.
+  TrainingState(const Setup& setup, const Path& run, const std::function<bool()>& interrupted);
+
+  /// Also makes the replay's files durable, which the parts refer to.
+  Parts save();
+  /// Throws InputError if anything that the checkpoint needs is damaged.
+  void restore(const Manifest& manifest);
+
+  std::unique_ptr<Agent> agent;
+  std::unique_ptr<Feed> feed;
+  Counters counters;
+  std::optional<Snapshot> evaluating;
+
+ private:
+  void keep(const Archive& archive);
+};
+
+}  // namespace reverie

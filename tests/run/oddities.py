@@ -1,0 +1,44 @@
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+
+class Constant(gymnasium.Env):
+    """Nothing ever happens."""
+
+    observation_space = spaces.Box(-np.inf, np.inf, (3,))
+    action_space = spaces.Box(-1, 1, (1,))
+    steps = 0
+
+    def observe(self):
+        return np.ones(3, np.float32)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return self.observe(), {}
+
+    def step(self, action):
+        self.steps += 1
+        return self.observe(), 0.0, False, self.steps % 100 == 0, {}
+
+
+class Explodes(Constant):
+    """After 100 steps its numbers are too large to square."""
+
+    def observe(self):
+        return np.full(3, 1e30 if self.steps > 100 else 1, np.float32)
+
+
+class Noise(Constant):
+    observation_space = spaces.Box(0, 255, (64, 64, 3), np.uint8)
+
+    def observe(self):
+        return self.np_random.integers(256, size=(64, 64, 3), dtype=np.uint8)
+
+
+class Drawn(Constant):
+    def __init__(self, render_mode=None):
+        self.render_mode = render_mode
+
+    def render(self):
+        return np.full((6, 9, 3), self.steps, np.uint8)

@@ -1,0 +1,99 @@
+format_version: 1
+env: FrozenLake-v1
+env_config: {desc: [SF, HG], is_slippery: false}
+obs_keys: {}
+action_bounds: null
+action_repeat: null
+max_episode_steps: null
+python: null
+num_env_runners: 0
+evaluation_num_env_runners: 0
+max_env_restarts: 3
+env_timeout_seconds: 60
+seed: 0
+init_from: null
+algorithm: dreamer
+data:
+  path: null
+  columns: {}
+  action_units: auto
+  clip_actions: false
+  obs_scale: null
+  obs_offset: null
+  dones: terminated
+  held_out: null
+  replay_share: 0.25
+  memory_mb: null
+dataset_num_iters_per_learner: null
+prefetch_batches: 2
+fcnet_hiddens: [256, 256]
+fcnet_activation: tanh
+train_batch_size_per_learner: 2000
+lr: 0.0001
+grad_clip: null
+beta: 1
+vf_coeff: 1
+bc_logstd_coeff: 0
+moving_average_sqd_adv_norm_start: null
+moving_average_sqd_adv_norm_update_rate: 0.01
+model_size: nano
+model:
+  recurrent_units: null
+  dense_units: null
+  layers: null
+  conv_multiplier: null
+  categoricals: null
+  classes: null
+symlog_obs: auto
+standardize_obs: true
+batch_size_B: 16
+batch_length_T: 16
+horizon_H: 15
+gamma: 0.99
+gae_lambda: 0.95
+entropy_scale: 0.01
+return_normalization_decay: 0.99
+soft_continues: true
+train_actor: true
+train_critic: true
+world_model_lr: 0.001
+actor_lr: 0.001
+critic_lr: 0.001
+world_model_grad_clip_by_global_norm: 1000
+actor_grad_clip_by_global_norm: 100
+critic_grad_clip_by_global_norm: 100
+training_ratio: 64
+replay_buffer_config:
+  capacity: 2000
+  memory_mb: null
+  type: EpisodeReplayBuffer
+prefill_steps: 1000
+num_envs: 4
+rollout_fragment_length: 1
+explore: true
+normalize_actions: true
+evaluation_interval: 250
+evaluation_duration: 100
+evaluation_parallel_to_training: false
+metrics_num_episodes_for_smoothing: 10
+log_every_steps: 1000
+checkpoint_every_seconds: 600
+checkpoint_every_steps: null
+checkpoints_kept: 1
+report_individual_batch_item_stats: false
+report_images_and_videos: false
+report_dream_data: false
+stop:
+  env_steps: 40000
+  updates: null
+  iterations: null
+  seconds: null
+  eval_return: 0.95
+device: auto
+threads: 1
+kernels: fused
+recipe: 2023
+precision: float32
+num_learners: 0
+use_curiosity: false
+intrinsic_rewards_scale: 0.1
