@@ -21,8 +21,8 @@ class Corridor(gymnasium.Env[int, int]):
     STEPS = 30
 
     def __init__(self) -> None:
-        self.observation_space = gymnasium.spaces.Discrete(len(self.FORWARD) + 1)  # type: ignore[assignment]
-        self.action_space = gymnasium.spaces.Discrete(4)  # type: ignore[assignment]
+        self.observation_space = gymnasium.spaces.Discrete(len(self.FORWARD) + 1)
+        self.action_space = gymnasium.spaces.Discrete(4)
         self.cell = self.steps = 0
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[int, dict[str, Any]]:

@@ -75,8 +75,8 @@ uint64_t derive(uint64_t seed, Purpose purpose) {
 int64_t permuted(int64_t index, int64_t count, uint64_t seed) {
   // A Feistel network shuffles a range of 4^n numbers. Going on from any result that is too large
   // makes that a shuffle of the smaller range.
-  const int half =
-      std::max(2, static_cast<int>(std::bit_width(static_cast<uint64_t>(count - 1)) + 1) / 2);
+  const auto size = static_cast<uint64_t>(count);
+  const uint64_t half = std::max<uint64_t>(2, (std::bit_width(size - 1) + 1) / 2);
   const uint64_t mask = (uint64_t{1} << half) - 1;
   auto value = static_cast<uint64_t>(index);
   do {
@@ -84,7 +84,7 @@ int64_t permuted(int64_t index, int64_t count, uint64_t seed) {
       const uint64_t low = value & mask;
       value = low << half | ((value >> half ^ scramble(seed + round * kGoldenRatio + low)) & mask);
     }
-  } while (value >= static_cast<uint64_t>(count));
+  } while (value >= size);
   return static_cast<int64_t>(value);
 }
 

@@ -85,15 +85,17 @@ struct Steps {
 
   void read_ids(const Table& table, const Columns& columns) {
     ids.resize(count);
-    for (const auto& name : {columns.episode, columns.agent}) {
-      if (!name || !columns.episode) continue;
-      const std::vector<std::string> labels = table.labels(*name);
+    if (!columns.episode) return;
+    std::vector names = {*columns.episode};
+    if (columns.agent) names.push_back(*columns.agent);
+    for (const std::string& name : names) {
+      const std::vector<std::string> labels = table.labels(name);
       if (std::ssize(labels) != count) {
-        table.origin.blame(0, *name, fmt::format("it has {} rows, not {}", labels.size(), count));
+        table.origin.blame(0, name, fmt::format("it has {} rows, not {}", labels.size(), count));
       }
       for (int64_t i = 0; i < count; ++i) {
         ids[i] += labels[i];
-        if (ids[i].empty()) table.origin.blame(i, *name, "it is empty");
+        if (ids[i].empty()) table.origin.blame(i, name, "it is empty");
         ids[i] += '\n';
       }
     }

@@ -34,7 +34,9 @@ Kernels current_kernels() { return current; }
 void set_threads(int64_t count) { at::set_num_threads(static_cast<int>(count)); }
 
 void work_alone() {
-  at::get_num_threads();  // Its first call on a thread would undo the next line.
+  // libtorch sets a thread up at its first use, and does so again for the code in its headers.
+  at::get_num_threads();
+  at::internal::lazy_init_num_threads();
   omp_set_num_threads(1);
 }
 

@@ -154,6 +154,7 @@ std::optional<Verdict> Trainer::evaluate(Reason& stop) {
   } else if (config_.evaluation_parallel && !stop) {
     state_.evaluating = {.weights = state_.agent->weights(), .counters = now()};
     evaluator_.start(state_.evaluating->weights, counters_);
+    nn::let_idle_threads_spin(false);
   } else if (stop != "eval_return") {
     if (const std::optional<Verdict> fresh = evaluator_.judge(*state_.agent, now())) {
       if (accept(*fresh)) merit_ = fresh->merit();

@@ -7,7 +7,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <limits>
+#include <ranges>
 
 #include "core/errors.h"
 #include "data/limits.h"
@@ -75,9 +75,9 @@ Array from_fortran_order(const Array& stored) {
   Shape places(stored.size());
   for (int64_t i = 0; i < stored.size(); ++i) {
     int64_t rest = i;
-    for (auto side = stored.shape().rbegin(); side != stored.shape().rend(); ++side) {
-      places[i] = places[i] * *side + rest % *side;
-      rest /= *side;
+    for (const int64_t side : std::views::reverse(stored.shape())) {
+      places[i] = places[i] * side + rest % side;
+      rest /= side;
     }
   }
   Array array = take_rows(flat, places);

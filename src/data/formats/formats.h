@@ -13,7 +13,7 @@ void read_any(const Path& path, const Reading& reading);
 bool looks_like_data(const Path& file);
 
 /// RLlib's three forms or a user's table, in Parquet or in Arrow's own format.
-void read_arrow(const Path& file, const Reading& reading);
+void read_arrow(const Path& path, const Reading& reading);
 /// Minari's file, or D4RL's.
 void read_hdf5(const Path& file, const Reading& reading);
 /// Any text files in it.

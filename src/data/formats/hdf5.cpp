@@ -130,8 +130,8 @@ struct FlatFile {
   std::map<std::string, Arrays> read(int64_t begin, int64_t end) const {
     std::map<std::string, Arrays> values;
     for (const auto& [name, datasets] : columns) {
-      for (const auto& [key, dataset] : datasets) {
-        values[name][key] = in_column(name, [&] { return dataset.read(begin, end); });
+      for (const auto& part : datasets) {
+        values[name][part.first] = in_column(name, [&] { return part.second.read(begin, end); });
       }
     }
     return values;

@@ -34,7 +34,8 @@ bool is_batch(const Json& line) {
 /// The columns of a SampleBatch, or of a MultiAgentBatch's only policy.
 const Json& columns_in(const Json& line) {
   if (!is_batch(line)) throw InputError("it is not a SampleBatch, as the lines before it are");
-  if (line["type"] == "SampleBatch") return line;
+  if (line["type"] == "SampleBatch")
+    return line;  // NOLINT(bugprone-return-const-ref-from-parameter)
   const auto policies = line.find("policy_batches");
   if (policies == line.end() || !policies->is_object() || policies->size() != 1) {
     throw InputError("a MultiAgentBatch must hold exactly one policy's steps");

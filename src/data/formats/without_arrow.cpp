@@ -13,7 +13,7 @@ namespace {
 
 }  // namespace
 
-void read_arrow(const Path& /*file*/, const Reading& /*reading*/) { refuse(); }
+void read_arrow(const Path& /*path*/, const Reading& /*reading*/) { refuse(); }
 Piece read_arrow_episode(const std::vector<Path>& /*files*/, const Origin& /*origin*/) { refuse(); }
 std::unique_ptr<Writer> rllib_writer(const WriterOptions& /*options*/) { refuse(); }
 
