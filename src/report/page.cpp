@@ -95,23 +95,28 @@ class Page {
     for (const RunGroup& group : groups) labels_.push_back(label_of(group, groups));
   }
 
-  /// Runs that count updates and runs that count steps do not share an axis.
+  /// Only runs on one task, which count the same kind of step, share axes.
   std::string charts(const Titles& titles) const {
-    std::vector<Chart> drawn;
-    for (const auto& [metric, title] : titles) {
-      for (const bool offline : {false, true}) {
-        Chart chart{.title = title, .x_label = offline ? "updates" : "environment steps"};
-        for (size_t g = 0; g < groups_.size(); ++g) {
+    std::map<std::pair<std::string, bool>, std::vector<size_t>> tasks;
+    for (size_t g = 0; g < groups_.size(); ++g) {
+      tasks[{groups_[g][0].config.env, groups_[g][0].config.is_offline()}].push_back(g);
+    }
+    std::string html;
+    for (const auto& [task, members] : tasks) {
+      std::vector<Chart> drawn;
+      for (const auto& [metric, title] : titles) {
+        Chart chart{.title = title, .x_label = task.second ? "updates" : "environment steps"};
+        for (const size_t g : members) {
           Series series = curve_of(groups_[g], metric);
           series.label = labels_[g];
           series.colour = g;
-          if (!series.x.empty() && groups_[g][0].config.is_offline() == offline)
-            chart.series.push_back(series);
+          if (!series.x.empty()) chart.series.push_back(series);
         }
         if (!chart.series.empty()) drawn.push_back(chart);
       }
+      if (!drawn.empty()) html += "<div>" + to_svg(drawn, 3) + "</div>";
     }
-    return drawn.empty() ? "<p>Nothing has been logged yet.</p>" : to_svg(drawn, 3);
+    return html.empty() ? "<p>Nothing has been logged yet.</p>" : html;
   }
 
   std::string runs() const {
@@ -203,7 +208,7 @@ std::string report_page(const std::vector<RunGroup>& groups,
   body += "<h2>Losses</h2>\n" + page.charts(kLosses);
   if (std::ranges::count(dreams, "") < std::ssize(dreams)) {
     body +=
-        "<h2>Dreams</h2><p>The latest model watches five steps, and is then told only the "
+        "<h2>Dreams</h2><p>The latest model watches up to five steps, and is then told only the "
         "actions.</p>\n";
   }
   for (size_t g = 0; g < groups.size(); ++g) {

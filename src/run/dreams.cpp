@@ -90,15 +90,19 @@ Replay recorded_replay(const Checkpoint& checkpoint) {
   return {setup.plan.spaces, 0, 0, {.demonstrations = setup.dataset->training.stream}};
 }
 
-Batch draw_row(const Checkpoint& checkpoint, int64_t steps, uint64_t seed) {
+/// Prefers a long stretch of one episode from `first` on, and then one before it.
+Batch draw_row(const Checkpoint& checkpoint, int64_t steps, int64_t first, uint64_t seed) {
   std::optional<Replay> replay =
       checkpoint.plan.config.is_offline() ? recorded_replay(checkpoint) : saved_replay(checkpoint);
   if (!replay) replay = played_replay(checkpoint, 4 * steps, seed);
   Rng rng(derive(seed, Purpose::kReplay));
+  const auto rank = [&](const Batch& row) {
+    return std::pair(unbroken_steps(row, first), unbroken_steps(row, 0));
+  };
   Batch best = replay->sample(steps, 1, rng);
   for (int i = 1; i < kTries && unbroken_steps(best, 0) < steps; ++i) {
     Batch row = replay->sample(steps, 1, rng);
-    if (unbroken_steps(row, 0) > unbroken_steps(best, 0)) best = std::move(row);
+    if (rank(row) > rank(best)) best = std::move(row);
   }
   return best;
 }
@@ -128,11 +132,11 @@ Comparison compare(const Spaces& spaces, const Batch& batch, const Arrays& dream
 Dream dream(const Checkpoint& checkpoint, const DreamOptions& options) {
   if (checkpoint.plan.config.clones())
     throw InputError("a cloned policy has no world model to dream with");
-  const Batch row = draw_row(checkpoint, options.burn_in + options.horizon,
+  const int64_t first = std::max<int64_t>(options.burn_in - 1, 0);
+  const Batch row = draw_row(checkpoint, options.burn_in + options.horizon, first,
                              derive(options.seed, Purpose::kEvaluation));
   Dream dreamed{.outputs = checkpoint.agent->dream(row, options)};
   // With no burn-in, the dream's first entry comes before the row does.
-  const int64_t first = std::max<int64_t>(options.burn_in - 1, 0);
   const Arrays aligned =
       data::slice_rows(dreamed.outputs, options.burn_in == 0 ? 1 : 0, options.horizon + 1);
   dreamed.comparison = compare(checkpoint.plan.spaces, row, aligned,
