@@ -109,7 +109,8 @@ void Stream::keep(const Archive& archive) {
 void Stream::discard_before(const Archive& checkpoint) const {
   int64_t first = 0;
   checkpoint("begin", first);
-  tape_.disk().discard_before(first * slot_bytes_);
+  // A checkpoint from before the replay was lost counts the slots of another.
+  tape_.disk().discard_before(std::min(first, begin()) * slot_bytes_);
 }
 
 int64_t Stream::slot_bytes(const Spaces& spaces) {

@@ -53,13 +53,14 @@ TrainResult Trainer::run() {
   Reason stop = stop_reason(plan_.stop);
   progress_.restart_speed(status());
   try {
-    if (stop && shelf_.resumable().empty()) stop = take_stock();  // Saves the untrained agent.
+    if (stop && shelf_.resumable().empty())
+      stop = take_stock(/*iterated=*/false);  // Saves the untrained agent.
     if (state_.evaluating && !stop)
       evaluator_.start(state_.evaluating->weights, state_.evaluating->counters);
     while (!stop) {
-      if (counters_.updates == counters_.updates_due) begin_iteration();
+      const bool iterates = counters_.updates < counters_.updates_due || begin_iteration();
       timed("learning", [&] { learn(); });
-      stop = take_stock();
+      stop = take_stock(iterates);
     }
   } catch (const Cancelled&) {
     stop = "signal";
@@ -78,17 +79,18 @@ TrainResult Trainer::run() {
   return {.run_dir = folder_.path(), .counters = counters_, .stopped_by = *stop};
 }
 
-void Trainer::begin_iteration() {
+bool Trainer::begin_iteration() {
   const std::optional<int64_t> earned =
       timed("playing", [&] { return state_.feed->advance(counters_); });
   counters_.env_steps = state_.feed->env_steps();
-  if (!earned) return;
+  if (!earned) return false;
   if (counters_.iterations++ == 0) {
     // Trained weights come with the scales that they were trained on.
     if (!config_.init_from) state_.agent->calibrate(state_.feed->overview(kCalibrationSlots));
     progress_.restart_speed(status());
   }
   counters_.updates_due += *earned;
+  return true;
 }
 
 void Trainer::learn() {
@@ -119,9 +121,9 @@ void Trainer::learn() {
   }
 }
 
-Trainer::Reason Trainer::take_stock() {
+Trainer::Reason Trainer::take_stock(bool iterated) {
   Reason stop = stop_reason(plan_.stop);
-  const bool is_due = counters_.iterations > 0 && evaluator_.is_on() &&
+  const bool is_due = iterated && evaluator_.is_on() &&
                       counters_.iterations % config_.evaluation_interval.value_or(1) == 0;
   merit_.reset();
   std::optional<Verdict> verdict;

@@ -21,10 +21,11 @@ class Trainer {
  private:
   using Reason = std::optional<std::string>;
 
-  void begin_iteration();
+  /// False while the feed is still filling.
+  bool begin_iteration();
   void learn();
   /// Evaluates, logs and saves, as each falls due. Returns the reason to stop, if there is one.
-  Reason take_stock();
+  Reason take_stock(bool iterated);
   /// Returns the latest verdict, and sets `merit_` if the agent as it stands is the best so far.
   std::optional<Verdict> evaluate(Reason& stop);
   /// Takes note of a verdict, and returns whether it equals or beats all before it.

@@ -181,7 +181,11 @@ def test_a_run_without_its_replay_fills_a_new_one(copy):
     flip(copy / "replay/0/00000000.bin", 9)
     assert "to resume without its experience" in refusal("resume", copy)
     shutil.rmtree(copy / "replay")
-    assert "no saved replay" in run("resume", copy, "stop.env_steps=170").stderr
+    assert (
+        "no saved replay"
+        in run("resume", copy, "stop.env_steps=170", "evaluation_interval=37").stderr
+    )
+    assert [row["env_steps"] for row in metrics(copy) if "eval_return" in row] == [100, 170]
     last = metrics(copy)[-1]
     assert (last["replay_size_timesteps"], last["updates"]) == (70, 37 + 7)
 
