@@ -34,17 +34,21 @@ bool ends_in_quotes(std::string_view text, std::string_view separators, bool quo
 }
 
 /// The next row that is not empty. It goes over several lines if a quoted field does, but a stray
-/// quote must not swallow lines that have the `width` of rows.
+/// quote must not join lines that each have the `width` of a row.
 std::optional<Lines::Line> next_row(Lines& lines, std::string_view separators = kSeparators,
                                     size_t width = SIZE_MAX) {
   std::optional<Lines::Line> row = lines.next();
   while (row && trim(row->text, " \t,;\"\x1a").empty()) row = lines.next();
   if (!row) return row;
+  const auto is_whole = [&](const std::string& line) {
+    return std::cmp_greater_equal(std::ranges::count(line, separators[0]) + 1, width);
+  };
   for (bool quoted = ends_in_quotes(row->text, separators, false); quoted;) {
     const std::optional<Lines::Line> more = lines.next();
     if (!more || std::ssize(row->text) > kLargestCell ||
-        std::cmp_greater_equal(std::ranges::count(more->text, separators[0]) + 1, width))
+        (is_whole(row->text) && is_whole(more->text))) {
       throw InputError("row {}: a quote is never closed", row->number);
+    }
     row->text += ' ' + more->text;
     quoted = ends_in_quotes(more->text, separators, true);
   }
