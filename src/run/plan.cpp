@@ -83,7 +83,7 @@ Plan::Plan(Config given, EnvDescription env, double data_memory)
 
 void Plan::check_memory() const {
   if (peak_bytes() <= memory_bytes()) return;
-  throw InputError("this run needs about {}, but the machine has {}; {}",
+  throw InputError("this run needs about {}, but this machine has {}; {}",
                    format_bytes(peak_bytes()), format_bytes(memory_bytes()), remedy(*this));
 }
 

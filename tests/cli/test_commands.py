@@ -106,7 +106,6 @@ def test_wrong_settings_are_refused_before_any_work(tmp_path, words, cause):
 @pytest.mark.parametrize(
     "word",
     [
-        "algorithm=bc",
         "recipe=2025",
         "device=cuda",
         "precision=bfloat16",

@@ -114,11 +114,12 @@ def test_updates_match_pytorch(tmp_path, algorithm, kernels):
 
 @pytest.mark.parametrize("algorithm", ["bc", "marwil"])
 def test_every_kind_of_space_is_cloned(tmp_path, algorithm):
-    env, episodes = Medley(), []
+    env, episodes, rng = Medley(), [], np.random.default_rng(0)
     for seed in range(50):
         seen, actions = [env.reset(seed=seed)[0]], []
         for _ in range(Medley.STEPS):
             actions.append(env.best_action())
+            actions[-1]["push"] += rng.normal(0, 0.5)  # Or the Gaussian would narrow without end.
             seen.append(env.step(actions[-1])[0])
         episodes.append(Episode(stack(seen), stack(actions), np.ones(Medley.STEPS), False))
     spaces = env.observation_space, env.action_space
