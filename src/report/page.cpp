@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "core/config_io.h"
 #include "core/errors.h"
@@ -84,9 +85,10 @@ std::string table(const Cells& heads, const std::vector<Cells>& rows) {
 }
 
 std::optional<double> latest(const RunRecord& run, const std::string& metric) {
-  const auto row = std::find_if(run.metrics.rbegin(), run.metrics.rend(),
-                                [&](const Scalars& r) { return r.contains(metric); });
-  return row == run.metrics.rend() ? std::nullopt : std::optional(row->at(metric));
+  for (const Scalars& row : std::views::reverse(run.metrics)) {
+    if (row.contains(metric)) return row.at(metric);
+  }
+  return std::nullopt;
 }
 
 class Page {

@@ -37,7 +37,7 @@ std::string disk_warning(const Plan& plan, const Path& run_folder) {
   const auto room = static_cast<double>(std::filesystem::space(run_folder, unknown).available);
   if (plan.replay_disk_bytes <= room) return "";
   return fmt::format(
-      "A full replay needs {} of disk, and there is {}; lower replay_buffer_config.capacity.\n",
+      "A full replay of {} will not fit in {} of disk; lower replay_buffer_config.capacity.\n",
       format_bytes(plan.replay_disk_bytes), format_bytes(room));
 }
 

@@ -87,7 +87,7 @@ TEST(Parsers, CsvReadsAnyNumbersInAnyDialect) {
       expected.push_back(std::ldexp(rng.uniform(-1, 1), static_cast<int>(rng.below(80)) - 40));
       std::string number = fmt::to_string(expected.back());
       std::ranges::replace(number, '.', point);
-      text += fmt::format("{0}\"a{1}\"\"{0}\"{1}{2}{1}1", end, separator, number);
+      text += fmt::format(R"({0}"a{1}""{0}"{1}{2}{1}1)", end, separator, number);
     }
     ASSERT_EQ(data::to_doubles(read_text(text).at(0).observation.at(kObservation)), expected)
         << text;
