@@ -18,6 +18,9 @@ add_executable(fuzz EXCLUDE_FROM_ALL data/fuzz.cpp)
 target_include_directories(fuzz PRIVATE .)
 target_link_libraries(fuzz PRIVATE reverie_data -fsanitize=fuzzer)
 
+add_executable(replay_bench EXCLUDE_FROM_ALL ../bench/replay.cpp)
+target_link_libraries(replay_bench PRIVATE reverie_base)
+
 set(torch_tests
     nn/arena_test.cpp
     nn/fused_test.cpp

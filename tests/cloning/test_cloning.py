@@ -215,6 +215,7 @@ def test_parallel_evaluation_judges_a_snapshot_and_changes_nothing(tmp_path, swi
     assert weights(tmp_path / "stopped", "best") == weights(tmp_path / "early")
 
 
+@pytest.mark.measures_memory
 def test_data_larger_than_its_budget_trains_the_same_in_less_memory(tmp_path):
     with h5py.File(tmp_path / "wide.h5", "w") as file:  # 400 MB.
         file["observations"] = np.random.default_rng(0).random((100_000, 1000), np.float32)

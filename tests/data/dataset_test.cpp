@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <numeric>
 #include <set>
 
@@ -87,6 +88,21 @@ TEST_F(Data, EachEpochHasEveryStepOnceInANewOrder) {
   EXPECT_TRUE(std::ranges::is_permutation(first, all) && std::ranges::is_permutation(second, all));
   EXPECT_NE(first, all);
   EXPECT_NE(first, second);
+}
+
+TEST_F(Data, ThreadsThatReadAndDrawAtOnceGetWhatOneThreadDoes) {
+  // Many blocks to decode, and most of the result on disk.
+  Config config{.data = {.memory_mb = 0.2}, .threads = 1};
+  const Dataset alone = load(config, 300, 200);
+  config.threads = 4;
+  const Dataset shared = load(config, 300, 200);
+  std::vector<std::future<Batch>> batches(8);
+  for (int update = 0; auto& batch : batches) {
+    batch = std::async(std::launch::async, &Episodes::batch, &shared.training, config, update++);
+  }
+  for (int update = 0; auto& batch : batches) {
+    EXPECT_EQ(seen(batch.get()), seen(alone.training.batch(config, update++)));
+  }
 }
 
 TEST_F(Data, WholeEpisodesAreHeldOut) {

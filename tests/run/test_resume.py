@@ -258,6 +258,7 @@ def test_a_world_where_nothing_happens_stays_finite(tmp_path):
     assert not any(value for key, value in metrics(tmp_path)[-1].items() if "skipped" in key)
 
 
+@pytest.mark.measures_memory
 def test_memory_levels_off_where_it_was_predicted_to(tmp_path):
     budget = int(os.environ.get("REVERIE_REPLAY_MB", 32))
     steps = 5 * budget * 10**6 // (64 * 64 * 3)
