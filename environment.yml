@@ -18,6 +18,7 @@ dependencies:
   - zlib=1.3
   - libpng=1.6
   - giflib=6.1
+  - mpich=5.0
   # Data sets
   - libarrow=25
   - libparquet=25

@@ -7,3 +7,5 @@ num_envs: 4
 stop:
   eval_return: 800
   env_steps: 1e6
+times_learners: [batch_size_B, num_envs]
+times_root_of_learners: [world_model_lr, actor_lr, critic_lr]

@@ -4,6 +4,7 @@ algorithm: bc
 fcnet_hiddens: [256, 256]
 train_batch_size_per_learner: 1024
 lr: 8.0e-4
+times_root_of_learners: [lr]
 dataset_num_iters_per_learner: 1
 evaluation_interval: 3
 evaluation_duration: 5

@@ -31,6 +31,7 @@ set(base_sources
     core/config_io.cpp
     core/errors.cpp
     core/files.cpp
+    core/json.cpp
     core/layout.cpp
     core/machine.cpp
     core/presets.cpp
@@ -40,6 +41,7 @@ set(base_sources
     core/setting.cpp
     core/settings.cpp
     core/space.cpp
+    core/spawn.cpp
     core/yaml.cpp
     env/actions.cpp
     env/built_in.cpp
@@ -63,11 +65,26 @@ set(base_sources
     report/metrics_log.cpp
     report/page.cpp
     report/progress.cpp
-    report/units.cpp)
+    report/units.cpp
+    team/launch.cpp
+    team/supervisor.cpp
+    team/team.cpp)
 add_library(reverie_base STATIC ${base_sources})
 target_include_directories(reverie_base PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(reverie_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB
-                                   PRIVATE GIF::GIF PNG::PNG yaml-cpp::yaml-cpp)
+                                   PRIVATE GIF::GIF PNG::PNG yaml-cpp::yaml-cpp
+                                           Threads::Threads ${CMAKE_DL_LIBS})
+set_source_files_properties(team/supervisor.cpp PROPERTIES COMPILE_DEFINITIONS
+                                                           REVERIE_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+
+if(REVERIE_MPI)
+  add_library(reverie_mpi MODULE team/mpi.cpp)
+  target_include_directories(reverie_mpi PRIVATE .)
+  target_link_libraries(reverie_mpi PRIVATE MPI::MPI_CXX)
+  set_target_properties(reverie_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY
+                                               ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  add_dependencies(reverie_base reverie_mpi)
+endif()
 
 add_subdirectory(data)
 
@@ -78,6 +95,7 @@ set(torch_sources
     nn/categorical.cpp
     nn/compute.cpp
     nn/convolution.cpp
+    nn/device.cpp
     nn/fused.cpp
     nn/image_coders.cpp
     nn/layers.cpp
@@ -86,6 +104,7 @@ set(torch_sources
     nn/norm.cpp
     nn/observation.cpp
     nn/optimizer.cpp
+    nn/precision.cpp
     nn/product.cpp
     nn/tensor.cpp
     nn/twohot.cpp
@@ -109,6 +128,12 @@ add_library(reverie_torch STATIC ${torch_sources})
 target_link_libraries(reverie_torch PUBLIC reverie_base reverie_kernels LibTorch::LibTorch
                                     PRIVATE OpenMP::OpenMP_CXX)
 target_precompile_headers(reverie_torch PRIVATE nn/tensor.h)
+if(REVERIE_CUDA)
+  target_sources(reverie_torch PRIVATE nn/cuda.cpp)
+  target_link_libraries(reverie_torch PRIVATE LibTorch::CUDA)
+else()
+  target_sources(reverie_torch PRIVATE nn/without_cuda.cpp)
+endif()
 
 set(run_sources
     run/bench.cpp
@@ -125,6 +150,7 @@ set(run_sources
     run/journal.cpp
     run/offline_feed.cpp
     run/online_feed.cpp
+    run/placement.cpp
     run/plan.cpp
     run/report.cpp
     run/run_folder.cpp
@@ -141,6 +167,7 @@ set(cli_sources
     cli/arguments.cpp
     cli/commands.cpp
     cli/data_commands.cpp
+    cli/learners.cpp
     cli/main.cpp)
 add_executable(reverie ${cli_sources})
 target_link_libraries(reverie PRIVATE reverie_run CLI11::CLI11)

@@ -24,7 +24,10 @@ target_link_libraries(replay_bench PRIVATE reverie_base)
 set(torch_tests
     nn/arena_test.cpp
     nn/fused_test.cpp
+    nn/gpu_test.cpp
     nn/optimizer_test.cpp
+    nn/precision_test.cpp
+    nn/pretend_gpu.cpp
     dreamer/actor_test.cpp
     dreamer/departures_test.cpp
     dreamer/dream_test.cpp
@@ -39,6 +42,16 @@ target_include_directories(torch_tests PRIVATE .)
 target_precompile_headers(torch_tests PRIVATE nn/testing.h)
 target_compile_definitions(torch_tests
                            PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/dreamer/fixtures")
+
+if(REVERIE_MPI)
+  add_executable(team_tests team/team_test.cpp)
+  target_link_libraries(team_tests PRIVATE reverie_data reverie_torch GTest::gtest)
+  target_include_directories(team_tests PRIVATE .)
+  target_compile_options(team_tests PRIVATE -O0)
+  add_test(NAME team_tests COMMAND ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:team_tests>)
+  set_tests_properties(
+    team_tests PROPERTIES TIMEOUT 1200 ENVIRONMENT "HYDRA_IFACE=lo;UCX_TLS=self,sm;FI_TCP_IFACE=lo")
+endif()
 
 add_executable(run_tests run/collector_test.cpp)
 target_link_libraries(run_tests PRIVATE reverie_run GTest::gtest_main)

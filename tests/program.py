@@ -24,6 +24,10 @@ def run(*words, **options):
     )
 
 
+def start(*words):
+    return subprocess.Popen(["reverie", *map(str, words)], stderr=subprocess.PIPE, text=True)
+
+
 def result(*words, **options):
     """The one JSON object of a command that must succeed."""
     done = run(*words, "--json", **options)

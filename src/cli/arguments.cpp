@@ -4,13 +4,20 @@
 #include <csignal>
 
 #include "core/config_io.h"
+#include "core/errors.h"
 #include "data/sources.h"
 #include "run/shelf.h"
+#include "team/launch.h"
 
 namespace reverie::cli {
 namespace {
 
 std::atomic<int> received_signal = 0;
+
+/// libtorch's messages go on with a stack dump after their first line.
+Result failure(std::string_view message, int status) {
+  return {.error = std::string(message.substr(0, message.find('\n'))), .exit_status = status};
+}
 
 }  // namespace
 
@@ -37,6 +44,13 @@ Config config_of(const Arguments& arguments) {
   return config;
 }
 
+Config launched_config_of(Arguments arguments) {
+  if (launched_processes() > 1 && config_of(arguments).num_learners == 0) {
+    arguments.words.push_back(fmt::format("num_learners={}", launched_processes()));
+  }
+  return config_of(arguments);
+}
+
 Checkpoint checkpoint_of(const Arguments& arguments) {
   return open_checkpoint(arguments.run, arguments.checkpoint, stderr);
 }
@@ -51,6 +65,20 @@ std::function<bool()> catch_signals() {
   return [] { return received_signal != 0; };
 }
 
+int caught_signal() { return received_signal; }
+
 int signal_status() { return received_signal == 0 ? 0 : 128 + received_signal; }
+
+Result result_or_error(const std::function<Result()>& command) try {
+  return command();
+} catch (const Cancelled&) {  // Before there was anything to save.
+  return {.json = {{"stopped_by", "signal"}}, .exit_status = signal_status()};
+} catch (const InputError& error) {
+  return failure(error.what(), kWrongInput);
+} catch (const std::bad_alloc&) {
+  return failure("out of memory", kFailed);
+} catch (const std::exception& error) {
+  return failure(error.what(), kFailed);
+}
 
 }  // namespace reverie::cli

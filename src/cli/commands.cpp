@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/arguments.h"
+#include "cli/learners.h"
 #include "core/config_io.h"
 #include "core/errors.h"
 #include "core/presets.h"
@@ -20,20 +21,19 @@
 namespace reverie::cli {
 namespace {
 
-Plan plan_of(const Arguments& arguments) {
-  Config config = config_of(arguments);
+Plan plan_of(const Arguments& arguments, Config config, const Team& team) {
   if (!config.data.paths.empty() && !arguments.observation && !arguments.action) {
-    return Setup(config, std::filesystem::temp_directory_path(), [] { return false; }).plan;
+    return Setup(config, team, std::filesystem::temp_directory_path(), [] { return false; }).plan;
   }
   if (!config.env.empty() && !arguments.observation && !arguments.action) {
-    return {config, open_envs(config)->description()};
+    return {config, open_envs(config)->description(), team};
   }
   if (!std::ranges::all_of(arguments.words, is_assignment) || !arguments.observation ||
       !arguments.action) {
     throw InputError("give either an environment, or both --obs and --actions");
   }
   config.env.clear();  // A preset may have named one.
-  return {config, {.spaces = Spaces::parse(*arguments.observation, *arguments.action)}};
+  return {config, {.spaces = Spaces::parse(*arguments.observation, *arguments.action)}, team};
 }
 
 /// Before any work is done for it.
@@ -60,29 +60,38 @@ Result result_of(const TrainResult& result) {
   if (counters.eval_return) {
     text += fmt::format("The last evaluation's return was {:.4g}.\n", *counters.eval_return);
   }
-  return {
-      .json = {{"run_dir", run_dir.string()},
-               {"env_steps", counters.env_steps},
-               {"updates", counters.updates},
-               {"seconds", counters.seconds},
-               {"eval_return", counters.eval_return ? Json(*counters.eval_return) : Json()},
-               {"held_out_loss", counters.held_out_loss ? Json(*counters.held_out_loss) : Json()},
-               {"stopped_by", stopped_by}},
-      .text = text + fmt::format("The run is in {}\n", run_dir.string()),
-      .exit_status = signal_status()};
+  return {.json = {{"run_dir", run_dir.string()},
+                   {"env_steps", counters.env_steps},
+                   {"updates", counters.updates},
+                   {"seconds", counters.seconds},
+                   {"eval_return", or_null(counters.eval_return)},
+                   {"held_out_loss", or_null(counters.held_out_loss)},
+                   {"stopped_by", stopped_by}},
+          .text = text + fmt::format("The run is in {}\n", run_dir.string()),
+          .exit_status = signal_status()};
+}
+
+TrainOptions options_for(const Team& team, const Arguments& arguments) {
+  return {.out = arguments.out,
+          .team = team,
+          .messages = team.leads() ? stderr : nullptr,
+          .interrupted = catch_signals()};
 }
 
 }  // namespace
 
 Result train(const Arguments& arguments) {
-  return result_of(
-      reverie::train(config_of(arguments),
-                     {.out = arguments.out, .messages = stderr, .interrupted = catch_signals()}));
+  const Config config = launched_config_of(arguments);
+  return with_learners(arguments, config.learners(), [&](const Team& team) {
+    return result_of(reverie::train(config, options_for(team, arguments)));
+  });
 }
 
 Result resume(const Arguments& arguments) {
-  return result_of(reverie::resume(arguments.run, arguments.words,
-                                   {.messages = stderr, .interrupted = catch_signals()}));
+  const Config config = resumed_config(arguments.run, arguments.words);
+  return with_learners(arguments, config.learners(), [&](const Team& team) {
+    return result_of(reverie::resume(arguments.run, config, options_for(team, arguments)));
+  });
 }
 
 Result report(const Arguments& arguments) {
@@ -133,7 +142,8 @@ Result dream(const Arguments& arguments) {
 }
 
 Result describe(const Arguments& arguments) {
-  const Plan plan = plan_of(arguments);
+  const Config config = config_of(arguments);
+  const Plan plan = plan_of(arguments, config, Team::imagined(config.learners()));
   return {.json = {{"spaces", plan.spaces},
                    {"parameters",
                     {{"world_model", plan.parameters.world_model},
@@ -171,16 +181,19 @@ Result check_env(const Arguments& arguments) {
 }
 
 Result bench(const Arguments& arguments) {
-  const Plan plan = plan_of(arguments);
-  plan.check_memory();
-  std::fputs(summary(plan).c_str(), stderr);
-  const Timing timing = time_updates(plan, arguments.updates);
-  return {.json = {{"seconds_per_update", timing.seconds_per_update},
-                   {"peak_rss_mb", timing.peak_bytes / 1e6},
-                   {"threads", plan.config.threads.value_or(1)}},
-          .text = fmt::format("An update takes {:.4g} s (the median of {}); memory peaked at {}.\n",
-                              timing.seconds_per_update, arguments.updates,
-                              format_bytes(timing.peak_bytes))};
+  const Config config = launched_config_of(arguments);
+  return with_learners(arguments, config.learners(), [&](const Team& team) -> Result {
+    const Plan plan = plan_of(arguments, config, team);
+    plan.check_memory();
+    if (team.leads()) std::fputs(summary(plan).c_str(), stderr);
+    const Timing timing = time_updates(plan, arguments.updates);
+    return {.json = {{"seconds_per_update", timing.seconds_per_update},
+                     {"peak_rss_mb", timing.peak_bytes / 1e6},
+                     {"threads", plan.config.threads.value_or(1)}},
+            .text = fmt::format(
+                "An update takes {:.4g} s (the median of {}); memory peaked at {}.\n",
+                timing.seconds_per_update, arguments.updates, format_bytes(timing.peak_bytes))};
+  });
 }
 
 Result config(const Arguments& arguments) {

@@ -13,6 +13,7 @@ namespace reverie::cli {
 
 /// What any command may be given.
 struct Arguments {
+  std::vector<std::string> command_line;
   std::vector<std::string> words;  // ENV, then key=value.
   std::vector<std::string> presets;
   std::vector<std::string> data;
@@ -33,11 +34,13 @@ struct Arguments {
   DreamOptions dream;
 };
 
-/// One of these goes to standard output.
+/// The JSON or the text goes to standard output, unless there is an error.
 struct Result {
   Json json;
   std::string text;
+  std::string error;
   int exit_status = 0;
+  bool is_silent = false;  // Another process gives it.
 };
 
 Result train(const Arguments& arguments);

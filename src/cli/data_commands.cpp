@@ -84,7 +84,7 @@ Result result_of(const DataReport& report) {
   const Totals action(report.survey.action);
   return {.json = {{"steps", report.steps},
                    {"episodes", report.episodes},
-                   {"mean_return", report.mean_return ? Json(*report.mean_return) : Json()},
+                   {"mean_return", or_null(report.mean_return)},
                    {"sum_actions", action.sum},
                    {"warnings", report.warnings},
                    {"formats", report.survey.formats},

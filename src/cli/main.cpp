@@ -14,9 +14,6 @@
 namespace reverie::cli {
 namespace {
 
-constexpr int kFailed = 1;
-constexpr int kWrongInput = 2;
-
 class CommandLine {
  public:
   CommandLine() {
@@ -80,7 +77,9 @@ class CommandLine {
     add("presets", presets, "List the presets");
   }
 
-  int run(int argc, char** argv) {
+  /// Prints the result, unless it is an error.
+  Result run(int argc, char** argv) {
+    arguments_.command_line.assign(argv, argv + argc);
     // An unset shell variable must not pass for an option that was left out.
     for (int i = 1; i < argc; ++i) {
       if (*argv[i] == '\0') {
@@ -91,29 +90,24 @@ class CommandLine {
     try {
       app_.parse(argc, argv);
     } catch (const CLI::Success& help) {
-      return app_.exit(help);
+      return {.exit_status = app_.exit(help)};
     } catch (const CLI::ParseError& error) {
       if (argc > 1) throw InputError("{}; see --help", error.what());
       std::cerr << app_.help();
-      return kWrongInput;
+      return {.exit_status = kWrongInput};
     }
-    const Result result = run_chosen();
+    Result result = result_or_error([&] { return chosen_(arguments_); });
+    if (result.is_silent || !result.error.empty()) return result;
     std::cout << (json_ ? result.json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"
                         : result.text);
     if (!std::cout.flush() && result.exit_status == 0) {
       throw std::runtime_error("cannot write the result to standard output");
     }
-    return result.exit_status;
+    return result;
   }
 
  private:
   using Command = Result (*)(const Arguments&);
-
-  Result run_chosen() const try {
-    return chosen_(arguments_);
-  } catch (const Cancelled&) {  // Before there was anything to save.
-    return {.json = {{"stopped_by", "signal"}}, .exit_status = signal_status()};
-  }
 
   void add_data_commands() {
     names_.emplace_back("data");
@@ -237,24 +231,12 @@ class CommandLine {
   bool json_ = false;
 };
 
-/// libtorch's messages go on with a stack dump after their first line.
-int fail(std::string_view message, int status) {
-  std::cerr << "reverie: " << message.substr(0, message.find('\n')) << '\n';
-  return status;
-}
-
 }  // namespace
 }  // namespace reverie::cli
 
 int main(int argc, char** argv) {
   using namespace reverie::cli;
-  try {
-    return CommandLine().run(argc, argv);
-  } catch (const reverie::InputError& error) {
-    return fail(error.what(), kWrongInput);
-  } catch (const std::bad_alloc&) {
-    return fail("out of memory", kFailed);
-  } catch (const std::exception& error) {
-    return fail(error.what(), kFailed);
-  }
+  const Result result = result_or_error([&] { return CommandLine().run(argc, argv); });
+  if (!result.is_silent && !result.error.empty()) std::cerr << "reverie: " + result.error + "\n";
+  return result.exit_status;
 }

@@ -1,7 +1,7 @@
 #include "cloning/cloning.h"
 
 #include "cloning/learner.h"
-#include "nn/compute.h"
+#include "nn/backend.h"
 
 namespace reverie::cloning {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 struct Model {
   Network network;
   nn::ObservationScale scale;
-  nn::Kernels kernels;
+  nn::Backend backend;
 };
 
 class ClonedPolicy final : public Policy {
@@ -19,7 +19,7 @@ class ClonedPolicy final : public Policy {
       : model_(std::move(model)), options_(options) {}
 
   Arrays act(const Arrays& observation, const Array& /*first*/) override {
-    const nn::KernelScope scope(model_.kernels);
+    const nn::Backend::Scope scope(model_.backend);
     const c10::InferenceMode no_gradients;
     const Network& network = model_.network;
     const nn::ActionLayout& layout = network.layout;
@@ -43,37 +43,47 @@ class ClonedPolicy final : public Policy {
 
 class Cloner final : public Agent {
  public:
-  Cloner(const Spaces& spaces, const Config& config)
+  Cloner(const Spaces& spaces, const Config& config, const nn::Backend& backend)
       : model_{.network =
                    Network(spaces, config, nn::Initializer(derive(config.seed, Purpose::kWeights))),
                .scale = nn::ObservationScale(spaces.observation, config.symlog_obs.value_or(false),
                                              config.standardize_obs),
-               .kernels = nn::kernels_named(config.kernels)},
-        learner_(model_.network, config.cloning) {}
+               .backend = backend},
+        learner_(model_.network, config),
+        updater_(backend, config) {}
 
   std::unique_ptr<Policy> policy(const PolicyOptions& options) const override {
+    const nn::DeviceScope scope(*model_.backend.device);
     return std::make_unique<ClonedPolicy>(model_, options);
   }
 
-  void calibrate(const Batch& typical) override {
+  void calibrate(const Typical& typical) override {
+    const nn::DeviceScope scope(*model_.backend.device);
     model_.scale.calibrate(typical.observation);
     learner_.calibrate(nn::to_tensor(typical.returns));
   }
 
   void update(const Batch& batch, int64_t steps) override {
-    const nn::KernelScope scope(model_.kernels);
-    learner_.update(examples(batch), steps);
+    const nn::Backend::Scope scope(model_.backend);
+    learner_.set_learning_rate(steps);
+    updater_(examples(batch), [&](const Examples& shown) { learner_.update(shown); });
   }
 
   double loss(const Batch& batch) const override {
-    const nn::KernelScope scope(model_.kernels);
+    const nn::Backend::Scope scope(model_.backend);
     const c10::NoGradGuard no_gradients;
     return learner_.imitation_loss(examples(batch)).item<double>();
   }
 
-  Scalars metrics() const override { return learner_.metrics(); }
+  Scalars metrics() const override {
+    const nn::DeviceScope scope(*model_.backend.device);
+    return learner_.metrics();
+  }
 
-  int64_t skipped_steps() const override { return learner_.skipped_steps(); }
+  int64_t skipped_in_a_row() const override {
+    const nn::DeviceScope scope(*model_.backend.device);
+    return learner_.skipped_in_a_row();
+  }
 
   // It has no world model.
   Arrays details() const override { return {}; }
@@ -82,11 +92,24 @@ class Cloner final : public Agent {
   }
   Arrays reconstruct(const Batch& /*batch*/) const override { return {}; }
 
-  Arrays weights() const override { return nn::to_arrays(state()); }
-  void load_weights(const Arrays& weights) override { nn::assign(state(), weights); }
-  Arrays optimizer_state() const override { return nn::to_arrays(learner_.optimizer_state()); }
+  Arrays weights() const override {
+    const nn::DeviceScope scope(*model_.backend.device);
+    return nn::to_arrays(state());
+  }
+
+  void load_weights(const Arrays& weights) override {
+    const nn::DeviceScope scope(*model_.backend.device);
+    nn::assign(state(), weights);
+  }
+
+  Arrays optimizer_state() const override {
+    const nn::DeviceScope scope(*model_.backend.device);
+    return nn::to_arrays(learner_.optimizer_state());
+  }
+
   void load_optimizer_state(const Arrays& state) override {
-    nn::assign(learner_.optimizer_state(), state);
+    const nn::DeviceScope scope(*model_.backend.device);
+    nn::restore_optimizers(learner_.optimizer_state(), state);
   }
 
  private:
@@ -105,12 +128,17 @@ class Cloner final : public Agent {
 
   Model model_;
   Learner learner_;
+  nn::Updater<Examples> updater_;
 };
 
 }  // namespace
 
-std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config) {
-  return std::make_unique<Cloner>(spaces, config);
+std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config,
+                                  std::shared_ptr<const nn::Device> device) {
+  const nn::Backend backend{.device = std::move(device),
+                            .kernels = nn::kernels_named(config.kernels)};
+  const nn::DeviceScope scope(*backend.device);
+  return std::make_unique<Cloner>(spaces, config, backend);
 }
 
 ParameterCounts count_parameters(const Spaces& spaces, const Config& config) {

@@ -2,11 +2,13 @@
 
 #include "core/agent.h"
 #include "core/config.h"
+#include "nn/compute.h"
 
 /// Behaviour cloning and MARWIL. Their batches have one step.
 namespace reverie::cloning {
 
-std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config);
+std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config,
+                                  std::shared_ptr<const nn::Device> device = nn::cpu_device());
 
 /// The value's head is the critic, and all else the actor.
 ParameterCounts count_parameters(const Spaces& spaces, const Config& config);

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "nn/device.h"
+
 namespace reverie::cloning {
 namespace {
 
@@ -15,10 +17,11 @@ Tensor mask_for(const Examples& examples) {
 
 }  // namespace
 
-Learner::Learner(Network network, const CloningConfig& config)
+Learner::Learner(Network network, const Config& config)
     : network_(std::move(network)),
-      config_(config),
-      optimizer_(nn::parameters(network_), {.clip = config.optimizer.clip}) {}
+      config_(config.cloning),
+      optimizer_(nn::parameters(network_),
+                 {.clip = config_.optimizer.clip, .scales_loss = config.precision == "float16"}) {}
 
 void Learner::calibrate(const Tensor& returns) {
   if (!network_.value) return;
@@ -29,7 +32,12 @@ void Learner::calibrate(const Tensor& returns) {
   if (config_.advantage_start) squared_advantage_.fill_(*config_.advantage_start);
 }
 
-void Learner::update(const Examples& examples, int64_t rows_trained) {
+void Learner::set_learning_rate(int64_t rows_trained) {
+  optimizer_.set_learning_rate(
+      config_.optimizer.learning_rate.at(static_cast<double>(rows_trained)));
+}
+
+void Learner::update(const Examples& examples) {
   const Tensor features = network_.features(examples.observations);
   const ActionDistribution policy = network_.distribution(features, mask_for(examples));
   const Tensor loss = network_.value ? marwil_loss(examples, features, policy)
@@ -37,7 +45,7 @@ void Learner::update(const Examples& examples, int64_t rows_trained) {
   recorded_["total_loss"] = loss.detach();
   if (!network_.value) recorded_["policy_loss"] = loss.detach();
   optimizer_.differentiate(loss);
-  optimizer_.step(config_.optimizer.learning_rate.at(static_cast<double>(rows_trained)));
+  optimizer_.step();
 }
 
 Tensor Learner::marwil_loss(const Examples& examples, const Tensor& features,
@@ -49,7 +57,8 @@ Tensor Learner::marwil_loss(const Examples& examples, const Tensor& features,
       target -
       (*network_.value)({features}).squeeze(1);  // NOLINT(bugprone-unchecked-optional-access)
   const Tensor advantage = error.detach() * return_deviation_;
-  const Tensor moved = squared_advantage_.lerp(advantage.square().mean(), config_.advantage_rate);
+  const Tensor mean_square = nn::average_over_learners(advantage.square().mean());
+  const Tensor moved = squared_advantage_.lerp(mean_square, config_.advantage_rate);
   squared_advantage_.copy_(at::where(moved.isfinite(), moved, squared_advantage_));
   const Tensor weight = (config_.beta * advantage / (1e-8 + squared_advantage_.sqrt()))
                             .exp()

@@ -52,8 +52,8 @@ class Agent {
   virtual std::unique_ptr<Policy> policy(const PolicyOptions& options) const = 0;
 
   /// Shows the agent typical steps, once, before its first update.
-  virtual void calibrate(const Batch& typical) = 0;
-  /// `steps` sets the learning rates.
+  virtual void calibrate(const Typical& typical) = 0;
+  /// `steps` sets the learning rates. Several learners call this together, each with its share.
   virtual void update(const Batch& batch, int64_t steps) = 0;
   /// How badly the agent predicts the batch, without learning from it.
   virtual double loss(const Batch& batch) const = 0;
@@ -61,8 +61,9 @@ class Agent {
   virtual Scalars metrics() const = 0;
   /// The terms that the metrics are means of.
   virtual Arrays details() const = 0;
-  /// Optimiser steps so far that were skipped, since their gradients were not finite.
-  virtual int64_t skipped_steps() const = 0;
+  /// The latest steps that an optimiser has skipped, since their gradients were not finite. It
+  /// waits for a GPU to finish its updates.
+  virtual int64_t skipped_in_a_row() const = 0;
 
   /// Watches the batch's first steps, then imagines what follows. The batch needs `burn_in`
   /// steps, and `horizon` more to replay its actions. Outputs are [horizon + 1, rows, ...], and

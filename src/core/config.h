@@ -144,7 +144,10 @@ struct Config {
   bool report_dreams = false;
   StopConfig stop;
 
+  int64_t num_learners = 0;
   std::string device = "auto";
+  bool cuda_graphs = true;
+  std::string precision = "float32";
   std::optional<int64_t> threads;
   std::string kernels = "fused";
 
@@ -156,7 +159,11 @@ struct Config {
   std::string step_name() const { return is_offline() ? "updates" : "env_steps"; }
   /// The defaults for this kind of run.
   Config defaults() const;
-  int64_t batch_slots() const { return clones() ? cloning.batch_size : batch_size * batch_length; }
+  int64_t learners() const { return num_learners > 1 ? num_learners : 1; }
+  /// Over all learners.
+  int64_t batch_slots() const {
+    return clones() ? cloning.batch_size * learners() : batch_size * batch_length;
+  }
   int64_t prefill() const { return prefill_steps.value_or(batch_slots()); }
   bool evaluates() const { return evaluation_interval.value_or(0) > 0; }
 };

@@ -1,6 +1,7 @@
 #include "core/config_io.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/errors.h"
@@ -107,13 +108,55 @@ void apply_layer(const Layer& layer, Config& config) {
   }
 }
 
+/// A preset may list settings that grow with the number of learners, or with its root.
+struct PresetLayer {
+  explicit PresetLayer(const std::string& name) {
+    Json document = parse_yaml(std::string(find_preset(name).yaml), name);
+    for (const auto& [key, power] :
+         {std::pair("times_learners", 1.0), {"times_root_of_learners", 0.5}}) {
+      for (const std::string setting : document.value(key, Json::array())) powers[setting] = power;
+      document.erase(key);
+    }
+    values = layer_of(document, name);
+  }
+
+  /// Passes over what has no use in that kind of run.
+  void apply(const Config& kind, Config& config) const {
+    for (const auto& [name, binding, help] : settings_of(config)) {
+      if (why_unused(name, kind)) continue;
+      if (values.contains(name)) binding.assign(name, values.at(name));
+      if (!powers.contains(name)) continue;
+      binding.assign(name,
+                     binding.get().get<double>() * std::pow(kind.learners(), powers.at(name)));
+    }
+  }
+
+  Layer values;
+  std::map<std::string, double> powers;
+};
+
 bool gives_stop(const Layer& layer) {
   return std::ranges::any_of(layer, [](const auto& entry) {
     return entry.first.starts_with("stop.") && !entry.second.is_null();
   });
 }
 
+void check_shares(const Config& config) {
+  const int64_t learners = config.learners();
+  if (!config.clones() && config.batch_size % learners != 0) {
+    throw InputError(
+        "batch_size_B is {}, which does not divide among num_learners={}; give a multiple, such "
+        "as {}",
+        config.batch_size, learners, (config.batch_size / learners + 1) * learners);
+  }
+  if (!config.is_offline() && config.num_envs < learners) {
+    throw InputError("num_envs is {}, but each of num_learners={} needs an environment",
+                     config.num_envs, learners);
+  }
+}
+
 void check_combinations(const Config& config) {
+  check_shares(config);
   if (config.num_env_runners > config.num_envs) {
     throw InputError("num_env_runners is {}, but there are only num_envs={} environments in all",
                      config.num_env_runners, config.num_envs);
@@ -138,22 +181,19 @@ void check_all_used(Config config) {
   }
 }
 
-Config combine(std::vector<Layer> presets, const std::vector<Layer>& own) {
+Config combine(const std::vector<PresetLayer>& presets, const std::vector<Layer>& own) {
   // The kind of run decides the defaults, so it is found first.
   Config kind;
-  for (const Layer& layer : presets) apply_layer(layer, kind);
+  for (const PresetLayer& preset : presets) apply_layer(preset.values, kind);
   for (const Layer& layer : own) apply_layer(layer, kind);
 
   Config config = kind.defaults();
-  for (Layer& layer : presets) {
-    std::erase_if(layer,
-                  [&](const auto& entry) { return why_unused(entry.first, kind).has_value(); });
-    apply_layer(layer, config);
-  }
+  for (const PresetLayer& preset : presets) preset.apply(kind, config);
   const bool own_stop = std::ranges::any_of(own, gives_stop);
   if (own_stop) config.stop = {};
   for (const Layer& layer : own) apply_layer(layer, config);
   if (!own_stop && !config.evaluates()) config.stop.when_solved = false;
+  if (config.num_envs == 1 && !config.is_offline()) config.num_envs = config.learners();
   check_all_used(config);
   check_combinations(config);
   return config;
@@ -162,11 +202,7 @@ Config combine(std::vector<Layer> presets, const std::vector<Layer>& own) {
 }  // namespace
 
 Config load_config(const ConfigLayers& layers) {
-  std::vector<Layer> presets;
-  presets.reserve(layers.presets.size());
-  for (const std::string& name : layers.presets) {
-    presets.push_back(layer_of(parse_yaml(std::string(find_preset(name).yaml), name), name));
-  }
+  const std::vector<PresetLayer> presets(layers.presets.begin(), layers.presets.end());
   std::vector<Layer> own;
   if (layers.file) {
     const std::string source = layers.file->string();

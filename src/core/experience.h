@@ -40,4 +40,10 @@ struct Batch {
   Array returns;   // From here to the episode's end, discounted. Only for agents that ask.
 };
 
+/// Steps from all over the experience, in no order.
+struct Typical {
+  Arrays observation;
+  Array returns;  // As a batch's.
+};
+
 }  // namespace reverie

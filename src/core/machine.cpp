@@ -5,12 +5,32 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <fstream>
 #include <set>
 #include <string>
 
 namespace reverie {
+namespace {
+
+std::string process_status(std::string_view name) {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != name) {
+  }
+  return status >> word ? word : "0";
+}
+
+}  // namespace
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::string allowed_processors() { return process_status("Cpus_allowed_list:"); }
 
 int64_t usable_cores() {
   cpu_set_t allowed;
@@ -40,12 +60,7 @@ double memory_bytes() {
 
 double peak_memory_bytes() {
   // Not getrusage, whose figure includes what the parent held before it started this program.
-  std::ifstream status("/proc/self/status");
-  double kilobytes = 0;
-  for (std::string word; status >> word;) {
-    if (word == "VmHWM:") status >> kilobytes;
-  }
-  return kilobytes * 1024;
+  return std::stod(process_status("VmHWM:")) * 1024;
 }
 
 }  // namespace reverie

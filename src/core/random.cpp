@@ -50,11 +50,11 @@ float fraction(uint64_t bits) {
   return static_cast<float>(static_cast<int32_t>(bits & 0xffffff)) * 0x1p-24F;
 }
 
-Array noise(uint64_t seed, int64_t steps, int64_t rows, int64_t width, const auto& from_bits) {
-  Array array(DType::kFloat32, {steps, rows, width});
+Array noise(uint64_t seed, int64_t steps, Slice rows, int64_t width, const auto& from_bits) {
+  Array array(DType::kFloat32, {steps, rows.count, width});
   float* value = array.values<float>().data();
   for (int64_t step = 0; step < steps; ++step) {
-    for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t row = rows.first; rows.holds(row); ++row) {
       uint64_t counter = derive(derive(seed, row), step);
       for (int64_t i = 0; i < width; ++i) *value++ = from_bits(scramble(counter += kGoldenRatio));
     }
@@ -107,10 +107,18 @@ int64_t Rng::below(int64_t count) {
 }
 
 Array uniform_noise(uint64_t seed, int64_t steps, int64_t rows, int64_t width) {
-  return noise(seed, steps, rows, width, [](uint64_t bits) { return fraction(bits); });
+  return uniform_rows(seed, steps, {.count = rows}, width);
 }
 
 Array normal_noise(uint64_t seed, int64_t steps, int64_t rows, int64_t width) {
+  return normal_rows(seed, steps, {.count = rows}, width);
+}
+
+Array uniform_rows(uint64_t seed, int64_t steps, Slice rows, int64_t width) {
+  return noise(seed, steps, rows, width, [](uint64_t bits) { return fraction(bits); });
+}
+
+Array normal_rows(uint64_t seed, int64_t steps, Slice rows, int64_t width) {
   return noise(seed, steps, rows, width, [](uint64_t bits) {  // Box–Muller.
     return std::sqrt(-2 * std::log(1 - fraction(bits))) *
            std::cos(2 * std::numbers::pi_v<float> * fraction(bits >> 32));

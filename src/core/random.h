@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "core/array.h"
+#include "core/slice.h"
 
 namespace reverie {
 
@@ -22,6 +23,7 @@ enum class Purpose : uint8_t {
   kActions,
   kHeldOut,
   kRecording,
+  kLearners,
 };
 
 /// A seed that is independent of `seed`'s other children.
@@ -53,5 +55,8 @@ class Rng {
 /// own row, step and column, so it is the same however the rows are shared out.
 Array uniform_noise(uint64_t seed, int64_t steps, int64_t rows, int64_t width);
 Array normal_noise(uint64_t seed, int64_t steps, int64_t rows, int64_t width);
+/// Some of those rows.
+Array uniform_rows(uint64_t seed, int64_t steps, Slice rows, int64_t width);
+Array normal_rows(uint64_t seed, int64_t steps, Slice rows, int64_t width);
 
 }  // namespace reverie

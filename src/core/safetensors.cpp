@@ -39,23 +39,8 @@ Array read_array(const std::string& name, const Json& entry, std::string_view da
   return array;
 }
 
-Arrays read_arrays(std::string_view file) {
-  uint64_t length = 0;
-  if (file.size() >= sizeof(length)) std::memcpy(&length, file.data(), sizeof(length));
-  if (length == 0 || length > file.size() - sizeof(length)) throw InputError("it has no header");
-  const Json header = Json::parse(file.substr(sizeof(length), length));
-  Arrays arrays;
-  for (const auto& [name, entry] : header.items()) {
-    if (name != kMetadata) {
-      arrays[name] = read_array(name, entry, file.substr(sizeof(length) + length));
-    }
-  }
-  return arrays;
-}
-
-}  // namespace
-
-void write_safetensors(const Path& path, const Arrays& arrays) {
+/// Calls `use` with the file's bytes, in pieces, so that no array is copied.
+void with_pieces(const Arrays& arrays, const auto& use) {
   // Wide types go first, so that every array is aligned.
   std::vector<const Arrays::value_type*> order;
   for (const auto& entry : arrays) order.push_back(&entry);
@@ -78,13 +63,42 @@ void write_safetensors(const Path& path, const Arrays& arrays) {
   std::vector<std::span<const std::byte>> pieces = {std::as_bytes(std::span(&length, 1)),
                                                     std::as_bytes(std::span(text))};
   for (const auto* entry : order) pieces.push_back(entry->second.bytes());
-  write_file(path, pieces);
+  use(pieces);
+}
+
+}  // namespace
+
+std::string encode_safetensors(const Arrays& arrays) {
+  std::string file;
+  with_pieces(arrays, [&](const auto& pieces) {
+    for (const auto piece : pieces)
+      file.append(reinterpret_cast<const char*>(piece.data()), piece.size());
+  });
+  return file;
+}
+
+Arrays decode_safetensors(std::string_view file) {
+  uint64_t length = 0;
+  if (file.size() >= sizeof(length)) std::memcpy(&length, file.data(), sizeof(length));
+  if (length == 0 || length > file.size() - sizeof(length)) throw InputError("it has no header");
+  const Json header = Json::parse(file.substr(sizeof(length), length));
+  Arrays arrays;
+  for (const auto& [name, entry] : header.items()) {
+    if (name != kMetadata) {
+      arrays[name] = read_array(name, entry, file.substr(sizeof(length) + length));
+    }
+  }
+  return arrays;
+}
+
+void write_safetensors(const Path& path, const Arrays& arrays) {
+  with_pieces(arrays, [&](const auto& pieces) { write_file(path, pieces); });
 }
 
 Arrays read_safetensors(const Path& path) {
   const std::string file = read_file(path, static_cast<size_t>(memory_bytes()));
   try {
-    return read_arrays(file);
+    return decode_safetensors(file);
   } catch (const InputError& error) {
     throw InputError("{} is damaged: {}", path.string(), error.what());
   } catch (const Json::exception&) {

@@ -1,6 +1,6 @@
 #include "core/scope.h"
 
-#include <algorithm>
+#include "core/text.h"
 
 namespace reverie {
 namespace {
@@ -37,14 +37,14 @@ const std::vector<Scope> kScopes = {
     {"runs with an environment",
      [](const Config& c) { return !c.env.empty() || c.data.paths.empty(); },
      {"env_config", "evaluation_duration", "stop.eval_return"}},
+    {"a GPU", [](const Config& c) { return c.device != "cpu"; }, {"cuda_graphs"}},
 };
 
 }  // namespace
 
 std::optional<std::string_view> why_unused(std::string_view setting, const Config& config) {
-  const auto starts = [&](std::string_view prefix) { return setting.starts_with(prefix); };
   for (const Scope& scope : kScopes) {
-    if (!scope.holds(config) && std::ranges::any_of(scope.prefixes, starts)) return scope.purpose;
+    if (!scope.holds(config) && starts_with_any(setting, scope.prefixes)) return scope.purpose;
   }
   return std::nullopt;
 }

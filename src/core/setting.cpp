@@ -195,10 +195,8 @@ Binding interval(std::optional<std::pair<double, double>>& variable) {
   return kind::bind(variable, "[low, high]", read);
 }
 
-Binding choice(std::string& variable, const std::vector<std::string>& names,
-               const std::vector<std::string>& later) {
-  std::string expected = fmt::format("one of {}", fmt::join(names, ", "));
-  if (!later.empty()) expected += fmt::format(" ({} is not available yet)", fmt::join(later, ", "));
+Binding choice(std::string& variable, const std::vector<std::string>& names) {
+  const std::string expected = fmt::format("one of {}", fmt::join(names, ", "));
   return kind::bind(variable, expected, [names](const Json& json) -> std::optional<std::string> {
     const auto found = std::ranges::find_if(names, [&](auto& name) { return spells(json, name); });
     return found == names.end() ? std::nullopt : std::optional(*found);

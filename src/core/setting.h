@@ -47,9 +47,8 @@ Binding counts(std::vector<int64_t>& variable, int64_t least, int64_t most);
 Binding numbers(std::vector<double>& variable);
 Binding paths(std::vector<std::string>& variable);
 Binding interval(std::optional<std::pair<double, double>>& variable);
-/// Ignores case. The `later` names are known, and refused as not available yet.
-Binding choice(std::string& variable, const std::vector<std::string>& names,
-               const std::vector<std::string>& later = {});
+/// Ignores case.
+Binding choice(std::string& variable, const std::vector<std::string>& names);
 Binding schedule(Schedule& variable);
 /// For a feature that is not built yet: takes only the values that describe what happens now.
 Binding only(const std::vector<Json>& values);

@@ -74,6 +74,19 @@ Binding column_map(DataConfig& data) {
   return binding;
 }
 
+Binding device(std::string& name) {
+  Binding binding = kind::choice(name, {"auto", "cpu", "cuda"});
+  binding.expected += ", cuda:N";
+  binding.set = [&name, set = binding.set](const Json& json) {
+    const std::string typed = json.is_string() ? lowercase(json.get<std::string>()) : "";
+    const bool is_numbered = typed.starts_with("cuda:") && typed.size() > 5 && typed.size() < 9 &&
+                             typed.find_first_not_of("0123456789", 5) == std::string::npos;
+    if (is_numbered) name = typed;
+    return is_numbered || set(json);
+  };
+  return binding;
+}
+
 Binding target_return(StopConfig& stop) {
   return {
       .expected = "a number, solved or null",
@@ -140,7 +153,7 @@ std::vector<Setting> settings_of(Config& config) {
 
     {"fcnet_hiddens", counts(c.cloning.hiddens, 1, kMostUnits), "A cloned policy's hidden layers."},
     {"fcnet_activation", choice(c.cloning.activation, {"tanh", "relu"}), "Their activation."},
-    {"train_batch_size_per_learner", count(c.cloning.batch_size, 1, 1 << 20), "Steps in a batch, when cloning."},
+    {"train_batch_size_per_learner", count(c.cloning.batch_size, 1, 1 << 20), "Steps in each learner's batch, when cloning."},
     {"lr", schedule(c.cloning.optimizer.learning_rate), "The learning rate, when cloning."},
     {"grad_clip", positive(c.cloning.optimizer.clip), "The largest norm of the gradient, when cloning."},
     {"beta", number(c.cloning.beta, 0, 1000), "How strongly MARWIL favours good actions. 0 is plain cloning."},
@@ -198,7 +211,7 @@ std::vector<Setting> settings_of(Config& config) {
     {"replay_buffer_config.type", only({"EpisodeReplayBuffer"}), "The kind of replay."},
     {"prefill_steps", count(c.prefill_steps, 1),
      "Steps of random actions before training. null means one batch's worth."},
-    {"num_envs", count(c.num_envs, 1, 4096), "Environments that are played side by side."},
+    {"num_envs", count(c.num_envs, 1, 4096), "Environments that are played side by side. 1 means one for each learner."},
     {"rollout_fragment_length", count(c.rollout_fragment_length, 1, 100'000),
      "Steps of each environment in one iteration."},
     {"explore", flag(c.explore), "Sample actions while training, or take the most likely ones."},
@@ -229,14 +242,17 @@ std::vector<Setting> settings_of(Config& config) {
     {"stop.eval_return", target_return(c.stop),
      "Stop when an evaluation reaches this return. solved means the environment's own target."},
 
-    {"device", choice(c.device, {"auto", "cpu"}, {"cuda"}), "Where to compute."},
+    {"num_learners", count(c.num_learners, 0, 4096),
+     "Processes that share the batch, the environments and the threads. 0 means one, or all that mpiexec started."},
+    {"device", device(c.device), "Where to compute. Learners take one GPU each, from number N on."},
+    {"cuda_graphs", flag(c.cuda_graphs), "On a GPU, capture the update once and then replay it."},
+    {"precision", choice(c.precision, {"float32", "bfloat16", "float16"}),
+     "The arithmetic of an update's products and convolutions. float16 scales its losses."},
     {"threads", count(c.threads, 1, 1024), "CPU threads. null means one for each core."},
     {"kernels", choice(c.kernels, {"fused", "plain"}),
      "fused is fast; plain uses only libtorch's operations, and is their definition."},
 
     {"recipe", only({2023}), "The version of DreamerV3."},
-    {"precision", only({"float32"}), "The arithmetic of products and convolutions."},
-    {"num_learners", only({0, 1}), "Processes that share the batch."},
     {"use_curiosity", only({false}), "Reward the disagreement of an ensemble."},
     {"intrinsic_rewards_scale", only({0.1}), "The weight of curiosity."},
   };
@@ -249,11 +265,15 @@ std::string canonical_name(const std::string& name, Json& value) {
     return "data.path";
   if (name == "input_read_schema") return "data.columns";
   if (name == "use_float16") {
-    kind::only({false}).assign(name, std::exchange(value, "float32"));
+    bool half = false;
+    kind::flag(half).assign(name, value);
+    value = half ? "float16" : "float32";
     return "precision";
   }
   if (name == "num_gpus_per_learner") {
-    kind::only({0}).assign(name, std::exchange(value, "cpu"));
+    int64_t gpus = 0;
+    kind::count(gpus, 0, 1).assign(name, value);
+    value = gpus == 1 ? "cuda" : "cpu";
     return "device";
   }
   for (const auto& [refused, advice] : kRefusals) {

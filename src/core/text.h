@@ -1,14 +1,20 @@
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace reverie {
 
 inline std::string_view trim(std::string_view text, std::string_view edges = " \t") {
   text.remove_prefix(std::min(text.find_first_not_of(edges), text.size()));
   return text.substr(0, text.find_last_not_of(edges) + 1);
+}
+
+inline bool starts_with_any(std::string_view text, const std::vector<std::string_view>& starts) {
+  return std::ranges::any_of(starts, [&](auto start) { return text.starts_with(start); });
 }
 
 /// Puts "part-2" before "part-10".

@@ -89,12 +89,14 @@ int64_t held_out_count(int64_t episodes, const Config& config) {
 
 }  // namespace
 
-Batch Episodes::batch(const Config& config, int64_t update) const {
+Batch Episodes::batch(const Config& config, int64_t update, int64_t learner) const {
   const uint64_t seed = derive(config.seed, Purpose::kReplay);
-  if (config.clones()) return shuffled(update * config.batch_slots(), config.batch_slots(), seed);
+  const int64_t all = config.clones() ? config.batch_slots() : config.batch_size;
+  const Slice rows = slice_of(all, learner, config.learners());
+  if (config.clones()) return shuffled(update * all + rows.first, rows.count, seed);
   Rng rng(derive(seed, update));
   return Replay(stream->spaces(), 0, 0, {.demonstrations = stream})
-      .sample(config.batch_length, config.batch_size, rng);
+      .sample_rows(config.batch_length, rows, rng);
 }
 
 Batch Episodes::gather(std::span<const int64_t> steps) const {

@@ -12,8 +12,8 @@ struct Episodes {
 
   int64_t steps() const { return stream->steps(); }
 
-  /// What the config's algorithm trains on in that update.
-  Batch batch(const Config& config, int64_t update) const;
+  /// What the config's algorithm trains on in that update: one learner's share of it.
+  Batch batch(const Config& config, int64_t update, int64_t learner = 0) const;
   /// A batch of one step, with `steps` for its rows.
   Batch gather(std::span<const int64_t> steps) const;
   /// Rows [first, first + count) of an endless order that goes through all the steps once in each

@@ -73,7 +73,7 @@ ActorLoss actor_loss(const Appraisal& dream, const Choice& choices, const Tensor
                      double entropy_scale) {
   const Tensor advantages = (dream.returns - dream.values) / return_scale;
   // Continuous parts learn by the gradient through the dynamics, and discrete ones by REINFORCE.
-  Tensor objective = choices.deviation.defined() ? advantages : at::zeros({});
+  Tensor objective = choices.deviation.defined() ? advantages : at::zeros({}, nn::floats());
   const Tensor log_probs = choices.probs.defined() ? choices.log_prob() : Tensor();
   if (log_probs.defined()) objective = objective + log_probs * advantages.detach();
   const Tensor entropy = choices.entropy();

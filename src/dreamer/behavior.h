@@ -9,6 +9,11 @@ namespace reverie::dreamer {
 struct DreamNoise {
   Tensor actions;  // [H, N, ...], as Actor::sample takes it.
   Tensor latents;  // [H, N, K], uniform.
+
+  void parts(auto&& part) {
+    part("actions", actions);
+    part("latents", latents);
+  }
 };
 
 struct Trajectory {

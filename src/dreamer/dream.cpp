@@ -14,7 +14,7 @@ std::pair<State, Tensor> burn_in(const WorldModel& world, const Translator& tran
   const int64_t rows = batch.rows;
   if (steps == 0) {
     return {cat(std::vector(rows, world.dynamics.start())),
-            at::zeros({rows, translator.actions().width()})};
+            at::zeros({rows, translator.actions().width()}, nn::floats())};
   }
   const Sequences all = translator.sequences(batch);
   const Sequences seen{.observations = all.observations.first_rows(steps * rows),

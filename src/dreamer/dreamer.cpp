@@ -8,30 +8,35 @@ namespace {
 
 class Dreamer final : public Agent {
  public:
-  Dreamer(const Spaces& spaces, const Config& config)
-      : kernels_(nn::kernels_named(config.kernels)),
+  Dreamer(const Spaces& spaces, const Config& config, const nn::Backend& backend)
+      : backend_(backend),
         horizon_(config.horizon),
         seed_(derive(config.seed, Purpose::kUpdates)),
         translator_(spaces, config),
         networks_(spaces, config.sizes(), nn::Initializer(derive(config.seed, Purpose::kWeights))),
-        learner_(networks_, config) {}
+        learner_(networks_, config),
+        updater_(backend, config) {}
 
   std::unique_ptr<Policy> policy(const PolicyOptions& options) const override {
-    return std::make_unique<DreamerPolicy>(networks_, translator_, kernels_, options);
+    const nn::DeviceScope scope(*backend_.device);
+    return std::make_unique<DreamerPolicy>(networks_, translator_, backend_, options);
   }
 
-  void calibrate(const Batch& typical) override {
+  void calibrate(const Typical& typical) override {
+    const nn::DeviceScope scope(*backend_.device);
     translator_.scale().calibrate(typical.observation);
   }
 
   void update(const Batch& batch, int64_t env_steps) override {
-    const nn::KernelScope scope(kernels_);
-    const UpdateNoise noise = translator_.update_noise(derive(seed_, updates_++), batch, horizon_);
-    learner_.update(translator_.sequences(batch), noise, env_steps);
+    const nn::Backend::Scope scope(backend_);
+    const int64_t learner = backend_.device->team().rank();
+    learner_.set_learning_rates(env_steps);
+    updater_(translator_.lesson(batch, learner, derive(seed_, updates_++), horizon_),
+             [&](const Lesson& lesson) { learner_.update(lesson); });
   }
 
   double loss(const Batch& batch) const override {
-    const nn::KernelScope scope(kernels_);
+    const nn::Backend::Scope scope(backend_);
     const c10::NoGradGuard no_gradients;
     const WorldModel& world = networks_.world_model;
     const Sequences data = translator_.sequences(batch);
@@ -40,27 +45,49 @@ class Dreamer final : public Agent {
     return world.loss(data, posterior).total().item<double>();
   }
 
-  Scalars metrics() const override { return learner_.metrics(); }
+  Scalars metrics() const override {
+    const nn::DeviceScope scope(*backend_.device);
+    return learner_.metrics();
+  }
 
-  Arrays details() const override { return learner_.details(); }
-  int64_t skipped_steps() const override { return learner_.skipped_steps(); }
+  Arrays details() const override {
+    const nn::DeviceScope scope(*backend_.device);
+    return learner_.details();
+  }
+
+  int64_t skipped_in_a_row() const override {
+    const nn::DeviceScope scope(*backend_.device);
+    return learner_.skipped_in_a_row();
+  }
 
   Arrays reconstruct(const Batch& batch) const override {
-    const nn::KernelScope scope(kernels_);
+    const nn::Backend::Scope scope(backend_);
     return reconstruction(networks_, translator_, batch);
   }
 
   Arrays dream(const Batch& batch, const DreamOptions& options) const override {
-    const nn::KernelScope scope(kernels_);
+    const nn::Backend::Scope scope(backend_);
     return dream_with_burn_in(networks_, translator_, batch, options);
   }
 
-  Arrays weights() const override { return nn::to_arrays(state()); }
-  void load_weights(const Arrays& weights) override { nn::assign(state(), weights); }
-  Arrays optimizer_state() const override { return nn::to_arrays(learner_.optimizer_state()); }
+  Arrays weights() const override {
+    const nn::DeviceScope scope(*backend_.device);
+    return nn::to_arrays(state());
+  }
+
+  void load_weights(const Arrays& weights) override {
+    const nn::DeviceScope scope(*backend_.device);
+    nn::assign(state(), weights);
+  }
+
+  Arrays optimizer_state() const override {
+    const nn::DeviceScope scope(*backend_.device);
+    return nn::to_arrays(learner_.optimizer_state());
+  }
 
   void load_optimizer_state(const Arrays& state) override {
-    nn::assign(learner_.optimizer_state(), state);
+    const nn::DeviceScope scope(*backend_.device);
+    nn::restore_optimizers(learner_.optimizer_state(), state);
     const auto count = [&](const char* name) { return state.at(name).values<int64_t>()[0]; };
     updates_ = count("world_model.steps") + count("world_model.skipped_steps");
   }
@@ -73,19 +100,24 @@ class Dreamer final : public Agent {
     return state;
   }
 
-  nn::Kernels kernels_;
+  nn::Backend backend_;
   int64_t horizon_;
   uint64_t seed_;
   uint64_t updates_ = 0;
   Translator translator_;
   Networks networks_;
   Learner learner_;
+  nn::Updater<Lesson> updater_;
 };
 
 }  // namespace
 
-std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config) {
-  return std::make_unique<Dreamer>(spaces, config);
+std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config,
+                                  std::shared_ptr<const nn::Device> device) {
+  const nn::Backend backend{.device = std::move(device),
+                            .kernels = nn::kernels_named(config.kernels)};
+  const nn::DeviceScope scope(*backend.device);
+  return std::make_unique<Dreamer>(spaces, config, backend);
 }
 
 ParameterCounts count_parameters(const Spaces& spaces, const Config& config) {

@@ -4,10 +4,12 @@
 
 #include "core/agent.h"
 #include "core/config.h"
+#include "nn/compute.h"
 
 namespace reverie::dreamer {
 
-std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config);
+std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config,
+                                  std::shared_ptr<const nn::Device> device = nn::cpu_device());
 
 /// Counts the tensors of the networks, without allocating them.
 ParameterCounts count_parameters(const Spaces& spaces, const Config& config);

@@ -5,6 +5,10 @@ namespace {
 
 constexpr double kSlowCriticRate = 0.02;
 
+nn::AdamOptions adam(double epsilon, const OptimizerConfig& own, const Config& config) {
+  return {.epsilon = epsilon, .clip = own.clip, .scales_loss = config.precision == "float16"};
+}
+
 }  // namespace
 
 Learner::Learner(Networks networks, Config config)
@@ -12,16 +16,16 @@ Learner::Learner(Networks networks, Config config)
       config_(std::move(config)),
       return_scale_(config_.return_normalization_decay),
       world_model_optimizer_(nn::parameters(networks_.world_model, "world_model"),
-                             {.epsilon = 1e-8, .clip = config_.world_model.clip}),
+                             adam(1e-8, config_.world_model, config_)),
       actor_optimizer_(nn::parameters(networks_.actor, "actor"),
-                       {.epsilon = 1e-5, .clip = config_.actor.clip}),
+                       adam(1e-5, config_.actor, config_)),
       critic_optimizer_(nn::parameters(networks_.critic, "critic"),
-                        {.epsilon = 1e-5, .clip = config_.critic.clip}) {}
+                        adam(1e-5, config_.critic, config_)) {}
 
-void Learner::update(const Sequences& data, const UpdateNoise& noise, int64_t env_steps) {
-  const State posterior = learn_world_model(data, noise.posterior);
-  if (config_.train_critic) learn_behavior(posterior, data.continues, noise.dream);
-  step(static_cast<double>(env_steps));
+void Learner::update(const Lesson& lesson) {
+  const State posterior = learn_world_model(lesson.data, lesson.posterior_noise);
+  if (config_.train_critic) learn_behavior(posterior, lesson.data.continues, lesson.dream_noise);
+  step();
 }
 
 State Learner::learn_world_model(const Sequences& data, const Tensor& noise) {
@@ -48,15 +52,22 @@ void Learner::learn_behavior(const State& start, const Tensor& start_continues,
   record(loss, dream);
 }
 
-void Learner::step(double env_steps) {
-  world_model_optimizer_.step(config_.world_model.learning_rate.at(env_steps));
-  if (config_.train_actor) actor_optimizer_.step(config_.actor.learning_rate.at(env_steps));
+void Learner::step() {
+  world_model_optimizer_.step();
+  if (config_.train_actor) actor_optimizer_.step();
   if (!config_.train_critic) return;
-  critic_optimizer_.step(config_.critic.learning_rate.at(env_steps));
+  critic_optimizer_.step();
   const nn::NamedTensors fast = nn::parameters(networks_.critic);
   for (const auto& [name, slow] : nn::parameters(networks_.slow_critic)) {
     slow.lerp_(fast.at(name).detach(), kSlowCriticRate);
   }
+}
+
+void Learner::set_learning_rates(int64_t env_steps) {
+  const auto now = static_cast<double>(env_steps);
+  world_model_optimizer_.set_learning_rate(config_.world_model.learning_rate.at(now));
+  actor_optimizer_.set_learning_rate(config_.actor.learning_rate.at(now));
+  critic_optimizer_.set_learning_rate(config_.critic.learning_rate.at(now));
 }
 
 nn::NamedTensors Learner::optimizer_state() const {

@@ -6,10 +6,17 @@
 
 namespace reverie::dreamer {
 
-/// All the randomness of one update.
-struct UpdateNoise {
-  Tensor posterior;  // [T, B, K], uniform.
-  DreamNoise dream;  // For N = T·B dreams, time-major.
+/// One update's experience, and all of its randomness.
+struct Lesson {
+  Sequences data;
+  Tensor posterior_noise;  // [T, B, K], uniform.
+  DreamNoise dream_noise;  // For N = T·B dreams, time-major.
+
+  void parts(auto&& part) {
+    part("data", data);
+    part("posterior_noise", posterior_noise);
+    part("dream_noise", dream_noise);
+  }
 };
 
 /// Trains the networks, whose tensors it shares.
@@ -17,13 +24,14 @@ class Learner {
  public:
   Learner(Networks networks, Config config);
 
+  void set_learning_rates(int64_t env_steps);
   /// Has fixed shapes, and on plain kernels reads no value back to the host.
-  void update(const Sequences& data, const UpdateNoise& noise, int64_t env_steps);
+  void update(const Lesson& lesson);
 
   /// Of the latest update.
   Scalars metrics() const;
   Arrays details() const;
-  int64_t skipped_steps() const;
+  int64_t skipped_in_a_row() const;
   const ReturnScale& return_scale() const { return return_scale_; }
   nn::NamedTensors optimizer_state() const;
 
@@ -31,7 +39,7 @@ class Learner {
   /// These two leave gradients and change no parameter, so all losses see the same weights.
   State learn_world_model(const Sequences& data, const Tensor& noise);
   void learn_behavior(const State& start, const Tensor& start_continues, const DreamNoise& noise);
-  void step(double env_steps);
+  void step();
 
   void record(const WorldModelLoss& loss, const Tensor& total);
   void record(const CriticLoss& loss, const Appraisal& dream);

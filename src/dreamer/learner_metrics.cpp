@@ -41,15 +41,16 @@ Arrays Learner::details() const {
       terms[name + "_H_BxT"] =
           nn::to_array(name.ends_with("_symlog") ? nn::symlog(values) : values);
     } else if (values.dim() == 1 && name.starts_with("WORLD_MODEL_L_")) {
-      terms[name + "_B_T"] = nn::to_array(values.view({-1, config_.batch_size}).t());
+      terms[name + "_B_T"] =
+          nn::to_array(values.view({-1, config_.batch_size / config_.learners()}).t());
     }
   }
   return terms;
 }
 
-int64_t Learner::skipped_steps() const {
-  return world_model_optimizer_.skipped_steps() + actor_optimizer_.skipped_steps() +
-         critic_optimizer_.skipped_steps();
+int64_t Learner::skipped_in_a_row() const {
+  return std::max({world_model_optimizer_.skipped_in_a_row(), actor_optimizer_.skipped_in_a_row(),
+                   critic_optimizer_.skipped_in_a_row()});
 }
 
 Scalars Learner::metrics() const {

@@ -2,16 +2,16 @@
 
 namespace reverie::dreamer {
 
-DreamerPolicy::DreamerPolicy(Networks networks, Translator translator, nn::Kernels kernels,
+DreamerPolicy::DreamerPolicy(Networks networks, Translator translator, nn::Backend backend,
                              const PolicyOptions& options)
     : networks_(std::move(networks)),
       translator_(std::move(translator)),
-      kernels_(kernels),
+      backend_(std::move(backend)),
       options_(options),
-      action_(at::zeros({options.rows, translator_.actions().width()})) {}
+      action_(at::zeros({options.rows, translator_.actions().width()}, nn::floats())) {}
 
 Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
-  const nn::KernelScope scope(kernels_);
+  const nn::Backend::Scope scope(backend_);
   const c10::NoGradGuard no_gradients;
   const WorldModel& world = networks_.world_model;
   const uint64_t seed = derive(options_.seed, steps_++);
@@ -19,10 +19,11 @@ Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
 
   const Observations seen = translator_.scale().to_model(observation);
   // A policy that joins an episode under way starts afresh, as a replayed row does.
-  const Evidence evidence{
-      .embeddings = world.encoder(seen),
-      .previous_actions = within_bounds(action_).unsqueeze(0),
-      .first = state_ ? nn::to_tensor(first).unsqueeze(0) : at::full({1, rows}, true)};
+  const Evidence evidence{.embeddings = world.encoder(seen),
+                          .previous_actions = within_bounds(action_).unsqueeze(0),
+                          .first = state_
+                                       ? nn::to_tensor(first).unsqueeze(0)
+                                       : at::full({1, rows}, true, nn::floats().dtype(at::kBool))};
   const Tensor uniform = translator_.latent_noise(derive(seed, Purpose::kPosterior), 1, rows);
   const State state = world.dynamics.observe(state_, evidence, uniform).detach();
   state_ = state;
@@ -39,6 +40,7 @@ Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
 void DreamerPolicy::keep(const Archive& archive) {
   archive("steps", steps_);
   if (steps_ == 0) return;
+  const nn::DeviceScope scope(*backend_.device);
   if (!state_)
     state_ = cat(std::vector(options_.rows, networks_.world_model.dynamics.start().detach()));
   for (const auto& [name, tensor] :

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "dreamer/translator.h"
-#include "nn/compute.h"
+#include "nn/backend.h"
 
 namespace reverie::dreamer {
 
 /// Tracks each environment with the posterior, and asks the actor.
 class DreamerPolicy final : public Policy {
  public:
-  DreamerPolicy(Networks networks, Translator translator, nn::Kernels kernels,
+  DreamerPolicy(Networks networks, Translator translator, nn::Backend backend,
                 const PolicyOptions& options);
 
   Arrays act(const Arrays& observation, const Array& first) override;
@@ -17,7 +17,7 @@ class DreamerPolicy final : public Policy {
  private:
   Networks networks_;
   Translator translator_;
-  nn::Kernels kernels_;
+  nn::Backend backend_;
   PolicyOptions options_;
   int64_t steps_ = 0;
   std::optional<State> state_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "nn/device.h"
+
 namespace reverie::dreamer {
 namespace {
 
@@ -29,7 +31,7 @@ Tensor lambda_returns(const Tensor& rewards, const Tensor& discounts, const Tens
 }
 
 Tensor ReturnScale::update(const Tensor& returns) {
-  const Tensor sorted = std::get<0>(returns.detach().flatten().sort());
+  const Tensor sorted = std::get<0>(nn::pool_over_learners(returns.detach()).sort());
   const Tensor current = at::stack({percentile(sorted, 0.05), percentile(sorted, 0.95)});
   const Tensor next = at::where(percentiles_.isnan(), current, current.lerp(percentiles_, decay_));
   percentiles_.copy_(at::where(next.isfinite(), next, percentiles_));

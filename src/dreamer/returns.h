@@ -16,8 +16,8 @@ class ReturnScale {
  public:
   explicit ReturnScale(double decay) : decay_(decay) {}
 
-  /// Takes in the percentiles of `returns`, then gives their range. That is at least 1, so that
-  /// large returns are scaled down but small ones are not blown up into noise.
+  /// Takes in the percentiles of all learners' `returns`, then gives their range. That is at least
+  /// 1, so that large returns are scaled down but small ones are not blown up into noise.
   Tensor update(const Tensor& returns);
 
   /// The running 5th and 95th percentiles; NaN before the first update.
@@ -25,7 +25,7 @@ class ReturnScale {
 
  private:
   double decay_;
-  Tensor percentiles_ = at::full({2}, std::numeric_limits<float>::quiet_NaN());
+  Tensor percentiles_ = at::full({2}, std::numeric_limits<float>::quiet_NaN(), nn::floats());
 };
 
 }  // namespace reverie::dreamer

@@ -18,27 +18,36 @@ Sequences Translator::sequences(const Batch& batch) const {
           .first = first};
 }
 
-Tensor Translator::latent_noise(uint64_t seed, int64_t steps, int64_t rows) const {
-  return nn::to_tensor(uniform_noise(seed, steps, rows, categoricals_));
+Tensor Translator::latent_noise(uint64_t seed, int64_t steps, int64_t rows,
+                                int64_t first_row) const {
+  return nn::to_tensor(
+      uniform_rows(seed, steps, {.first = first_row, .count = rows}, categoricals_));
 }
 
-Tensor Translator::action_noise(uint64_t seed, int64_t steps, int64_t rows) const {
-  const Array uniform = uniform_noise(seed, steps, rows, std::ssize(actions_.classes()));
+Tensor Translator::action_noise(uint64_t seed, int64_t steps, int64_t rows,
+                                int64_t first_row) const {
+  const Array uniform = uniform_rows(seed, steps, {.first = first_row, .count = rows},
+                                     std::ssize(actions_.classes()));
   // Both come from the same counters, so beside each other they need different seeds.
   const uint64_t normal_seed = actions_.choices() > 0 ? derive(seed, 1) : seed;
-  const Array normal = normal_noise(normal_seed, steps, rows, actions_.values());
+  const Array normal =
+      normal_rows(normal_seed, steps, {.first = first_row, .count = rows}, actions_.values());
   return nn::join({nn::to_tensor(uniform), nn::to_tensor(normal)});
 }
 
-UpdateNoise Translator::update_noise(uint64_t seed, const Batch& batch, int64_t horizon) const {
+Lesson Translator::lesson(const Batch& batch, int64_t learner, uint64_t seed,
+                          int64_t horizon) const {
+  const int64_t rows = batch.rows;
+  const int64_t first = learner * rows;
   // A dream's noise is keyed by the batch row that it starts from.
   const int64_t steps = horizon * batch.steps;
-  const Shape shape = {horizon, batch.steps * batch.rows, -1};
+  const Shape shape = {horizon, batch.steps * rows, -1};
   return {
-      .posterior = latent_noise(derive(seed, Purpose::kPosterior), batch.steps, batch.rows),
-      .dream = {
-          .actions = action_noise(derive(seed, Purpose::kActions), steps, batch.rows).view(shape),
-          .latents = latent_noise(derive(seed, Purpose::kPrior), steps, batch.rows).view(shape)}};
+      .data = sequences(batch),
+      .posterior_noise = latent_noise(derive(seed, Purpose::kPosterior), batch.steps, rows, first),
+      .dream_noise = {
+          .actions = action_noise(derive(seed, Purpose::kActions), steps, rows, first).view(shape),
+          .latents = latent_noise(derive(seed, Purpose::kPrior), steps, rows, first).view(shape)}};
 }
 
 }  // namespace reverie::dreamer

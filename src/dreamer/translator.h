@@ -17,9 +17,10 @@ class Translator {
   Sequences sequences(const Batch& batch) const;
 
   /// Both [steps, rows, ...].
-  Tensor latent_noise(uint64_t seed, int64_t steps, int64_t rows) const;
-  Tensor action_noise(uint64_t seed, int64_t steps, int64_t rows) const;
-  UpdateNoise update_noise(uint64_t seed, const Batch& batch, int64_t horizon) const;
+  Tensor latent_noise(uint64_t seed, int64_t steps, int64_t rows, int64_t first_row = 0) const;
+  Tensor action_noise(uint64_t seed, int64_t steps, int64_t rows, int64_t first_row = 0) const;
+  /// A learner's share gets the noise that its rows would get in the whole batch.
+  Lesson lesson(const Batch& batch, int64_t learner, uint64_t seed, int64_t horizon) const;
 
  private:
   nn::ObservationScale scale_;

@@ -14,6 +14,14 @@ struct Sequences {
   Tensor rewards;             // [T·B]: received on arriving.
   Tensor continues;           // [T·B]: 0 where the environment terminated, else 1.
   Tensor first;               // [T, B] bool; true throughout step 0.
+
+  void parts(auto&& part) {
+    part("observations", observations);
+    part("actions", actions);
+    part("rewards", rewards);
+    part("continues", continues);
+    part("first", first);
+  }
 };
 
 /// Each term is [T·B], before any scaling.

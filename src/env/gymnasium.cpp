@@ -17,7 +17,9 @@ class GymnasiumPool final : public EnvPool {
   GymnasiumPool(Config config, PoolOptions options) try
       : config_(std::move(config)),
         options_(std::move(options)),
-        workers_(std::min(options_.size, options_.workers > 0 ? options_.workers : usable_cores())),
+        workers_(std::min(options_.size, options_.workers > 0
+                                             ? options_.workers
+                                             : options_.cores.value_or(usable_cores()))),
         seeds_(options_.size) {
     for (size_t w = 0; w < workers_.size(); ++w) start_worker(w);
     description_ = workers_[0]->finish_opening();
@@ -62,9 +64,8 @@ class GymnasiumPool final : public EnvPool {
   std::optional<Array> render() override { return workers_[0]->render(); }
 
  private:
-  Worker::Share share(size_t w) const {
-    const auto edge = [&](size_t i) { return static_cast<int64_t>(size() * i / workers_.size()); };
-    return {.first = edge(w), .count = edge(w + 1) - edge(w)};
+  Slice share(size_t w) const {
+    return slice_of(size(), static_cast<int64_t>(w), std::ssize(workers_));
   }
 
   void start_worker(size_t w) {

@@ -48,7 +48,8 @@ class EnvPool {
 
 struct PoolOptions {
   int64_t size = 1;
-  int64_t workers = 0;  // For Python environments; 0 is one for each core.
+  int64_t workers = 0;           // For Python environments; 0 is one for each core.
+  std::optional<int64_t> cores;  // If other learners have the rest.
   bool renders = false;
   std::function<bool()> cancelled = [] { return false; };
 };

@@ -41,8 +41,6 @@ class Process {
 
  private:
   void transfer(char* data, size_t size, bool sending, const Patience& patience);
-  /// How it ended, or nothing if it is still running after `seconds`.
-  std::string ending(double seconds) const;
 
   pid_t pid_ = 0;
   int socket_ = -1;

@@ -83,7 +83,7 @@ std::unique_ptr<Process> start_python(const std::string& python) try {
 
 }  // namespace
 
-Worker::Worker(const Config& config, const PoolOptions& options, Share share)
+Worker::Worker(const Config& config, const PoolOptions& options, Slice share)
     : config_(config),
       options_(options),
       share_(share),

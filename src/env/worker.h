@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/slice.h"
 #include "env/pool.h"
 #include "env/process.h"
 
@@ -11,13 +12,8 @@ namespace reverie {
 /// throw ProcessLost; an environment that raises or returns a bad value throws runtime_error.
 class Worker {
  public:
-  struct Share {
-    int64_t first;
-    int64_t count;
-  };
-
   /// Starts the process, which then makes its environments. The arguments must outlive it.
-  Worker(const Config& config, const PoolOptions& options, Share share);
+  Worker(const Config& config, const PoolOptions& options, Slice share);
   /// Throws InputError if they cannot be made.
   const EnvDescription& finish_opening();
 
@@ -39,7 +35,7 @@ class Worker {
 
   const Config& config_;
   const PoolOptions& options_;
-  Share share_;
+  Slice share_;
   std::unique_ptr<Process> process_;
   EnvDescription description_;
 };

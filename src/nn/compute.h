@@ -1,9 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string_view>
 
+#include "team/team.h"
+
 namespace reverie::nn {
+
+class Device;
+
+std::shared_ptr<const Device> cpu_device(const Team& team = {});
 
 enum class Kernels : uint8_t { kFused, kPlain };
 

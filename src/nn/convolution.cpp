@@ -3,6 +3,8 @@
 #include <ATen/ops/conv2d.h>
 #include <ATen/ops/conv_transpose2d.h>
 
+#include "nn/precision.h"
+
 namespace reverie::nn {
 namespace {
 
@@ -14,12 +16,13 @@ Tensor random_kernel(int64_t first, int64_t last, Initializer& init) {
   return init.random({first, kSide, kSide, last}, kSide * kSide * first, kSide * kSide * last);
 }
 
-// Both only relabel the axes: libtorch sees channels-last memory, and keeps to it.
-Tensor to_torch(const Tensor& x) { return x.permute({0, 3, 1, 2}); }
-Tensor from_torch(const Tensor& x) { return x.permute({0, 2, 3, 1}); }
+// Neither moves a value: libtorch sees channels-last memory, and keeps to it.
+Tensor to_torch(const Tensor& x) { return narrowed(x.permute({0, 3, 1, 2})); }
+Tensor from_torch(const Tensor& x) { return widened(x.permute({0, 2, 3, 1})); }
 
 Tensor double_sides(const Tensor& x, const Tensor& kernel, const Tensor& bias = {}) {
-  return from_torch(at::conv_transpose2d(to_torch(x), to_torch(kernel), bias, kStride, kPadding));
+  return from_torch(at::conv_transpose2d(
+      to_torch(x), to_torch(kernel), bias.defined() ? narrowed(bias) : bias, kStride, kPadding));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "kernels/one_hot.h"
 #include "nn/fused.h"
+#include "nn/precision.h"
 #include "nn/product.h"
 
 namespace reverie::nn {
@@ -89,22 +90,20 @@ class Repeats {
 namespace {
 
 Tensor plain_linear(const Inputs& inputs, const Weight& weight, const Tensor& bias) {
-  Tensor y = bias;
-  const auto add = [&](const Tensor& term) { y = y.defined() ? y + term : term; };
-  int64_t row = 0;
-  for (const Input& input : inputs) {
-    if (const auto* done = std::get_if<Premultiplied>(&input)) {
-      add(done->product);
-      row += done->width;
-    } else {
-      const auto* hot = std::get_if<OneHot>(&input);
-      const Tensor x = hot != nullptr ? hot->dense() : std::get<Tensor>(input);
-      add(x.mm(weight.value.narrow(0, row, x.size(1))));
-      row += x.size(1);
-    }
+  const auto* const done = std::get_if<Premultiplied>(inputs.data());
+  std::vector<Tensor> parts;
+  for (const Input& input : std::span(inputs).subspan(done == nullptr ? 0 : 1)) {
+    const auto* const hot = std::get_if<OneHot>(&input);
+    parts.push_back(narrowed(hot == nullptr ? std::get<Tensor>(input) : hot->dense()));
   }
-  return y;
+  const Tensor x = join(parts);
+  const Term term{.first_row = done == nullptr ? 0 : done->width, .width = x.size(1)};
+  Tensor y = widened(x.mm(narrowed(term.rows_of(weight.value))));
+  if (done != nullptr) y = y + done->product;
+  return bias.defined() ? y + bias : y;
 }
+
+bool fuses_product(const Weight& weight) { return fuses(weight.value) && !is_mixed_precision(); }
 
 /// A fused layer's graph inputs are the weight, then what is added, then the terms' sources.
 struct LinearBackward {
@@ -183,12 +182,13 @@ Tensor fused_linear(const Inputs& inputs, const Weight& weight, const Tensor& bi
 }  // namespace
 
 Tensor linear(const Inputs& inputs, const Weight& weight, const Tensor& bias) {
-  return fuses(weight.value) ? fused_linear(inputs, weight, bias)
-                             : plain_linear(inputs, weight, bias);
+  return fuses_product(weight) ? fused_linear(inputs, weight, bias)
+                               : plain_linear(inputs, weight, bias);
 }
 
 void prepare_for_repeats(Weight& weight) {
-  if (!fuses(weight.value)) return;
+  weight.value = narrowed(weight.value);
+  if (!fuses_product(weight)) return;
   const Tensor values = data_of(weight.value);
   weight.repeats = std::make_shared<Repeats>(values);
   // Autograd reaches this node only after all the uses, which leave their shares with `repeats`.

@@ -26,7 +26,7 @@ Tensor linear(const Inputs& inputs, const Weight& weight, const Tensor& bias = {
 void prepare_for_repeats(Weight& weight);
 
 /// The same module, for use many times in one graph, as in a loop over time. The results are the
-/// same, but the steps share the work on each weight's gradient.
+/// same, but the steps share the work on each weight's gradient, or its copy in 16 bits.
 template <class Module>
 Module repeated(Module module) {
   visit(module, [](const std::string&, auto& leaf) {

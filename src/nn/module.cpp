@@ -12,7 +12,7 @@ Initializer Initializer::shapes_only() {
 }
 
 Tensor Initializer::random(at::IntArrayRef shape, int64_t fan_in, int64_t fan_out) {
-  if (device_ == c10::kMeta) return constant(shape, 0);
+  if (device_.is_meta()) return constant(shape, 0);
   constexpr double kTruncatedDeviation = 0.87962566;  // Of a unit normal cut at ±2.
   const double deviation = std::sqrt(2.0 / static_cast<double>(fan_in + fan_out));
   const double mass = std::erf(std::numbers::sqrt2);
@@ -22,18 +22,18 @@ Tensor Initializer::random(at::IntArrayRef shape, int64_t fan_in, int64_t fan_ou
 }
 
 Tensor Initializer::uniform(at::IntArrayRef shape, int64_t fan_in) {
-  if (device_ == c10::kMeta) return constant(shape, 0);
+  if (device_.is_meta()) return constant(shape, 0);
   return draw(shape).mul_(2).sub_(1).div_(std::sqrt(fan_in)).requires_grad_();
 }
 
 Tensor Initializer::draw(at::IntArrayRef shape) {
   const Array values = uniform_noise(derive(seed_, drawn_++), 1, 1, c10::multiply_integers(shape));
-  return at::empty(shape).copy_(to_tensor(values).view(shape));
+  return at::empty(shape, at::device(device_)).copy_(to_tensor(values).view(shape));
 }
 
 Tensor Initializer::constant(at::IntArrayRef shape, float value) const {
   const Tensor values = at::empty(shape, at::device(device_));
-  if (device_ != c10::kMeta) values.fill_(value);
+  if (!device_.is_meta()) values.fill_(value);
   return values.requires_grad_();
 }
 

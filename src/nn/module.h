@@ -24,7 +24,7 @@ struct Weight {
   std::shared_ptr<Repeats> repeats;  // Set by `repeated`.
 };
 
-/// Makes the tensors of new modules.
+/// Makes the tensors of new modules, on the current device.
 class Initializer {
  public:
   explicit Initializer(uint64_t seed) : seed_(seed) {}
@@ -43,7 +43,7 @@ class Initializer {
 
   uint64_t seed_;
   uint64_t drawn_ = 0;
-  c10::DeviceType device_ = c10::kCPU;
+  c10::Device device_ = floats().device();
 };
 
 /// Calls `use(name, leaf)` with every Tensor and Weight under `part`.

@@ -43,8 +43,8 @@ ObservationScale::ObservationScale(Space space, std::optional<bool> symlog, bool
     : space_(std::move(space)), symlog_(symlog) {
   if (standardize &&
       std::ranges::any_of(space_, [](auto& entry) { return is_measurement(entry.second); })) {
-    mean_ = at::zeros({vector_width(space_)});
-    deviation_ = at::full({vector_width(space_)}, 1.0F);
+    mean_ = at::zeros({vector_width(space_)}, floats());
+    deviation_ = at::full({vector_width(space_)}, 1, floats());
   }
 }
 

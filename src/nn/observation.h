@@ -14,6 +14,12 @@ struct Observations {
   Tensor mask;                 // [N, choices] bool: the legal discrete actions, if that is given.
 
   Observations first_rows(int64_t count) const;
+
+  void parts(auto&& part) {
+    part("vector", vector);
+    part("images", images);
+    part("mask", mask);
+  }
 };
 
 /// The length of Observations::vector, and the fields of Observations::images.

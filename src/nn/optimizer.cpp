@@ -3,6 +3,7 @@
 #include <ATen/ops/pow.h>
 
 #include "kernels/adam.h"
+#include "nn/device.h"
 #include "nn/fused.h"
 
 namespace reverie::nn {
@@ -20,15 +21,16 @@ Optimizer::Optimizer(NamedTensors parameters, AdamOptions options)
     : parameters_(std::move(parameters)), options_(options) {
   int64_t count = 0;
   for (const auto& [name, parameter] : parameters_) count += padded(parameter);
-  const at::TensorOptions floats = parameters_.begin()->second.options();
   for (Tensor* flat : {&values_, &gradients_, &first_moments_, &second_moments_}) {
-    *flat = at::zeros({count}, floats);
+    *flat = at::zeros({count}, floats());
   }
-  learning_rate_ = at::zeros({}, floats.dtype(at::kDouble));
-  steps_ = at::zeros({}, floats.dtype(at::kLong));
-  skipped_ = at::zeros({}, floats.dtype(at::kLong));
-  norm_ = at::zeros({}, floats);
-  scale_ = at::full({}, 1, floats);
+  learning_rate_ = at::zeros({}, floats().dtype(at::kDouble));
+  steps_ = at::zeros({}, floats().dtype(at::kLong));
+  skipped_ = at::zeros({}, floats().dtype(at::kLong));
+  skipped_in_a_row_ = at::zeros({}, floats().dtype(at::kLong));
+  norm_ = at::zeros({}, floats());
+  scale_ = at::full({}, 1, floats());
+  if (options_.scales_loss) loss_scale_.emplace();
 
   const NamedTensors values = split(values_);
   const NamedTensors gradients = split(gradients_);
@@ -53,16 +55,21 @@ void Optimizer::differentiate(const Tensor& loss, bool keep_graph) {
   own.reserve(parameters_.size());
   for (const auto& [name, parameter] : parameters_) own.push_back(parameter);
   gradients_.zero_();
-  loss.backward({}, keep_graph, /*create_graph=*/false, own);
+  const Tensor scaled = loss_scale_ ? loss * loss_scale_->factor() : loss;
+  scaled.backward({}, keep_graph, /*create_graph=*/false, own);
 }
 
-void Optimizer::step(double learning_rate) {
-  learning_rate_.fill_(learning_rate);
+void Optimizer::step() {
+  if (loss_scale_) gradients_.div_(loss_scale_->factor());
+  average_over_learners(gradients_);
   norm_ = gradients_.dot(gradients_).sqrt();
   if (options_.clip) scale_ = (*options_.clip / (norm_ + 1e-6)).clamp_max(1);
   const Tensor finite = norm_.isfinite();
   steps_.add_(finite);
-  skipped_.add_(finite.logical_not());
+  const Tensor skips = finite.logical_not();
+  skipped_.add_(skips);
+  skipped_in_a_row_.add_(skips).mul_(skips);
+  if (loss_scale_) loss_scale_->adapt(finite);
 
   const Tensor steps = steps_.to(at::kDouble);
   const Tensor step_size = learning_rate_ / (1 - at::pow(kBeta1, steps));
@@ -103,17 +110,32 @@ void Optimizer::fused_step(const Tensor& finite, const Tensor& step_size,
 
 Scalars Optimizer::metrics(const std::string& prefix) const {
   const Tensor largest = gradients_.abs().max() * scale_;
-  return {{prefix + "_gradients_global_norm", norm_.item<double>()},
-          {prefix + "_gradients_maxabs_after_clipping", largest.item<double>()},
-          {prefix + "_learning_rate", learning_rate_.item<double>()},
-          {prefix + "_skipped_steps", skipped_.item<double>()}};
+  Scalars scalars = {{prefix + "_gradients_global_norm", norm_.item<double>()},
+                     {prefix + "_gradients_maxabs_after_clipping", largest.item<double>()},
+                     {prefix + "_learning_rate", learning_rate_.item<double>()},
+                     {prefix + "_skipped_steps", skipped_.item<double>()}};
+  if (loss_scale_) scalars[prefix + "_loss_scale"] = loss_scale_->factor().item<double>();
+  return scalars;
 }
 
 NamedTensors Optimizer::state(const std::string& prefix) const {
   NamedTensors state = {{prefix + ".steps", steps_}, {prefix + ".skipped_steps", skipped_}};
   for (const auto& [name, moment] : split(first_moments_)) state[name + ".first_moment"] = moment;
   for (const auto& [name, moment] : split(second_moments_)) state[name + ".second_moment"] = moment;
+  if (loss_scale_) state.merge(loss_scale_->state(prefix));
   return state;
+}
+
+void restore_optimizers(NamedTensors state, const Arrays& stored) {
+  const auto is_scale = [](const std::string& name) {
+    return name.find(".loss_scale") != std::string::npos;
+  };
+  std::erase_if(
+      state, [&](auto& entry) { return is_scale(entry.first) && !stored.contains(entry.first); });
+  for (const auto& [name, array] : stored) {
+    if (is_scale(name)) state.try_emplace(name, to_tensor(array));
+  }
+  assign(state, stored);
 }
 
 }  // namespace reverie::nn

@@ -1,11 +1,13 @@
 #include "nn/tensor.h"
 
+#include <ATen/ops/from_blob.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 
 #include "core/errors.h"
+#include "nn/device.h"
 
 namespace reverie::nn {
 namespace {
@@ -17,8 +19,16 @@ at::ScalarType scalar_type(DType dtype) { return kScalarTypes.at(static_cast<siz
 
 }  // namespace
 
+at::TensorOptions floats() { return at::device(current_device().place()).dtype(at::kFloat); }
+
 Tensor to_tensor(const Array& array) {
-  Tensor tensor = at::empty(array.shape(), scalar_type(array.dtype()));
+  const Device& device = current_device();
+  const at::ScalarType type = scalar_type(array.dtype());
+  if (array.size() > 0 && !device.place().is_cpu()) {
+    return device.upload(
+        at::from_blob(const_cast<std::byte*>(array.bytes().data()), array.shape(), type));
+  }
+  Tensor tensor = at::empty(array.shape(), floats().dtype(type));
   std::ranges::copy(array.bytes(), static_cast<std::byte*>(tensor.data_ptr()));
   return tensor;
 }

@@ -30,7 +30,10 @@ inline Tensor join(at::TensorList parts) {
   return parts.size() == 1 ? parts[0] : at::cat(parts, -1);
 }
 
-/// These copy.
+/// For new tensors on the current device.
+at::TensorOptions floats();
+
+/// These copy, to the current device and back.
 Tensor to_tensor(const Array& array);
 Array to_array(const Tensor& tensor);
 Arrays to_arrays(const NamedTensors& tensors);

@@ -9,20 +9,20 @@ namespace {
 constexpr double kOuterBin = 20;
 constexpr double kMiddle = (kBins - 1) / 2.0;
 
-const Tensor& bins() {
-  static const Tensor values =
-      ((at::arange(kBins, at::kDouble) - kMiddle) * (kOuterBin / kMiddle)).to(at::kFloat);
-  return values;
+Tensor bins(const at::TensorOptions& options) {
+  return ((at::arange(kBins, options.dtype(at::kDouble)) - kMiddle) * (kOuterBin / kMiddle))
+      .to(options);
 }
 
 Tensor plain_mean(const Tensor& logits) {
-  return (logits.softmax(-1) * bins().to(logits.options())).sum(-1);
+  return (logits.softmax(-1) * bins(logits.options())).sum(-1);
 }
 
 Tensor fused_mean(const Tensor& logits) {
   const Tensor x = data_of(logits);
   const Tensor means = at::empty(x.sizes().slice(0, x.dim() - 1));
-  const auto* const bin_values = bins().const_data_ptr<float>();
+  static const Tensor all_bins = bins(x.options());
+  const auto* const bin_values = all_bins.const_data_ptr<float>();
   Shares(x).run([&](RowRange rows, int64_t) {
     kernels::softmax_mean(rows.in(x), bin_values, means.data_ptr<float>() + rows.begin);
   });

@@ -11,28 +11,32 @@ Replay::Replay(const Spaces& spaces, int64_t streams, int64_t capacity,
       demonstrations_(options.demonstrations ? options.demonstrations
                                              : std::make_shared<Stream>(spaces)),
       least_share_(options.least_share),
-      capacity_(capacity) {
+      capacity_(capacity),
+      first_stream_(options.first_stream) {
   for (int64_t i = 0; i < streams; ++i) {
     Tape tape;
     if (options.folder) {
       tape = {options.memory_bytes / static_cast<double>(streams),
-              std::make_shared<SegmentDisk>(*options.folder / std::to_string(i))};
+              std::make_shared<SegmentDisk>(*options.folder / name_of(i))};
     }
     streams_.emplace_back(spaces, std::move(tape));
   }
 }
 
+std::string Replay::name_of(size_t stream) const { return std::to_string(first_stream_ + stream); }
+
 void Replay::keep(const Archive& archive) {
   steps_ = 0;
   for (size_t i = 0; i < streams_.size(); ++i) {
-    streams_[i].keep(archive.under(std::to_string(i)));
+    const Archive own = archive.under(name_of(i));
+    if (!archive.restores() || !own.is_empty()) streams_[i].keep(own);
     steps_ += streams_[i].steps();
   }
 }
 
 void Replay::discard_before(const Archive& checkpoint) const {
   for (size_t i = 0; i < streams_.size(); ++i)
-    streams_[i].discard_before(checkpoint.under(std::to_string(i)));
+    streams_[i].discard_before(checkpoint.under(name_of(i)));
 }
 
 void Replay::start_episode(int64_t stream, const Arrays& observation) {
@@ -88,17 +92,17 @@ Replay::Place Replay::draw_step(Rng& rng) const {
   }
 }
 
-Batch Replay::sample(int64_t steps, int64_t rows, Rng& rng) const {
-  Batch batch(spaces_, steps, rows);
-  for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t t = 0; t < steps;) {
+Batch Replay::sample_rows(int64_t steps, Slice rows, Rng& rng) const {
+  Batch batch(spaces_, steps, rows.count);
+  for (int64_t row = -rows.first; row < rows.count; ++row) {
+    for (int64_t t = 0, count = 0; t < steps; t += count) {
       const auto [stream, drawn] = draw_step(rng);
       const Stream::Episode episode = stream->episode_at(drawn);
       const int64_t start = t == 0 ? drawn : episode.begin;
-      const int64_t count = std::min(episode.end - start, steps - t);
-      stream->copy(start, count, batch, t * rows + row);
-      batch.first.values<bool>()[t * rows + row] = true;
-      t += count;
+      count = std::min(episode.end - start, steps - t);
+      if (row < 0) continue;
+      stream->copy(start, count, batch, t * rows.count + row);
+      batch.first.values<bool>()[t * rows.count + row] = true;
     }
   }
   return batch;

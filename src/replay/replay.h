@@ -13,7 +13,8 @@ struct ReplayOptions {
   double memory_bytes = std::numeric_limits<double>::infinity();
   /// Recorded episodes that are sampled with the rest, and never leave.
   std::shared_ptr<const Stream> demonstrations;
-  double least_share = 0;  // That they have of the draws, however much else is stored.
+  double least_share = 0;    // That they have of the draws, however much else is stored.
+  int64_t first_stream = 0;  // Its number among all the learners' streams, which it is saved under.
 };
 
 /// The experience of several environments that step together, up to `capacity` actions.
@@ -27,13 +28,17 @@ class Replay {
 
   /// Each row starts at a uniformly drawn step and runs to the end of its episode. Episodes drawn
   /// the same way then follow from their beginnings, until the row is full. Needs a stored step.
-  Batch sample(int64_t steps, int64_t rows, Rng& rng) const;
+  Batch sample(int64_t steps, int64_t rows, Rng& rng) const {
+    return sample_rows(steps, {.count = rows}, rng);
+  }
+  /// Those rows of a larger sample.
+  Batch sample_rows(int64_t steps, Slice rows, Rng& rng) const;
 
   /// One step with a row for each stored slot, or for evenly spaced ones if there are more than
   /// `most`.
   Batch overview(int64_t most) const;
 
-  /// As a Stream's. Both need a folder.
+  /// As a Stream's. Both need a folder. A stream that the archive lacks stays empty.
   void keep(const Archive& archive);
   void discard_before(const Archive& checkpoint) const;
 
@@ -47,6 +52,7 @@ class Replay {
     int64_t slot;
   };
 
+  std::string name_of(size_t stream) const;
   int64_t slots() const;
   /// Counts through all the streams' slots.
   Place locate(int64_t index) const;
@@ -58,6 +64,7 @@ class Replay {
   std::shared_ptr<const Stream> demonstrations_;
   double least_share_;
   int64_t capacity_;
+  int64_t first_stream_;
   int64_t steps_ = 0;
 };
 

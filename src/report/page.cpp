@@ -8,6 +8,7 @@
 
 #include "core/config_io.h"
 #include "core/errors.h"
+#include "core/text.h"
 #include "core/yaml.h"
 #include "report/curves.h"
 #include "report/units.h"
@@ -44,14 +45,12 @@ meter { width: 90px } figcaption, p { color: #666 } summary { cursor: pointer; m
 /// The settings that bear on what a run learns.
 Json recipe_of(const Config& config) {
   Json settings = config_to_json(config);
-  const auto is_incidental = [](const std::string& name) {
-    return std::ranges::any_of(
-        std::array{"seed", "threads", "stop.", "checkpoint", "log_every", "report_", "evaluation_"},
-        [&](const char* prefix) { return name.starts_with(prefix); });
-  };
+  const std::vector<std::string_view> incidental = {"seed",        "threads",   "stop.",
+                                                    "checkpoint",  "log_every", "report_",
+                                                    "evaluation_", "device",    "cuda_graphs"};
   Json kept;
   for (const auto& [name, value] : settings.items()) {
-    if (!is_incidental(name)) kept[name] = value;
+    if (!starts_with_any(name, incidental)) kept[name] = value;
   }
   return kept;
 }

@@ -1,6 +1,7 @@
 #include "run/bench.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/machine.h"
 #include "core/stopwatch.h"
@@ -44,23 +45,24 @@ Replay random_replay(const Spaces& spaces, Rng& rng) {
 }  // namespace
 
 Timing time_updates(const Plan& plan, int64_t updates) {
-  const Config& config = plan.config;
+  const Config& config = plan.own;
   const auto agent = plan.make_agent();
-  Rng rng(config.seed);
+  Rng rng(plan.team.own_seed(config.seed));
   const Replay replay = random_replay(plan.spaces, rng);
 
   std::vector<double> times;
-  for (int64_t i = -kWarmUps; i < updates; ++i) {
+  for (int64_t i = -kWarmUps - (plan.gpu ? 1 : 0); i < updates; ++i) {
     const Stopwatch clock;
     Batch batch = config.clones() ? replay.sample(1, config.batch_slots(), rng)
                                   : replay.sample(config.batch_length, config.batch_size, rng);
     if (config.clones()) batch.returns = batch.reward;
     agent->update(batch, 0);
+    agent->skipped_in_a_row();
     if (i >= 0) times.push_back(clock.seconds());
   }
   std::ranges::sort(times);
   return {.seconds_per_update = (times[(updates - 1) / 2] + times[updates / 2]) / 2,
-          .peak_bytes = peak_memory_bytes()};
+          .peak_bytes = static_cast<double>(plan.team.sum(std::llround(peak_memory_bytes())))};
 }
 
 }  // namespace reverie

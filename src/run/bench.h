@@ -6,10 +6,11 @@ namespace reverie {
 
 struct Timing {
   double seconds_per_update;  // The median.
-  double peak_bytes;          // Of the whole process.
+  double peak_bytes;          // Of all the learners' processes.
 };
 
-/// Times whole updates on random data, each with its draw from the replay, after two to warm up.
+/// Times whole updates on random data, each with its draw from the replay, after two to warm up
+/// and, on a GPU, one to capture.
 Timing time_updates(const Plan& plan, int64_t updates);
 
 }  // namespace reverie

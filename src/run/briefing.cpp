@@ -19,11 +19,11 @@ std::string pace_warning(const Plan& plan) {
   constexpr double kEfficiency = 0.6;  // A whole update's rate over a large product's.
   const Config& config = plan.config;
   const bool already_quick = config.sizes().dense_units <= 64 && config.training_ratio <= 64;
-  if (already_quick || config.is_offline()) return "";
+  if (already_quick || config.is_offline() || plan.gpu) return "";
   const int64_t steps = std::max(kTypicalSteps, config.stop.env_steps.value_or(0));
   const double updates = static_cast<double>(steps) * config.training_ratio /
                          static_cast<double>(config.batch_slots());
-  const double hours = updates * dreamer::estimate_update(plan.spaces, config).operations /
+  const double hours = updates * dreamer::estimate_update(plan.spaces, plan.own).operations /
                        (kEfficiency * nn::measure_product_rate()) / 3600;
   if (hours < 1) return "";
   return fmt::format(
@@ -62,6 +62,25 @@ std::string action_warning(const Plan& plan) {
       std::ranges::none_of(plan.spaces.action, is_wide))
     return "";
   return "The model cannot tell actions beyond [-1, 1] apart, so these need normalize_actions.\n";
+}
+
+std::string device_lines(const Plan& plan) {
+  const Config& config = plan.config;
+  const int64_t threads = plan.own.threads.value_or(1);
+  std::string device =
+      fmt::format("cpu, {} thread{}, {} kernels", threads, threads == 1 ? "" : "s", config.kernels);
+  if (plan.gpu) {
+    device = fmt::format("cuda:{} ({}), about {}, {} graphs", plan.gpu->index, plan.gpu->name,
+                         format_bytes(plan.gpu_bytes), config.cuda_graphs ? "with" : "without");
+  }
+  if (config.precision != "float32") device += ", " + config.precision;
+  if (plan.team.size() == 1) return summary_line("device", device);
+  const std::string share = config.clones() ? fmt::format("{} steps", config.cloning.batch_size)
+                                            : fmt::format("{} rows", plan.own.batch_size);
+  return summary_line("device", device) +
+         summary_line("learners",
+                      fmt::format("{} like that, {} on this machine; each learns from {}",
+                                  plan.team.size(), plan.team.on_this_host(), share));
 }
 
 std::string model_lines(const Plan& plan) {
@@ -106,17 +125,13 @@ std::string summary(const std::string& name, const EnvDescription& env) {
 
 std::string summary(const Plan& plan) {
   const Config& config = plan.config;
-  const int64_t threads = config.threads.value_or(1);
   std::string text = summary(config.env, {.spaces = plan.spaces, .readings = plan.readings});
   std::string memory = "about " + format_bytes(plan.peak_bytes()) + " at the peak";
   if (!config.is_offline()) {
     memory += fmt::format(", of which {} is replay; that takes {} of disk",
                           format_bytes(plan.replay_bytes), format_bytes(plan.replay_disk_bytes));
   }
-  text += model_lines(plan) + summary_line("memory", memory);
-  text += summary_line("device", fmt::format("cpu, {} thread{}, {} kernels", threads,
-                                             threads == 1 ? "" : "s", config.kernels));
-  return text;
+  return text + model_lines(plan) + summary_line("memory", memory) + device_lines(plan);
 }
 
 std::string briefing(const Setup& setup, const Path& run_folder) {

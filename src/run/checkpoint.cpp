@@ -35,15 +35,16 @@ int64_t checksum_of(Json manifest) {
   return checksum(std::as_bytes(std::span(text)));
 }
 
-Json or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
-
 std::optional<double> number_or_null(const Json& manifest, const char* key) {
   const Json value = manifest.value(key, Json());
   return value.is_null() ? std::nullopt : std::optional(value.get<double>());
 }
 
+/// For one learner, on whatever this machine has.
 Plan plan_of(const Manifest& manifest) {
   Config config = manifest.config;
+  config.num_learners = 0;
+  if (config.device != "cpu") config.device = "auto";
   config.threads = std::min(config.threads.value_or(1), usable_cores());
   return {config, {.spaces = manifest.spaces}};
 }
@@ -107,7 +108,7 @@ Manifest::Manifest(Path checkpoint) : folder(std::move(checkpoint)) {
 void Manifest::verify(const std::string& part, const Arrays& arrays) const {
   const auto expected = checksums_.find(part);
   const bool matches = expected != checksums_.end() &&
-                       expected->second.value_or(checksum_of(arrays)) == checksum_of(arrays);
+                       (!expected->second || expected->second == checksum_of(arrays));
   if (is_intact && matches) return;
   throw InputError("{} is damaged: it fails its checksum",
                    (is_intact ? file_of(folder, part) : folder / kManifest).string());

@@ -5,14 +5,16 @@
 #include "env/pool.h"
 #include "replay/replay.h"
 #include "run/episode.h"
+#include "team/team.h"
 
 namespace reverie {
 
 /// Plays a pool of environments, which must outlive it, and stores what happens in a replay.
 class Collector {
  public:
-  /// The replay needs a stream for each environment.
-  Collector(const Config& config, EnvPool& envs, Replay replay);
+  /// The replay needs a stream for each environment. In a team the pool is this learner's share,
+  /// all step together, and the counts and scores are the whole team's.
+  Collector(const Config& config, EnvPool& envs, Replay replay, Team team = {});
 
   /// Both step every environment once.
   void step(Policy& policy);
@@ -20,6 +22,8 @@ class Collector {
 
   /// All but the replay. Returns whether the episodes under way were kept; if not, new ones start.
   bool keep(const Archive& archive);
+  /// Only the part of that which is the same for every learner.
+  void keep_scores(const Archive& archive);
   /// Starts new episodes, which do not repeat any from before that many steps.
   void start_over(int64_t env_steps);
 
@@ -36,8 +40,12 @@ class Collector {
 
  private:
   void start_episodes();
-  void play(const Arrays& actions);
+  void step_with(const std::function<Arrays()>& choose);
+  /// Returns the scores of the episodes that ended.
+  EpisodeScores play(const Arrays& actions);
 
+  Team team_;
+  int64_t all_envs_;
   EnvPool& envs_;
   uint64_t seed_;
   ActionUnits units_;

@@ -10,8 +10,7 @@ struct Counters {
   int64_t env_steps = 0;
   int64_t updates = 0;
   int64_t iterations = 0;
-  int64_t updates_due = 0;       // By the end of the iteration that has begun.
-  int64_t skipped_in_a_row = 0;  // The latest updates whose gradients were not finite.
+  int64_t updates_due = 0;  // By the end of the iteration that has begun.
   double seconds = 0;
   Scalars phase_seconds;
   std::optional<double> eval_return;  // These two are the latest evaluation's.
@@ -34,7 +33,6 @@ struct Counters {
     archive("updates", updates);
     archive("iterations", iterations);
     archive("updates_due", updates_due);
-    archive("skipped_in_a_row", skipped_in_a_row);
     archive("seconds", seconds);
     archive("phase_seconds", phase_seconds);
     archive("eval_return", eval_return);

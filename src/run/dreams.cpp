@@ -83,7 +83,7 @@ Replay played_replay(const Checkpoint& checkpoint, int64_t steps, uint64_t seed)
 }
 
 Replay recorded_replay(const Checkpoint& checkpoint) {
-  const Setup setup(checkpoint.plan.config, std::filesystem::temp_directory_path(),
+  const Setup setup(checkpoint.plan.config, {}, std::filesystem::temp_directory_path(),
                     [] { return false; });
   if (!setup.dataset || setup.plan.spaces != checkpoint.plan.spaces)
     throw InputError("the run's data has changed");

@@ -55,7 +55,8 @@ std::optional<Verdict> Evaluator::judge(const Agent& agent, const Counters& coun
 
 /// On the same batches every time.
 double Evaluator::held_out_loss(const Agent& agent) const {
-  const Config& config = plan_.config;
+  Config config = plan_.config;
+  config.num_learners = 0;
   const int64_t steps = std::min(held_out_->steps(), kMostHeldOutSteps);
   double sum = 0;
   for (int64_t done = 0; done < steps; done += config.batch_slots()) {
@@ -68,7 +69,7 @@ double Evaluator::held_out_loss(const Agent& agent) const {
 }
 
 void Evaluator::start(const Arrays& weights, const Counters& counters) {
-  if (!snapshot_) snapshot_ = plan_.make_agent();
+  if (!snapshot_) snapshot_ = plan_.make_lone_agent();
   snapshot_->load_weights(weights);
   pending_ = std::async(std::launch::async, [this, counters] {
     nn::work_alone();

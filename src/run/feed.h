@@ -7,7 +7,8 @@
 
 namespace reverie {
 
-/// Where a run's batches come from.
+/// Where one learner's share of the batches comes from. All learners call `advance`, `overview` and
+/// `metrics` together, and get the same answers.
 class Feed {
  public:
   virtual ~Feed() = default;
@@ -18,7 +19,7 @@ class Feed {
   /// For the update after `counters.updates`.
   virtual Batch batch(const Counters& counters) = 0;
   /// Up to `most` typical steps.
-  virtual Batch overview(int64_t most) const = 0;
+  virtual Typical overview(int64_t most) const = 0;
 
   // A feed whose batches follow from the counters alone has nothing to keep.
   virtual void keep(const Archive& /*archive*/, Counters& /*counters*/) {}

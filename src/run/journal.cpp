@@ -36,7 +36,6 @@ Journal::Journal(RunFolder& folder, const Plan& plan, const Counters& start)
 void Journal::log(const Counters& counters, Scalars row, const Agent& agent) {
   const int64_t step = counters.steps(plan_.config);
   row.merge(std::exchange(errors_, {}));
-  row.merge(agent.metrics());
   row.merge(counters.totals());
   folder_.metrics().write(plan_.config.step_name(), row);
   events_.scalars(step, row);

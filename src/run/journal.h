@@ -16,7 +16,9 @@ class Journal {
   /// Forgets what was logged after `start`.
   Journal(RunFolder& folder, const Plan& plan, const Counters& start);
 
+  /// Adds the counters to the row, and takes any details from the agent.
   void log(const Counters& counters, Scalars row, const Agent& agent);
+  void sync() const { folder_.metrics().sync(); }
   bool wants_pictures(const Counters& counters) const;
   /// Of the batch that the agent has just learned from.
   void add_pictures(const Counters& counters, const Agent& agent, const Batch& batch);

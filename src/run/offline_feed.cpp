@@ -9,8 +9,8 @@ namespace {
 /// A batch depends only on the seed and its update's number, so it can be drawn at any time.
 class OfflineFeed final : public Feed {
  public:
-  OfflineFeed(const Config& config, const data::Episodes& episodes)
-      : config_(config), episodes_(episodes) {}
+  OfflineFeed(const Plan& plan, const data::Episodes& episodes)
+      : config_(plan.config), learner_(plan.team.rank()), episodes_(episodes) {}
 
   std::optional<int64_t> advance(const Counters& /*counters*/) override {
     const int64_t epoch = (episodes_.steps() + config_.batch_slots() - 1) / config_.batch_slots();
@@ -22,7 +22,7 @@ class OfflineFeed final : public Feed {
         config_.data.prefetch_batches > 0 ? std::launch::async : std::launch::deferred;
     while (std::ssize(ahead_) <= config_.data.prefetch_batches) {
       ahead_.push_back(std::async(launch, [this, update = counters.updates + std::ssize(ahead_)] {
-        return episodes_.batch(config_, update);
+        return episodes_.batch(config_, update, learner_);
       }));
     }
     Batch next = ahead_.front().get();
@@ -30,7 +30,10 @@ class OfflineFeed final : public Feed {
     return next;
   }
 
-  Batch overview(int64_t most) const override { return episodes_.overview(most); }
+  Typical overview(int64_t most) const override {
+    Batch steps = episodes_.overview(most);
+    return {.observation = std::move(steps.observation), .returns = std::move(steps.returns)};
+  }
 
   Scalars metrics(const Counters& counters) const override {
     const auto trained = static_cast<double>(counters.updates * config_.batch_slots());
@@ -40,6 +43,7 @@ class OfflineFeed final : public Feed {
 
  private:
   const Config& config_;
+  int64_t learner_;
   const data::Episodes& episodes_;
   std::deque<std::future<Batch>> ahead_;
 };
@@ -47,7 +51,7 @@ class OfflineFeed final : public Feed {
 }  // namespace
 
 std::unique_ptr<Feed> offline_feed(const Plan& plan, const data::Episodes& episodes) {
-  return std::make_unique<OfflineFeed>(plan.config, episodes);
+  return std::make_unique<OfflineFeed>(plan, episodes);
 }
 
 }  // namespace reverie

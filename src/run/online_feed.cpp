@@ -1,42 +1,63 @@
 #include <cmath>
 
+#include "data/cells/numbers.h"
 #include "run/collector.h"
 #include "run/feed.h"
 
 namespace reverie {
 namespace {
 
+/// The leader's state lies at the top, as a lone learner's does.
+Archive own_part(const Archive& archive, int64_t rank) {
+  return rank == 0 ? archive : archive.under(fmt::format("learner.{}", rank));
+}
+
+int64_t learners_in(const Archive& archive) {
+  int64_t count = 1;
+  while (!own_part(archive, count).is_empty()) ++count;
+  return count;
+}
+
 class OnlineFeed final : public Feed {
  public:
   OnlineFeed(const Plan& plan, const Agent& agent, EnvPool& envs, const OnlineOptions& options)
       : config_(plan.config),
+        team_(plan.team),
         options_(options),
-        policy_(agent.policy({.rows = config_.num_envs,
+        policy_(agent.policy({.rows = envs.size(),
                               .explore = config_.explore,
-                              .seed = derive(config_.seed, Purpose::kActing)})),
+                              .seed = team_.own_seed(derive(config_.seed, Purpose::kActing))})),
         collector_(config_, envs,
-                   Replay(plan.spaces, envs.size(), config_.replay_capacity,
+                   Replay(plan.spaces, envs.size(), plan.own.replay_capacity,
                           {.folder = options.folder,
                            .memory_bytes = plan.replay_budget,
                            .demonstrations = options.demonstrations,
-                           .least_share = config_.data.replay_share})),
-        rng_(derive(config_.seed, Purpose::kReplay)) {}
+                           .least_share = config_.data.replay_share,
+                           .first_stream = team_.share(config_.num_envs).first}),
+                   team_),
+        rng_(team_.own_seed(derive(config_.seed, Purpose::kReplay))) {}
 
   std::optional<int64_t> advance(const Counters& counters) override {
-    do {
+    const int64_t end = (env_steps() / steps_per_iteration() + 1) * steps_per_iteration();
+    while (env_steps() < end) {
       prefilled() ? collector_.step(*policy_) : collector_.step_at_random();
-      if (env_steps() % steps_per_iteration() != 0 && options_.interrupted()) return std::nullopt;
-    } while (env_steps() % steps_per_iteration() != 0);
-    if (!prefilled() || env_steps() < refilled_at_ || collector_.replay().steps() == 0)
+      if (env_steps() < end && team_.any(options_.interrupted())) return std::nullopt;
+    }
+    if (!prefilled() || env_steps() < refilled_at_ || team_.any(collector_.replay().steps() == 0)) {
       return std::nullopt;
+    }
     return earned_by(counters.iterations + 1) - earned_by(counters.iterations);
   }
 
   Batch batch(const Counters& /*counters*/) override {
-    return collector_.replay().sample(config_.batch_length, config_.batch_size, rng_);
+    return collector_.replay().sample(config_.batch_length, config_.batch_size / team_.size(),
+                                      rng_);
   }
 
-  Batch overview(int64_t most) const override { return collector_.replay().overview(most); }
+  Typical overview(int64_t most) const override {
+    const Batch own = collector_.replay().overview(std::max<int64_t>(1, most / team_.size()));
+    return {.observation = data::join_rows(team_.gather(own.observation))};
+  }
 
   void keep(const Archive& archive, Counters& counters) override {
     const bool is_stored = !archive.restores() || !archive.is_empty();
@@ -44,12 +65,15 @@ class OnlineFeed final : public Feed {
       return go_on_without_replay(counters);
     }
     if (!is_stored) return;
-    archive("rng", rng_);
     archive("refilled_at", refilled_at_);
     keep_replay(archive.under("replay"));
-    const bool episodes_go_on = collector_.keep(archive.under("collector"));
-    if (archive.restores() && !episodes_go_on) collector_.start_over(env_steps());
-    policy_->keep(archive.under("policy"));
+    if (archive.restores() && learners_in(archive) != team_.size())
+      return regroup(archive, counters);
+    const Archive own = own_part(archive, team_.rank());
+    own("rng", rng_);
+    const bool episodes_go_on = collector_.keep(own.under("collector"));
+    if (archive.restores() && !episodes_go_on) collector_.start_over(counters.env_steps);
+    policy_->keep(own.under("policy"));
   }
 
   void discard_before(const Archive& checkpoint) override {
@@ -66,8 +90,8 @@ class OnlineFeed final : public Feed {
     Scalars row = collector_.scores();
     row.insert({{"episodes", real(collector_.episodes())},
                 {"replay_capacity", real(config_.replay_capacity)},
-                {"replay_size_num_episodes", real(collector_.replay().episodes())},
-                {"replay_size_timesteps", real(collector_.replay().steps())},
+                {"replay_size_num_episodes", real(team_.sum(collector_.replay().episodes()))},
+                {"replay_size_timesteps", real(team_.sum(collector_.replay().steps()))},
                 {"replay_added_steps", real(env_steps())},
                 {"replay_replayed_steps", replayed},
                 {"actual_training_ratio",
@@ -83,12 +107,26 @@ class OnlineFeed final : public Feed {
                      options_.folder.string());
   }
 
-  /// The trained policy plays a new prefill, and the updates that were owed are let go.
-  void go_on_without_replay(Counters& counters) {
+  /// Starts new episodes, and lets go of the updates that were owed. To refill, the trained policy
+  /// plays a new prefill.
+  void start_over(Counters& counters, bool refills) {
     collector_.start_over(counters.env_steps);
-    refilled_at_ = counters.env_steps + config_.prefill();
     counters.updates_due = counters.updates;
+    if (refills) refilled_at_ = counters.env_steps + config_.prefill();
+  }
+
+  void go_on_without_replay(Counters& counters) {
+    start_over(counters, /*refills=*/true);
     warnings_.emplace_back("The run has no saved replay, so it fills a new one before it trains.");
+  }
+
+  /// With another number of learners. Each environment's experience goes to its new owner.
+  void regroup(const Archive& archive, Counters& counters) {
+    const bool has_new_envs =
+        archive.under(fmt::format("replay.{}", config_.num_envs - 1)).is_empty();
+    start_over(counters, /*refills=*/has_new_envs && counters.iterations > 0);
+    collector_.keep_scores(archive.under("collector"));
+    rng_ = Rng(derive(rng_.next(), counters.env_steps));
   }
 
   bool prefilled() const { return env_steps() >= config_.prefill(); }
@@ -102,6 +140,7 @@ class OnlineFeed final : public Feed {
   }
 
   const Config& config_;
+  const Team& team_;
   OnlineOptions options_;
   std::unique_ptr<Policy> policy_;
   Collector collector_;

@@ -10,7 +10,7 @@
 #include "core/machine.h"
 #include "dreamer/cost.h"
 #include "dreamer/dreamer.h"
-#include "nn/compute.h"
+#include "nn/gpu.h"
 #include "replay/stream.h"
 #include "report/units.h"
 
@@ -18,9 +18,15 @@ namespace reverie {
 namespace {
 
 constexpr double kProgramBytes = 185e6;
-// A value, its gradient and two moments, and two copies of the moments while a checkpoint is
-// written.
-constexpr double kBytesPerParameter = (4 + 2 * 2) * sizeof(float);
+constexpr int64_t kLeastUsefulRows = 4;
+constexpr double kLearnedBytes = 4 * sizeof(float);  // A value, its gradient and two moments.
+constexpr double kSavingBytes = 4 * sizeof(float);   // Two copies of the moments.
+
+double update_bytes(const Spaces& spaces, Config config, bool on_gpu) {
+  if (on_gpu) config.kernels = "plain";
+  return config.clones() ? cloning::update_bytes(spaces, config)
+                         : dreamer::estimate_update(spaces, config).bytes;
+}
 
 /// The least change that makes a plan fit, as settings: first less stored in memory, then a smaller
 /// batch, and only then a smaller model.
@@ -35,14 +41,17 @@ std::string remedy(const Plan& plan) {
     if (!settings.empty()) return "it would fit with" + settings + ", which keeps the rest on disk";
   }
   const auto fits = [&](const Config& config) {
-    return Plan(config, {.spaces = plan.spaces}).training_bytes < 0.8 * memory_bytes();
+    return Plan(config, {.spaces = plan.spaces}, plan.team).training_bytes < 0.8 * memory_bytes();
   };
   Config smaller = plan.config;
   int64_t& batch = smaller.clones() ? smaller.cloning.batch_size : smaller.batch_size;
-  while ((batch /= 2) > 0) {
-    if (fits(smaller))
+  const int64_t least = smaller.clones() ? 1 : kLeastUsefulRows * smaller.learners();
+  while ((batch /= 2) >= least) {
+    if (!smaller.clones()) batch -= batch % smaller.learners();
+    if (fits(smaller)) {
       return fmt::format("it would fit with {}={}",
                          smaller.clones() ? "train_batch_size_per_learner" : "batch_size_B", batch);
+    }
   }
   if (smaller.clones()) return "lower fcnet_hiddens";
   smaller = plan.config;
@@ -56,29 +65,35 @@ std::string remedy(const Plan& plan) {
 
 }  // namespace
 
-Plan::Plan(Config given, EnvDescription env, double data_memory)
+Plan::Plan(Config given, EnvDescription env, Team learners, double data_memory)
     : config(std::move(given)),
+      team(std::move(learners)),
+      own(share_of(config, team)),
+      gpu(choose_gpu(config.device, team)),
       spaces(std::move(env.spaces)),
       readings(std::move(env.readings)),
       stop(config.stop),
-      parameters((config.clones() ? cloning::count_parameters : dreamer::count_parameters)(spaces,
-                                                                                           config)),
-      data_bytes(data_memory) {
+      parameters((config.clones() ? cloning::count_parameters : dreamer::count_parameters)(
+          spaces, config)) {
   if (stop.when_solved) stop.eval_return = env.solved_return;
-  config.threads = config.threads.value_or(usable_cores());
-  const double agents = config.evaluation_parallel ? 2 : 1;
-  training_bytes = kProgramBytes +
-                   agents * kBytesPerParameter * static_cast<double>(parameters.total()) +
-                   (config.clones() ? cloning::update_bytes(spaces, config)
-                                    : dreamer::estimate_update(spaces, config).bytes);
+  config.threads = own.threads.value_or(1) * team.size();
+
+  const auto real = [](int64_t count) { return static_cast<double>(count); };
+  const double here = real(team.on_this_host());
+  const double values = (config.evaluation_parallel ? 2 : 1) * real(parameters.total());
+  const double computing = kLearnedBytes * values + update_bytes(spaces, own, gpu.has_value());
+  gpu_bytes = gpu ? computing : 0;
+  training_bytes = here * (kProgramBytes + kSavingBytes * values + computing - gpu_bytes);
+  data_bytes = here * data_memory;
   if (config.is_offline()) return;
+
   const int64_t steps =
       std::min(config.replay_capacity, config.stop.env_steps.value_or(config.replay_capacity));
-  replay_disk_bytes = static_cast<double>(steps) * static_cast<double>(Stream::slot_bytes(spaces));
+  replay_disk_bytes = real(steps) * real(Stream::slot_bytes(spaces));
   const double free = std::max(0.0, memory_bytes() - training_bytes - data_bytes);
-  replay_budget = config.replay_memory_mb ? *config.replay_memory_mb * 1e6 : free / 2;
-  replay_bytes = std::min(replay_disk_bytes, replay_budget) +
-                 static_cast<double>(config.num_envs * Tape::kBlockBytes);
+  replay_budget = own.replay_memory_mb ? *own.replay_memory_mb * 1e6 : free / 2 / here;
+  replay_bytes = here * (std::min(replay_disk_bytes / real(team.size()), replay_budget) +
+                         real(own.num_envs * Tape::kBlockBytes));
 }
 
 void Plan::check_memory() const {
@@ -87,9 +102,10 @@ void Plan::check_memory() const {
                    format_bytes(peak_bytes()), format_bytes(memory_bytes()), remedy(*this));
 }
 
-std::unique_ptr<Agent> Plan::make_agent() const {
-  nn::set_threads(config.threads.value_or(1));
-  return (config.clones() ? cloning::make_agent : dreamer::make_agent)(spaces, config);
+std::unique_ptr<Agent> Plan::make_agent(const Team& among) const {
+  nn::set_threads(own.threads.value_or(1));
+  return (config.clones() ? cloning::make_agent : dreamer::make_agent)(
+      spaces, config, gpu ? nn::open_gpu(gpu->index, among) : nn::cpu_device(among));
 }
 
 }  // namespace reverie

@@ -3,29 +3,42 @@
 #include "core/agent.h"
 #include "core/config.h"
 #include "env/pool.h"
+#include "run/placement.h"
 
 namespace reverie {
 
 /// What a run will be, worked out before any of it is allocated.
 struct Plan {
-  Plan(Config given, EnvDescription env, double data_memory = 0);
+  /// `data_memory` is one learner's. Throws InputError if the device is not there.
+  Plan(Config given, EnvDescription env, Team learners = {}, double data_memory = 0);
 
   double peak_bytes() const { return training_bytes + replay_bytes + data_bytes; }
   /// Throws InputError if the run cannot fit in this machine's memory, with settings that would.
   void check_memory() const;
-  /// Starts the threads, and makes an untrained agent.
-  std::unique_ptr<Agent> make_agent() const;
+  /// Starts the threads, and makes an untrained agent. The whole team must do so together.
+  std::unique_ptr<Agent> make_agent() const { return make_agent(team); }
+  std::unique_ptr<Agent> make_lone_agent() const { return make_agent(Team()); }
 
   Config config;  // With the number of `threads` filled in.
+  Team team;
+  Config own;  // This learner's share.
+  std::optional<Gpu> gpu;
   Spaces spaces;
   std::map<std::string, std::string> readings;
   StopConfig stop;  // With the environment's return in place of `solved`.
   ParameterCounts parameters;
-  double training_bytes = 0;  // Estimates.
-  double replay_bytes = 0;    // In memory, once it is full.
-  double replay_disk_bytes = 0;
-  double replay_budget = 0;
+
+  // Estimates, for all the learners on this machine.
+  double training_bytes = 0;
+  double replay_bytes = 0;  // In memory, once it is full.
   double data_bytes = 0;
+
+  double replay_disk_bytes = 0;  // Of all the learners.
+  double replay_budget = 0;      // Of this one.
+  double gpu_bytes = 0;          // On each.
+
+ private:
+  std::unique_ptr<Agent> make_agent(const Team& among) const;
 };
 
 }  // namespace reverie

@@ -6,26 +6,31 @@
 
 namespace reverie {
 
-Setup::Setup(Config config, const Path& scratch, const std::function<bool()>& cancelled)
-    : plan(prepare(std::move(config), scratch, cancelled)) {}
+Setup::Setup(const Config& config, const Team& team, const Path& scratch,
+             const std::function<bool()>& cancelled)
+    : plan(prepare(config, team, scratch, cancelled)) {}
 
-Plan Setup::prepare(Config config, const Path& scratch, const std::function<bool()>& cancelled) {
+Plan Setup::prepare(Config config, const Team& team, const Path& scratch,
+                    const std::function<bool()>& cancelled) {
   const bool has_data = !config.data.paths.empty();
   if (config.clones() && !has_data)
     throw InputError("algorithm={} learns from recorded data; give --data PATH", config.algorithm);
+  choose_gpu(config.device, team);  // Before any slow work.
+  const Config own = share_of(config, team);
   std::optional<EnvDescription> env;
   if (!config.is_offline()) {
-    envs = open_envs(
-        config,
-        {.size = config.num_envs, .workers = config.num_env_runners, .cancelled = cancelled});
+    envs = open_envs(config, {.size = own.num_envs,
+                              .workers = own.num_env_runners,
+                              .cores = team.cores_each(),
+                              .cancelled = cancelled});
     env = envs->description();
-    if (!has_data) return {config, *env};
+    if (!has_data) return {config, *env, team};
   } else if (!config.env.empty()) {
     env = open_envs(config, {.cancelled = cancelled})->description();
   }
 
-  const data::Recording recording(config, {.env = env, .scratch = scratch, .cancelled = cancelled});
-  dataset.emplace(recording, config, scratch);
+  const data::Recording recording(own, {.env = env, .scratch = scratch, .cancelled = cancelled});
+  dataset.emplace(recording, own, scratch);
   warnings = data::diagnose(recording, config);
   data_summary = fmt::format("{} steps in {} episodes", format_count(recording.steps()),
                              format_count(std::ssize(recording.episodes())));
@@ -35,7 +40,8 @@ Plan Setup::prepare(Config config, const Path& scratch, const std::function<bool
     warnings.emplace_back("There is only one episode, so none is held out.");
   }
   config.data.action_units = recording.normalized() ? "normalized" : "env";
-  return {config, env.value_or(EnvDescription{.spaces = dataset->spaces}), dataset->memory_bytes};
+  return {config, env.value_or(EnvDescription{.spaces = dataset->spaces}), team,
+          dataset->memory_bytes};
 }
 
 }  // namespace reverie

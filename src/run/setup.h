@@ -5,10 +5,11 @@
 
 namespace reverie {
 
-/// What a run needs from outside, opened and checked before anything is written.
+/// What one learner needs from outside, opened and checked before anything is written.
 struct Setup {
   /// Throws InputError, and Cancelled. Data that does not fit in memory goes near `scratch`.
-  Setup(Config config, const Path& scratch, const std::function<bool()>& cancelled);
+  Setup(const Config& config, const Team& team, const Path& scratch,
+        const std::function<bool()>& cancelled);
 
   std::unique_ptr<EnvPool> envs;  // Only if training plays them.
   std::optional<data::Dataset> dataset;
@@ -17,7 +18,8 @@ struct Setup {
   Plan plan;
 
  private:
-  Plan prepare(Config config, const Path& scratch, const std::function<bool()>& cancelled);
+  Plan prepare(Config config, const Team& team, const Path& scratch,
+               const std::function<bool()>& cancelled);
 };
 
 }  // namespace reverie

@@ -68,7 +68,7 @@ Path Shelf::open_newest(const std::function<void(const Path&)>& open, std::FILE*
   }
   if (!faults.empty()) throw InputError("{}", faults[0]);
   throw InputError("'{}' holds no checkpoint; give the folder that `train` wrote to",
-                   folder_.parent_path().string());
+                   run().string());
 }
 
 void Shelf::go_on_from(const Path& resumed) {

@@ -12,6 +12,7 @@ class Shelf {
  public:
   explicit Shelf(const Path& run);
 
+  Path run() const { return folder_.parent_path(); }
   /// Newest first.
   std::vector<Path> resumable() const { return folders("step-"); }
   /// The newest with the highest merit, among all that can be read.

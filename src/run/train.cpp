@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/errors.h"
+#include "core/text.h"
 #include "core/yaml.h"
 #include "run/briefing.h"
 #include "run/trainer.h"
@@ -23,9 +24,7 @@ void check_unchanged(const std::vector<std::string_view>& fixed, const Config& b
   const Json old_values = config_to_json(before);
   const Json new_values = config_to_json(after);
   for (const auto& [name, value] : new_values.items()) {
-    const bool is_fixed = std::ranges::any_of(
-        fixed, [&key = name](std::string_view start) { return key.starts_with(start); });
-    if (!is_fixed || value == old_values[name]) continue;
+    if (!starts_with_any(name, fixed) || value == old_values[name]) continue;
     throw InputError("{} is {}, but the run was trained with {}; {}", name,
                      excerpt(inline_yaml(value)), excerpt(inline_yaml(old_values[name])), advice);
   }
@@ -38,7 +37,8 @@ void check_spaces(const Spaces& trained, const Spaces& found) {
                    describe(found.observation), describe(found.action));
 }
 
-void check_resumable(const Config& before, const Config& after) {
+void check_resumable(Config before, const Config& after) {
+  if (!after.is_offline()) before.num_envs = std::max(before.num_envs, after.learners());
   check_unchanged(kModelSettings, before, after, "that would change the model");
   check_unchanged(kRunSettings, before, after, "init_from starts a new run from these weights");
   if (before.is_offline() != after.is_offline())
@@ -55,48 +55,92 @@ std::optional<Arrays> initial_weights(const Plan& plan, std::FILE* messages) {
   });
 }
 
-void tell(const TrainOptions& options, const std::string& text) {
-  if (options.messages != nullptr) std::fputs(text.c_str(), options.messages);
+void tell(const TrainOptions& options, const std::function<std::string()>& text) {
+  if (options.messages != nullptr) std::fputs(text().c_str(), options.messages);
+}
+
+/// Learners that were started by hand, or on unlike hosts, may not be in one run at all.
+void check_agreement(const Setup& setup) {
+  const Plan& plan = setup.plan;
+  Json own = config_to_json(plan.config);
+  own["the spaces"] = plan.spaces;
+  own["whether there is a GPU"] = plan.gpu.has_value();
+  own["the size of the data"] = setup.data_summary;
+  const std::vector<uint8_t> bytes = Json::to_cbor(own);
+  const Json leaders = Json::from_cbor(plan.team.from_leader({bytes.begin(), bytes.end()}));
+  plan.team.each_does([&] {
+    for (const auto& [name, value] : own.items()) {
+      if (value == leaders.at(name)) continue;
+      throw InputError("the learners differ in {}; for separate runs, give each num_learners=1",
+                       name);
+    }
+  });
+}
+
+std::unique_ptr<Setup> set_up(const Config& config, const Path& scratch,
+                              const TrainOptions& options) {
+  if (config.learners() != options.team.size()) {
+    throw InputError("num_learners is {}, but {} were started", config.learners(),
+                     options.team.size());
+  }
+  std::unique_ptr<Setup> setup;
+  options.team.each_does([&] {
+    setup = std::make_unique<Setup>(config, options.team, scratch, options.interrupted);
+    setup->plan.check_memory();
+  });
+  if (options.team.size() > 1) check_agreement(*setup);
+  return setup;
 }
 
 }  // namespace
 
 TrainResult train(const Config& config, const TrainOptions& options) {
-  const Setup setup(config, options.out.value_or("runs"), options.interrupted);
-  setup.plan.check_memory();
-  std::optional<Arrays> weights = initial_weights(setup.plan, options.messages);
-  RunFolder folder = RunFolder::create(options.out, setup.plan.config);
-  Shelf shelf(folder.path());
-  TrainingState state(setup, folder.path(), options.interrupted);
+  const Team& team = options.team;
+  const std::unique_ptr<Setup> setup = set_up(config, options.out.value_or("runs"), options);
+  std::optional<Arrays> weights;
+  team.each_does([&] { weights = initial_weights(setup->plan, options.messages); });
+  std::optional<RunFolder> folder;
+  team.leader_does([&] { folder = RunFolder::create(options.out, setup->plan.config); });
+  const Path run = team.from_leader(folder ? folder->path() : "");
+  team.each_does([&] { RunFolder::config_file(run); });  // All hosts must see the one folder.
+
+  Shelf shelf(run);
+  TrainingState state(*setup, run, options.interrupted);
   if (weights) state.agent->load_weights(*weights);
   weights.reset();
-  tell(options, briefing(setup, folder.path()));
-  return Trainer(setup, state, folder, shelf, options).run();
+  tell(options, [&] { return briefing(*setup, run); });
+  const std::string stop = Trainer(*setup, state, folder, shelf, options).run();
+  return {.run_dir = run, .counters = state.counters, .stopped_by = stop};
 }
 
-TrainResult resume(const Path& run, const std::vector<std::string>& assignments,
-                   const TrainOptions& options) {
-  RunFolder folder = RunFolder::reopen(run);
+Config resumed_config(const Path& run, const std::vector<std::string>& assignments) {
   const Path file = RunFolder::config_file(run);
   Config config =
       load_config({.file = file, .assignments = assignments, .new_stop_replaces = true});
   anchor_paths(config);
   data::anchor_paths(config.data);
   check_resumable(load_config({.file = file}), config);
-  const Setup setup(config, folder.path(), options.interrupted);
-  setup.plan.check_memory();
+  return config;
+}
 
-  Shelf shelf(folder.path());
+TrainResult resume(const Path& run, const Config& config, const TrainOptions& options) {
+  const Team& team = options.team;
+  std::optional<RunFolder> folder;
+  team.leader_does([&] { folder = RunFolder::reopen(run); });
+  const Path path = team.from_leader(folder ? folder->path() : "");
+  const std::unique_ptr<Setup> setup = set_up(config, path, options);
+
+  Shelf shelf(path);
   std::unique_ptr<TrainingState> state;
   const auto start_afresh = [&] {
     state = nullptr;
-    state = std::make_unique<TrainingState>(setup, folder.path(), options.interrupted);
+    state = std::make_unique<TrainingState>(*setup, path, options.interrupted);
   };
   const auto restore = [&](const Path& checkpoint) {
     const Manifest manifest(checkpoint);
     if (manifest.is_intact) {
       check_resumable(manifest.config, config);  // Someone may have edited the file.
-      check_spaces(manifest.spaces, setup.plan.spaces);
+      check_spaces(manifest.spaces, setup->plan.spaces);
     }
     start_afresh();
     state->restore(manifest);
@@ -104,20 +148,27 @@ TrainResult resume(const Path& run, const std::vector<std::string>& assignments,
   Path resumed;
   if (shelf.resumable().empty()) {  // It was killed before its first checkpoint.
     start_afresh();
-    if (const auto weights = initial_weights(setup.plan, options.messages))
-      state->agent->load_weights(*weights);
+    team.each_does([&] {
+      if (const auto weights = initial_weights(setup->plan, options.messages)) {
+        state->agent->load_weights(*weights);
+      }
+    });
   } else {
     resumed = shelf.open_newest(restore, options.messages);
   }
 
-  shelf.go_on_from(resumed);
-  folder.write_config(setup.plan.config);
-  tell(options,
-       briefing(setup, folder.path()) +
-           summary_line("resumes", resumed.empty() ? "from the start"
-                                                   : "from " + resumed.filename().string()) +
-           warning_lines(state->feed->warnings()));
-  return Trainer(setup, *state, folder, shelf, options).run();
+  team.each_does([&] {
+    if (!folder) return;
+    shelf.go_on_from(resumed);
+    folder->write_config(setup->plan.config);
+  });
+  tell(options, [&] {
+    const std::string from = resumed.empty() ? "the start" : resumed.filename().string();
+    return briefing(*setup, path) + summary_line("resumes", "from " + from) +
+           warning_lines(state->feed->warnings());
+  });
+  const std::string stop = Trainer(*setup, *state, folder, shelf, options).run();
+  return {.run_dir = path, .counters = state->counters, .stopped_by = stop};
 }
 
 }  // namespace reverie

@@ -13,6 +13,7 @@ namespace {
 
 constexpr int64_t kCalibrationSlots = 4096;
 constexpr int64_t kMostSkippedInARow = 50;
+constexpr int64_t kUpdatesBetweenChecks = 8;  // In between, the host may run ahead of a GPU.
 
 struct Diverged : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -20,24 +21,25 @@ struct Diverged : std::runtime_error {
 
 }  // namespace
 
-Trainer::Trainer(const Setup& setup, TrainingState& state, RunFolder& folder, Shelf& shelf,
-                 const TrainOptions& options)
+Trainer::Trainer(const Setup& setup, TrainingState& state, std::optional<RunFolder>& folder,
+                 Shelf& shelf, const TrainOptions& options)
     : plan_(setup.plan),
       config_(plan_.config),
+      team_(plan_.team),
       options_(options),
       state_(state),
       counters_(state.counters),
-      folder_(folder),
       shelf_(shelf),
-      journal_(folder, plan_, counters_),
       evaluator_(plan_, setup.dataset ? &setup.dataset->held_out : nullptr, options.interrupted),
       progress_(options.messages, config_.is_offline() ? "updates" : "steps"),
       earlier_seconds_(counters_.seconds),
       saved_at_(counters_.seconds),
       logged_steps_(counters_.steps(config_)),
-      saved_steps_(logged_steps_) {
-  // The row from a stop inside an iteration gives way to that of the whole iteration.
-  if (counters_.updates < counters_.updates_due) logged_steps_ = -config_.log_every_steps;
+      saved_steps_(logged_steps_),
+      owes_row_(counters_.updates < counters_.updates_due) {
+  team_.each_does([&] {
+    if (folder) journal_ = std::make_unique<Journal>(*folder, plan_, counters_);
+  });
 }
 
 decltype(auto) Trainer::timed(const char* phase, const auto& work) {
@@ -49,14 +51,16 @@ decltype(auto) Trainer::timed(const char* phase, const auto& work) {
   return work();
 }
 
-TrainResult Trainer::run() {
-  Reason stop = stop_reason(plan_.stop);
+std::string Trainer::run() {
+  Reason stop = agreed(stop_reason(plan_.stop));
   progress_.restart_speed(status());
   try {
-    if (stop && shelf_.resumable().empty())
+    if (stop && team_.any(shelf_.resumable().empty())) {
       stop = take_stock(/*iterated=*/false);  // Saves the untrained agent.
-    if (state_.evaluating && !stop)
+    }
+    if (state_.evaluating && !stop) {
       evaluator_.start(state_.evaluating->weights, state_.evaluating->counters);
+    }
     while (!stop) {
       const bool iterates = counters_.updates < counters_.updates_due || begin_iteration();
       timed("learning", [&] { learn(); });
@@ -74,15 +78,14 @@ TrainResult Trainer::run() {
   } catch (const std::runtime_error& error) {
     rescue();
     throw std::runtime_error(
-        fmt::format("{}. A checkpoint is in {}", trim(error.what(), "."), folder_.path().string()));
+        fmt::format("{}. A checkpoint is in {}", trim(error.what(), "."), shelf_.run().string()));
   }
-  return {.run_dir = folder_.path(), .counters = counters_, .stopped_by = *stop};
+  return *stop;
 }
 
 bool Trainer::begin_iteration() {
   const std::optional<int64_t> earned =
       timed("playing", [&] { return state_.feed->advance(counters_); });
-  counters_.env_steps = state_.feed->env_steps();
   if (!earned) return false;
   if (counters_.iterations++ == 0) {
     // Trained weights come with the scales that they were trained on.
@@ -98,46 +101,55 @@ void Trainer::learn() {
   StopConfig limits = plan_.stop;
   limits.env_steps = limits.iterations = std::nullopt;
   Agent& agent = *state_.agent;
-  while (counters_.updates < counters_.updates_due && !stop_reason(limits)) {
+  const int64_t before = counters_.updates;
+  while (counters_.updates < counters_.updates_due && !agreed(stop_reason(limits))) {
     nn::let_idle_threads_spin(!evaluator_.is_busy());
     const Batch batch = state_.feed->batch(counters_);
-    const int64_t skipped = agent.skipped_steps();
-    agent.update(batch, config_.is_offline() ? counters_.updates * config_.batch_slots()
-                                             : counters_.env_steps);
-    ++counters_.updates;
-    counters_.skipped_in_a_row =
-        agent.skipped_steps() > skipped ? counters_.skipped_in_a_row + 1 : 0;
-    if (counters_.skipped_in_a_row >= kMostSkippedInARow) {
-      throw Diverged(
-          fmt::format("the gradients of the last {} updates were not finite, so training stopped. "
-                      "{}; lower the "
-                      "learning rates, or look for huge observations or rewards",
-                      kMostSkippedInARow,
-                      shelf_.resumable().empty() ? "No checkpoint was written"
-                                                 : "The last good checkpoint is kept"));
+    agent.update(
+        batch, config_.is_offline() ? counters_.updates * config_.batch_slots() : now().env_steps);
+    if (++counters_.updates % kUpdatesBetweenChecks == 0) check_gradients();
+    if (config_.report_images || config_.report_dreams) {
+      team_.leader_does([&] {
+        if (journal_->wants_pictures(counters_)) journal_->add_pictures(counters_, agent, batch);
+      });
     }
-    if (journal_.wants_pictures(counters_)) journal_.add_pictures(counters_, agent, batch);
     progress_.show(status());
   }
+  if (counters_.updates > before) check_gradients();
+}
+
+void Trainer::check_gradients() {
+  skipped_in_a_row_ = state_.agent->skipped_in_a_row();
+  if (skipped_in_a_row_ < kMostSkippedInARow) return;
+  throw Diverged(fmt::format(
+      "the gradients of the last {} updates were not finite, so training stopped. {}; lower the "
+      "learning rates, or look for huge observations or rewards",
+      skipped_in_a_row_,
+      shelf_.resumable().empty() ? "No checkpoint was written"
+                                 : "The last good checkpoint is kept"));
 }
 
 Trainer::Reason Trainer::take_stock(bool iterated) {
-  Reason stop = stop_reason(plan_.stop);
-  const bool is_due = iterated && evaluator_.is_on() &&
-                      counters_.iterations % config_.evaluation_interval.value_or(1) == 0;
+  Reason stop = agreed(stop_reason(plan_.stop));
+  const bool is_due =
+      iterated &&
+      counters_.iterations % std::max<int64_t>(1, config_.evaluation_interval.value_or(1)) == 0;
   merit_.reset();
   std::optional<Verdict> verdict;
-  if (is_due || (stop && evaluator_.is_on()))
-    verdict = timed("evaluating", [&] { return evaluate(stop); });
-  if (enters_period(config_.log_every_steps, logged_steps_) || verdict || stop)
-    log(verdict ? verdict->metrics : Scalars());
+  if (evaluator_.is_on() && (is_due || stop)) {
+    timed("evaluating", [&] { team_.leader_does([&] { verdict = evaluate(stop); }); });
+    stop = agreed(stop);
+  }
+  const bool is_row = enters_period(config_.log_every_steps, logged_steps_) || owes_row_;
+  if (team_.any(is_row || verdict || stop)) log(verdict ? verdict->metrics : Scalars());
 
   const bool is_best = merit_.has_value();
   const bool is_time = now().seconds >= saved_at_ + config_.checkpoint_every_seconds;
   const bool is_step = config_.checkpoint_every_steps &&
                        enters_period(*config_.checkpoint_every_steps, saved_steps_);
   // A model whose gradients are not finite must not push out the checkpoints from before.
-  if (stop || ((is_best || is_time || is_step) && counters_.skipped_in_a_row == 0)) save();
+  const bool is_wanted = team_.leads() && (is_best || is_time || is_step) && skipped_in_a_row_ == 0;
+  if (team_.any(stop || is_wanted)) save();
   progress_.show(status());
   return stop;
 }
@@ -151,7 +163,7 @@ std::optional<Verdict> Trainer::evaluate(Reason& stop) {
     state_.evaluating.reset();
     stop = stop_reason(plan_.stop);
   }
-  if (options_.interrupted()) {
+  if (is_signalled()) {
     stop = "signal";
   } else if (config_.evaluation_parallel && !stop) {
     state_.evaluating = {.weights = state_.agent->weights(), .counters = now()};
@@ -162,7 +174,7 @@ std::optional<Verdict> Trainer::evaluate(Reason& stop) {
       if (accept(*fresh)) merit_ = fresh->merit();
       verdict = fresh;
     }
-    if (!stop || options_.interrupted()) stop = stop_reason(plan_.stop);
+    if (!stop || is_signalled()) stop = stop_reason(plan_.stop);
   }
   return verdict;
 }
@@ -177,19 +189,20 @@ bool Trainer::accept(const Verdict& verdict) {
 
 void Trainer::log(Scalars row) {
   row.merge(state_.feed->metrics(now()));
-  journal_.log(counters_, std::move(row), *state_.agent);
+  row.merge(team_.average(state_.agent->metrics()));
+  team_.leader_does([&] { journal_->log(counters_, std::move(row), *state_.agent); });
+  owes_row_ = false;
 }
 
 void Trainer::save() {
   timed("saving", [&] {
-    folder_.metrics().sync();
-    shelf_.save(plan_, counters_, merit_, state_.save());
-    try {
-      Arrays oldest = Manifest(shelf_.oldest_needed()).read("state");
-      state_.feed->discard_before(Archive::restoring(oldest).under("feed"));
-    } catch (const InputError&) {
-      return;  // What a damaged checkpoint needs goes once that checkpoint has.
-    }
+    const Parts parts = state_.save();
+    team_.leader_does([&] {
+      journal_->sync();
+      shelf_.save(plan_, counters_, merit_, parts);
+    });
+    const Path oldest = team_.from_leader(shelf_.oldest_needed());
+    team_.each_does([&] { state_.discard_before(oldest); });
   });
   saved_at_ = earlier_seconds_ + clock_.seconds();
 }
@@ -206,7 +219,16 @@ bool Trainer::enters_period(int64_t length, int64_t& last) const {
 }
 
 Trainer::Reason Trainer::stop_reason(const StopConfig& limits) {
-  return options_.interrupted() ? "signal" : met_condition(limits, now());
+  if (is_signalled()) return "signal";
+  return team_.leads() ? met_condition(limits, now()) : std::nullopt;
+}
+
+Trainer::Reason Trainer::agreed(const Reason& own) {
+  for (const std::string& reason : team_.gather(own.value_or(""))) {
+    if (reason == "signal") signalled_ = true;
+    if (!reason.empty()) return reason;
+  }
+  return std::nullopt;
 }
 
 const Counters& Trainer::now() {

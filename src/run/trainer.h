@@ -11,12 +11,16 @@
 namespace reverie {
 
 /// The training loop, for any agent and any feed. All that it is given must outlive it.
+///
+/// Every learner runs it, in step with the others. Only the leader has a folder, and decides when
+/// to evaluate, save and stop.
 class Trainer {
  public:
-  Trainer(const Setup& setup, TrainingState& state, RunFolder& folder, Shelf& shelf,
+  Trainer(const Setup& setup, TrainingState& state, std::optional<RunFolder>& folder, Shelf& shelf,
           const TrainOptions& options);
 
-  TrainResult run();
+  /// Returns what stopped it.
+  std::string run();
 
  private:
   using Reason = std::optional<std::string>;
@@ -24,6 +28,8 @@ class Trainer {
   /// False while the feed is still filling.
   bool begin_iteration();
   void learn();
+  /// Throws if too many steps in a row have been skipped.
+  void check_gradients();
   /// Evaluates, logs and saves, as each falls due. Returns the reason to stop, if there is one.
   Reason take_stock(bool iterated);
   /// Returns the latest verdict, and sets `merit_` if the agent as it stands is the best so far.
@@ -40,18 +46,22 @@ class Trainer {
   decltype(auto) timed(const char* phase, const auto& work);
   /// Whether the run's steps have entered a new period since `last`, which is then updated.
   bool enters_period(int64_t length, int64_t& last) const;
+  /// As far as this learner knows.
   Reason stop_reason(const StopConfig& limits);
+  /// The first reason that any learner has.
+  Reason agreed(const Reason& own);
+  bool is_signalled() const { return signalled_ || options_.interrupted(); }
   const Counters& now();
   Status status();
 
   const Plan& plan_;
   const Config& config_;
+  const Team& team_;
   const TrainOptions& options_;
   TrainingState& state_;
   Counters& counters_;
-  RunFolder& folder_;
   Shelf& shelf_;
-  Journal journal_;
+  std::unique_ptr<Journal> journal_;  // The leader's.
   Evaluator evaluator_;
   Progress progress_;
   Stopwatch clock_;
@@ -59,6 +69,9 @@ class Trainer {
   double saved_at_;
   int64_t logged_steps_;
   int64_t saved_steps_;
+  bool owes_row_;  // The one from a stop inside an iteration gives way to the whole iteration's.
+  bool signalled_ = false;
+  int64_t skipped_in_a_row_ = 0;
   std::optional<double> merit_;
 };
 

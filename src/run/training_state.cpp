@@ -7,7 +7,7 @@ namespace reverie {
 
 TrainingState::TrainingState(const Setup& setup, const Path& run,
                              const std::function<bool()>& interrupted)
-    : agent(setup.plan.make_agent()) {
+    : agent(setup.plan.make_agent()), team_(setup.plan.team) {
   if (setup.dataset && !setup.envs) {
     feed = offline_feed(setup.plan, setup.dataset->training);
   } else {
@@ -19,14 +19,22 @@ TrainingState::TrainingState(const Setup& setup, const Path& run,
 }
 
 Parts TrainingState::save() {
+  Arrays own;
+  team_.each_does([&] { keep(Archive::saving(own)); });
+  std::vector<Arrays> states = team_.gather(std::move(own));
+  if (!team_.leads()) return {};
   Parts parts;
   parts["weights"] = agent->weights();
   parts["optimizer"] = agent->optimizer_state();
-  keep(Archive::saving(parts["state"]));
+  for (Arrays& state : states) parts["state"].merge(state);  // Where names meet, the leader's stay.
   return parts;
 }
 
 void TrainingState::restore(const Manifest& manifest) {
+  team_.each_does([&] { read(manifest); });
+}
+
+void TrainingState::read(const Manifest& manifest) {
   manifest.load_weights(*agent);
   const Arrays moments = manifest.read("optimizer");
   Arrays state = manifest.read("state");
@@ -40,9 +48,17 @@ void TrainingState::restore(const Manifest& manifest) {
   });
 }
 
+void TrainingState::discard_before(const Path& checkpoint) const try {
+  Arrays state = Manifest(checkpoint).read("state");
+  feed->discard_before(Archive::restoring(state).under("feed"));
+} catch (const InputError&) {
+  return;  // What a damaged checkpoint needs goes once that checkpoint has.
+}
+
 void TrainingState::keep(const Archive& archive) {
   counters.keep(archive.under("counters"));
   feed->keep(archive.under("feed"), counters);
+  if (!team_.leads()) return;
   const Archive snapshot = archive.under("evaluating");
   if (archive.restores() && !snapshot.is_empty()) evaluating.emplace();
   if (!evaluating) return;

@@ -16,10 +16,15 @@ struct TrainingState {
   /// At the start of a run.
   TrainingState(const Setup& setup, const Path& run, const std::function<bool()>& interrupted);
 
-  /// Also makes the replay's files durable, which the parts refer to.
+  // The whole team does these two together.
+
+  /// Also makes the replay's files durable, which the parts refer to. Only the leader gets any.
   Parts save();
   /// Throws InputError if anything that the checkpoint needs is damaged.
   void restore(const Manifest& manifest);
+
+  /// Deletes what only checkpoints older than this one need.
+  void discard_before(const Path& checkpoint) const;
 
   std::unique_ptr<Agent> agent;
   std::unique_ptr<Feed> feed;
@@ -27,7 +32,10 @@ struct TrainingState {
   std::optional<Snapshot> evaluating;
 
  private:
+  void read(const Manifest& manifest);
   void keep(const Archive& archive);
+
+  const Team& team_;
 };
 
 }  // namespace reverie

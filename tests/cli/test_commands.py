@@ -107,13 +107,8 @@ def test_wrong_settings_are_refused_before_any_work(tmp_path, words, cause):
     "word",
     [
         "recipe=2025",
-        "device=cuda",
-        "precision=bfloat16",
-        "use_float16=true",
         "use_curiosity=true",
         "intrinsic_rewards_scale=1",
-        "num_learners=2",
-        "num_gpus_per_learner=1",
         "replay_buffer_config.type=PrioritizedEpisodeReplayBuffer",
     ],
 )

@@ -61,5 +61,15 @@ TEST(Config, SuggestsTheNearestName) {
   }
 }
 
+TEST(Presets, AdroitsRatesRiseFromFourTenthsOfTheDefaultsToThreeTimes) {
+  const Config config = load_config({.presets = {"adroit-xl"}, .assignments = {"num_learners=4"}});
+  for (const auto& [step, factor] :
+       {std::pair(0, 0.4), {50'000, 0.4}, {75'000, 1.7}, {100'000, 3}}) {
+    EXPECT_NEAR(config.world_model.learning_rate.at(step), factor * 1e-4, 1e-15) << step;
+    EXPECT_NEAR(config.actor.learning_rate.at(step), factor * 3e-5, 1e-15) << step;
+    EXPECT_NEAR(config.critic.learning_rate.at(step), factor * 3e-5, 1e-15) << step;
+  }
+}
+
 }  // namespace
 }  // namespace reverie

@@ -98,7 +98,7 @@ TEST_F(Data, ThreadsThatReadAndDrawAtOnceGetWhatOneThreadDoes) {
   const Dataset shared = load(config, 300, 200);
   std::vector<std::future<Batch>> batches(8);
   for (int update = 0; auto& batch : batches) {
-    batch = std::async(std::launch::async, &Episodes::batch, &shared.training, config, update++);
+    batch = std::async(std::launch::async, &Episodes::batch, &shared.training, config, update++, 0);
   }
   for (int update = 0; auto& batch : batches) {
     EXPECT_EQ(seen(batch.get()), seen(alone.training.batch(config, update++)));

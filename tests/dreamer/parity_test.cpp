@@ -50,11 +50,11 @@ TEST_P(Parity, LossesAndGradientsAgreeWithRllib) {
 
   const nn::KernelScope scope(kernels);
   dreamer::Learner learner(networks, config);
-  learner.update(dreamer::Translator(spaces, config)
-                     .sequences(batch_of(under("batch/", fixture), spaces, config)),
-                 {.posterior = noise("posterior"),
-                  .dream = {.actions = noise("actions"), .latents = noise("latents")}},
-                 0);
+  learner.set_learning_rates(0);
+  learner.update({.data = dreamer::Translator(spaces, config)
+                              .sequences(batch_of(under("batch/", fixture), spaces, config)),
+                  .posterior_noise = noise("posterior"),
+                  .dream_noise = {.actions = noise("actions"), .latents = noise("latents")}});
 
   const Scalars metrics = learner.metrics();
   const Arrays reported = under("metrics/", fixture);

@@ -18,7 +18,7 @@ TEST(Policy, ActsOnTheStatesThatTrainingInfers) {
   };
 
   for (const bool explore : {false, true}) {
-    dreamer::DreamerPolicy policy(networks, translator, Kernels::kFused,
+    dreamer::DreamerPolicy policy(networks, translator, {.kernels = Kernels::kFused},
                                   {.rows = batch.rows, .explore = explore, .seed = 5});
     std::vector<Tensor> actions;
     std::vector<Tensor> latent_noise;

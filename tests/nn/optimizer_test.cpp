@@ -35,7 +35,8 @@ TEST(Optimizer, FollowsAdamWithClipping) {
       const Tensor gradient = random.normal({26}) * (step % 2 == 0 ? 10 : 0.1);  // Clipped in turn.
       const double rate = 0.1 / step;
       optimizer.differentiate(joined().dot(gradient));
-      optimizer.step(rate);
+      optimizer.set_learning_rate(rate);
+      optimizer.step();
 
       const double norm = number(gradient.norm());
       const Tensor g = gradient.to(at::kDouble) * std::min(1.0, kClip / (norm + 1e-6));
@@ -56,14 +57,15 @@ TEST(Optimizer, SkipsAndCountsAGradientThatIsNotFinite) {
   on_every_path([] {
     const Tensor x = at::zeros({20}).requires_grad_();
     nn::Optimizer optimizer({{"x", x}}, {.clip = 1});
+    optimizer.set_learning_rate(0.1);
     for (const float poison : {NAN, INFINITY}) {
       optimizer.differentiate(x.sum() + x[3] * poison);
-      optimizer.step(0.1);
+      optimizer.step();
       EXPECT_EQ(number(x.abs().sum()), 0);
     }
     // Adam's first step moves every value by the learning rate.
     optimizer.differentiate(x.sum());
-    optimizer.step(0.1);
+    optimizer.step();
     EXPECT_TRUE(close(x.detach(), at::full({20}, -0.1), 1e-6));
     EXPECT_EQ(optimizer.metrics("X").at("X_skipped_steps"), 2);
   });

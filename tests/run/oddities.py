@@ -1,3 +1,6 @@
+import os
+from pathlib import Path
+
 import gymnasium
 import numpy as np
 from gymnasium import spaces
@@ -42,3 +45,23 @@ class Drawn(Constant):
 
     def render(self):
         return np.full((6, 9, 3), self.steps, np.uint8)
+
+
+class Lottery(Constant):
+    """Pays by its seed alone."""
+
+    def step(self, action):
+        return self.observe(), self.np_random.random(), False, False, {}
+
+
+class Breaks(Constant):
+    """The second learner's copy raises."""
+
+    def step(self, action):
+        assert not any(name.startswith("PMI_") for name in os.environ)
+        if (
+            self.steps == 40
+            and b"\0PMI_RANK=1\0" in Path(f"/proc/{os.getppid()}/environ").read_bytes()
+        ):
+            raise RuntimeError("the arm fell off")
+        return super().step(action)

@@ -19,11 +19,6 @@ def trained(tmp_path_factory):
     return folder
 
 
-@pytest.fixture
-def copy(trained, tmp_path):
-    return shutil.copytree(trained, tmp_path / "copy", symlinks=True)
-
-
 def test_eval_repeats_unless_the_seed_changes(trained):
     first = result("eval", trained, "--episodes", 130)
     assert len(set(first["returns"])) == first["episodes"] == 130

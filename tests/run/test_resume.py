@@ -6,13 +6,23 @@ import random
 import resource
 import shutil
 import signal
-import subprocess
 import time
 from pathlib import Path
 
 import demonstrations
 import pytest
-from program import TINY, manifest, metrics, peak_megabytes, refusal, result, run, train, weights
+from program import (
+    TINY,
+    manifest,
+    metrics,
+    peak_megabytes,
+    refusal,
+    result,
+    run,
+    start,
+    train,
+    weights,
+)
 
 ODDITIES = Path(__file__).parent / "oddities.py"
 KILLS = int(os.environ.get("REVERIE_KILLS", 6))
@@ -70,10 +80,6 @@ def test_so_is_a_run_on_data(tmp_path, algorithm):
     result(*words, "stop.updates=7", "--out", tmp_path / "parts")
     result("resume", tmp_path / "parts", "stop.updates=14")
     assert weights(tmp_path / "parts") == weights(tmp_path / "whole")
-
-
-def start(*words):
-    return subprocess.Popen(["reverie", *map(str, words)], stderr=subprocess.PIPE, text=True)
 
 
 def wait_until_training(process):
@@ -134,11 +140,6 @@ def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
     train(folder, "Pendulum-v1", "checkpoint_every_steps=10", "stop.env_steps=100")
     return folder
-
-
-@pytest.fixture
-def copy(trained, tmp_path):
-    return shutil.copytree(trained, tmp_path / "copy", symlinks=True)
 
 
 def flip(path, place):

@@ -1,0 +1,58 @@
+"""Trains, saves and resumes `adroit-xl` on two CPU learners, and watches the memory that takes."""
+
+import argparse
+import json
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from command import processor, run_json
+
+
+def resident_gigabytes(root: str) -> float:
+    """Of every process that has `root` in its command line, and of their children."""
+    processes = {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        try:
+            lines = (folder / "status").read_text().splitlines()
+            status = {line.split(":")[0]: line.split()[1:] for line in lines}
+            processes[folder.name] = (root.encode() in (folder / "cmdline").read_bytes(), status)
+        except OSError:
+            continue
+    named = {pid for pid, (is_named, _) in processes.items() if is_named}
+    ours = [s for pid, (_, s) in processes.items() if {pid, s["PPid"][0]} & named]
+    return sum(int(status.get("VmRSS", ["0"])[0]) for status in ours) * 1024 / 1e9
+
+
+def watch(folder: str, *words: str) -> tuple[dict[str, Any], float]:
+    peak = 0.0
+    with ThreadPoolExecutor(1) as pool:
+        run = pool.submit(run_json, "reverie", *words, "--json")
+        while not run.done():
+            peak = max(peak, resident_gigabytes(folder))
+            time.sleep(0.2)
+    return run.result(), peak
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench adroit", description=__doc__)
+    parser.add_argument("--rows", type=int, default=2, help="the whole batch")
+    parser.add_argument("--updates", type=int, default=2, help="before and after resuming")
+    args = parser.parse_args()
+
+    print(f"On {processor()}.\n\n| command | updates | world model's loss | peak memory |")
+    print("|---" * 4 + "|", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        settings = ["num_learners=2", f"batch_size_B={args.rows}", "evaluation_interval=0"]
+        train = ["train", "--preset", "adroit-xl", *settings, "device=cpu", "--out", folder]
+        for turn, words in enumerate((train, ["resume", folder]), start=1):
+            run, peak = watch(folder, *words, f"stop.updates={turn * args.updates}")
+            last = json.loads((Path(folder) / "metrics.jsonl").read_text().splitlines()[-1])
+            loss = last["WORLD_MODEL_L_total"]
+            print(f"| {words[0]} | {run['updates']} | {loss:.2f} | {peak:.1f} GB |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

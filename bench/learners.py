@@ -1,0 +1,36 @@
+"""Times one learner and several in turn, each on one thread, with the same whole batch."""
+
+import argparse
+import statistics
+
+from command import processor, run_json
+from speed import WORKLOADS
+
+
+def seconds(name: str, learners: int, updates: int) -> float:
+    size, observation, actions = WORKLOADS[name]
+    spaces = ["--obs", observation, "--actions", actions, "--updates", str(updates)]
+    settings = [f"model_size={size}", f"num_learners={learners}", f"threads={learners}"]
+    timing = run_json("reverie", "bench", *spaces, *settings, "device=cpu", "--json")
+    return float(timing["seconds_per_update"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench learners", description=__doc__)
+    parser.add_argument("--learners", type=int, default=2)
+    parser.add_argument("--turns", type=int, default=3, help="runs of each side")
+    parser.add_argument("--updates", type=int, default=5, help="timed updates in a run")
+    args = parser.parse_args()
+
+    print(f"On {processor()}.\n\n| actions | one learner | {args.learners} learners | speed-up |")
+    print("|---" * 4 + "|", flush=True)
+    for name in ("discrete", "continuous"):
+        turns = [
+            [seconds(name, n, args.updates) for n in (1, args.learners)] for _ in range(args.turns)
+        ]
+        one, several = (statistics.median(side) for side in zip(*turns, strict=True))
+        print(f"| {name} | {one:.3f} s | {several:.3f} s | {one / several:.2f}x |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/config.h"
+#include "nn/compute.h"
+#include "nn/device.h"
+#include "nn/module.h"
+#include "nn/precision.h"
+
+namespace reverie::nn {
+
+/// How one agent computes. Copies share the device.
+struct Backend {
+  struct Scope {
+    explicit Scope(const Backend& backend) : device(*backend.device), kernels(backend.kernels) {}
+
+    DeviceScope device;
+    KernelScope kernels;
+  };
+
+  std::shared_ptr<const Device> device = cpu_device();
+  Kernels kernels = Kernels::kFused;
+};
+
+/// Runs an update in the config's precision, which nothing else uses. On a GPU it captures the
+/// update's thousands of small launches once, and from then on replays them as one.
+///
+/// `Inputs` lists its tensors in `parts`. Only their values may change between calls, and `update`
+/// must read nothing else that changes on the host.
+template <class Inputs>
+class Updater {
+ public:
+  Updater(Backend backend, const Config& config)
+      : backend_(std::move(backend)),
+        precision_(precision_named(config.precision)),
+        captures_(config.cuda_graphs && backend_.device->can_capture()) {}
+
+  void operator()(const Inputs& inputs, const std::function<void(const Inputs&)>& update) {
+    const PrecisionScope scope(precision_);
+    if (!captures_ || calls_++ < kWarmUps) return update(inputs);
+    if (replay_) {
+      for (const auto& [name, values] : parameters(inputs)) {
+        if (values.defined()) held_.at(name).copy_(values);
+      }
+    } else {
+      held_ = parameters(inputs);
+      replay_ = backend_.device->capture([&] { update(inputs); });
+    }
+    replay_();
+  }
+
+ private:
+  static constexpr int64_t kWarmUps = 2;  // Libraries set themselves up at their first use.
+
+  Backend backend_;  // First, since NCCL hangs if it ends before a graph that uses it.
+  Precision precision_;
+  bool captures_;
+  int64_t calls_ = 0;
+  NamedTensors held_;  // The inputs that were captured.
+  std::function<void()> replay_;
+};
+
+}  // namespace reverie::nn

@@ -1,0 +1,62 @@
+#include "nn/device.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "nn/compute.h"
+
+namespace reverie::nn {
+namespace {
+
+thread_local const Device* current = nullptr;
+
+}  // namespace
+
+Tensor Device::upload(const Tensor& host) const {
+  return host.to(place(), host.scalar_type(), /*non_blocking=*/false, /*copy=*/true);
+}
+
+void Device::average(const Tensor& x) const {
+  team_.average(std::span(x.data_ptr<float>(), x.numel()));
+}
+
+Tensor Device::gather(const Tensor& x) const {
+  Tensor all = at::empty(stacked(team_.size(), x.sizes().vec()));
+  auto* next = static_cast<char*>(all.data_ptr());
+  const std::string own(static_cast<const char*>(x.const_data_ptr()), x.nbytes());
+  for (const std::string& part : team_.gather(own)) {
+    TORCH_CHECK(part.size() == own.size(), "the learners are out of step");
+    next = std::ranges::copy(part, next).out;
+  }
+  return all;
+}
+
+std::function<void()> Device::capture(const std::function<void()>& /*work*/) const {
+  throw std::logic_error("a CPU captures nothing");
+}
+
+DeviceScope::DeviceScope(const Device& device)
+    : outer_(std::exchange(current, &device)), stream_(device.stream()) {}
+
+DeviceScope::~DeviceScope() { current = outer_; }
+
+std::shared_ptr<const Device> cpu_device(const Team& team) {
+  return std::make_shared<Device>(team);
+}
+
+const Device& current_device() {
+  static const Device cpu;
+  return current == nullptr ? cpu : *current;
+}
+
+Tensor average_over_learners(const Tensor& x) {
+  if (current_device().team().is_connected()) current_device().average(x);
+  return x;
+}
+
+Tensor pool_over_learners(const Tensor& x) {
+  const Device& device = current_device();
+  return (device.team().is_connected() ? device.gather(x.contiguous()) : x).flatten();
+}
+
+}  // namespace reverie::nn

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <c10/core/StreamGuard.h>
+
+#include <functional>
+
+#include "nn/tensor.h"
+#include "team/team.h"
+
+namespace reverie::nn {
+
+/// Where an agent's tensors live, and how they reach the other learners. This class is the CPU.
+class Device {
+ public:
+  explicit Device(Team team = {}) : team_(std::move(team)) {}
+  virtual ~Device() = default;
+
+  const Team& team() const { return team_; }
+
+  virtual c10::Device place() const { return c10::kCPU; }
+  virtual std::optional<c10::Stream> stream() const { return std::nullopt; }
+  /// A copy of `host`, which may change as soon as this returns.
+  virtual Tensor upload(const Tensor& host) const;
+
+  /// Both take contiguous floats. The second puts the learners' tensors on a new first axis.
+  virtual void average(const Tensor& x) const;
+  virtual Tensor gather(const Tensor& x) const;
+
+  virtual bool can_capture() const { return false; }
+  /// Records the operations of `work` without running them. The result runs them, on the same
+  /// memory every time.
+  virtual std::function<void()> capture(const std::function<void()>& work) const;
+
+ private:
+  Team team_;
+};
+
+/// While this lives, the calling thread's new tensors go to the device.
+class DeviceScope {
+ public:
+  explicit DeviceScope(const Device& device);
+  ~DeviceScope();
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+
+ private:
+  const Device* outer_;
+  c10::OptionalStreamGuard stream_;
+};
+
+/// Outside any scope, the CPU of a learner that is alone.
+const Device& current_device();
+
+/// Every learner must call these in the same order. The first works in place.
+Tensor average_over_learners(const Tensor& x);
+/// All their values, in one axis.
+Tensor pool_over_learners(const Tensor& x);
+
+}  // namespace reverie::nn

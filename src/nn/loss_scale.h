@@ -1,0 +1,34 @@
+#pragma once
+
+#include "nn/tensor.h"
+
+namespace reverie::nn {
+
+/// Keeps small gradients above float16's underflow. The factor halves at each overflow, and
+/// doubles after 1,000 steps without one.
+class LossScale {
+ public:
+  const Tensor& factor() const { return factor_; }
+
+  /// `finite` is a bool scalar.
+  void adapt(const Tensor& finite) const {
+    finite_steps_.add_(1).mul_(finite);
+    const Tensor grows = finite_steps_ >= kStepsToGrow;
+    const Tensor next = at::where(finite, at::where(grows, factor_ * 2, factor_), factor_ / 2);
+    factor_.copy_(next.clamp(1 / kLargest, kLargest));
+    finite_steps_.masked_fill_(grows, 0);
+  }
+
+  NamedTensors state(const std::string& prefix) const {
+    return {{prefix + ".loss_scale", factor_}, {prefix + ".loss_scale_steps", finite_steps_}};
+  }
+
+ private:
+  static constexpr double kLargest = 1e4;
+  static constexpr int64_t kStepsToGrow = 1000;
+
+  Tensor factor_ = at::full({}, kLargest, floats());
+  Tensor finite_steps_ = at::zeros({}, floats().dtype(at::kLong));
+};
+
+}  // namespace reverie::nn

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string_view>
+
+#include "nn/tensor.h"
+
+/// Products and convolutions may take their arguments in 16 bits. Their results go back to float32,
+/// in which all else is done.
+namespace reverie::nn {
+
+using Precision = at::ScalarType;
+
+Precision precision_named(std::string_view name);
+
+/// Sets the calling thread's precision while it lives. Outside any, that is float32.
+class PrecisionScope {
+ public:
+  explicit PrecisionScope(Precision precision);
+  ~PrecisionScope();
+  PrecisionScope(const PrecisionScope&) = delete;
+  PrecisionScope& operator=(const PrecisionScope&) = delete;
+
+ private:
+  Precision outer_;
+};
+
+bool is_mixed_precision();
+/// To the current precision, and back. In float32 both leave `x` as it is.
+Tensor narrowed(const Tensor& x);
+Tensor widened(const Tensor& x);
+
+}  // namespace reverie::nn

@@ -1,0 +1,13 @@
+#include "nn/gpu.h"
+
+namespace reverie::nn {
+
+bool is_built_for_cuda() { return false; }
+
+std::vector<std::string> gpu_names() { return {}; }
+
+std::shared_ptr<const Device> open_gpu(int64_t /*index*/, const Team& /*team*/) {
+  throw std::logic_error("this build has no CUDA");
+}
+
+}  // namespace reverie::nn

@@ -1,0 +1,60 @@
+#include "run/placement.h"
+
+#include <algorithm>
+
+#include "core/errors.h"
+#include "core/machine.h"
+#include "nn/gpu.h"
+
+namespace reverie {
+
+Config share_of(Config config, const Team& team) {
+  const int64_t learners = team.size();
+  config.threads =
+      config.threads ? std::max<int64_t>(1, *config.threads / learners) : team.cores_each();
+  if (learners == 1) return config;
+
+  const auto real = [](int64_t count) { return static_cast<double>(count); };
+  const int64_t envs = team.share(config.num_envs).count;
+  const double part = real(envs) / real(config.num_envs);
+  config.num_learners = 0;
+  config.batch_size /= learners;
+  config.num_envs = envs;
+  if (config.num_env_runners > 0) {
+    config.num_env_runners = std::clamp<int64_t>(team.share(config.num_env_runners).count, 1, envs);
+  }
+  config.replay_capacity =
+      static_cast<int64_t>(std::clamp(part * real(config.replay_capacity), 1.0, 0x1p62));
+  if (config.replay_memory_mb) *config.replay_memory_mb *= part;
+  config.data.memory_mb = config.data.memory_mb
+                              ? *config.data.memory_mb / real(learners)
+                              : memory_bytes() / 4 / 1e6 / real(team.on_this_host());
+  return config;
+}
+
+std::optional<Gpu> choose_gpu(const std::string& device, const Team& team) {
+  if (device == "cpu") return std::nullopt;
+  const std::vector<std::string> names = nn::gpu_names();
+  if (names.empty() && device == "auto") return std::nullopt;
+  if (!nn::is_built_for_cuda()) {
+    throw InputError(
+        "device is {}, but this build has no CUDA; use device=cpu, or run ./dev on a machine with "
+        "an NVIDIA GPU",
+        device);
+  }
+  if (names.empty()) {
+    throw InputError("device is {}, but no GPU was found; check nvidia-smi, or use device=cpu",
+                     device);
+  }
+  const int64_t first = device.starts_with("cuda:") ? std::stoll(device.substr(5)) : 0;
+  const auto [index, sharers] = team.gpu_seat();
+  if (first + sharers > std::ssize(names)) {
+    throw InputError(
+        "device is {}, which needs GPU number {} for {} learner{} here, but the last is number {}; "
+        "lower num_learners, or choose another device",
+        device, first + sharers - 1, sharers, sharers == 1 ? "" : "s", names.size() - 1);
+  }
+  return Gpu{.index = first + index, .name = names[first + index]};
+}
+
+}  // namespace reverie

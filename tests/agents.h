@@ -1,0 +1,92 @@
+#pragma once
+
+#include "cloning/cloning.h"
+#include "dreamer/testing.h"
+
+/// Each kind of agent, for tests of what holds for them all.
+namespace reverie::testing {
+
+struct Kind {
+  std::string algorithm;
+  std::string observation;
+  std::string action;
+
+  /// Images come with everything else beside them.
+  Spaces spaces() const {
+    Spaces parsed = Spaces::parse(observation, action);
+    if (parsed.observation.at(kObservation).is_image()) {
+      parsed.observation["mask"] = {.dtype = DType::kBool, .shape = {3}};
+      parsed.observation["speed"] = Field::vector(2);
+      parsed.action["torque"] = Field::bounded({-1}, {1});
+    }
+    return parsed;
+  }
+
+  Config config() const {
+    Config tiny = tiny_config();
+    tiny.algorithm = algorithm;
+    tiny.batch_size = 4;
+    if (tiny.clones()) tiny.batch_length = 1;
+    tiny.cloning.hiddens = {16, 16};
+    tiny.standardize_obs = true;
+    tiny.world_model.learning_rate = {{{.step = 0, .value = 1e-4}, {.step = 10, .value = 1e-3}}};
+    tiny.cloning.optimizer = tiny.world_model;
+    return tiny;
+  }
+
+  Batch batch(uint64_t seed) const {
+    Batch drawn = random_batch(spaces(), config(), seed);
+    drawn.returns = drawn.reward;
+    return drawn;
+  }
+
+  /// With the same weights every time, and every head awake.
+  std::unique_ptr<Agent> agent(const Config& chosen,
+                               const std::shared_ptr<const nn::Device>& device) const {
+    auto made =
+        (chosen.clones() ? cloning::make_agent : dreamer::make_agent)(spaces(), chosen, device);
+    Arrays weights = made->weights();
+    Rng rng(1);
+    for (auto& [name, array] : weights) {
+      for (float& value : array.values<float>()) {
+        const bool is_scale =
+            name.ends_with("gain") || name.ends_with("deviation") || name.starts_with("squared");
+        value = (is_scale ? 1.0F : 0.0F) + static_cast<float>(rng.uniform(-0.2, 0.2));
+      }
+    }
+    made->load_weights(weights);
+    return made;
+  }
+};
+
+inline auto every_kind() {
+  return ::testing::Values(Kind{"dreamer", "5", "discrete:3"}, Kind{"dreamer", "3", "box:2"},
+                           Kind{"dreamer", "16x20x3", "discrete:3"},
+                           Kind{"bc", "16x20x3", "discrete:3"}, Kind{"marwil", "3", "box:2"});
+}
+
+inline std::string kind_name(const ::testing::TestParamInfo<Kind>& test) {
+  return test.param.algorithm + "_" + test.param.observation;
+}
+
+/// Array by array. After one update, Adam's first moments are a tenth of the gradients.
+inline void expect_close(const Arrays& actual, const Arrays& expected, double tolerance,
+                         const std::string& suffix = "") {
+  int compared = 0;
+  for (const auto& [name, array] : expected) {
+    if (!name.ends_with(suffix)) continue;
+    const Tensor wanted = nn::to_tensor(array).to(at::kDouble);
+    EXPECT_TRUE(close(nn::to_tensor(actual.at(name)), wanted, tolerance)) << name;
+    ++compared;
+  }
+  EXPECT_GT(compared, 0);
+}
+
+inline void expect_close(const Scalars& actual, const Scalars& expected, double tolerance) {
+  EXPECT_FALSE(expected.empty());
+  for (const auto& [name, value] : expected) {
+    EXPECT_NEAR(actual.at(name), value, tolerance * std::abs(value)) << name;
+  }
+}
+
+}  // namespace reverie::testing
