@@ -59,14 +59,14 @@ struct Kind {
   }
 };
 
+inline std::ostream& operator<<(std::ostream& out, const Kind& kind) {
+  return out << kind.algorithm << "_" << kind.observation;
+}
+
 inline auto every_kind() {
   return ::testing::Values(Kind{"dreamer", "5", "discrete:3"}, Kind{"dreamer", "3", "box:2"},
                            Kind{"dreamer", "16x20x3", "discrete:3"},
                            Kind{"bc", "16x20x3", "discrete:3"}, Kind{"marwil", "3", "box:2"});
-}
-
-inline std::string kind_name(const ::testing::TestParamInfo<Kind>& test) {
-  return test.param.algorithm + "_" + test.param.observation;
 }
 
 /// Array by array. After one update, Adam's first moments are a tenth of the gradients.

@@ -91,7 +91,7 @@ TEST_P(Gpu, AReplayedGraphLearnsAsEagerLaunchesDo) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Agents, Gpu, every_kind(), kind_name);
+INSTANTIATE_TEST_SUITE_P(Agents, Gpu, every_kind(), ::testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace reverie::testing

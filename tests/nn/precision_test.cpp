@@ -84,7 +84,7 @@ TEST_P(MixedPrecision, StaysNearFloat32) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Agents, MixedPrecision, every_kind(), kind_name);
+INSTANTIATE_TEST_SUITE_P(Agents, MixedPrecision, every_kind(), ::testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace reverie::testing

@@ -2,8 +2,10 @@
 #include "nn/pretend_gpu.h"
 
 #include <ATen/core/dispatch/Dispatcher.h>
+#include <ATen/detail/PrivateUse1HooksInterface.h>
 #include <c10/core/AutogradState.h>
-#include <c10/core/impl/DeviceGuardImplInterface.h>
+#include <c10/core/InferenceMode.h>
+#include <c10/core/impl/FakeGuardImpl.h>
 #include <torch/library.h>
 
 #include "nn/device.h"
@@ -15,7 +17,11 @@ using nn::Tensor;
 
 const c10::Device kGpu(c10::kPrivateUse1, 0);
 
-C10_REGISTER_GUARD_IMPL(PrivateUse1, c10::impl::NoOpDeviceGuardImpl<c10::kPrivateUse1>)
+C10_REGISTER_GUARD_IMPL(PrivateUse1, c10::impl::FakeGuardImpl<c10::kPrivateUse1>)
+
+struct Hooks : at::PrivateUse1HooksInterface {
+  bool hasPrimaryContext(c10::DeviceIndex /*index*/) const override { return true; }
+};
 
 struct Launch {
   c10::OperatorHandle op;
@@ -35,7 +41,7 @@ void alias(const Tensor& x, c10::Device device, const Tensor& into) {
 }
 
 Tensor seen_on(c10::Device device, const Tensor& x) {
-  if (!x.defined()) return x;
+  const c10::InferenceMode ordinary(false);
   const auto key = device.is_cpu() ? c10::DispatchKey::CPU : c10::DispatchKey::PrivateUse1;
   Tensor seen =
       at::detail::make_tensor<c10::TensorImpl>(c10::DispatchKeySet(key), x.dtype(), device);
@@ -99,6 +105,8 @@ void replay(const std::vector<Launch>& launches) {
 class PretendGpu final : public nn::Device {
  public:
   PretendGpu() {
+    c10::register_privateuse1_backend("pretend");
+    at::RegisterPrivateUse1HooksInterface(&hooks_);
     c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
     const auto kernel = torch::CppFunction::makeFromBoxedFunction<&run_on_host>;
     for (const c10::OperatorName& name : c10::Dispatcher::singleton().getAllOpNames()) {
@@ -129,6 +137,7 @@ class PretendGpu final : public nn::Device {
   }
 
  private:
+  Hooks hooks_;
   torch::Library library_{torch::Library::IMPL, "aten", c10::DispatchKey::PrivateUse1, __FILE__, 0};
 };
 

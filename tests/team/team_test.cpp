@@ -51,7 +51,7 @@ TEST_P(TwoLearners, KeepTheSameWeightsEvenWhenOnlyOneMeetsANan) {
   EXPECT_FALSE(weights.at(0) == before);
 }
 
-INSTANTIATE_TEST_SUITE_P(Agents, TwoLearners, every_kind(), kind_name);
+INSTANTIATE_TEST_SUITE_P(Agents, TwoLearners, every_kind(), ::testing::PrintToStringParamName());
 
 TEST(Team, AnErrorOnOneLearnerIsThrownOnAll) {
   const auto fail = [](const auto& error) {
