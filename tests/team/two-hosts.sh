@@ -16,6 +16,9 @@ for host in 1 2; do
   ip -n "$SPACE$host" address add "192.0.2.$host/24" dev cable
   for link in lo cable; do ip -n "$SPACE$host" link set "$link" up; done
 done
+for host in 1 2; do
+  until [[ $(ip -n "$SPACE$host" link show cable) == *"state UP"* ]]; do sleep 0.1; done
+done
 
 job=(CartPole-v1 --preset quick stop.updates=100 num_learners=2 threads=2 device=cpu)
 UCX_TLS=self,tcp UCX_NET_DEVICES=cable ip netns exec "${SPACE}1" \
