@@ -26,6 +26,8 @@ class Repeat(gym.Wrapper[Any, Any, Any, Any]):
     def __init__(self, env: gym.Env[Any, Any], repeat: int) -> None:
         super().__init__(env)
         self.repeat = repeat
+        if rate := env.metadata.get("render_fps"):
+            self.metadata = env.metadata | {"render_fps": rate / repeat}
 
     def step(self, action: Any) -> Step:
         total = 0.0
@@ -80,7 +82,7 @@ def make_registered(
     repeat = repeat or (4 if atari else 1)
     defaults: dict[str, Any] = {"disable_env_checker": True}  # Ours names the key and the step.
     if limit:
-        defaults["max_episode_steps"] = limit * repeat
+        defaults["max_episode_steps"] = limit * repeat + (Atari.MOST_NOOPS if atari else 0)
     if atari:
         defaults |= {"frameskip": 1, "repeat_action_probability": 0.0}
     try:

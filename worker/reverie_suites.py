@@ -34,6 +34,7 @@ class Atari(gym.Wrapper[Any, Any, Any, Any]):
     def __init__(self, env: gym.Env[Any, Any], repeat: int) -> None:
         super().__init__(env)
         self.repeat = repeat
+        self.metadata = env.metadata | {"render_fps": 60 / repeat}
         height, width, *channels = env.observation_space.shape or ()
         self.rows, self.columns = area_weights(height), area_weights(width)
         self.observation_space = gym.spaces.Box(0, 255, (SIDE, SIDE, *(channels or [1])), np.uint8)

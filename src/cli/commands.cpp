@@ -17,6 +17,7 @@
 #include "run/inspect.h"
 #include "run/report.h"
 #include "run/train.h"
+#include "team/launch.h"
 
 namespace reverie::cli {
 namespace {
@@ -88,7 +89,12 @@ Result train(const Arguments& arguments) {
 }
 
 Result resume(const Arguments& arguments) {
-  const Config config = resumed_config(arguments.run, arguments.words);
+  std::vector<std::string> words = arguments.words;
+  // The launcher's number replaces the run's own, and a number that is given replaces both.
+  if (launched_processes() > 1 && resumed_config(arguments.run, {}).num_learners != 1) {
+    words.insert(words.begin(), fmt::format("num_learners={}", launched_processes()));
+  }
+  const Config config = resumed_config(arguments.run, words);
   return with_learners(arguments, config.learners(), [&](const Team& team) {
     return result_of(reverie::resume(arguments.run, config, options_for(team, arguments)));
   });

@@ -5,6 +5,7 @@
 
 #include "cli/arguments.h"
 #include "core/errors.h"
+#include "run/placement.h"
 #include "team/launch.h"
 #include "team/supervisor.h"
 
@@ -27,7 +28,7 @@ Result decode(const std::string& bytes) {
 Result as_learner(const std::function<Result(const Team&)>& work,
                   const std::optional<SupervisorLine>& supervisor) {
   const std::shared_ptr<Transport> mpi = start_mpi();
-  const Team team(mpi);
+  const Team team(mpi, visible_gpus());
   Result own = result_or_error([&] { return work(team); });
 
   // After a failure that the others do not know of, they would wait for this learner for ever.

@@ -150,8 +150,9 @@ void check_shares(const Config& config) {
         config.batch_size, learners, (config.batch_size / learners + 1) * learners);
   }
   if (!config.is_offline() && config.num_envs < learners) {
-    throw InputError("num_envs is {}, but each of num_learners={} needs an environment",
-                     config.num_envs, learners);
+    throw InputError(
+        "num_envs is {0}, but each of num_learners={1} needs an environment; give num_envs={1}",
+        config.num_envs, learners);
   }
 }
 

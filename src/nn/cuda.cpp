@@ -6,6 +6,8 @@
 #include <nccl.h>
 
 #include <algorithm>
+#include <cstdio>
+#include <exception>
 
 #include "nn/device.h"
 #include "nn/gpu.h"
@@ -21,9 +23,9 @@ void check(ncclResult_t result) {
 }
 
 /// All work goes to one stream of its own, since the default stream cannot be captured.
-class Gpu final : public Device {
+class CudaDevice final : public Device {
  public:
-  Gpu(c10::DeviceIndex index, const Team& team)
+  CudaDevice(c10::DeviceIndex index, const Team& team)
       : Device(team),
         work_(c10::cuda::getStreamFromPool(/*isHighPriority=*/false, index)),
         copies_(c10::cuda::getStreamFromPool(/*isHighPriority=*/false, index)) {
@@ -33,12 +35,13 @@ class Gpu final : public Device {
     if (team.is_connected()) connect();
   }
 
-  // Not ncclCommDestroy, which would wait for learners that may have failed.
-  ~Gpu() override {
-    if (peers_ != nullptr) ncclCommAbort(peers_);
+  // ncclCommDestroy would wait for learners that may have failed. Even this waits for any capture
+  // that an error has cut short.
+  ~CudaDevice() override {
+    if (peers_ != nullptr && std::uncaught_exceptions() == 0) ncclCommAbort(peers_);
   }
-  Gpu(const Gpu&) = delete;
-  Gpu& operator=(const Gpu&) = delete;
+  CudaDevice(const CudaDevice&) = delete;
+  CudaDevice& operator=(const CudaDevice&) = delete;
 
   c10::Device place() const override { return work_.device(); }
   std::optional<c10::Stream> stream() const override { return work_.unwrap(); }
@@ -75,7 +78,13 @@ class Gpu final : public Device {
     const auto graph = std::make_shared<at::cuda::CUDAGraph>();
     // A parallel evaluation goes on pinning memory, which the default mode would forbid.
     graph->capture_begin({0, 0}, cudaStreamCaptureModeThreadLocal);
-    work();
+    try {
+      work();
+    } catch (const std::exception& error) {
+      cudaGraph_t unfinished = nullptr;
+      if (cudaStreamEndCapture(work_, &unfinished) == cudaSuccess) cudaGraphDestroy(unfinished);
+      TORCH_CHECK(false, "cannot capture the update (cuda_graphs=false avoids it): ", error.what());
+    }
     graph->capture_end();
     return [graph] { graph->replay(); };
   }
@@ -95,24 +104,38 @@ class Gpu final : public Device {
   ncclComm_t peers_ = nullptr;
 };
 
+std::vector<Gpu> find_gpus() {
+  int driver = 0;
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return {};
+  int count = 0;
+  if (const cudaError_t error = cudaGetDeviceCount(&count); error != cudaSuccess) {
+    if (error != cudaErrorNoDevice)
+      std::fprintf(stderr, "reverie: no GPU can be used: %s\n", cudaGetErrorString(error));
+    return {};
+  }
+  std::vector<Gpu> found;
+  for (int index = 0; index < count; ++index) {
+    cudaDeviceProp properties{};
+    C10_CUDA_CHECK(cudaGetDeviceProperties(&properties, index));
+    found.push_back({.index = index,
+                     .name = properties.name,
+                     .id = {properties.uuid.bytes, sizeof(properties.uuid.bytes)},
+                     .bytes = static_cast<double>(properties.totalGlobalMem)});
+  }
+  return found;
+}
+
 }  // namespace
 
 bool is_built_for_cuda() { return true; }
 
-std::vector<std::string> gpu_names() {
-  int count = 0;  // Not from libtorch, which warns of a missing driver.
-  if (cudaGetDeviceCount(&count) != cudaSuccess) return {};
-  std::vector<std::string> names;
-  for (int index = 0; index < count; ++index) {
-    cudaDeviceProp properties{};
-    C10_CUDA_CHECK(cudaGetDeviceProperties(&properties, index));
-    names.emplace_back(properties.name);
-  }
-  return names;
+const std::vector<Gpu>& gpus() {
+  static const std::vector<Gpu> found = find_gpus();
+  return found;
 }
 
 std::shared_ptr<const Device> open_gpu(int64_t index, const Team& team) {
-  return std::make_shared<Gpu>(static_cast<c10::DeviceIndex>(index), team);
+  return std::make_shared<CudaDevice>(static_cast<c10::DeviceIndex>(index), team);
 }
 
 }  // namespace reverie::nn

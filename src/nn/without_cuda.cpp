@@ -4,7 +4,10 @@ namespace reverie::nn {
 
 bool is_built_for_cuda() { return false; }
 
-std::vector<std::string> gpu_names() { return {}; }
+const std::vector<Gpu>& gpus() {
+  static const std::vector<Gpu> none;
+  return none;
+}
 
 std::shared_ptr<const Device> open_gpu(int64_t /*index*/, const Team& /*team*/) {
   throw std::logic_error("this build has no CUDA");

@@ -41,6 +41,17 @@ std::string disk_warning(const Plan& plan, const Path& run_folder) {
       format_bytes(plan.replay_disk_bytes), format_bytes(room));
 }
 
+std::string device_warning(const Plan& plan) {
+  if (plan.gpu && plan.gpu_bytes > plan.gpu->bytes) {
+    return fmt::format(
+        "The GPU has only {}; use a smaller batch, more learners or a smaller model.\n",
+        format_bytes(plan.gpu->bytes));
+  }
+  if (plan.own.threads <= plan.team.cores_each()) return "";
+  return "There are more threads than cores, which is slow; threads=null fits them to the "
+         "machine.\n";
+}
+
 std::string stop_warning(const Plan& plan) {
   if (plan.stop.env_steps && *plan.stop.env_steps < plan.config.prefill()) {
     return fmt::format("The run stops inside its prefill of {} steps, so it will not train.\n",
@@ -75,8 +86,9 @@ std::string device_lines(const Plan& plan) {
   }
   if (config.precision != "float32") device += ", " + config.precision;
   if (plan.team.size() == 1) return summary_line("device", device);
-  const std::string share = config.clones() ? fmt::format("{} steps", config.cloning.batch_size)
-                                            : fmt::format("{} rows", plan.own.batch_size);
+  const std::string share =
+      config.clones() ? fmt::format("{} steps", config.cloning.batch_size)
+                      : fmt::format("{} of the {} rows", plan.own.batch_size, config.batch_size);
   return summary_line("device", device) +
          summary_line("learners",
                       fmt::format("{} like that, {} on this machine; each learns from {}",
@@ -139,8 +151,8 @@ std::string briefing(const Setup& setup, const Path& run_folder) {
   return summary(plan) + (setup.dataset ? summary_line("data", setup.data_summary) : "") +
          summary_line("stops", describe(plan.stop)) +
          summary_line("run folder", run_folder.string()) + pace_warning(plan) +
-         disk_warning(plan, run_folder) + stop_warning(plan) + action_warning(plan) +
-         warning_lines(setup.warnings);
+         disk_warning(plan, run_folder) + device_warning(plan) + stop_warning(plan) +
+         action_warning(plan) + warning_lines(setup.warnings);
 }
 
 }  // namespace reverie

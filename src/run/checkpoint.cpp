@@ -92,6 +92,9 @@ Manifest::Manifest(Path checkpoint) : folder(std::move(checkpoint)) {
                 .updates_due = json.at("updates"),
                 .seconds = json.at("seconds"),
                 .eval_return = number_or_null(json, "eval_return")};
+    counters.trained_steps = static_cast<double>(counters.updates * config.batch_slots());
+    counters.earning_steps =
+        static_cast<double>(counters.iterations * config.num_envs * config.rollout_fragment_length);
     if (json["format_version"] == 1) {
       merit = counters.eval_return;
       checksums_ = {{"weights", std::nullopt}, {"optimizer", std::nullopt}};

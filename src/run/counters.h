@@ -11,6 +11,9 @@ struct Counters {
   int64_t updates = 0;
   int64_t iterations = 0;
   int64_t updates_due = 0;  // By the end of the iteration that has begun.
+  // Both stay right when a resumed run has another batch, or more environments.
+  double trained_steps = 0;
+  double earning_steps = 0;  // Played in iterations, so not in the prefill.
   double seconds = 0;
   Scalars phase_seconds;
   std::optional<double> eval_return;  // These two are the latest evaluation's.
@@ -37,6 +40,13 @@ struct Counters {
     archive("phase_seconds", phase_seconds);
     archive("eval_return", eval_return);
     archive("held_out_loss", held_out_loss);
+    // A checkpoint may lack these, and then they stay as they are.
+    for (const auto& [name, total] :
+         {std::pair("trained_steps", &trained_steps), {"earning_steps", &earning_steps}}) {
+      std::optional<double> stored = *total;
+      archive(name, stored);
+      *total = stored.value_or(*total);
+    }
   }
 };
 

@@ -36,9 +36,8 @@ class OfflineFeed final : public Feed {
   }
 
   Scalars metrics(const Counters& counters) const override {
-    const auto trained = static_cast<double>(counters.updates * config_.batch_slots());
-    return {{"trained_steps", trained},
-            {"epochs", trained / static_cast<double>(episodes_.steps())}};
+    return {{"trained_steps", counters.trained_steps},
+            {"epochs", counters.trained_steps / static_cast<double>(episodes_.steps())}};
   }
 
  private:

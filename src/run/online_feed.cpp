@@ -67,7 +67,7 @@ class OnlineFeed final : public Feed {
     if (!is_stored) return;
     archive("refilled_at", refilled_at_);
     keep_replay(archive.under("replay"));
-    if (archive.restores() && learners_in(archive) != team_.size())
+    if (archive.restores() && (learners_in(archive) != team_.size() || has_new_envs(archive)))
       return regroup(archive, counters);
     const Archive own = own_part(archive, team_.rank());
     own("rng", rng_);
@@ -86,16 +86,15 @@ class OnlineFeed final : public Feed {
 
   Scalars metrics(const Counters& counters) const override {
     const auto real = [](int64_t count) { return static_cast<double>(count); };
-    const double replayed = real(counters.updates * config_.batch_slots());
     Scalars row = collector_.scores();
     row.insert({{"episodes", real(collector_.episodes())},
                 {"replay_capacity", real(config_.replay_capacity)},
                 {"replay_size_num_episodes", real(team_.sum(collector_.replay().episodes()))},
                 {"replay_size_timesteps", real(team_.sum(collector_.replay().steps()))},
                 {"replay_added_steps", real(env_steps())},
-                {"replay_replayed_steps", replayed},
+                {"replay_replayed_steps", counters.trained_steps},
                 {"actual_training_ratio",
-                 replayed / std::max(1.0, real(counters.iterations * steps_per_iteration()))}});
+                 counters.trained_steps / std::max(1.0, counters.earning_steps)}});
     return row;
   }
 
@@ -120,11 +119,13 @@ class OnlineFeed final : public Feed {
     warnings_.emplace_back("The run has no saved replay, so it fills a new one before it trains.");
   }
 
+  bool has_new_envs(const Archive& archive) const {
+    return archive.under(fmt::format("replay.{}", config_.num_envs - 1)).is_empty();
+  }
+
   /// With another number of learners. Each environment's experience goes to its new owner.
   void regroup(const Archive& archive, Counters& counters) {
-    const bool has_new_envs =
-        archive.under(fmt::format("replay.{}", config_.num_envs - 1)).is_empty();
-    start_over(counters, /*refills=*/has_new_envs && counters.iterations > 0);
+    start_over(counters, /*refills=*/has_new_envs(archive) && counters.iterations > 0);
     collector_.keep_scores(archive.under("collector"));
     rng_ = Rng(derive(rng_.next(), counters.env_steps));
   }

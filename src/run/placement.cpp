@@ -4,7 +4,6 @@
 
 #include "core/errors.h"
 #include "core/machine.h"
-#include "nn/gpu.h"
 
 namespace reverie {
 
@@ -32,29 +31,35 @@ Config share_of(Config config, const Team& team) {
   return config;
 }
 
-std::optional<Gpu> choose_gpu(const std::string& device, const Team& team) {
+std::string visible_gpus() {
+  std::string ids;
+  for (const nn::Gpu& gpu : nn::gpus()) ids += gpu.id;
+  return ids;
+}
+
+std::optional<nn::Gpu> choose_gpu(const std::string& device, const Team& team) {
   if (device == "cpu") return std::nullopt;
-  const std::vector<std::string> names = nn::gpu_names();
-  if (names.empty() && device == "auto") return std::nullopt;
+  const std::vector<nn::Gpu>& gpus = nn::gpus();
+  if (gpus.empty() && device == "auto") return std::nullopt;
   if (!nn::is_built_for_cuda()) {
     throw InputError(
         "device is {}, but this build has no CUDA; use device=cpu, or run ./dev on a machine with "
         "an NVIDIA GPU",
         device);
   }
-  if (names.empty()) {
+  if (gpus.empty()) {
     throw InputError("device is {}, but no GPU was found; check nvidia-smi, or use device=cpu",
                      device);
   }
   const int64_t first = device.starts_with("cuda:") ? std::stoll(device.substr(5)) : 0;
   const auto [index, sharers] = team.gpu_seat();
-  if (first + sharers > std::ssize(names)) {
+  if (first + sharers > std::ssize(gpus)) {
     throw InputError(
         "device is {}, which needs GPU number {} for {} learner{} here, but the last is number {}; "
         "lower num_learners, or choose another device",
-        device, first + sharers - 1, sharers, sharers == 1 ? "" : "s", names.size() - 1);
+        device, first + sharers - 1, sharers, sharers == 1 ? "" : "s", gpus.size() - 1);
   }
-  return Gpu{.index = first + index, .name = names[first + index]};
+  return gpus[first + index];
 }
 
 }  // namespace reverie

@@ -22,7 +22,7 @@ struct Plan {
   Config config;  // With the number of `threads` filled in.
   Team team;
   Config own;  // This learner's share.
-  std::optional<Gpu> gpu;
+  std::optional<nn::Gpu> gpu;
   Spaces spaces;
   std::map<std::string, std::string> readings;
   StopConfig stop;  // With the environment's return in place of `solved`.

@@ -37,8 +37,9 @@ void check_spaces(const Spaces& trained, const Spaces& found) {
                    describe(found.observation), describe(found.action));
 }
 
-void check_resumable(Config before, const Config& after) {
-  if (!after.is_offline()) before.num_envs = std::max(before.num_envs, after.learners());
+/// `num_envs` may have grown to `least_envs`.
+void check_resumable(Config before, const Config& after, int64_t least_envs) {
+  if (!after.is_offline()) before.num_envs = std::max(before.num_envs, least_envs);
   check_unchanged(kModelSettings, before, after, "that would change the model");
   check_unchanged(kRunSettings, before, after, "init_from starts a new run from these weights");
   if (before.is_offline() != after.is_offline())
@@ -119,7 +120,7 @@ Config resumed_config(const Path& run, const std::vector<std::string>& assignmen
       load_config({.file = file, .assignments = assignments, .new_stop_replaces = true});
   anchor_paths(config);
   data::anchor_paths(config.data);
-  check_resumable(load_config({.file = file}), config);
+  check_resumable(load_config({.file = file}), config, config.learners());
   return config;
 }
 
@@ -139,7 +140,8 @@ TrainResult resume(const Path& run, const Config& config, const TrainOptions& op
   const auto restore = [&](const Path& checkpoint) {
     const Manifest manifest(checkpoint);
     if (manifest.is_intact) {
-      check_resumable(manifest.config, config);  // Someone may have edited the file.
+      check_resumable(manifest.config, config,
+                      config.num_envs);  // Someone may have edited the file.
       check_spaces(manifest.spaces, setup->plan.spaces);
     }
     start_afresh();

@@ -36,7 +36,7 @@ Trainer::Trainer(const Setup& setup, TrainingState& state, std::optional<RunFold
       saved_at_(counters_.seconds),
       logged_steps_(counters_.steps(config_)),
       saved_steps_(logged_steps_),
-      owes_row_(counters_.updates < counters_.updates_due) {
+      owes_row_(!config_.is_offline() && counters_.updates < counters_.updates_due) {
   team_.each_does([&] {
     if (folder) journal_ = std::make_unique<Journal>(*folder, plan_, counters_);
   });
@@ -63,7 +63,7 @@ std::string Trainer::run() {
     }
     while (!stop) {
       const bool iterates = counters_.updates < counters_.updates_due || begin_iteration();
-      timed("learning", [&] { learn(); });
+      learn();
       stop = take_stock(iterates);
     }
   } catch (const Cancelled&) {
@@ -93,6 +93,8 @@ bool Trainer::begin_iteration() {
     progress_.restart_speed(status());
   }
   counters_.updates_due += *earned;
+  counters_.earning_steps +=
+      static_cast<double>(config_.num_envs * config_.rollout_fragment_length);
   return true;
 }
 
@@ -100,22 +102,33 @@ void Trainer::learn() {
   // An iteration that reaches one of these limits still does its updates.
   StopConfig limits = plan_.stop;
   limits.env_steps = limits.iterations = std::nullopt;
-  Agent& agent = *state_.agent;
-  const int64_t before = counters_.updates;
+  const int64_t start = counters_.updates;
   while (counters_.updates < counters_.updates_due && !agreed(stop_reason(limits))) {
-    nn::let_idle_threads_spin(!evaluator_.is_busy());
-    const Batch batch = state_.feed->batch(counters_);
-    agent.update(
-        batch, config_.is_offline() ? counters_.updates * config_.batch_slots() : now().env_steps);
-    if (++counters_.updates % kUpdatesBetweenChecks == 0) check_gradients();
-    if (config_.report_images || config_.report_dreams) {
-      team_.leader_does([&] {
-        if (journal_->wants_pictures(counters_)) journal_->add_pictures(counters_, agent, batch);
-      });
+    if (counters_.updates > start) {  // An iteration may take hours.
+      if (config_.is_offline() && enters_period(config_.log_every_steps, logged_steps_)) log({});
+      save_if(/*is_needed=*/false, /*steps_count=*/config_.is_offline());
     }
+    timed("learning", [&] { update(); });
     progress_.show(status());
   }
-  if (counters_.updates > before) check_gradients();
+}
+
+void Trainer::update() {
+  Agent& agent = *state_.agent;
+  nn::let_idle_threads_spin(!evaluator_.is_busy());
+  const Batch batch = state_.feed->batch(counters_);
+  agent.update(batch,
+               config_.is_offline() ? std::llround(counters_.trained_steps) : counters_.env_steps);
+  ++counters_.updates;
+  counters_.trained_steps += static_cast<double>(config_.batch_slots());
+  if (counters_.updates % kUpdatesBetweenChecks == 0 ||
+      counters_.updates == counters_.updates_due) {
+    check_gradients();
+  }
+  if (!config_.report_images && !config_.report_dreams) return;
+  team_.leader_does([&] {
+    if (journal_->wants_pictures(counters_)) journal_->add_pictures(counters_, agent, batch);
+  });
 }
 
 void Trainer::check_gradients() {
@@ -134,7 +147,6 @@ Trainer::Reason Trainer::take_stock(bool iterated) {
   const bool is_due =
       iterated &&
       counters_.iterations % std::max<int64_t>(1, config_.evaluation_interval.value_or(1)) == 0;
-  merit_.reset();
   std::optional<Verdict> verdict;
   if (evaluator_.is_on() && (is_due || stop)) {
     timed("evaluating", [&] { team_.leader_does([&] { verdict = evaluate(stop); }); });
@@ -142,14 +154,7 @@ Trainer::Reason Trainer::take_stock(bool iterated) {
   }
   const bool is_row = enters_period(config_.log_every_steps, logged_steps_) || owes_row_;
   if (team_.any(is_row || verdict || stop)) log(verdict ? verdict->metrics : Scalars());
-
-  const bool is_best = merit_.has_value();
-  const bool is_time = now().seconds >= saved_at_ + config_.checkpoint_every_seconds;
-  const bool is_step = config_.checkpoint_every_steps &&
-                       enters_period(*config_.checkpoint_every_steps, saved_steps_);
-  // A model whose gradients are not finite must not push out the checkpoints from before.
-  const bool is_wanted = team_.leads() && (is_best || is_time || is_step) && skipped_in_a_row_ == 0;
-  if (team_.any(stop || is_wanted)) save();
+  save_if(stop || merit_, /*steps_count=*/true);
   progress_.show(status());
   return stop;
 }
@@ -194,6 +199,14 @@ void Trainer::log(Scalars row) {
   owes_row_ = false;
 }
 
+void Trainer::save_if(bool is_needed, bool steps_count) {
+  const std::optional<int64_t> period = config_.checkpoint_every_steps;
+  if (steps_count && period && enters_period(*period, saved_steps_)) owes_save_ = true;
+  const bool is_due = owes_save_ || now().seconds >= saved_at_ + config_.checkpoint_every_seconds;
+  // A model whose gradients are not finite must not push out the checkpoints from before.
+  if (team_.any(is_needed || (team_.leads() && is_due && skipped_in_a_row_ == 0))) save();
+}
+
 void Trainer::save() {
   timed("saving", [&] {
     const Parts parts = state_.save();
@@ -204,7 +217,9 @@ void Trainer::save() {
     const Path oldest = team_.from_leader(shelf_.oldest_needed());
     team_.each_does([&] { state_.discard_before(oldest); });
   });
-  saved_at_ = earlier_seconds_ + clock_.seconds();
+  saved_at_ = now().seconds;
+  owes_save_ = false;
+  merit_.reset();
 }
 
 void Trainer::rescue() {
@@ -219,8 +234,9 @@ bool Trainer::enters_period(int64_t length, int64_t& last) const {
 }
 
 Trainer::Reason Trainer::stop_reason(const StopConfig& limits) {
+  const Reason met = met_condition(limits, now());
   if (is_signalled()) return "signal";
-  return team_.leads() ? met_condition(limits, now()) : std::nullopt;
+  return team_.leads() ? met : std::nullopt;
 }
 
 Trainer::Reason Trainer::agreed(const Reason& own) {

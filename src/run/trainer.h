@@ -28,6 +28,7 @@ class Trainer {
   /// False while the feed is still filling.
   bool begin_iteration();
   void learn();
+  void update();
   /// Throws if too many steps in a row have been skipped.
   void check_gradients();
   /// Evaluates, logs and saves, as each falls due. Returns the reason to stop, if there is one.
@@ -39,6 +40,8 @@ class Trainer {
 
   void log(Scalars row);
   void save();
+  /// Or if the time has come. `steps_count` is false inside an iteration that has played its steps.
+  void save_if(bool is_needed, bool steps_count);
   /// Keeps what was learned when an environment fails.
   void rescue();
 
@@ -70,6 +73,7 @@ class Trainer {
   int64_t logged_steps_;
   int64_t saved_steps_;
   bool owes_row_;  // The one from a stop inside an iteration gives way to the whole iteration's.
+  bool owes_save_ = false;
   bool signalled_ = false;
   int64_t skipped_in_a_row_ = 0;
   std::optional<double> merit_;

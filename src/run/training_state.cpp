@@ -38,10 +38,9 @@ void TrainingState::read(const Manifest& manifest) {
   manifest.load_weights(*agent);
   const Arrays moments = manifest.read("optimizer");
   Arrays state = manifest.read("state");
-  if (state.empty()) {  // Version 1 has only its counters.
-    counters = manifest.counters;
-    counters.keep(Archive::saving(state).under("counters"));
-  }
+  counters = manifest.counters;
+  if (state.empty())
+    counters.keep(Archive::saving(state).under("counters"));  // Version 1 had no more.
   within(manifest.folder.string(), [&] {
     agent->load_optimizer_state(moments);
     keep(Archive::restoring(state));

@@ -1,7 +1,6 @@
 #include "team/team.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <system_error>
 
 #include "core/errors.h"
@@ -72,13 +71,12 @@ class SystemError : public std::system_error {
 
 }  // namespace
 
-Team::Team(std::shared_ptr<Transport> transport)
+Team::Team(std::shared_ptr<Transport> transport, const std::string& gpus)
     : transport_(std::move(transport)),
       seat_{.index = transport_->rank(), .of = transport_->size()},
       on_host_(seat_among(host_name()).of) {
   // A scheduler may have given each learner cores and a GPU of its own, or one set to them all.
-  const char* const gpus = std::getenv("CUDA_VISIBLE_DEVICES");
-  gpu_seat_ = seat_among(host_name() + "/" + (gpus == nullptr ? "" : gpus));
+  gpu_seat_ = seat_among(host_name() + "/" + gpus);
   const int64_t cores = usable_cores() / seat_among(host_name() + "/" + allowed_processors()).of;
   cores_each_ = std::max<int64_t>(1, std::ranges::min(gather_values(*this, std::vector{cores})));
 }

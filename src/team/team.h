@@ -20,7 +20,8 @@ class Team {
   };
 
   Team() = default;
-  explicit Team(std::shared_ptr<Transport> transport);
+  /// `gpus` tells the GPUs that this learner sees from any others.
+  explicit Team(std::shared_ptr<Transport> transport, const std::string& gpus = "");
   /// The leader of that many on this machine, to plan with. It cannot communicate.
   static Team imagined(int64_t size);
 

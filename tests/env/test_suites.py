@@ -37,6 +37,11 @@ def test_atari_repeats_pools_and_plays_whole_games():
     assert info["lives"] == 0
 
 
+def test_ataris_idle_frames_do_not_count_towards_a_limit():
+    check = result("check-env", "ALE/Pong-v5", "max_episode_steps=10", "--steps", 50)
+    assert check["scores"]["episode_len_mean"] == 10
+
+
 def test_atari_starts_after_up_to_29_idle_frames():
     env = make("ALE/Pong-v5", {}, None, None)
     env.reset(seed=0)

@@ -7,7 +7,7 @@
 namespace reverie::testing {
 namespace {
 
-bool is_real() { return !nn::gpu_names().empty(); }
+bool is_real() { return !nn::gpus().empty(); }
 
 /// One GPU allows only a group of one, which still takes every gradient through NCCL.
 class OnlyRank final : public Transport {

@@ -82,6 +82,16 @@ def test_so_is_a_run_on_data(tmp_path, algorithm):
     assert weights(tmp_path / "parts") == weights(tmp_path / "whole")
 
 
+def test_rows_and_checkpoints_do_not_wait_for_the_end_of_an_epoch(tmp_path):
+    demonstrations.record_pendulum(tmp_path / "a.csv", good=1, poor=1)
+    words = ("train", "--data", tmp_path / "a.csv", "algorithm=bc", "stop.updates=25")
+    words += ("train_batch_size_per_learner=1", "log_every_steps=10", "checkpoint_every_steps=8")
+    result(*words, "--out", tmp_path / "run")
+    assert [row["updates"] for row in metrics(tmp_path / "run")] == [10, 20, 25]
+    kept = sorted(path.name for path in tmp_path.glob("run/checkpoints/step-*"))
+    assert kept == [f"step-{updates:09}" for updates in (16, 24, 25)]
+
+
 def wait_until_training(process):
     for line in process.stderr:
         if line.startswith("run folder"):

@@ -58,12 +58,13 @@ def test_on_data_two_learners_see_the_batches_that_one_does(tmp_path, algorithm)
 def test_counts_and_scores_cover_all_the_environments(tmp_path):
     """Their rewards follow from their seeds, so it cannot matter who plays them."""
     words = ("num_envs=3", "max_episode_steps=10", "prefill_steps=1e9", "stop.env_steps=93")
-    words += ("metrics_num_episodes_for_smoothing=5",)
+    words += ("metrics_num_episodes_for_smoothing=5", "log_every_steps=30")
     rows = []
     for learners in (1, 2):
         out = tmp_path / str(learners)
         train(out, f"{ODDITIES}:Lottery", *words, f"num_learners={learners}")
         rows.append({k: v for k, v in metrics(out)[-1].items() if not k.startswith("seconds")})
+        assert [row["env_steps"] for row in metrics(out)] == [30, 60, 90, 93]
     assert rows[0] == rows[1]
     assert (rows[1]["episodes"], rows[1]["replay_size_timesteps"]) == (9, 93)
 
@@ -90,6 +91,21 @@ def test_a_run_resumes_with_any_number_of_learners(tmp_path):
         assert last["env_steps"] == last["replay_size_timesteps"] >= steps
         assert last["updates"] > updates
         updates = last["updates"]
+
+
+def test_a_change_of_learners_that_was_never_saved_can_be_undone(tmp_path):
+    train(tmp_path, "CartPole-v1", "stop.env_steps=70")
+    result("resume", tmp_path, TWO)  # It has nothing left to do.
+    assert result("resume", tmp_path, "num_learners=1", "stop.env_steps=80")["env_steps"] == 80
+
+
+def test_a_schedule_goes_on_where_it_was_with_more_learners(tmp_path):
+    demonstrations.record_pendulum(tmp_path / "a.csv", good=1, poor=1)
+    words = ("algorithm=bc", "train_batch_size_per_learner=10", "lr=[[0,0.002],[200,0]]")
+    result("train", "--data", tmp_path / "a.csv", *words, "stop.updates=10", "--out", tmp_path)
+    result("resume", tmp_path, TWO, "stop.updates=11")
+    last = metrics(tmp_path)[-1]
+    assert (last["trained_steps"], last["POLICY_learning_rate"]) == (120, pytest.approx(0.001))
 
 
 def test_a_followers_damaged_replay_makes_all_use_the_checkpoint_before(tmp_path):
@@ -182,6 +198,9 @@ def test_mpiexec_starts_the_same_run(tmp_path):
     assert json.loads(done.stdout)["updates"] == 10
     train(tmp_path / "b", *words, TWO)
     assert weights(tmp_path / "a") == weights(tmp_path / "b")
+    assert launch("-n", 1, "reverie", "resume", tmp_path / "a", "num_learners=0").returncode == 0
+    assert launch("-n", 2, "reverie", "resume", tmp_path / "a", "stop.updates=12").returncode == 0
+    assert manifest(tmp_path / "a")["config"]["num_learners"] == 2
 
 
 def test_processes_that_were_meant_for_separate_runs_are_refused(tmp_path):
