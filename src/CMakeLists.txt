@@ -14,9 +14,13 @@ target_link_libraries(reverie_kernels PRIVATE hwy::hwy)
 target_compile_options(reverie_kernels PRIVATE -O3 -fno-math-errno)
 # The kernels keep vectors in structs, which scalable vectors do not allow. The other targets
 # that are left out add nothing for floats.
+if(hwy_VERSION VERSION_GREATER_EQUAL 1.3)
+  set(left_out "HWY_ALL_SVE|HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4")
+else()
+  set(left_out "HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128")
+endif()
 target_compile_definitions(
-  reverie_kernels
-  PRIVATE "HWY_DISABLED_TARGETS=(HWY_ALL_SVE|HWY_RVV|HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4|HWY_AVX3_DL|HWY_SSSE3)")
+  reverie_kernels PRIVATE "HWY_DISABLED_TARGETS=(${left_out}|HWY_RVV|HWY_AVX3_DL|HWY_SSSE3)")
 
 include(Embed)
 embed(presets.inc presets yaml quick cartpole pendulum frozenlake-2x2 frozenlake-4x4 atari-100k

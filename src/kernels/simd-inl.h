@@ -20,7 +20,27 @@ using Vec = hn::Vec<Floats>;
 constexpr size_t kLanes = hn::MaxLanes(Floats());
 
 HWY_INLINE Vec all(float value) { return hn::Set(Floats(), value); }
-HWY_INLINE float sum(Vec lanes) { return hn::ReduceSum(Floats(), lanes); }
+HWY_INLINE float sum(Vec lanes) { return hn::GetLane(hn::SumOfLanes(Floats(), lanes)); }
+
+#if HWY_MAJOR == 1 && HWY_MINOR == 0  // Debian 12's.
+HWY_INLINE Vec load_first(size_t count, const float* from) {
+  float lanes[kLanes] = {};
+  hn::SafeCopyN(count, Floats(), from, lanes);
+  return hn::LoadU(Floats(), lanes);
+}
+HWY_INLINE void store_first(size_t count, Vec value, float* to) {
+  float lanes[kLanes];
+  hn::StoreU(value, Floats(), lanes);
+  hn::SafeCopyN(count, Floats(), lanes, to);
+}
+#else
+HWY_INLINE Vec load_first(size_t count, const float* from) {
+  return hn::LoadN(Floats(), from, count);
+}
+HWY_INLINE void store_first(size_t count, Vec value, float* to) {
+  hn::StoreN(value, Floats(), to, count);
+}
+#endif
 
 /// e^x for x <= 0. Highway's alone would turn NaN into 0, and hide a model that has diverged.
 HWY_INLINE Vec exp(Vec x) { return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(Floats(), x)); }
@@ -45,10 +65,8 @@ struct Tail {
   size_t offset;
   size_t count;
 
-  HWY_INLINE Vec load(const float* row) const { return hn::LoadN(Floats(), row + offset, count); }
-  HWY_INLINE void store(Vec value, float* row) const {
-    hn::StoreN(value, Floats(), row + offset, count);
-  }
+  HWY_INLINE Vec load(const float* row) const { return load_first(count, row + offset); }
+  HWY_INLINE void store(Vec value, float* row) const { store_first(count, value, row + offset); }
   HWY_INLINE Vec pad(Vec value, float filler) const {
     return hn::IfThenElse(hn::FirstN(Floats(), count), value, all(filler));
   }

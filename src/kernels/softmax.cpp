@@ -44,7 +44,7 @@ HWY_INLINE void draw(Out probs, const float* uniform, int64_t* classes) {
   const hn::RebindToSigned<Floats> ints;
   const auto rows = hn::Min(hn::Iota(ints, 0), hn::Set(ints, static_cast<int>(probs.count) - 1));
   const auto starts = rows * hn::Set(ints, static_cast<int>(probs.width));
-  const Vec threshold = hn::LoadN(Floats(), uniform, probs.count);
+  const Vec threshold = load_first(probs.count, uniform);
   Vec cumulative = all(0);
   auto passed = hn::Zero(ints);
   for (size_t column = 0; column + 1 < probs.width; ++column) {
