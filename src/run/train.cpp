@@ -140,8 +140,8 @@ TrainResult resume(const Path& run, const Config& config, const TrainOptions& op
   const auto restore = [&](const Path& checkpoint) {
     const Manifest manifest(checkpoint);
     if (manifest.is_intact) {
-      check_resumable(manifest.config, config,
-                      config.num_envs);  // Someone may have edited the file.
+      // Someone may have edited the file.
+      check_resumable(manifest.config, config, config.num_envs);
       check_spaces(manifest.spaces, setup->plan.spaces);
     }
     start_afresh();
