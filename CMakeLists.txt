@@ -1,7 +1,13 @@
 cmake_minimum_required(VERSION 3.25)
 project(reverie VERSION 0.1.0 LANGUAGES CXX)
 
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+if(SKBUILD)
+  include(Wheel) # Sets the options to what the machine has.
+endif()
+
 option(REVERIE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(REVERIE_PYTHON "Build the Python package" ${PROJECT_IS_TOP_LEVEL})
 option(REVERIE_ARROW "Read and write Parquet and Arrow files" ON)
 option(REVERIE_HDF5 "Read and write HDF5 files" ON)
 option(REVERIE_MPI "Train with several learners" ON)
@@ -10,21 +16,25 @@ option(REVERIE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  add_compile_options(-O2) # Whatever project we are part of, nobody wants to train without it.
 endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Only the kernels gain from -O3, and it slows the build.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
-list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
 find_package(CLI11 REQUIRED)
 find_package(GIF REQUIRED)
 find_package(hwy REQUIRED)
-find_package(LibTorch REQUIRED)
+find_package(LibTorch 2.10 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED)
 find_package(PNG REQUIRED)
@@ -46,7 +56,19 @@ endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${REVERIE_WARNINGS_AS_ERRORS})
 
+# A binary keeps only the libraries that it uses, and its own copy of what several of them export.
+add_link_options(LINKER:--as-needed LINKER:-Bsymbolic-functions)
+
+include(Install)
 add_subdirectory(src)
+add_custom_target(usable DEPENDS reverie) # All but the tests and the C++ library.
+if(REVERIE_PYTHON)
+  add_subdirectory(python)
+  add_dependencies(usable reverie_python)
+endif()
+if(NOT SKBUILD)
+  install_cxx_package()
+endif()
 if(REVERIE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -8,6 +8,8 @@ dependencies:
   - cmake=4
   - ninja=1.13
   - ccache=4
+  - pybind11=3.0
+  - scikit-build-core=1.1
   # Libraries
   - pytorch=2.13=cpu_mkl*
   - libhwy=1.4
@@ -58,5 +60,7 @@ dependencies:
       # The tests open what we write with these projects' own readers.
       - minari==0.5.4
       - msgpack-numpy==0.4.8
+      - onnx==1.24.0
+      - onnxruntime==1.32.0
       - ray==2.54.0
       - tensorboard==2.20.0

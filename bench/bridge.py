@@ -9,9 +9,7 @@ from pathlib import Path
 
 import gymnasium as gym
 from command import processor, run_json
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "worker"))
-from reverie_loading import make
+from reverie._worker.loading import make
 
 ENVS = 8
 STEPS = {"gymnasium:CartPole-v1": 40_000, "ale_py:ALE/MsPacman-v5": 8_000}

@@ -29,7 +29,7 @@ Replay filled(const Spaces& spaces, int64_t steps, const ReplayOptions& options)
 }
 
 void compare(const std::string& observation, int64_t steps, bool on_disk) {
-  const Spaces spaces = Spaces::parse(observation, "discrete:6");
+  const Spaces spaces = parse_spaces(observation, "discrete:6");
   const Path folder = std::filesystem::temp_directory_path() / fmt::format("replay-{}", getpid());
   std::vector<Replay> replays;
   for (const int64_t size : {steps, 10 * steps}) {

@@ -25,7 +25,7 @@ target_compile_definitions(
 include(Embed)
 embed(presets.inc presets yaml quick cartpole pendulum frozenlake-2x2 frozenlake-4x4 atari-100k
       atari-200m dmc-vision adroit-xl clone pendulum-bc)
-embed(worker.inc worker py boot reverie_spaces reverie_suites reverie_loading reverie_worker)
+embed(worker.inc python/reverie/_worker py boot spaces suites loading serving)
 set(base_sources
     core/archive.cpp
     core/array.cpp
@@ -35,6 +35,7 @@ set(base_sources
     core/config_io.cpp
     core/errors.cpp
     core/files.cpp
+    core/installation.cpp
     core/json.cpp
     core/layout.cpp
     core/machine.cpp
@@ -50,8 +51,10 @@ set(base_sources
     env/actions.cpp
     env/built_in.cpp
     env/cart_pole.cpp
+    env/checked.cpp
     env/frozen_lake.cpp
     env/gymnasium.cpp
+    env/local.cpp
     env/pendulum.cpp
     env/pool.cpp
     env/process.cpp
@@ -74,7 +77,8 @@ set(base_sources
     team/supervisor.cpp
     team/team.cpp)
 add_library(reverie_base STATIC ${base_sources})
-target_include_directories(reverie_base PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(reverie_base PUBLIC . ../include
+                                        PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(reverie_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB
                                    PRIVATE GIF::GIF PNG::PNG yaml-cpp::yaml-cpp
                                            Threads::Threads ${CMAKE_DL_LIBS})
@@ -85,12 +89,22 @@ if(REVERIE_MPI)
   add_library(reverie_mpi MODULE team/mpi.cpp)
   target_include_directories(reverie_mpi PRIVATE .)
   target_link_libraries(reverie_mpi PRIVATE MPI::MPI_CXX)
-  set_target_properties(reverie_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY
-                                               ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  add_private_module(reverie_mpi)
   add_dependencies(reverie_base reverie_mpi)
 endif()
 
 add_subdirectory(data)
+
+set(deploy_sources
+    deploy/acting.cpp
+    deploy/blueprint.cpp
+    deploy/edges.cpp
+    deploy/graph.cpp
+    deploy/onnx.cpp
+    deploy/pilot.cpp
+    deploy/runner.cpp)
+add_library(reverie_deploy STATIC ${deploy_sources})
+target_link_libraries(reverie_deploy PUBLIC reverie_data PRIVATE reverie_kernels)
 
 set(torch_sources
     nn/action_layout.cpp
@@ -150,29 +164,64 @@ set(run_sources
     run/episode.cpp
     run/evaluation.cpp
     run/evaluator.cpp
+    run/experience.cpp
+    run/export.cpp
     run/inspect.cpp
     run/journal.cpp
+    run/loop.cpp
     run/offline_feed.cpp
     run/online_feed.cpp
     run/placement.cpp
     run/plan.cpp
     run/report.cpp
+    run/rllib_import.cpp
+    run/rllib_weights.cpp
     run/run_folder.cpp
+    run/session.cpp
     run/setup.cpp
     run/shelf.cpp
     run/stop.cpp
-    run/train.cpp
-    run/trainer.cpp
     run/training_state.cpp)
 add_library(reverie_run STATIC ${run_sources})
-target_link_libraries(reverie_run PUBLIC reverie_data PRIVATE reverie_torch)
+target_link_libraries(reverie_run PUBLIC reverie_deploy PRIVATE reverie_torch)
 
-set(cli_sources
+set(front_sources
     cli/arguments.cpp
+    cli/command_line.cpp
     cli/commands.cpp
     cli/data_commands.cpp
+    cli/exchange_commands.cpp
     cli/learners.cpp
-    cli/main.cpp)
-add_executable(reverie ${cli_sources})
-target_link_libraries(reverie PRIVATE reverie_run CLI11::CLI11)
-target_compile_definitions(reverie PRIVATE REVERIE_VERSION="${PROJECT_VERSION}")
+    library/training.cpp)
+add_library(reverie_front STATIC ${front_sources})
+target_link_libraries(reverie_front PUBLIC reverie_run PRIVATE CLI11::CLI11)
+set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_DEFINITIONS
+                                                            REVERIE_VERSION="${PROJECT_VERSION}")
+
+# All that needs libtorch. The command and the library load it when they need it.
+add_library(reverie_engine MODULE library/engine.cpp)
+target_link_libraries(reverie_engine PRIVATE reverie_front)
+add_private_module(reverie_engine)
+
+add_library(reverie_loader STATIC library/loader.cpp)
+target_link_libraries(reverie_loader PRIVATE reverie_base)
+target_compile_definitions(reverie_loader PRIVATE REVERIE_LIBTORCH="${LibTorch_VERSION}")
+add_dependencies(reverie_loader reverie_engine)
+
+add_executable(reverie cli/main.cpp)
+target_include_directories(reverie PRIVATE . ../include)
+target_link_libraries(reverie PRIVATE reverie_loader)
+install_binary(reverie bin)
+
+add_library(reverie_library SHARED library/policy.cpp library/trainer.cpp)
+add_library(reverie::reverie ALIAS reverie_library)
+target_include_directories(
+  reverie_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_compile_features(reverie_library PUBLIC cxx_std_20)
+target_link_libraries(reverie_library PRIVATE reverie_loader reverie_deploy)
+set_target_properties(
+  reverie_library
+  PROPERTIES OUTPUT_NAME reverie EXPORT_NAME reverie
+             SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+             LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_dependencies(reverie_library reverie) # It starts the command for several learners.

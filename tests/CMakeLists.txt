@@ -21,7 +21,15 @@ target_link_libraries(fuzz PRIVATE reverie_data -fsanitize=fuzzer)
 add_executable(replay_bench EXCLUDE_FROM_ALL ../bench/replay.cpp)
 target_link_libraries(replay_bench PRIVATE reverie_base)
 
+add_executable(acting_bench EXCLUDE_FROM_ALL ../bench/acting.cpp)
+target_link_libraries(acting_bench PRIVATE reverie::reverie)
+
+# For the linter; tests/docs builds the example as a user would.
+add_executable(balance EXCLUDE_FROM_ALL ../examples/cpp/balance.cpp)
+target_link_libraries(balance PRIVATE reverie::reverie)
+
 set(torch_tests
+    deploy/acting_test.cpp
     nn/arena_test.cpp
     nn/fused_test.cpp
     nn/gpu_test.cpp
@@ -37,7 +45,7 @@ set(torch_tests
     dreamer/parity_test.cpp
     dreamer/policy_test.cpp)
 add_executable(torch_tests ${torch_tests})
-target_link_libraries(torch_tests PRIVATE reverie_torch GTest::gtest_main)
+target_link_libraries(torch_tests PRIVATE reverie_torch reverie_deploy GTest::gtest_main)
 target_include_directories(torch_tests PRIVATE .)
 target_precompile_headers(torch_tests PRIVATE nn/testing.h)
 # libtorch's RecordFunction has another layout without NDEBUG.
@@ -62,9 +70,17 @@ target_compile_definitions(run_tests PRIVATE PROBES="${CMAKE_CURRENT_SOURCE_DIR}
 add_executable(play_env env/play_env.cpp)
 target_link_libraries(play_env PRIVATE reverie_base)
 
-foreach(target base_tests torch_tests run_tests play_env)
+# And hold a run's networks against RLlib's.
+add_executable(watch_run run/watch_run.cpp)
+target_link_libraries(watch_run PRIVATE reverie_run reverie_torch)
+
+add_executable(library_tests library/library_test.cpp)
+target_link_libraries(library_tests PRIVATE reverie::reverie GTest::gtest_main GTest::gmock)
+
+foreach(target base_tests torch_tests run_tests library_tests play_env watch_run)
   target_compile_options(${target} PRIVATE -O0)  # They spend their time in the libraries.
 endforeach()
 add_test(NAME base_tests COMMAND base_tests)
 add_test(NAME torch_tests COMMAND torch_tests)
+add_test(NAME library_tests COMMAND library_tests)
 add_test(NAME run_tests COMMAND run_tests)

@@ -13,7 +13,7 @@ struct Kind {
 
   /// Images come with everything else beside them.
   Spaces spaces() const {
-    Spaces parsed = Spaces::parse(observation, action);
+    Spaces parsed = parse_spaces(observation, action);
     if (parsed.observation.at(kObservation).is_image()) {
       parsed.observation["mask"] = {.dtype = DType::kBool, .shape = {3}};
       parsed.observation["speed"] = Field::vector(2);

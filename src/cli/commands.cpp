@@ -16,7 +16,7 @@
 #include "run/dreams.h"
 #include "run/inspect.h"
 #include "run/report.h"
-#include "run/train.h"
+#include "run/session.h"
 #include "team/launch.h"
 
 namespace reverie::cli {
@@ -34,19 +34,7 @@ Plan plan_of(const Arguments& arguments, Config config, const Team& team) {
     throw InputError("give either an environment, or both --obs and --actions");
   }
   config.env.clear();  // A preset may have named one.
-  return {config, {.spaces = Spaces::parse(*arguments.observation, *arguments.action)}, team};
-}
-
-/// Before any work is done for it.
-void check_output(const char* flag, const Path& file, std::string_view extension = "") {
-  if (!extension.empty() && lowercase(file.extension().string()) != extension) {
-    throw InputError("{}: got '{}'; expected a {} file", flag, file.string(), extension);
-  }
-  const Path folder = absolute(file).parent_path();
-  if (!is_directory(folder)) throw InputError("{}: there is no folder '{}'", flag, folder.string());
-  if (is_directory(file) || is_checkpoint(folder)) {
-    throw InputError("{}: '{}' is a folder, or lies in a checkpoint", flag, file.string());
-  }
+  return {config, {.spaces = parse_spaces(*arguments.observation, *arguments.action)}, team};
 }
 
 Result result_of(const TrainResult& result) {
@@ -84,7 +72,7 @@ TrainOptions options_for(const Team& team, const Arguments& arguments) {
 Result train(const Arguments& arguments) {
   const Config config = launched_config_of(arguments);
   return with_learners(arguments, config.learners(), [&](const Team& team) {
-    return result_of(reverie::train(config, options_for(team, arguments)));
+    return result_of(Session(config, options_for(team, arguments)).finish());
   });
 }
 
@@ -96,7 +84,7 @@ Result resume(const Arguments& arguments) {
   }
   const Config config = resumed_config(arguments.run, words);
   return with_learners(arguments, config.learners(), [&](const Team& team) {
-    return result_of(reverie::resume(arguments.run, config, options_for(team, arguments)));
+    return result_of(Session(arguments.run, config, options_for(team, arguments)).finish());
   });
 }
 
@@ -113,8 +101,11 @@ Result report(const Arguments& arguments) {
 
 Result eval(const Arguments& arguments) {
   if (arguments.video) check_output("--video", *arguments.video, ".gif");
-  const Evaluation result = evaluate(checkpoint_of(arguments), arguments.env, arguments.episodes,
-                                     arguments.seed, arguments.video);
+  const Evaluation result =
+      evaluate(checkpoint_of(arguments), {.env = {arguments.env},
+                                          .episodes = arguments.episodes,
+                                          .seed = static_cast<uint64_t>(arguments.seed),
+                                          .video = arguments.video});
   return {.json = {{"episodes", arguments.episodes},
                    {"mean_return", result.mean()},
                    {"std_return", result.deviation()},

@@ -30,6 +30,7 @@ struct Arguments {
   std::optional<int64_t> steps;
   int64_t seed = 0;
   bool explore = false;
+  bool deterministic = false;
   bool chose_actions = false;
   DreamOptions dream;
 };
@@ -51,6 +52,8 @@ Result dream(const Arguments& arguments);
 Result data_inspect(const Arguments& arguments);
 Result data_convert(const Arguments& arguments);
 Result data_record(const Arguments& arguments);
+Result export_policy(const Arguments& arguments);
+Result import_rllib(const Arguments& arguments);
 Result describe(const Arguments& arguments);
 Result check_env(const Arguments& arguments);
 Result bench(const Arguments& arguments);

@@ -71,7 +71,12 @@ Result with_learners(const Arguments& arguments, int64_t learners,
   }
   std::vector<std::string> command = arguments.command_line;
   command[0] = std::filesystem::read_symlink("/proc/self/exe");
-  return decode(supervise(command, learners, caught_signal));
+  return supervised(command, learners, caught_signal);
+}
+
+Result supervised(const std::vector<std::string>& command, int64_t learners,
+                  const std::function<int()>& signal, bool is_quiet) {
+  return decode(supervise(command, learners, signal, is_quiet));
 }
 
 }  // namespace reverie::cli

@@ -12,4 +12,8 @@ namespace reverie::cli {
 Result with_learners(const Arguments& arguments, int64_t learners,
                      const std::function<Result(const Team&)>& work);
 
+/// Runs a command line as that many learners, as `supervise` does, and returns their result.
+Result supervised(const std::vector<std::string>& command, int64_t learners,
+                  const std::function<int()>& signal, bool is_quiet = false);
+
 }  // namespace reverie::cli

@@ -13,7 +13,7 @@ struct Model {
   nn::Backend backend;
 };
 
-class ClonedPolicy final : public Policy {
+class ClonedPolicy final : public LivePolicy {
  public:
   ClonedPolicy(Model model, const PolicyOptions& options)
       : model_(std::move(model)), options_(options) {}
@@ -46,13 +46,13 @@ class Cloner final : public Agent {
   Cloner(const Spaces& spaces, const Config& config, const nn::Backend& backend)
       : model_{.network =
                    Network(spaces, config, nn::Initializer(derive(config.seed, Purpose::kWeights))),
-               .scale = nn::ObservationScale(spaces.observation, config.symlog_obs.value_or(false),
+               .scale = nn::ObservationScale(spaces.observation, config.scaling(),
                                              config.standardize_obs),
                .backend = backend},
         learner_(model_.network, config),
         updater_(backend, config) {}
 
-  std::unique_ptr<Policy> policy(const PolicyOptions& options) const override {
+  std::unique_ptr<LivePolicy> policy(const PolicyOptions& options) const override {
     const nn::DeviceScope scope(*model_.backend.device);
     return std::make_unique<ClonedPolicy>(model_, options);
   }

@@ -10,9 +10,9 @@
 namespace reverie {
 
 /// Acts in several environments at once, and remembers what it has seen in each.
-class Policy {
+class LivePolicy {
  public:
-  virtual ~Policy() = default;
+  virtual ~LivePolicy() = default;
 
   /// Every array has one row for an environment. `first` marks those that were just reset.
   virtual Arrays act(const Arrays& observation, const Array& first) = 0;
@@ -49,7 +49,7 @@ class Agent {
   virtual ~Agent() = default;
 
   /// The policy follows the agent's weights as they change.
-  virtual std::unique_ptr<Policy> policy(const PolicyOptions& options) const = 0;
+  virtual std::unique_ptr<LivePolicy> policy(const PolicyOptions& options) const = 0;
 
   /// Shows the agent typical steps, once, before its first update.
   virtual void calibrate(const Typical& typical) = 0;

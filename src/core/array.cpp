@@ -34,6 +34,8 @@ int64_t element_count(const Shape& shape) {
 Array::Array(DType dtype, Shape shape)
     : dtype_(dtype), shape_(std::move(shape)), bytes_(element_count(shape_) * size_of(dtype)) {}
 
+int64_t Array::size() const { return static_cast<int64_t>(bytes_.size() / size_of(dtype_)); }
+
 Array Array::floats(const std::vector<double>& values) {
   Array array(DType::kFloat32, {std::ssize(values)});
   std::ranges::copy(values, array.values<float>().begin());
@@ -60,6 +62,26 @@ void Array::reshape(Shape shape) {
 Shape stacked(int64_t rows, Shape shape) {
   shape.insert(shape.begin(), rows);
   return shape;
+}
+
+Array transposed(const Array& array, const Shape& axes) {
+  Shape shape;
+  Shape strides;
+  for (const int64_t axis : axes) {
+    shape.push_back(array.shape().at(axis));
+    strides.push_back(element_count({array.shape().begin() + axis + 1, array.shape().end()}));
+  }
+  Array result(array.dtype(), shape);
+  with_values(result, [&]<class T>(std::span<T> to) {
+    const std::span<const T> from = array.values<T>();
+    for (int64_t i = 0; i < std::ssize(to); ++i) {
+      int64_t place = 0;
+      for (int64_t axis = std::ssize(shape) - 1, rest = i; axis >= 0; rest /= shape[axis--])
+        place += rest % shape[axis] * strides[axis];
+      to[i] = from[place];
+    }
+  });
+  return result;
 }
 
 void put_row(Arrays& batch, int64_t index, const Arrays& item) {

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <span>
 
+#include "core/array.h"
+
 namespace reverie {
 
 /// CRC-32, going on from the checksum of what came `before`.
@@ -12,6 +14,14 @@ inline int64_t checksum(std::span<const std::byte> bytes, int64_t before = 0) {
   if (bytes.empty()) return before;
   return static_cast<int64_t>(
       crc32_z(before, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+/// Of the names and the values, so that it holds however a file arranges them.
+inline int64_t checksum_of(const Arrays& arrays) {
+  int64_t sum = 0;
+  for (const auto& [name, array] : arrays)
+    sum = checksum(array.bytes(), checksum(std::as_bytes(std::span(name)), sum));
+  return sum;
 }
 
 }  // namespace reverie

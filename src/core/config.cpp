@@ -43,6 +43,10 @@ Config Config::defaults() const {
   return usual;
 }
 
+Scaling Config::scaling() const {
+  return {.symlog = clones() ? symlog_obs.value_or(false) : symlog_obs, .pixel_range = pixel_range};
+}
+
 ModelSize Config::sizes() const {
   for (const auto& [name, size] : kSizes) {
     if (name != model_size) continue;
@@ -51,7 +55,8 @@ ModelSize Config::sizes() const {
             .layers = model.layers.value_or(size.layers),
             .conv_multiplier = model.conv_multiplier.value_or(size.conv_multiplier),
             .categoricals = model.categoricals.value_or(size.categoricals),
-            .classes = model.classes.value_or(size.classes)};
+            .classes = model.classes.value_or(size.classes),
+            .bounds_actions = bound_dynamics_actions};
   }
   throw std::invalid_argument("there is no model size " + model_size);
 }

@@ -2,22 +2,25 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "core/scaling.h"
 #include "core/schedule.h"
 
 namespace reverie {
 
-/// The dimensions of a model, with the paper's letters.
+/// The form of a model. Its dimensions have the paper's letters.
 struct ModelSize {
-  int64_t recurrent_units;  // D
-  int64_t dense_units;      // U
-  int64_t layers;           // L
-  int64_t conv_multiplier;  // m
-  int64_t categoricals;     // K
-  int64_t classes;          // C
+  int64_t recurrent_units;     // D
+  int64_t dense_units;         // U
+  int64_t layers;              // L
+  int64_t conv_multiplier;     // m
+  int64_t categoricals;        // K
+  int64_t classes;             // C
+  bool bounds_actions = true;  // Before the dynamics see them.
 
   int64_t latent_width() const { return categoricals * classes; }
   int64_t feature_width() const { return recurrent_units + latent_width(); }
@@ -83,9 +86,12 @@ struct CloningConfig {
 /// An environment's arguments by name, each as one line of YAML.
 using EnvConfig = std::map<std::string, std::string>;
 
+struct GivenEnv;
+
 /// Everything that decides a run. settings.cpp gives each member its name, range and help.
 struct Config {
   std::string env;
+  std::shared_ptr<const GivenEnv> given_env;  // No setting, and so never stored.
   EnvConfig env_config;
   std::map<std::string, std::string> obs_keys;
   std::optional<std::pair<double, double>> action_bounds;
@@ -107,6 +113,8 @@ struct Config {
   ModelOverrides model;
   std::optional<bool> symlog_obs;
   bool standardize_obs = false;
+  std::optional<std::pair<double, double>> pixel_range;
+  bool bound_dynamics_actions = true;
 
   int64_t batch_size = 16;
   int64_t batch_length = 64;
@@ -152,6 +160,9 @@ struct Config {
   std::string kernels = "fused";
 
   ModelSize sizes() const;
+  Scaling scaling() const;
+  /// Whether the environment is an object in the caller's program. `env` is then a label: "<Arm>".
+  bool env_is_given() const { return env.starts_with('<'); }
   bool clones() const { return algorithm != "dreamer"; }
   /// Whether training plays no environment. Evaluation still may.
   bool is_offline() const { return clones() || (env.empty() && !data.paths.empty()); }

@@ -7,14 +7,16 @@
 #include <string_view>
 #include <vector>
 
+#include "reverie/error.h"
+
 namespace reverie {
 
-/// A wrong argument, setting or input file. Any other exception is a failure while running.
-class InputError : public std::runtime_error {
+/// A BadInput whose message is formatted.
+class InputError : public BadInput {
  public:
   template <class... Args>
   explicit InputError(fmt::format_string<Args...> format, Args&&... args)
-      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+      : BadInput(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
 /// Something that a later release stored.

@@ -5,19 +5,6 @@
 
 namespace reverie {
 
-using Scalars = std::map<std::string, double>;
-
-/// What an environment answers to an action.
-struct Step {
-  Arrays observation;
-  double reward = 0;
-  bool terminated = false;  // The task ended, so nothing follows this observation.
-  bool truncated = false;   // The episode was cut off, so values go on past it.
-  Scalars info;             // At an episode's end: what the environment reported during it.
-
-  bool ends_episode() const { return terminated || truncated; }
-};
-
 /// Experience in `steps` × `rows` slots, time-major along the first axis of each array.
 /// An episode of n actions fills n + 1 slots.
 struct Batch {

@@ -12,6 +12,7 @@ Layout layout_of(const Space& space) {
     Leaf leaf =
         field.is_discrete() ? Leaf::discrete(field.classes) : Leaf::box(field.dtype, field.shape);
     leaf.reading = field.is_discrete() ? "one-hot" : field.is_image() ? "image" : "vector";
+    if (field.is_mask()) leaf.reading = "mask";
     if (!field.low.empty()) {
       leaf.low.assign(field.low.begin(), field.low.end());
       leaf.high.assign(field.high.begin(), field.high.end());
@@ -37,9 +38,32 @@ Layout layout_from(const Json& json) {
                    .low = bounds_from(leaf.at("low"), -HUGE_VAL),
                    .high = bounds_from(leaf.at("high"), HUGE_VAL),
                    .reading = leaf.value("reading", ""),
-                   .order = leaf.value("order", Shape())};
+                   .order = leaf.value("order", Shape()),
+                   .parts = leaf.value("parts", std::vector<std::string>()),
+                   .numpy_type = leaf.value("numpy_type", "")};
   }
   return layout;
+}
+
+Json layout_to_json(const Layout& layout) {
+  Json json = Json::object();
+  for (const auto& [key, leaf] : layout) {
+    json[key] = {{"kind", leaf.kind},
+                 {"dtype", name_of(leaf.dtype)},
+                 {"shape", leaf.shape},
+                 {"low", leaf.low},
+                 {"high", leaf.high},
+                 {"reading", leaf.reading},
+                 {"order", leaf.order},
+                 {"parts", leaf.parts},
+                 {"numpy_type", leaf.numpy_type}};
+    // An observation's bounds matter only if its elements share them, and a large image's are long.
+    if (leaf.kind == Leaf::Kind::kBox && !leaf.reading.empty() &&
+        leaf.low.size() + leaf.high.size() > 2) {
+      json[key]["low"] = json[key]["high"] = Json::array({nullptr});
+    }
+  }
+  return json;
 }
 
 }  // namespace
@@ -61,7 +85,14 @@ Leaf Leaf::discrete(int64_t classes, int64_t start) {
 }
 
 Layouts layouts_of(const Spaces& spaces) {
-  return {.observation = layout_of(spaces.observation), .action = layout_of(spaces.action)};
+  Layouts layouts{.observation = layout_of(spaces.observation), .action = layout_of(spaces.action)};
+  for (auto& [key, leaf] : layouts.action) leaf.reading.clear();
+  return layouts;
+}
+
+void to_json(Json& json, const Layouts& layouts) {
+  json = {{"observation", layout_to_json(layouts.observation)},
+          {"action", layout_to_json(layouts.action)}};
 }
 
 void from_json(const Json& json, Layouts& layouts) {

@@ -18,6 +18,9 @@ struct Leaf {
   std::vector<double> high;
   std::string reading;  // Of an observation: one-hot, or a value of `obs_keys`.
   Shape order;          // Of a mask: the place here of each of the agent's entries.
+  std::vector<std::string>
+      parts;               // Of a mask that is a Dict or a Tuple: their paths in it, in order.
+  std::string numpy_type;  // Gymnasium's own, which `dtype` may be wider than; empty if unknown.
 
   static Leaf box(DType dtype, Shape shape);
   static Leaf discrete(int64_t classes, int64_t start = 0);
@@ -37,6 +40,7 @@ struct Layouts {
 /// For fields that are Gymnasium's values as they stand.
 Layouts layouts_of(const Spaces& spaces);
 
+void to_json(Json& json, const Layouts& layouts);
 void from_json(const Json& json, Layouts& layouts);
 
 }  // namespace reverie

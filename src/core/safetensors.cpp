@@ -40,7 +40,7 @@ Array read_array(const std::string& name, const Json& entry, std::string_view da
 }
 
 /// Calls `use` with the file's bytes, in pieces, so that no array is copied.
-void with_pieces(const Arrays& arrays, const auto& use) {
+void with_pieces(const Arrays& arrays, const Metadata& metadata, const auto& use) {
   // Wide types go first, so that every array is aligned.
   std::vector<const Arrays::value_type*> order;
   for (const auto& entry : arrays) order.push_back(&entry);
@@ -48,6 +48,7 @@ void with_pieces(const Arrays& arrays, const auto& use) {
                            [](auto* e) { return size_of(e->second.dtype()); });
 
   Json header = {{kMetadata, {{"format_version", "1"}}}};
+  for (const auto& [name, text] : metadata) header[kMetadata][name] = text;
   size_t size = 0;
   for (const auto* entry : order) {
     const auto& [name, array] = *entry;
@@ -66,11 +67,27 @@ void with_pieces(const Arrays& arrays, const auto& use) {
   use(pieces);
 }
 
+Arrays decode(std::string_view file, Metadata& metadata) {
+  uint64_t length = 0;
+  if (file.size() >= sizeof(length)) std::memcpy(&length, file.data(), sizeof(length));
+  if (length == 0 || length > file.size() - sizeof(length)) throw InputError("it has no header");
+  const Json header = Json::parse(file.substr(sizeof(length), length));
+  Arrays arrays;
+  for (const auto& [name, entry] : header.items()) {
+    if (name == kMetadata) {
+      entry.get_to(metadata);
+    } else {
+      arrays[name] = read_array(name, entry, file.substr(sizeof(length) + length));
+    }
+  }
+  return arrays;
+}
+
 }  // namespace
 
-std::string encode_safetensors(const Arrays& arrays) {
+std::string encode_safetensors(const Arrays& arrays, const Metadata& metadata) {
   std::string file;
-  with_pieces(arrays, [&](const auto& pieces) {
+  with_pieces(arrays, metadata, [&](const auto& pieces) {
     for (const auto piece : pieces)
       file.append(reinterpret_cast<const char*>(piece.data()), piece.size());
   });
@@ -78,27 +95,23 @@ std::string encode_safetensors(const Arrays& arrays) {
 }
 
 Arrays decode_safetensors(std::string_view file) {
-  uint64_t length = 0;
-  if (file.size() >= sizeof(length)) std::memcpy(&length, file.data(), sizeof(length));
-  if (length == 0 || length > file.size() - sizeof(length)) throw InputError("it has no header");
-  const Json header = Json::parse(file.substr(sizeof(length), length));
-  Arrays arrays;
-  for (const auto& [name, entry] : header.items()) {
-    if (name != kMetadata) {
-      arrays[name] = read_array(name, entry, file.substr(sizeof(length) + length));
-    }
-  }
-  return arrays;
+  Metadata unused;
+  return decode(file, unused);
 }
 
 void write_safetensors(const Path& path, const Arrays& arrays) {
-  with_pieces(arrays, [&](const auto& pieces) { write_file(path, pieces); });
+  with_pieces(arrays, {}, [&](const auto& pieces) { write_file(path, pieces); });
 }
 
 Arrays read_safetensors(const Path& path) {
+  Metadata unused;
+  return read_safetensors(path, unused);
+}
+
+Arrays read_safetensors(const Path& path, Metadata& metadata) {
   const std::string file = read_file(path, static_cast<size_t>(memory_bytes()));
   try {
-    return decode_safetensors(file);
+    return decode(file, metadata);
   } catch (const InputError& error) {
     throw InputError("{} is damaged: {}", path.string(), error.what());
   } catch (const Json::exception&) {

@@ -14,7 +14,7 @@ struct Scope {
 const std::vector<Scope> kScopes = {
     {"Dreamer; cloning has lr, fcnet_hiddens and train_batch_size_per_learner",
      [](const Config& c) { return !c.clones(); },
-     {"model", "batch_", "horizon_H", "gae_lambda", "entropy_scale", "return_", "soft_",
+     {"model", "bound_", "batch_", "horizon_H", "gae_lambda", "entropy_scale", "return_", "soft_",
       "train_actor", "train_critic", "world_model_", "actor_", "critic_", "report_"}},
     {"algorithm=bc or marwil; Dreamer has world_model_lr, actor_lr, critic_lr, model_size and "
      "batch_size_B",
@@ -37,6 +37,10 @@ const std::vector<Scope> kScopes = {
     {"runs with an environment",
      [](const Config& c) { return !c.env.empty() || c.data.paths.empty(); },
      {"env_config", "evaluation_duration", "stop.eval_return"}},
+    {"an environment that is given by name, and played in worker processes",
+     [](const Config& c) { return !c.env_is_given(); },
+     {"python", "num_env_runners", "evaluation_num_env_runners", "max_env_restarts",
+      "env_timeout_"}},
     {"a GPU", [](const Config& c) { return c.device != "cpu"; }, {"cuda_graphs"}},
 };
 

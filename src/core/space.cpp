@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <charconv>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <optional>
 
@@ -74,6 +75,8 @@ Space space_from_json(const Json& json) {
 
 Field Field::discrete(int64_t classes) { return {.dtype = DType::kInt64, .classes = classes}; }
 
+int64_t Field::width() const { return is_discrete() ? classes : element_count(shape); }
+
 Field Field::vector(int64_t length) { return {.shape = {length}}; }
 
 Field Field::bounded(std::vector<float> low, std::vector<float> high) {
@@ -89,8 +92,8 @@ Spaces Spaces::of(Field observation, Field action) {
           .action = {{kAction, std::move(action)}}};
 }
 
-Spaces Spaces::parse(std::string_view observation, std::string_view action) {
-  return of(parse_observation(observation), parse_action(action));
+Spaces parse_spaces(std::string_view observation, std::string_view action) {
+  return Spaces::of(parse_observation(observation), parse_action(action));
 }
 
 Arrays allocate(const Space& space, int64_t rows) {
@@ -105,6 +108,18 @@ size_t byte_size(const Space& space) {
   size_t total = 0;
   for (const auto& [key, field] : space) total += element_count(field.shape) * size_of(field.dtype);
   return total;
+}
+
+std::string fault_in(const Array& values, const Field& field) {
+  const auto is_finite = [](float x) { return std::isfinite(x); };
+  if (field.dtype == DType::kFloat32 && !std::ranges::all_of(values.values<float>(), is_finite))
+    return "holds NaN or infinity";
+  if (!field.is_discrete()) return "";
+  for (const int64_t x : values.values<int64_t>()) {
+    if (x < 0 || x >= field.classes)
+      return fmt::format("holds {}, but its classes are 0 to {}", x, field.classes - 1);
+  }
+  return "";
 }
 
 std::string describe(const Field& field) {

@@ -11,6 +11,7 @@ set(data_sources
     cells/numbers.cpp
     cells/packed.cpp
     cells/pickle.cpp
+    cells/pickle_machine.cpp
     formats/csv.cpp
     formats/formats.cpp
     formats/json_lines.cpp
@@ -38,7 +39,7 @@ target_link_libraries(reverie_data PUBLIC reverie_base Threads::Threads
                                    PRIVATE Lz4 TurboJpeg Zip)
 
 if(REVERIE_ARROW)
-  find_package(Parquet REQUIRED)
+  include(Arrow)
   target_sources(reverie_data PRIVATE formats/arrow_column.cpp formats/arrow_file.cpp
                                       formats/arrow_tables.cpp formats/rllib_writer.cpp)
   target_link_libraries(reverie_data PRIVATE Parquet::parquet_shared)

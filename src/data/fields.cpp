@@ -108,16 +108,23 @@ Array rearranged(Array array, const Shape& order, const Shape& shape) {
 Space space_of(const Layout& layout) {
   Space space;
   for (const auto& [key, leaf] : layout) {
-    if (!is_one_hot(leaf)) space[key] = field_of(leaf);
-    for (int64_t i = 0; is_one_hot(leaf) && i < element_count(leaf.shape); ++i) {
-      space[element_key(key, leaf, i)] =
-          Field::discrete(std::llround(leaf.most(i) - leaf.least(i)) + 1);
-    }
+    for (const FieldSource& source : fields_of(key, leaf)) space[source.key] = source.field;
   }
   return space;
 }
 
 }  // namespace
+
+std::vector<FieldSource> fields_of(const std::string& key, const Leaf& leaf) {
+  if (!is_one_hot(leaf)) return {{.key = key, .field = field_of(leaf), .order = order_of(leaf)}};
+  std::vector<FieldSource> fields(element_count(leaf.shape));
+  for (int64_t i = 0; i < std::ssize(fields); ++i) {
+    fields[i] = {.key = element_key(key, leaf, i),
+                 .field = Field::discrete(std::llround(leaf.most(i) - leaf.least(i)) + 1),
+                 .order = {i}};
+  }
+  return fields;
+}
 
 Spaces spaces_of(const Layouts& layouts) {
   Spaces spaces{.observation = space_of(layouts.observation), .action = space_of(layouts.action)};

@@ -3,12 +3,21 @@
 #include "core/layout.h"
 
 /// Between values as Gymnasium has them and an agent's fields. For an environment's own steps,
-/// worker/reverie_spaces.py does the same. All arrays here have a first axis of rows.
+/// _worker/spaces.py does the same. All arrays here have a first axis of rows.
 namespace reverie::data {
 
 /// Throws InputError for a reading that does not suit its leaf.
 Spaces spaces_of(const Layouts& layouts);
 Layouts without_ignored(Layouts layouts);
+
+/// One of the fields that a leaf is read as.
+struct FieldSource {
+  std::string key;
+  Field field;
+  Shape order;  // Where in the leaf each of the field's elements lies; empty if they lie in order.
+};
+
+std::vector<FieldSource> fields_of(const std::string& key, const Leaf& leaf);
 
 Arrays to_fields(const Layout& layout, const Arrays& values);
 Arrays from_fields(const Layout& layout, const Arrays& fields);

@@ -52,7 +52,7 @@ void bound(Leaf& action, const Extent& seen, bool normalized, const Config& conf
   }
 }
 
-/// As worker/reverie_spaces.py chooses for an environment.
+/// As _worker/spaces.py chooses for an environment.
 std::string usual_reading(const std::string& key, const Leaf& leaf) {
   if (key == "action_mask" || key.ends_with("/action_mask")) return "mask";
   if (leaf.kind == Leaf::Kind::kDiscrete) return "one-hot";

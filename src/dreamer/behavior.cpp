@@ -22,8 +22,7 @@ Trajectory imagine(const Networks& networks, const State& start, const DreamNois
   for (int64_t t = 0; t < noise.latents.size(0); ++t) {
     const State seen = states[t].detach();
     choices.push_back(actor.sample(seen, noise.actions[t], world.predict_mask(seen, actor.layout)));
-    states.push_back(
-        world.dynamics.imagine(states[t], within_bounds(choices[t].action), noise.latents[t]));
+    states.push_back(world.dynamics.imagine(states[t], choices[t].action, noise.latents[t]));
   }
   return {.states = states, .choices = stack(choices)};
 }

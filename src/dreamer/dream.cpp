@@ -98,7 +98,7 @@ Arrays dream_with_burn_in(const Networks& networks, const Translator& translator
   std::vector<State> states = {start};
   std::vector<Tensor> actions = {start_action};
   for (int64_t j = 0; j < horizon; ++j) {
-    states.push_back(world.dynamics.imagine(states[j], within_bounds(actions[j]), latent_noise[j]));
+    states.push_back(world.dynamics.imagine(states[j], actions[j], latent_noise[j]));
     actions.push_back(choose(states.back(), j));
   }
 

@@ -17,7 +17,7 @@ class Dreamer final : public Agent {
         learner_(networks_, config),
         updater_(backend, config) {}
 
-  std::unique_ptr<Policy> policy(const PolicyOptions& options) const override {
+  std::unique_ptr<LivePolicy> policy(const PolicyOptions& options) const override {
     const nn::DeviceScope scope(*backend_.device);
     return std::make_unique<DreamerPolicy>(networks_, translator_, backend_, options);
   }

@@ -17,6 +17,7 @@ State restart(const State& state, const State& start, const Tensor& first) {
 Dynamics::Dynamics(int64_t embedding_width, int64_t action_width, const ModelSize& size,
                    nn::Initializer& init)
     : latent_shape({size.categoricals, size.classes}),
+      bounds_actions(size.bounds_actions),
       initial_h(init.constant({size.recurrent_units}, 0)),
       input(size.latent_width() + action_width, size.dense_units, init),
       gru(size.dense_units, size.recurrent_units, init),
@@ -32,6 +33,10 @@ State Dynamics::start() const {
   return {.h = h, .z = nn::mode(prior_logits(h))};
 }
 
+Tensor Dynamics::within_bounds(const Tensor& action) const {
+  return bounds_actions ? action / action.detach().abs().clamp_min(1) : action;
+}
+
 Tensor Dynamics::advance(const State& state, const Tensor& action) const {
   return gru(state.h, input({state.z, action}));
 }
@@ -40,7 +45,7 @@ State Dynamics::observe(const std::optional<State>& state, const Evidence& evide
                         const Tensor& uniform) const {
   const int64_t steps = evidence.first.size(0);
   const Tensor first = evidence.first.unsqueeze(-1);
-  const Tensor actions = evidence.previous_actions.masked_fill(first, 0);
+  const Tensor actions = within_bounds(evidence.previous_actions).masked_fill(first, 0);
   const auto embeddings = posterior.mlp.blocks[0].premultiply(evidence.embeddings, steps);
   const State fresh = start();
 
@@ -55,7 +60,7 @@ State Dynamics::observe(const std::optional<State>& state, const Evidence& evide
 }
 
 State Dynamics::imagine(const State& state, const Tensor& action, const Tensor& uniform) const {
-  const Tensor h = advance(state, action);
+  const Tensor h = advance(state, within_bounds(action));
   const nn::OneHot z = nn::sample(prior_logits(h), uniform);
   // Probabilities are most of a dream's memory, and only a gradient needs them.
   return {.h = h, .z = z.probs.requires_grad() ? z : z.detach()};

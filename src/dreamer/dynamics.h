@@ -39,13 +39,16 @@ struct Dynamics {
   }
 
   Shape latent_shape;  // [K, C]
-  Tensor initial_h;    // Before its tanh.
+  bool bounds_actions;
+  Tensor initial_h;  // Before its tanh.
   nn::Block input;
   nn::Gru gru;
   nn::Head prior;
   nn::Head posterior;
 
  private:
+  /// An action beyond ±1 is scaled back, and keeps a gradient.
+  Tensor within_bounds(const Tensor& action) const;
   Tensor advance(const State& state, const Tensor& action) const;
 };
 

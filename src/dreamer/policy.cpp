@@ -20,7 +20,7 @@ Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
   const Observations seen = translator_.scale().to_model(observation);
   // A policy that joins an episode under way starts afresh, as a replayed row does.
   const Evidence evidence{.embeddings = world.encoder(seen),
-                          .previous_actions = within_bounds(action_).unsqueeze(0),
+                          .previous_actions = action_.unsqueeze(0),
                           .first = state_
                                        ? nn::to_tensor(first).unsqueeze(0)
                                        : at::full({1, rows}, true, nn::floats().dtype(at::kBool))};

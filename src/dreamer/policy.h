@@ -6,7 +6,7 @@
 namespace reverie::dreamer {
 
 /// Tracks each environment with the posterior, and asks the actor.
-class DreamerPolicy final : public Policy {
+class DreamerPolicy final : public LivePolicy {
  public:
   DreamerPolicy(Networks networks, Translator translator, nn::Backend backend,
                 const PolicyOptions& options);

@@ -33,11 +33,6 @@ inline State cat(std::span<const State> states) {
   return {.h = at::cat(h), .z = nn::cat(z)};
 }
 
-/// An action as the dynamics take it: one beyond ±1 is scaled back, and keeps a gradient.
-inline Tensor within_bounds(const Tensor& action) {
-  return action / action.detach().abs().clamp_min(1);
-}
-
 /// The MLP of every head that reads a state's features.
 inline nn::MlpShape feature_mlp(const ModelSize& size) {
   return {.inputs = size.feature_width(), .units = size.dense_units, .layers = size.layers};

@@ -3,7 +3,7 @@
 namespace reverie::dreamer {
 
 Translator::Translator(const Spaces& spaces, const Config& config)
-    : scale_(spaces.observation, config.symlog_obs, config.standardize_obs),
+    : scale_(spaces.observation, config.scaling(), config.standardize_obs),
       actions_(spaces.action),
       categoricals_(config.sizes().categoricals) {}
 
@@ -11,8 +11,7 @@ Sequences Translator::sequences(const Batch& batch) const {
   const Tensor first = nn::to_tensor(batch.first).view({batch.steps, batch.rows});
   first[0].fill_(true);
   return {.observations = scale_.to_model(batch.observation),
-          .actions =
-              within_bounds(actions_.to_vector(batch.action)).view({batch.steps, batch.rows, -1}),
+          .actions = actions_.to_vector(batch.action).view({batch.steps, batch.rows, -1}),
           .rewards = nn::to_tensor(batch.reward),
           .continues = nn::to_tensor(batch.terminal).logical_not().to(at::kFloat),
           .first = first};

@@ -10,7 +10,7 @@ namespace reverie::dreamer {
 /// Replayed experience as the networks take it: T steps of B rows.
 struct Sequences {
   Observations observations;  // T·B rows.
-  Tensor actions;             // [T, B, A]: chosen after each observation; one-hot, or within ±1.
+  Tensor actions;             // [T, B, A]: chosen after each observation.
   Tensor rewards;             // [T·B]: received on arriving.
   Tensor continues;           // [T·B]: 0 where the environment terminated, else 1.
   Tensor first;               // [T, B] bool; true throughout step 0.

@@ -83,7 +83,7 @@ std::vector<std::string> built_in_envs() {
   return ids;
 }
 
-std::unique_ptr<Env> make_env(const std::string& id, const EnvConfig& arguments) {
+std::unique_ptr<BuiltInEnv> make_env(const std::string& id, const EnvConfig& arguments) {
   const auto* const entry = std::ranges::find(kEnvs, id, &Entry::id);
   if (entry == kEnvs.end()) throw InputError("unknown environment '{}'", excerpt(id));
   std::unique_ptr<BuiltInEnv> env = entry->make();

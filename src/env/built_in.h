@@ -1,9 +1,11 @@
 #pragma once
 
+#include "core/archive.h"
 #include "core/canvas.h"
+#include "core/config.h"
+#include "core/layout.h"
 #include "core/random.h"
 #include "core/setting.h"
-#include "env/env.h"
 
 namespace reverie {
 
@@ -15,9 +17,16 @@ class BuiltInEnv : public Env {
 
   Arrays reset(std::optional<uint64_t> seed) final;
   Step step(const Arrays& action) final;
-  void keep(const Archive& archive) final;
-  Layouts layouts() const final;
-  std::optional<int64_t> step_limit() const final { return time_limit_; }
+  void keep(const Archive& archive);
+
+  /// A picture of its state: uint8 [height, width, 3].
+  virtual Array render() const = 0;
+  virtual double frames_per_second() const = 0;
+  /// The mean return at which the task counts as solved, if that is known.
+  virtual std::optional<double> solved_return() const { return std::nullopt; }
+  /// The spaces as Gymnasium declares them.
+  Layouts layouts() const;
+  int64_t time_limit() const { return time_limit_; }
 
  protected:
   explicit BuiltInEnv(int64_t time_limit) : time_limit_(time_limit) {}
@@ -35,7 +44,6 @@ class BuiltInEnv : public Env {
   virtual Outcome advance(const Array& action, Rng& rng) = 0;
   virtual Array observe() const = 0;
 
-  int64_t time_limit() const { return time_limit_; }
   /// Steps since the reset, counting the one under way.
   int64_t elapsed() const { return elapsed_; }
 
@@ -44,6 +52,11 @@ class BuiltInEnv : public Env {
   int64_t time_limit_;
   int64_t elapsed_ = 0;
 };
+
+std::vector<std::string> built_in_envs();
+
+/// Throws InputError for an unknown id or a wrong argument.
+std::unique_ptr<BuiltInEnv> make_env(const std::string& id, const EnvConfig& arguments);
 
 std::unique_ptr<BuiltInEnv> make_cart_pole();
 std::unique_ptr<BuiltInEnv> make_pendulum();

@@ -14,9 +14,10 @@ namespace {
 
 class GymnasiumPool final : public EnvPool {
  public:
-  GymnasiumPool(Config config, PoolOptions options) try
+  GymnasiumPool(Config config, PoolOptions options, Connect connect) try
       : config_(std::move(config)),
         options_(std::move(options)),
+        connect_(std::move(connect)),
         workers_(std::min(options_.size, options_.workers > 0
                                              ? options_.workers
                                              : options_.cores.value_or(usable_cores()))),
@@ -70,7 +71,7 @@ class GymnasiumPool final : public EnvPool {
 
   void start_worker(size_t w) {
     workers_[w] = nullptr;  // The old one must let go of its simulator or robot first.
-    workers_[w] = std::make_unique<Worker>(config_, options_, share(w));
+    workers_[w] = std::make_unique<Worker>(config_, options_, share(w), connect_());
   }
 
   void finish_opening(size_t w) {
@@ -126,6 +127,7 @@ class GymnasiumPool final : public EnvPool {
 
   Config config_;
   PoolOptions options_;
+  Connect connect_;
   std::vector<std::unique_ptr<Worker>> workers_;
   EnvDescription description_;
   std::vector<uint64_t> seeds_;  // The latest of each environment.
@@ -136,7 +138,16 @@ class GymnasiumPool final : public EnvPool {
 }  // namespace
 
 std::unique_ptr<EnvPool> open_gymnasium(const Config& config, const PoolOptions& options) {
-  return std::make_unique<GymnasiumPool>(config, options);
+  return std::make_unique<GymnasiumPool>(config, options,
+                                         [=] { return start_python(config, options); });
+}
+
+std::shared_ptr<const GivenEnv> given_gymnasium(Connect connect) {
+  const auto open = [connect = std::move(connect)](const Config& config, PoolOptions options) {
+    options.workers = 1;
+    return std::make_unique<GymnasiumPool>(config, std::move(options), connect);
+  };
+  return std::make_shared<GivenEnv>(GivenEnv{open});
 }
 
 }  // namespace reverie

@@ -54,7 +54,18 @@ struct PoolOptions {
   std::function<bool()> cancelled = [] { return false; };
 };
 
-/// Whether the config's environment runs in this process.
+/// An environment that the caller's program makes, and that is played in its process.
+struct GivenEnv {
+  std::function<std::unique_ptr<EnvPool>(const Config&, const PoolOptions&)> open;
+};
+
+/// An environment by name, or a given one under its label. With no name, it is the run's own.
+struct EnvChoice {
+  std::optional<std::string> name;
+  std::shared_ptr<const GivenEnv> given;
+};
+
+/// Whether the config's environment is one of our own tasks, in C++.
 bool is_built_in(const Config& config);
 
 /// Throws InputError if the environment is unknown, or cannot be made or used.

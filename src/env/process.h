@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "env/channel.h"
+
 namespace reverie {
 
 /// The process died, or did not answer in time.
@@ -17,27 +19,19 @@ struct ProcessLost : std::runtime_error {
 /// A child process that exchanges messages over a socket, its descriptor 3. Each is an 8-byte
 /// length and that many bytes. What it prints goes to our standard error. It has its own process
 /// group, so that Ctrl-C reaches only us, and what it starts ends with it.
-class Process {
+class Process final : public Channel {
  public:
-  struct Patience {
-    double seconds;
-    const std::function<bool()>& cancelled;
-  };
-
   /// Throws std::system_error if the program cannot be started. `defaults` are NAME=value
   /// variables for those that are not set.
   Process(const std::vector<std::string>& command, const std::vector<std::string>& defaults);
   /// Asks the process to end, waits a little, and kills what is left of its group.
-  ~Process();
+  ~Process() override;
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
-  /// Both may throw ProcessLost or Cancelled.
-  void send(std::string_view message, const Patience& patience);
-  std::string receive(const Patience& patience);
-
-  /// Lets several processes wind down at the same time.
-  void hang_up() const;
+  void send(std::string_view message, const Patience& patience) override;
+  std::string receive(const Patience& patience) override;
+  void hang_up() const override;
 
  private:
   void transfer(char* data, size_t size, bool sending, const Patience& patience);

@@ -18,6 +18,7 @@
 
 #include "core/config_io.h"
 #include "core/errors.h"
+#include "core/installation.h"
 
 namespace reverie {
 namespace {
@@ -72,29 +73,33 @@ class Reader {
   size_t at_ = 0;
 };
 
-std::unique_ptr<Process> start_python(const std::string& python) try {
-  return std::make_unique<Process>(
-      std::vector<std::string>{python, "-u", "-c", std::string(kSources[0].text)},
-      std::vector<std::string>{"OMP_NUM_THREADS=1"});  // The workers share the cores already.
-} catch (const std::system_error& error) {
-  throw InputError("cannot start '{}' for the environment: {}; set python=PATH", python,
-                   error.code().message());
-}
-
 }  // namespace
 
-Worker::Worker(const Config& config, const PoolOptions& options, Slice share)
-    : config_(config),
-      options_(options),
-      share_(share),
-      process_(start_python(config.python.value_or("python3"))) {
+std::unique_ptr<Channel> start_python(const Config& config, const PoolOptions& options) {
+  const std::string python = config.python.value_or(default_python());
+  std::unique_ptr<Channel> process;
+  try {
+    process = std::make_unique<Process>(
+        std::vector<std::string>{python, "-u", "-c", std::string(kSources[0].text)},
+        std::vector<std::string>{"OMP_NUM_THREADS=1"});  // The workers share the cores already.
+  } catch (const std::system_error& error) {
+    throw InputError("cannot start '{}' for the environment: {}; set python=PATH", python,
+                     error.code().message());
+  }
   Json modules;
   for (const auto& [name, text] : std::span(kSources).subspan(1)) modules[name] = text;
+  process->send(modules.dump(), {.seconds = kOpeningPatience * config.env_timeout_seconds,
+                                 .cancelled = options.cancelled});
+  return process;
+}
+
+Worker::Worker(const Config& config, const PoolOptions& options, Slice share,
+               std::unique_ptr<Channel> channel)
+    : config_(config), options_(options), share_(share), channel_(std::move(channel)) {
   Json setup = config_to_json(config);
   setup["count"] = share.count;
   setup["renders"] = options.renders;
-  process_->send(modules.dump(), patience(kOpeningPatience));
-  process_->send("O" + setup.dump(), patience(kOpeningPatience));
+  channel_->send("O" + setup.dump(), patience(kOpeningPatience));
 }
 
 const EnvDescription& Worker::finish_opening() {
@@ -125,7 +130,7 @@ void Worker::start(const EnvPool::Resets& resets) {
     request.push_back(reset == resets.end() ? kSkip : seed ? kSeeded : kGo);
     request.append(reinterpret_cast<const char*>(&value), sizeof(value));
   }
-  process_->send(request, patience());
+  channel_->send(request, patience());
 }
 
 void Worker::finish(const EnvPool::Resets& resets, EnvPool::Values& observations) {
@@ -144,7 +149,7 @@ void Worker::start(const EnvPool::Values& actions) {
       request.append(reinterpret_cast<const char*>(array.bytes().data()), array.bytes().size());
     }
   }
-  process_->send(request, patience());
+  channel_->send(request, patience());
 }
 
 void Worker::finish(const EnvPool::Values& actions, std::map<int64_t, Step>& steps) {
@@ -161,20 +166,20 @@ void Worker::finish(const EnvPool::Values& actions, std::map<int64_t, Step>& ste
 }
 
 std::optional<Array> Worker::render() {
-  process_->send("V", patience());
+  channel_->send("V", patience());
   Reader reader(reply());
   Array picture(DType::kUint8, {reader.number<int64_t>(), reader.number<int64_t>(), 3});
   reader.fill(picture.bytes());
   return picture.size() > 0 ? std::optional(picture) : std::nullopt;
 }
 
-Process::Patience Worker::patience(double factor) const {
+Channel::Patience Worker::patience(double factor) const {
   return {.seconds = factor * static_cast<double>(share_.count) * config_.env_timeout_seconds,
           .cancelled = options_.cancelled};
 }
 
 std::string Worker::reply(double patience_factor) {
-  std::string message = process_->receive(patience(patience_factor));
+  std::string message = channel_->receive(patience(patience_factor));
   const char status = message.at(0);
   message.erase(0, 1);
   if (status == kWrongInput) throw InputError("{}", message);

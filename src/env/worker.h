@@ -6,14 +6,18 @@
 
 namespace reverie {
 
-/// A Python process that plays the environments [first, first + count) of a pool.
+/// Starts a Python process, and sends it the code that it needs. Throws InputError if it cannot.
+std::unique_ptr<Channel> start_python(const Config& config, const PoolOptions& options);
+
+/// The Python code that plays the environments [first, first + count) of a pool.
 ///
 /// Each request has two halves, so that all of a pool's workers can be busy at once. Either may
 /// throw ProcessLost; an environment that raises or returns a bad value throws runtime_error.
 class Worker {
  public:
-  /// Starts the process, which then makes its environments. The arguments must outlive it.
-  Worker(const Config& config, const PoolOptions& options, Slice share);
+  /// Has it start making its environments. The arguments must outlive it.
+  Worker(const Config& config, const PoolOptions& options, Slice share,
+         std::unique_ptr<Channel> channel);
   /// Throws InputError if they cannot be made.
   const EnvDescription& finish_opening();
 
@@ -26,17 +30,17 @@ class Worker {
   /// Of its first environment.
   std::optional<Array> render();
 
-  void hang_up() const { process_->hang_up(); }
+  void hang_up() const { channel_->hang_up(); }
 
  private:
-  Process::Patience patience(double factor = 1) const;
+  Channel::Patience patience(double factor = 1) const;
   std::string reply(double patience_factor = 1);
   int64_t end() const { return share_.first + share_.count; }
 
   const Config& config_;
   const PoolOptions& options_;
   Slice share_;
-  std::unique_ptr<Process> process_;
+  std::unique_ptr<Channel> channel_;
   EnvDescription description_;
 };
 

@@ -118,6 +118,28 @@ void multiply(const Product& product, size_t begin, size_t end) {
   }
 }
 
+void multiply_row(const float* x, In matrix, float* out) {
+  constexpr size_t kAtOnce = 8;  // Rows that are read side by side, for one pass over `out`.
+  std::fill_n(out, matrix.width, 0.0F);
+  for (size_t k = 0; k < matrix.count;) {
+    std::array<float, kAtOnce> factors{};
+    std::array<const float*, kAtOnce> rows{};
+    rows.fill(matrix[k]);
+    for (size_t found = 0; found < kAtOnce && k < matrix.count; ++k) {
+      if (x[k] == 0) continue;
+      factors[found] = x[k];
+      rows[found++] = matrix[k];
+    }
+    across(matrix.width, [&](auto at) HWY_ATTR {
+      Vec total = at.load(out);
+      HWY_UNROLL(8)
+      for (size_t i = 0; i < kAtOnce; ++i)
+        total = hn::MulAdd(all(factors[i]), at.load(rows[i]), total);
+      at.store(total, out);
+    });
+  }
+}
+
 }  // namespace
 }  // namespace reverie::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -126,6 +148,11 @@ HWY_AFTER_NAMESPACE();
 namespace reverie::kernels {
 
 HWY_EXPORT(multiply);
+HWY_EXPORT(multiply_row);
+
+void multiply_row(const float* x, In matrix, float* out) {
+  HWY_DYNAMIC_DISPATCH(multiply_row)(x, matrix, out);
+}
 
 void multiply(const Product& product, size_t begin, size_t end) {
   HWY_DYNAMIC_DISPATCH(multiply)(product, begin, end);

@@ -33,4 +33,7 @@ constexpr size_t kPanelWidth = 64;
 /// columns are shared among calls.
 void multiply(const Product& product, size_t begin, size_t end);
 
+/// out = x·matrix, for one row. It skips the matrix's rows where x is 0, as most of a latent is.
+void multiply_row(const float* x, In matrix, float* out);
+
 }  // namespace reverie::kernels

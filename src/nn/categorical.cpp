@@ -73,7 +73,7 @@ OneHot sample(const Tensor& logits, const Tensor& uniform) {
 }
 
 OneHot sample_among(const Tensor& allowed, const Tensor& logits, const Tensor& uniform) {
-  const Tensor even = allowed / allowed.sum(-1, /*keepdim=*/true);
+  const Tensor even = allowed.to(at::kFloat) / allowed.sum(-1, /*keepdim=*/true);
   const Tensor probs =
       (1 - kUnimix) * logits.masked_fill(~allowed, -INFINITY).softmax(-1) + kUnimix * even;
   // Against the sum as it was rounded, so that a draw never passes the last allowed class.

@@ -2,8 +2,11 @@
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
+#include <c10/core/InferenceMode.h>
+#include <caffe2/core/common.h>
 #include <dlfcn.h>
 #include <omp.h>
+#include <torch/version.h>
 
 #include "core/stopwatch.h"
 #include "nn/arena.h"
@@ -31,6 +34,26 @@ KernelScope::~KernelScope() { select(outer_); }
 
 Kernels current_kernels() { return current; }
 
+struct GuestScope::Modes {
+  c10::InferenceMode inference{false};  // Also turns gradients on.
+  c10::impl::ExcludeDispatchKeyGuard autocast{c10::autocast_dispatch_keyset};
+};
+
+GuestScope::GuestScope(std::optional<int64_t> threads)
+    : modes_(std::make_unique<Modes>()), threads_(at::get_num_threads()) {
+  // Setting the number empties libtorch's caches, even if it stays the same.
+  if (threads && *threads != threads_) set_threads(*threads);
+}
+
+GuestScope::~GuestScope() {
+  if (at::get_num_threads() != threads_) set_threads(threads_);
+}
+
+std::string loaded_libtorch() {
+  const auto& options = caffe2::GetBuildOptions();
+  return options.contains("TORCH_VERSION") ? options.at("TORCH_VERSION") : TORCH_VERSION;
+}
+
 void set_threads(int64_t count) { at::set_num_threads(static_cast<int>(count)); }
 
 void work_alone() {
@@ -51,8 +74,8 @@ void let_idle_threads_spin(bool spin) {
 
 double measure_product_rate() {
   constexpr int64_t kSide = 512;
-  const Tensor x = at::full({kSide, kSide}, 1.0F);
-  const Tensor y = at::zeros({kSide, kSide});
+  const Tensor x = at::full({kSide, kSide}, 1, at::kFloat);
+  const Tensor y = at::zeros({kSide, kSide}, at::kFloat);
   double best = std::numeric_limits<double>::max();
   for (int trial = 0; trial < 5; ++trial) {
     const Stopwatch clock;

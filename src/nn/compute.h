@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "team/team.h"
@@ -33,6 +35,24 @@ class KernelScope {
 
 /// Plain outside any scope.
 Kernels current_kernels();
+
+/// For a call from a program that may use libtorch itself. While this lives, that program's modes
+/// (no gradients, inference, autocast) are off; afterwards its number of threads comes back.
+class GuestScope {
+ public:
+  explicit GuestScope(std::optional<int64_t> threads = std::nullopt);
+  ~GuestScope();
+  GuestScope(const GuestScope&) = delete;
+  GuestScope& operator=(const GuestScope&) = delete;
+
+ private:
+  struct Modes;
+  std::unique_ptr<Modes> modes_;
+  int64_t threads_;
+};
+
+/// The version of the libtorch in this process, such as "2.13.0".
+std::string loaded_libtorch();
 
 void set_threads(int64_t count);
 /// Keeps the calling thread's operations on that thread, whatever other threads do.

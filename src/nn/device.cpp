@@ -21,7 +21,7 @@ void Device::average(const Tensor& x) const {
 }
 
 Tensor Device::gather(const Tensor& x) const {
-  Tensor all = at::empty(stacked(team_.size(), x.sizes().vec()));
+  Tensor all = at::empty(stacked(team_.size(), x.sizes().vec()), at::kFloat);
   auto* next = static_cast<char*>(all.data_ptr());
   const std::string own(static_cast<const char*>(x.const_data_ptr()), x.nbytes());
   for (const std::string& part : team_.gather(own)) {

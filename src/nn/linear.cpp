@@ -58,7 +58,7 @@ class Repeats {
   /// Adds one use's share of the weight's gradient. Short uses wait to form one tall product.
   void add(const Term& term, const Tensor& dy) {
     constexpr int64_t kTallEnough = 128;
-    if (!gradient_.defined()) gradient_ = at::zeros(weight_.sizes());
+    if (!gradient_.defined()) gradient_ = at::zeros(weight_.sizes(), at::kFloat);
     if (dy.size(0) >= kTallEnough) return term.add_weight_gradient(dy, gradient_);
     Waiting& waiting = waiting_[{term.first_row, term.width}];
     waiting.x.push_back(term.x);
@@ -127,13 +127,13 @@ struct LinearBackward {
       for (const Term& term : terms) repeats->add(term, dy);
       return {};
     }
-    Tensor dweight = at::zeros(weight.sizes());
+    Tensor dweight = at::zeros(weight.sizes(), at::kFloat);
     for (const Term& term : terms) term.add_weight_gradient(dy, dweight);
     return dweight;
   }
 
   Tensor input_gradient(const Term& term, const Tensor& dy) const {
-    const Tensor dx = at::empty({dy.size(0), term.width});
+    const Tensor dx = at::empty({dy.size(0), term.width}, at::kFloat);
     multiply(dy, repeats ? repeats->transposed(term) : term.rows_of(weight).t(), dx);
     return term.is_one_hot() ? dx.view({dy.size(0), term.x.size(1), -1}) : dx;
   }
@@ -162,7 +162,7 @@ Tensor fused_linear(const Inputs& inputs, const Weight& weight, const Tensor& bi
     }
   }
 
-  const Tensor y = at::empty({backward.terms.at(0).x.size(0), weight.value.size(1)});
+  const Tensor y = at::empty({backward.terms.at(0).x.size(0), weight.value.size(1)}, at::kFloat);
   bool started = false;
   for (const Tensor& addend : addends) {
     std::exchange(started, true) ? y.add_(data_of(addend)) : y.copy_(data_of(addend));

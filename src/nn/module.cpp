@@ -28,11 +28,11 @@ Tensor Initializer::uniform(at::IntArrayRef shape, int64_t fan_in) {
 
 Tensor Initializer::draw(at::IntArrayRef shape) {
   const Array values = uniform_noise(derive(seed_, drawn_++), 1, 1, c10::multiply_integers(shape));
-  return at::empty(shape, at::device(device_)).copy_(to_tensor(values).view(shape));
+  return at::empty(shape, floats().device(device_)).copy_(to_tensor(values).view(shape));
 }
 
 Tensor Initializer::constant(at::IntArrayRef shape, float value) const {
-  const Tensor values = at::empty(shape, at::device(device_));
+  const Tensor values = at::empty(shape, floats().device(device_));
   if (!device_.is_meta()) values.fill_(value);
   return values.requires_grad_();
 }

@@ -10,12 +10,6 @@ bool is_measurement(const Field& field) {
   return !field.is_image() && field.dtype == DType::kFloat32;
 }
 
-/// The value that an image's black has, and the distance from there to white.
-std::pair<float, float> range_of(const Field& image) {
-  if (!image.low.empty()) return {image.low[0], image.high[0] - image.low[0]};
-  return {0, image.dtype == DType::kUint8 ? 255 : 1};
-}
-
 }  // namespace
 
 Observations Observations::first_rows(int64_t count) const {
@@ -39,18 +33,13 @@ std::vector<Field> image_fields(const Space& space) {
   return images;
 }
 
-ObservationScale::ObservationScale(Space space, std::optional<bool> symlog, bool standardize)
-    : space_(std::move(space)), symlog_(symlog) {
+ObservationScale::ObservationScale(Space space, Scaling scaling, bool standardize)
+    : space_(std::move(space)), scaling_(std::move(scaling)) {
   if (standardize &&
       std::ranges::any_of(space_, [](auto& entry) { return is_measurement(entry.second); })) {
     mean_ = at::zeros({vector_width(space_)}, floats());
     deviation_ = at::full({vector_width(space_)}, 1, floats());
   }
-}
-
-bool ObservationScale::squashes(const Field& field) const {
-  const bool has_range = field.is_image() && (field.dtype == DType::kUint8 || !field.low.empty());
-  return symlog_.value_or(!has_range);
 }
 
 Tensor ObservationScale::joined(const Arrays& observations) const {
@@ -83,20 +72,20 @@ void ObservationScale::calibrate(const Arrays& observations) {
 Observations ObservationScale::to_model(const Arrays& observations) const {
   Observations seen{.vector = joined(observations)};
   if (mean_.defined()) seen.vector = (seen.vector - mean_) / deviation_;
-  if (seen.vector.defined() && squashes({})) seen.vector = symlog(seen.vector);
+  if (seen.vector.defined() && scaling_.squashes({})) seen.vector = symlog(seen.vector);
   for (const auto& [key, field] : space_) {
     if (field.is_mask()) seen.mask = to_tensor(observations.at(key));
     if (!field.is_image()) continue;
-    const auto [black, range] = range_of(field);
+    const auto [black, range] = scaling_.range_of(field);
     const Tensor x = to_tensor(observations.at(key)).to(at::kFloat).sub_(black).div_(range);
-    seen.images.push_back(squashes(field) ? symlog(x) : x);
+    seen.images.push_back(scaling_.squashes(field) ? symlog(x) : x);
   }
   return seen;
 }
 
 NamedTensors ObservationScale::from_model(const Observations& decoded) const {
   Tensor vector = decoded.vector;
-  if (vector.defined() && squashes({})) vector = symexp(vector);
+  if (vector.defined() && scaling_.squashes({})) vector = symexp(vector);
   if (mean_.defined()) vector = vector * deviation_ + mean_;
 
   NamedTensors fields;
@@ -104,8 +93,8 @@ NamedTensors ObservationScale::from_model(const Observations& decoded) const {
   int64_t at = 0;
   for (const auto& [key, field] : space_) {
     if (field.is_image()) {
-      const auto [black, range] = range_of(field);
-      const Tensor x = (squashes(field) ? symexp(*image) : *image) * range + black;
+      const auto [black, range] = scaling_.range_of(field);
+      const Tensor x = (scaling_.squashes(field) ? symexp(*image) : *image) * range + black;
       fields[key] = field.dtype == DType::kUint8 ? x.round().clamp(0, 255).to(at::kByte) : x;
       ++image;
     } else {

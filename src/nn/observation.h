@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/scaling.h"
 #include "core/space.h"
 #include "nn/tensor.h"
 
@@ -29,8 +30,7 @@ std::vector<Field> image_fields(const Space& space);
 /// Converts between an environment's observations and the networks'.
 class ObservationScale {
  public:
-  /// With no `symlog`, all but images of a known range are squashed.
-  ObservationScale(Space space, std::optional<bool> symlog, bool standardize);
+  ObservationScale(Space space, Scaling scaling, bool standardize);
 
   /// Fits the standardisation, where that is on.
   void calibrate(const Arrays& observations);
@@ -44,10 +44,9 @@ class ObservationScale {
  private:
   /// Joins the fields that are not images, unscaled.
   Tensor joined(const Arrays& observations) const;
-  bool squashes(const Field& field) const;
 
   Space space_;
-  std::optional<bool> symlog_;
+  Scaling scaling_;
   Tensor mean_;  // Both undefined unless observations are standardised.
   Tensor deviation_;
 };

@@ -20,7 +20,7 @@ Tensor plain_mean(const Tensor& logits) {
 
 Tensor fused_mean(const Tensor& logits) {
   const Tensor x = data_of(logits);
-  const Tensor means = at::empty(x.sizes().slice(0, x.dim() - 1));
+  const Tensor means = at::empty(x.sizes().slice(0, x.dim() - 1), at::kFloat);
   static const Tensor all_bins = bins(x.options());
   const auto* const bin_values = all_bins.const_data_ptr<float>();
   Shares(x).run([&](RowRange rows, int64_t) {

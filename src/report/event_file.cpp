@@ -1,6 +1,4 @@
-// Events are protocol buffers, written by hand: libtorch loads a protobuf library of its own, and a
-// second one in the process can crash it. The numbers are those of the fields in TensorFlow's
-// event.proto and summary.proto.
+// The numbers are those of the fields in TensorFlow's event.proto and summary.proto.
 #include "report/event_file.h"
 
 #include <fcntl.h>
@@ -13,32 +11,18 @@
 #include <chrono>
 #include <cmath>
 
+#include "core/protobuf.h"
+
 namespace reverie {
 namespace {
+
+using protobuf::field;
+using protobuf::raw;
 
 constexpr size_t kBuckets = 30;
 
 double now() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
-}
-
-template <class T>
-std::string raw(T value) {
-  const auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(value);
-  return {bytes.begin(), bytes.end()};
-}
-
-std::string varint(uint64_t value) {
-  std::string bytes;
-  for (; value >= 0x80; value >>= 7) bytes += static_cast<char>(value | 0x80);
-  return bytes + static_cast<char>(value);
-}
-
-std::string field(int number, int64_t value) { return varint(number << 3) + varint(value); }
-std::string field(int number, double value) { return varint(number << 3 | 1) + raw(value); }
-std::string field(int number, float value) { return varint(number << 3 | 5) + raw(value); }
-std::string field(int number, const std::string& bytes) {
-  return varint(number << 3 | 2) + varint(bytes.size()) + bytes;
 }
 
 std::string summary_value(const std::string& tag, const std::string& content) {

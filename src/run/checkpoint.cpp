@@ -21,15 +21,7 @@ Path file_of(const Path& folder, const std::string& part) {
   return folder / (part + ".safetensors");
 }
 
-/// Of the names and the values, so that it holds however a file arranges them.
-int64_t checksum_of(const Arrays& arrays) {
-  int64_t sum = 0;
-  for (const auto& [name, array] : arrays)
-    sum = checksum(array.bytes(), checksum(std::as_bytes(std::span(name)), sum));
-  return sum;
-}
-
-int64_t checksum_of(Json manifest) {
+int64_t checksum_of_manifest(Json manifest) {
   manifest.erase("checksum");
   const std::string text = manifest.dump();
   return checksum(std::as_bytes(std::span(text)));
@@ -46,22 +38,19 @@ Plan plan_of(const Manifest& manifest) {
   config.num_learners = 0;
   if (config.device != "cpu") config.device = "auto";
   config.threads = std::min(config.threads.value_or(1), usable_cores());
-  return {config, {.spaces = manifest.spaces}};
+  return {config, {.spaces = manifest.spaces, .layouts = manifest.layouts}};
 }
 
 }  // namespace
 
 void save_checkpoint(const Path& folder, const Plan& plan, const Counters& counters,
                      std::optional<double> merit, const Parts& parts) {
-  Json manifest = {{"format_version", kFormatVersion},
-                   {"env_steps", counters.env_steps},
-                   {"updates", counters.updates},
-                   {"iterations", counters.iterations},
-                   {"seconds", counters.seconds},
-                   {"eval_return", or_null(counters.eval_return)},
-                   {"merit", or_null(merit)},
-                   {"spaces", plan.spaces},
-                   {"config", config_to_json(plan.config)}};
+  Json manifest = {
+      {"format_version", kFormatVersion}, {"env_steps", counters.env_steps},
+      {"updates", counters.updates},      {"iterations", counters.iterations},
+      {"seconds", counters.seconds},      {"eval_return", or_null(counters.eval_return)},
+      {"merit", or_null(merit)},          {"spaces", plan.spaces},
+      {"layouts", plan.layouts},          {"config", config_to_json(plan.config)}};
   const Path partial = Path(folder) += ".partial";
   try {
     fs::create_directories(partial);
@@ -69,7 +58,7 @@ void save_checkpoint(const Path& folder, const Plan& plan, const Counters& count
       write_safetensors(file_of(partial, name), arrays);
       manifest["parts"][name] = checksum_of(arrays);
     }
-    manifest["checksum"] = checksum_of(manifest);
+    manifest["checksum"] = checksum_of_manifest(manifest);
     write_file(partial / kManifest, manifest.dump(2) + "\n");
     rename_durably(partial, folder);
   } catch (const std::system_error&) {
@@ -86,6 +75,7 @@ Manifest::Manifest(Path checkpoint) : folder(std::move(checkpoint)) {
     check_format_version(path, json.at("format_version"), kFormatVersion);
     config = config_from_json(json.at("config"), path.string());
     spaces = json.at("spaces");
+    if (json.contains("layouts")) layouts = json["layouts"];
     counters = {.env_steps = json.at("env_steps"),
                 .updates = json.at("updates"),
                 .iterations = json.at("iterations"),
@@ -102,7 +92,7 @@ Manifest::Manifest(Path checkpoint) : folder(std::move(checkpoint)) {
     }
     merit = number_or_null(json, "merit");
     for (const auto& [part, sum] : json.at("parts").items()) checksums_[part] = sum.get<int64_t>();
-    is_intact = json.at("checksum") == checksum_of(json);
+    is_intact = json.at("checksum") == checksum_of_manifest(json);
   } catch (const Json::exception& error) {
     throw InputError("{} is damaged: {}", path.string(), error.what());
   }

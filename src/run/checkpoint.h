@@ -27,6 +27,7 @@ struct Manifest {
   Path folder;
   Config config;
   Spaces spaces;
+  Layouts layouts;    // Empty if it does not say.
   Counters counters;  // Without those that only resuming needs.
   std::optional<double> merit;
   bool is_intact = true;

@@ -65,7 +65,7 @@ bool Collector::keep(const Archive& archive) {
   return true;
 }
 
-void Collector::step(Policy& policy) {
+void Collector::step(LivePolicy& policy) {
   step_with([&] { return policy.act(observations_, first_); });
 }
 

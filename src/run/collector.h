@@ -17,7 +17,7 @@ class Collector {
   Collector(const Config& config, EnvPool& envs, Replay replay, Team team = {});
 
   /// Both step every environment once.
-  void step(Policy& policy);
+  void step(LivePolicy& policy);
   void step_at_random();
 
   /// All but the replay. Returns whether the episodes under way were kept; if not, new ones start.

@@ -28,7 +28,7 @@ Arrays as_one_row(Arrays value) {
 }
 
 /// In the environment's own units and layout. It has no steps if the environment was lost at once.
-data::Piece play_episode(Stage& stage, Policy& policy, const Layouts& layouts, uint64_t seed,
+data::Piece play_episode(Stage& stage, LivePolicy& policy, const Layouts& layouts, uint64_t seed,
                          const std::function<bool()>& cancelled) {
   std::vector observations = {as_one_row(stage.envs->reset({{0, seed}}).at(0))};
   std::vector<Arrays> actions;
@@ -74,33 +74,41 @@ DataReport inspect_data(const Config& config) {
   return report;
 }
 
+DataReader::DataReader(const Config& config, const Path& scratch,
+                       const std::function<bool()>& cancelled)
+    : recording(config, {.env = describe_env(config), .scratch = scratch, .cancelled = cancelled}),
+      layouts(data::layouts_of(recording, config)),
+      convert{.from_normalized = recording.normalized(),
+              .to_normalized = recording.normalized() && !recording.env(),
+              .clip = config.data.clip_actions},
+      warnings(data::diagnose(recording, config)) {}
+
+data::Piece DataReader::read(const data::Episode& episode) const {
+  data::Piece piece = recording.read(episode);
+  if (convert.clip || convert.from_normalized != convert.to_normalized)
+    convert(layouts.action, piece.action);
+  return piece;
+}
+
 DataReport convert_data(const Config& config, const Path& out,
                         const std::function<bool()>& cancelled) {
   data::Output::check(out);
-  const data::Recording recording(
-      config, {.env = describe_env(config), .scratch = out, .cancelled = cancelled});
-  const Layouts layouts = data::layouts_of(recording, config);
-  const bool normalized = recording.normalized() && !recording.env();
-  const data::ActionConversion convert{.from_normalized = recording.normalized(),
-                                       .to_normalized = normalized,
-                                       .clip = config.data.clip_actions};
+  const DataReader reader(config, out, cancelled);
+  const data::Recording& recording = reader.recording;
   data::Output output({.path = out,
-                       .layouts = layouts,
-                       .normalized = normalized,
+                       .layouts = reader.layouts,
+                       .normalized = reader.convert.to_normalized,
                        .has_rewards = recording.survey().has_rewards});
   int64_t unfinished = 0;
   for (const data::Episode& episode : recording.episodes()) {
     recording.check_cancelled();
-    data::Piece piece = recording.read(episode);
-    if (convert.clip || convert.from_normalized != convert.to_normalized)
-      convert(layouts.action, piece.action);
-    output.add(std::move(piece));
+    output.add(reader.read(episode));
     unfinished += episode.parts.back().has_final_observation ? 0 : 1;
   }
   output.finish();
 
   DataReport report = read_back(out);
-  for (const std::string& warning : data::diagnose(recording, config))
+  for (const std::string& warning : reader.warnings)
     report.warnings.push_back("In the input: " + warning);
   if (unfinished > 0) {
     report.warnings.push_back(fmt::format(
@@ -111,7 +119,7 @@ DataReport convert_data(const Config& config, const Path& out,
 
 DataReport record_data(const Checkpoint& checkpoint, const RecordOptions& options) {
   data::Output::check(options.out);
-  Stage stage(checkpoint, options.env, {.cancelled = options.cancelled});
+  Stage stage(checkpoint, {options.env}, {.cancelled = options.cancelled});
   const Layouts layouts = data::without_ignored(stage.envs->description().layouts);
   const uint64_t seed = derive(options.seed, Purpose::kRecording);
   const auto policy = checkpoint.agent->policy(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/fields.h"
 #include "data/recording.h"
 #include "run/checkpoint.h"
 
@@ -21,10 +22,23 @@ struct DataReport {
 /// Reads all of `config.data`, and checks it against `config.env` if there is one.
 DataReport inspect_data(const Config& config);
 
+/// A data set's episodes, one at a time. Actions stay as they were stored, unless there is a
+/// `config.env` to put them in the units of.
+struct DataReader {
+  /// What does not fit in memory goes near `scratch`. Throws InputError, and Cancelled.
+  DataReader(const Config& config, const Path& scratch, const std::function<bool()>& cancelled);
+
+  data::Piece read(const data::Episode& episode) const;
+
+  data::Recording recording;
+  Layouts layouts;
+  data::ActionConversion convert;
+  std::vector<std::string> warnings;
+};
+
 // These two write a new data set as data::Output does, and report on it as read back. They throw
 // Cancelled, and leave nothing behind, once `cancelled` turns true.
 
-/// Actions stay as they were stored, unless there is a `config.env` to put them in the units of.
 DataReport convert_data(const Config& config, const Path& out,
                         const std::function<bool()>& cancelled);
 

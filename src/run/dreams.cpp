@@ -2,15 +2,19 @@
 
 #include <algorithm>
 
+#include <nlohmann/json.hpp>
+
 #include "core/errors.h"
+#include "core/machine.h"
 #include "core/safetensors.h"
+#include "core/setting.h"
 #include "data/cells/numbers.h"
 #include "report/image_files.h"
 #include "report/page.h"
+#include "report/units.h"
 #include "run/collector.h"
+#include "run/experience.h"
 #include "run/inspect.h"
-#include "run/run_folder.h"
-#include "run/setup.h"
 
 namespace reverie {
 namespace {
@@ -59,22 +63,8 @@ int64_t unbroken_steps(const Batch& row, int64_t from) {
   return 1 + std::ranges::find(later, true) - later.begin();
 }
 
-/// The replay that the checkpoint was saved with, if that is still whole.
-std::optional<Replay> saved_replay(const Checkpoint& checkpoint) try {
-  const Path run =
-      std::filesystem::canonical(checkpoint.manifest.folder).parent_path().parent_path();
-  const Config& config = checkpoint.plan.config;
-  Replay replay(checkpoint.plan.spaces, config.num_envs, config.replay_capacity,
-                {.folder = RunFolder::replay_folder(run), .memory_bytes = 0});
-  Arrays state = checkpoint.manifest.read("state");
-  replay.keep(Archive::restoring(state).under("feed").under("replay"));
-  return replay.steps() > 0 ? std::optional(std::move(replay)) : std::nullopt;
-} catch (const InputError&) {
-  return std::nullopt;
-}
-
 Replay played_replay(const Checkpoint& checkpoint, int64_t steps, uint64_t seed) {
-  Stage stage(checkpoint, std::nullopt, {.size = 1});
+  Stage stage(checkpoint, {}, {.size = 1});
   stage.config.seed = static_cast<int64_t>(seed);
   Collector collector(stage.config, *stage.envs, Replay(checkpoint.plan.spaces, 1, steps));
   const auto policy = checkpoint.agent->policy({.explore = stage.config.explore, .seed = seed});
@@ -82,18 +72,9 @@ Replay played_replay(const Checkpoint& checkpoint, int64_t steps, uint64_t seed)
   return std::move(collector.replay());
 }
 
-Replay recorded_replay(const Checkpoint& checkpoint) {
-  const Setup setup(checkpoint.plan.config, {}, std::filesystem::temp_directory_path(),
-                    [] { return false; });
-  if (!setup.dataset || setup.plan.spaces != checkpoint.plan.spaces)
-    throw InputError("the run's data has changed");
-  return {setup.plan.spaces, 0, 0, {.demonstrations = setup.dataset->training.stream}};
-}
-
 /// Prefers a long stretch of one episode from `first` on, and then one before it.
 Batch draw_row(const Checkpoint& checkpoint, int64_t steps, int64_t first, uint64_t seed) {
-  std::optional<Replay> replay =
-      checkpoint.plan.config.is_offline() ? recorded_replay(checkpoint) : saved_replay(checkpoint);
+  std::optional<Replay> replay = stored_experience(checkpoint);
   if (!replay) replay = played_replay(checkpoint, 4 * steps, seed);
   Rng rng(derive(seed, Purpose::kReplay));
   const auto rank = [&](const Batch& row) {
@@ -105,6 +86,17 @@ Batch draw_row(const Checkpoint& checkpoint, int64_t steps, int64_t first, uint6
     if (rank(row) > rank(best)) best = std::move(row);
   }
   return best;
+}
+
+void check_can_dream(const Plan& plan, int64_t rows, const DreamOptions& options) {
+  if (plan.config.clones()) throw InputError("a cloned policy has no world model to dream with");
+  // A decoder's inner maps are several times the size of what it gives.
+  const double step_bytes = 8.0 * static_cast<double>(plan.config.sizes().feature_width()) +
+                            100.0 * static_cast<double>(byte_size(plan.spaces.observation));
+  const double bytes = step_bytes * static_cast<double>(rows * (options.burn_in + options.horizon));
+  if (bytes <= memory_bytes()) return;
+  throw InputError("this dream needs about {}; make it shorter, or give it fewer rows",
+                   format_bytes(bytes));
 }
 
 }  // namespace
@@ -130,8 +122,7 @@ Comparison compare(const Spaces& spaces, const Batch& batch, const Arrays& dream
 }
 
 Dream dream(const Checkpoint& checkpoint, const DreamOptions& options) {
-  if (checkpoint.plan.config.clones())
-    throw InputError("a cloned policy has no world model to dream with");
+  check_can_dream(checkpoint.plan, 1, options);
   const int64_t first = std::max<int64_t>(options.burn_in - 1, 0);
   const Batch row = draw_row(checkpoint, options.burn_in + options.horizon, first,
                              derive(options.seed, Purpose::kEvaluation));
@@ -142,6 +133,18 @@ Dream dream(const Checkpoint& checkpoint, const DreamOptions& options) {
   dreamed.comparison = compare(checkpoint.plan.spaces, row, aligned,
                                {.first = first, .count = unbroken_steps(row, first)});
   return dreamed;
+}
+
+Arrays dream(const Checkpoint& checkpoint, const Batch& batch, const DreamOptions& options) {
+  check_can_dream(checkpoint.plan, batch.rows, options);
+  return checkpoint.agent->dream(batch, options);
+}
+
+DreamActions dream_actions_named(const std::string& argument, const std::string& name) {
+  const std::vector<std::string> modes = {"actor", "replayed", "random"};  // As DreamActions.
+  std::string mode;
+  kind::choice(mode, modes).assign(argument, name);
+  return static_cast<DreamActions>(std::ranges::find(modes, mode) - modes.begin());
 }
 
 void check_dream_file(const Path& file) {

@@ -25,6 +25,12 @@ struct Dream {
 /// episode. Without either, the agent plays first.
 Dream dream(const Checkpoint& checkpoint, const DreamOptions& options);
 
+/// Dreams from every row of the batch.
+Arrays dream(const Checkpoint& checkpoint, const Batch& batch, const DreamOptions& options);
+
+/// Throws InputError, naming the argument, unless `name` is actor, replayed or random.
+DreamActions dream_actions_named(const std::string& argument, const std::string& name);
+
 /// Throws InputError unless `write_dream` knows the file's extension.
 void check_dream_file(const Path& file);
 void write_dream(const Path& file, const Dream& dream);

@@ -78,7 +78,11 @@ void Evaluator::start(const Arrays& weights, const Counters& counters) {
 }
 
 std::optional<Verdict> Evaluator::finish() {
-  return pending_.valid() ? pending_.get() : std::nullopt;
+  if (!pending_.valid()) return std::nullopt;
+  // A caller may learn of an interruption only on its own thread.
+  while (pending_.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
+    cancelled_();
+  return pending_.get();
 }
 
 void Evaluator::open() try {

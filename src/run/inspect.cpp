@@ -23,17 +23,18 @@ Array frame_of(const Stage& stage, const Arrays& observation) {
 
 }  // namespace
 
-Stage::Stage(const Checkpoint& checkpoint, const std::optional<std::string>& env, PoolOptions pool)
+Stage::Stage(const Checkpoint& checkpoint, const EnvChoice& env, PoolOptions pool)
     : config(checkpoint.plan.config) {
   // Bounds that came from data are a guess, and normalized data has none.
   const bool from_data_alone = config.env.empty();
-  if (from_data_alone && !env)
+  if (from_data_alone && !env.name)
     throw InputError("this run learned from data alone; name an environment with --env");
-  if (env && *env != config.env) {
-    config.env = *env;
+  if (env.name && *env.name != config.env) {
+    config.env = *env.name;
     config.env_config.clear();
     anchor_paths(config);
   }
+  config.given_env = env.given;
   pool.size = evaluation_pool(config, pool.size).size;
   pool.workers = config.evaluation_num_env_runners;
   envs = open_envs(config, pool);
@@ -54,17 +55,32 @@ Stage::Stage(const Checkpoint& checkpoint, const std::optional<std::string>& env
                          (from_data_alone && config.data.action_units == "normalized")};
 }
 
-Evaluation evaluate(const Checkpoint& checkpoint, const std::optional<std::string>& env,
-                    int64_t episodes, uint64_t seed, const std::optional<Path>& video) {
-  const Stage stage(checkpoint, env, {.size = episodes, .renders = video.has_value()});
-  EvaluationOptions options{
-      .episodes = episodes, .seed = derive(seed, Purpose::kEvaluation), .units = stage.units};
+Evaluation evaluate(const Checkpoint& checkpoint, const PlayOptions& play) {
+  const Stage stage(
+      checkpoint, play.env,
+      {.size = play.episodes, .renders = play.video.has_value(), .cancelled = play.cancelled});
+  EvaluationOptions options{.episodes = play.episodes,
+                            .seed = derive(play.seed, Purpose::kEvaluation),
+                            .units = stage.units,
+                            .cancelled = play.cancelled};
   Gif gif(stage.envs->description().frames_per_second);
-  if (video)
+  if (play.video)
     options.watch = [&](const Arrays& observation) { gif.add(frame_of(stage, observation)); };
   Evaluation evaluation = evaluate(*checkpoint.agent, *stage.envs, stage.config, options);
-  if (video) write_file(*video, gif.finish());
+  if (evaluation.episodes.empty()) throw Cancelled();
+  if (play.video) write_file(*play.video, gif.finish());
   return evaluation;
+}
+
+void check_output(std::string_view name, const Path& file, std::string_view extension) {
+  if (!extension.empty() && lowercase(file.extension().string()) != extension) {
+    throw InputError("{}: got '{}'; expected a {} file", name, file.string(), extension);
+  }
+  const Path folder = absolute(file).parent_path();
+  if (!is_directory(folder)) throw InputError("{}: there is no folder '{}'", name, folder.string());
+  if (is_directory(file) || is_checkpoint(folder)) {
+    throw InputError("{}: '{}' is a folder, or lies in a checkpoint", name, file.string());
+  }
 }
 
 }  // namespace reverie

@@ -11,16 +11,27 @@ namespace reverie {
 struct Stage {
   /// Throws InputError if there is none, or its spaces are not the agent's. It opens as many
   /// as suit an evaluation of `pool.size` episodes.
-  Stage(const Checkpoint& checkpoint, const std::optional<std::string>& env, PoolOptions pool);
+  Stage(const Checkpoint& checkpoint, const EnvChoice& env, PoolOptions pool);
 
   Config config;
   std::unique_ptr<EnvPool> envs;
   ActionUnits units;
 };
 
-/// Whatever the seed, the episodes are not ones that training saw. The first goes to `video` as a
-/// GIF: what the environment renders, or else an image that it observes.
-Evaluation evaluate(const Checkpoint& checkpoint, const std::optional<std::string>& env,
-                    int64_t episodes, uint64_t seed, const std::optional<Path>& video);
+struct PlayOptions {
+  EnvChoice env;
+  int64_t episodes = 10;
+  uint64_t seed = 0;  // Whatever it is, the episodes are not ones that training saw.
+  /// A GIF of the first episode: what the environment renders, or else an image that it observes.
+  std::optional<Path> video;
+  std::function<bool()> cancelled = [] { return false; };
+};
+
+/// Throws InputError, and Cancelled.
+Evaluation evaluate(const Checkpoint& checkpoint, const PlayOptions& play);
+
+/// Throws InputError, before any work is done for it, unless a file can be written there. `name` is
+/// the argument's.
+void check_output(std::string_view name, const Path& file, std::string_view extension = "");
 
 }  // namespace reverie

@@ -143,7 +143,7 @@ class OnlineFeed final : public Feed {
   const Config& config_;
   const Team& team_;
   OnlineOptions options_;
-  std::unique_ptr<Policy> policy_;
+  std::unique_ptr<LivePolicy> policy_;
   Collector collector_;
   Rng rng_;
   int64_t refilled_at_ = 0;

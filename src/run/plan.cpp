@@ -28,6 +28,17 @@ double update_bytes(const Spaces& spaces, Config config, bool on_gpu) {
                          : dreamer::estimate_update(spaces, config).bytes;
 }
 
+void check_settings_apply(const Config& config, const Spaces& spaces) {
+  if (config.pixel_range &&
+      std::ranges::none_of(std::views::values(spaces.observation), &Field::is_image)) {
+    throw InputError("pixel_range would have no effect; the observation has no image");
+  }
+  if (!config.bound_dynamics_actions &&
+      std::ranges::all_of(std::views::values(spaces.action), &Field::is_discrete)) {
+    throw InputError("bound_dynamics_actions would have no effect; the actions are discrete");
+  }
+}
+
 /// The least change that makes a plan fit, as settings: first less stored in memory, then a smaller
 /// batch, and only then a smaller model.
 std::string remedy(const Plan& plan) {
@@ -71,10 +82,12 @@ Plan::Plan(Config given, EnvDescription env, Team learners, double data_memory)
       own(share_of(config, team)),
       gpu(choose_gpu(config.device, team)),
       spaces(std::move(env.spaces)),
+      layouts(std::move(env.layouts)),
       readings(std::move(env.readings)),
       stop(config.stop),
       parameters((config.clones() ? cloning::count_parameters : dreamer::count_parameters)(
           spaces, config)) {
+  check_settings_apply(config, spaces);
   if (stop.when_solved) stop.eval_return = env.solved_return;
   config.threads = own.threads.value_or(1) * team.size();
 

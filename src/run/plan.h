@@ -24,6 +24,7 @@ struct Plan {
   Config own;  // This learner's share.
   std::optional<nn::Gpu> gpu;
   Spaces spaces;
+  Layouts layouts;  // Empty if the environment's own are not known.
   std::map<std::string, std::string> readings;
   StopConfig stop;  // With the environment's return in place of `solved`.
   ParameterCounts parameters;

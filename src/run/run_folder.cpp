@@ -21,6 +21,7 @@ Path new_folder(const std::string& env) {
   std::tm local{};
   localtime_r(&now, &local);
   std::string label = env.substr(env.rfind(':') + 1);
+  std::erase_if(label, [](char c) { return c == '<' || c == '>'; });
   std::ranges::replace(label, '/', '-');
   const std::string name = fmt::format("runs/{}-{:%Y%m%d-%H%M%S}", label, local);
   Path path = name;

@@ -2,6 +2,7 @@
 
 #include "core/errors.h"
 #include "data/diagnosis.h"
+#include "data/infer.h"
 #include "report/units.h"
 
 namespace reverie {
@@ -40,8 +41,10 @@ Plan Setup::prepare(Config config, const Team& team, const Path& scratch,
     warnings.emplace_back("There is only one episode, so none is held out.");
   }
   config.data.action_units = recording.normalized() ? "normalized" : "env";
-  return {config, env.value_or(EnvDescription{.spaces = dataset->spaces}), team,
-          dataset->memory_bytes};
+  return {config,
+          env.value_or(EnvDescription{.spaces = dataset->spaces,
+                                      .layouts = data::layouts_of(recording, config)}),
+          team, dataset->memory_bytes};
 }
 
 }  // namespace reverie

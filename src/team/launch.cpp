@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 
 #include "core/errors.h"
+#include "core/installation.h"
 
 namespace reverie {
 namespace {
@@ -33,8 +33,7 @@ std::shared_ptr<Transport> start_mpi() {
   fcntl(static_cast<int>(number_in("PMI_FD", -1)), F_SETFD, FD_CLOEXEC);
   setenv("UCX_DEBUG_SIGNO", "0", /*overwrite=*/0);  // Or it would take SIGHUP from us.
 
-  const auto module =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("libreverie_mpi.so");
+  const auto module = installed_file("lib/reverie/libreverie_mpi.so");
   void* const library = dlopen(module.c_str(), RTLD_NOW | RTLD_GLOBAL);
   void* const start = library == nullptr ? nullptr : dlsym(library, "reverie_start_mpi");
   if (start == nullptr) throw InputError("num_learners: cannot load MPI: {}", dlerror());

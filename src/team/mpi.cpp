@@ -109,4 +109,6 @@ class Mpi final : public Transport {
 }  // namespace reverie
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
-extern "C" reverie::Transport* reverie_start_mpi() { return new reverie::Mpi(); }
+extern "C" [[gnu::visibility("default")]] reverie::Transport* reverie_start_mpi() {
+  return new reverie::Mpi();
+}

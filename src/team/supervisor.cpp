@@ -2,6 +2,7 @@
 // its rank and then its report. So a closed connection is a learner that has ended.
 #include "team/supervisor.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -63,7 +64,8 @@ int receive_descriptor(int socket) {
 
 class Supervisor {
  public:
-  Supervisor(const std::vector<std::string>& command, int64_t learners) {
+  Supervisor(const std::vector<std::string>& command, int64_t learners, bool is_quiet)
+      : messages_(is_quiet ? checked(::open("/dev/null", O_WRONLY | O_CLOEXEC)) : STDERR_FILENO) {
     // Binding with no name picks a free one, outside the file system.
     sockaddr_un address{.sun_family = AF_UNIX};
     socklen_t length = sizeof(address);
@@ -91,6 +93,7 @@ class Supervisor {
     end_group(launcher_);
     close(listener_);
     close(log_);
+    if (messages_ != STDERR_FILENO) close(messages_);
   }
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
@@ -152,7 +155,7 @@ class Supervisor {
       close(socket);
       return;
     }
-    send_descriptor(socket, STDERR_FILENO);
+    send_descriptor(socket, messages_);
     learners_.push_back({.socket = socket, .process = peer.pid});
   }
 
@@ -165,6 +168,7 @@ class Supervisor {
 
   int listener_ = checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   int log_ = checked(memfd_create("mpiexec", MFD_CLOEXEC));
+  int messages_;
   pid_t launcher_ = 0;
   std::vector<Learner> learners_;
 };
@@ -172,8 +176,8 @@ class Supervisor {
 }  // namespace
 
 std::string supervise(const std::vector<std::string>& command, int64_t learners,
-                      const std::function<int()>& signal) {
-  return Supervisor(command, learners).run(signal);
+                      const std::function<int()>& signal, bool is_quiet) {
+  return Supervisor(command, learners, is_quiet).run(signal);
 }
 
 std::optional<SupervisorLine> SupervisorLine::open() {

@@ -10,9 +10,10 @@
 namespace reverie {
 
 /// Runs that many copies of `command` under `mpiexec`, and returns the report of the first to end.
-/// Passes on `signal()` once that is not 0. Throws if a learner ends without a report.
+/// Passes on `signal()` once that is not 0. Throws if a learner ends without a report. Unless it
+/// `is_quiet`, the learners write to our standard error.
 std::string supervise(const std::vector<std::string>& command, int64_t learners,
-                      const std::function<int()>& signal);
+                      const std::function<int()>& signal, bool is_quiet = false);
 
 /// A learner's line to its supervisor.
 class SupervisorLine {

@@ -141,7 +141,11 @@ def test_wrong_files_are_refused(tmp_path, contents, cause):
     [
         ("trian", "choose from train"),
         ("resume run", "not a run folder"),
-        ("export run", "not available yet"),
+        ("export run --out policy.pt", "a .safetensors or an .onnx file"),
+        ("export . --out a.onnx --explore --deterministic", "excludes"),
+        ("import-rllib . --env CartPole-v1", "module_state.pkl"),
+        ("train CartPole-v1 pixel_range=[0,9]", "no image"),
+        ("train CartPole-v1 bound_dynamics_actions=false", "discrete"),
         ("train", "no environment"),
         ("train Cartpole", "unknown environment 'Cartpole'"),
         ("train FrozenLake-v1 env_config.desc=[SF,G]", "equal length"),

@@ -42,6 +42,8 @@ struct Parser {
 constexpr auto kParsers = std::to_array<Parser>({
     {"pickle", [](std::string_view bytes) { data::unpickle_array(bytes); }},
     {"old-pickle", [](std::string_view bytes) { data::unpickle_array(bytes); }},
+    {"weights-pickle", [](std::string_view bytes) { data::unpickle_arrays(bytes); }},
+    {"settings-pickle", [](std::string_view bytes) { data::find_in_pickle(bytes, "gamma"); }},
     {"packed", [](std::string_view bytes) { data::unpack(bytes); }},
     {"episode", [](std::string_view bytes) { data::decode_episodes({bytes}, 0); }},
     {"space", [](std::string_view bytes) { data::from_minari_space(std::string(bytes), kAction); }},

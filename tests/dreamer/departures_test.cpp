@@ -4,7 +4,7 @@
 namespace reverie::testing {
 namespace {
 
-const Spaces kSpaces = Spaces::parse("3", "box:2");
+const Spaces kSpaces = parse_spaces("3", "box:2");
 
 /// Whether one update changes any weight of each network, and of the slow critic.
 std::vector<bool> changes(const Config& config) {

@@ -12,7 +12,7 @@ Arrays dream(const Agent& agent, const Batch& batch, DreamActions actions) {
 }
 
 TEST(Dream, ReplaysTheActionsFromTheLastStepSeen) {
-  const Spaces spaces = Spaces::parse("3", "discrete:5");
+  const Spaces spaces = parse_spaces("3", "discrete:5");
   const Batch batch = random_batch(spaces, tiny_config(), 0);
   const Arrays outputs =
       dream(*random_agent(spaces, tiny_config()), batch, DreamActions::kReplayed);
@@ -21,7 +21,7 @@ TEST(Dream, ReplaysTheActionsFromTheLastStepSeen) {
 }
 
 TEST(Dream, EachEntryDependsOnlyOnWhatCameBefore) {
-  const Spaces spaces = Spaces::parse("3", "box:1");
+  const Spaces spaces = parse_spaces("3", "box:1");
   const auto agent = random_agent(spaces, tiny_config());
   const Batch batch = random_batch(spaces, tiny_config(), 0);
   const auto states = [&](const Batch& given) {
@@ -52,7 +52,7 @@ TEST(Dream, EachEntryDependsOnlyOnWhatCameBefore) {
 
 // Both crash in RLlib.
 TEST(Dream, TakesRandomContinuousActionsAndGreyImages) {
-  const Spaces spaces = Spaces::parse("32x16x1", "box:40");
+  const Spaces spaces = parse_spaces("32x16x1", "box:40");
   const auto agent = random_agent(spaces, tiny_config());
   const Batch batch = random_batch(spaces, tiny_config(), 0);
   agent->update(batch, 0);
@@ -65,7 +65,7 @@ TEST(Dream, TakesRandomContinuousActionsAndGreyImages) {
 }
 
 TEST(Dream, WithoutBurnInStartsFromTheLearnedState) {
-  const Spaces spaces = Spaces::parse("3", "discrete:2");
+  const Spaces spaces = parse_spaces("3", "discrete:2");
   const auto agent = random_agent(spaces, tiny_config());
   const Arrays outputs = agent->dream(Batch(spaces, 0, 2), {.burn_in = 0, .horizon = 2});
   const Tensor start = nn::to_tensor(agent->weights().at("world_model.dynamics.initial_h")).tanh();
@@ -73,7 +73,7 @@ TEST(Dream, WithoutBurnInStartsFromTheLearnedState) {
 }
 
 TEST(Dream, RefusesTooFewSteps) {
-  const Spaces spaces = Spaces::parse("3", "discrete:2");
+  const Spaces spaces = parse_spaces("3", "discrete:2");
   const Batch batch(spaces, kBurnIn + kHorizon - 1, 1);
   EXPECT_THROW(dream(*random_agent(spaces, tiny_config()), batch, DreamActions::kReplayed),
                InputError);

@@ -43,7 +43,7 @@ TEST(HostReads, NoneInAPlainUpdate) {
   for (const auto& [observation, action] :
        {std::pair("3", "box:2"), {"discrete:5", "discrete:3"}, {"16x20x3", "discrete:3"}}) {
     SCOPED_TRACE(observation);
-    Spaces spaces = Spaces::parse(observation, action);
+    Spaces spaces = parse_spaces(observation, action);
     if (spaces.observation.at(kObservation).is_image()) {  // With everything else beside it.
       spaces.observation["mask"] = {.dtype = DType::kBool, .shape = {3}};
       spaces.action["torque"] = Field::bounded({-1}, {1});

@@ -22,8 +22,8 @@ TEST(Networks, HaveRllibsParameterCounts) {
   for (const Row& row : table) {
     SCOPED_TRACE(row.size);
     const Config config{.model_size = row.size};
-    const auto vector = dreamer::count_parameters(Spaces::parse("4", "discrete:2"), config);
-    const auto image = dreamer::count_parameters(Spaces::parse("64x64x3", "discrete:6"), config);
+    const auto vector = dreamer::count_parameters(parse_spaces("4", "discrete:2"), config);
+    const auto image = dreamer::count_parameters(parse_spaces("64x64x3", "discrete:6"), config);
     EXPECT_EQ(vector.world_model, row.world_vector);
     EXPECT_EQ(vector.actor, row.actor_vector);
     EXPECT_EQ(vector.critic, row.critic);
@@ -36,7 +36,7 @@ TEST(Networks, HaveRllibsParameterCounts) {
 // RLlib's normal is not truncated, its convolutions have the wrong fans, and some biases are
 // random.
 TEST(Networks, StartAsTheAuthorsDo) {
-  const Arrays weights = dreamer::make_agent(Spaces::parse("64x64x3", "box:2"), {})->weights();
+  const Arrays weights = dreamer::make_agent(parse_spaces("64x64x3", "box:2"), {})->weights();
   for (const auto& [name, array] : weights) {
     if (name == "return_percentiles") continue;
     SCOPED_TRACE(name);
@@ -59,7 +59,7 @@ TEST(Networks, StartAsTheAuthorsDo) {
 
 /// The mean that the networks see for an observation that is `value` everywhere.
 double scaled(const Field& field, std::optional<bool> symlog, double value) {
-  const nn::ObservationScale scale({{"x", field}}, symlog, false);
+  const nn::ObservationScale scale({{"x", field}}, {.symlog = symlog}, false);
   const Tensor x = nn::to_tensor(allocate({{"x", field}}, 1).at("x")).fill_(value);
   const dreamer::Observations seen = scale.to_model({{"x", nn::to_array(x)}});
   EXPECT_TRUE(close(scale.from_model(seen).at("x"), x, 1e-6));
@@ -81,7 +81,7 @@ TEST(ObservationScale, ScalesFloatImagesByTheirRangeOrElseBySymlog) {
 
 TEST(ObservationScale, StandardisesOnlyMeasurementsThatMove) {
   nn::ObservationScale scale({{"a", Field::discrete(2)}, {"b", Field::vector(2)}},
-                             /*symlog=*/false, /*standardize=*/true);
+                             {.symlog = false}, /*standardize=*/true);
   const auto rows = [](const std::vector<double>& b) {
     const Tensor values = nn::to_tensor(Array::floats(b)).view({-1, 2});
     return Arrays{{"a", nn::to_array(at::arange(values.size(0)))}, {"b", nn::to_array(values)}};

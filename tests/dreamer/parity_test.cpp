@@ -36,7 +36,7 @@ class Parity : public ::testing::TestWithParam<std::tuple<Case, Kernels>> {};
 TEST_P(Parity, LossesAndGradientsAgreeWithRllib) {
   const auto& [test, kernels] = GetParam();
   const Arrays fixture = read_safetensors(Path(FIXTURES) / (test.name + ".safetensors"));
-  const Spaces spaces = Spaces::parse(test.observation, test.action);
+  const Spaces spaces = parse_spaces(test.observation, test.action);
   Config config = tiny_config();
   config.model.layers = test.layers;
   config.entropy_scale = 0.1;

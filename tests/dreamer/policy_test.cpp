@@ -7,7 +7,7 @@ namespace {
 
 // Acting step by step must reach the states that training sees in the same steps.
 TEST(Policy, ActsOnTheStatesThatTrainingInfers) {
-  const Spaces spaces = Spaces::parse("3", "box:2");
+  const Spaces spaces = parse_spaces("3", "box:2");
   const Config config = tiny_config();
   const dreamer::Networks networks(spaces, config.sizes(), nn::Initializer(0));
   const dreamer::Translator translator(spaces, config);

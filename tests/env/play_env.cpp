@@ -3,7 +3,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "env/env.h"
+#include "env/built_in.h"
 
 namespace reverie {
 namespace {

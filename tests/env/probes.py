@@ -15,6 +15,8 @@ from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Te
 SPACES = {
     "vector": Box(-np.inf, np.inf, (2,)),
     "two": Discrete(2),
+    "float image": Box(-1, 1, (64, 64, 3)),
+    "image": Box(0, 255, (64, 64, 3), np.uint8),
     "text": Dict(state=Box(0, 1, (2,)), mission=Text(5)),
     "unbounded": Box(np.float32([-np.inf, 0]), np.float32([np.inf, np.inf])),
     "observations": Dict(

@@ -1,216 +1,169 @@
 #include "data/cells/pickle.h"
 
-#include <algorithm>
-#include <array>
-#include <deque>
-#include <variant>
+#include <nlohmann/json.hpp>
 
-#include "data/cells/cursor.h"
+#include "core/errors.h"
 #include "data/cells/numbers.h"
+#include "data/cells/pickle_machine.h"
 
 namespace reverie::data {
 namespace {
 
-constexpr int kMostOpcodes = 1024;  // An array takes about 50.
+using pickle::Call;
+using pickle::Document;
+using pickle::Name;
+using pickle::Object;
 
-/// The names that a pickle may use.
-enum class Name : uint8_t { kDtype, kNdarray, kFromBuffer, kReconstruct, kScalar };
+constexpr int64_t kMostOpcodesOfArray = 1024;  // It takes about 50.
+constexpr int64_t kMostOpcodes = 1 << 20;
+constexpr int64_t kMostValues =
+    1 << 14;  // That are found in one dict; some may be the same object.
+constexpr int kDeepestValue = 3;
+constexpr size_t kLongestText = 256;
 
-struct Dtype {
-  std::string code;
-};
+/// The names that a pickle of arrays may use.
+enum class Tag : uint8_t { kDtype, kNdarray, kFromBuffer, kReconstruct, kScalar, kOrderedDict };
 
-/// An array, still in the pickle's bytes.
-struct Ndarray {
-  std::string type;
-  std::string_view bytes;
-  Shape shape;
-  bool fortran_order = false;
-};
-
-struct Object;
-using Tuple = std::vector<Object*>;
-
-/// Text and bytes are both views of the pickle, and True and False are integers.
-struct Object {
-  std::variant<std::monostate, int64_t, std::string_view, Tuple, Name, Dtype, Ndarray> value;
-
-  template <class T>
-  const T& as() const {
-    if (!std::holds_alternative<T>(value)) throw InputError("the pickle is not a plain array");
-    return std::get<T>(value);
-  }
-
-  const Tuple& items(size_t least) const {
-    if (as<Tuple>().size() < least) throw InputError("the pickle is not a plain array");
-    return as<Tuple>();
-  }
-
-  Shape shape() const {
-    Shape sides;
-    for (const Object* side : as<Tuple>()) sides.push_back(side->as<int64_t>());
-    return sides;
-  }
-};
-
-Name name_of(std::string_view module, std::string_view name) {
-  if (module == "numpy" && name == "dtype") return Name::kDtype;
-  if (module == "numpy" && name == "ndarray") return Name::kNdarray;
+Tag tag_of(const Name& given) {
+  const auto& [module, name] = given;
+  if (module == "collections" && name == "OrderedDict") return Tag::kOrderedDict;
+  if (module == "numpy" && name == "dtype") return Tag::kDtype;
+  if (module == "numpy" && name == "ndarray") return Tag::kNdarray;
   for (const std::string core : {"numpy.core.", "numpy._core."}) {
-    if (module == core + "numeric" && name == "_frombuffer") return Name::kFromBuffer;
-    if (module == core + "multiarray" && name == "_reconstruct") return Name::kReconstruct;
-    if (module == core + "multiarray" && name == "scalar") return Name::kScalar;
+    if (module == core + "numeric" && name == "_frombuffer") return Tag::kFromBuffer;
+    if (module == core + "multiarray" && name == "_reconstruct") return Tag::kReconstruct;
+    if (module == core + "multiarray" && name == "scalar") return Tag::kScalar;
   }
   throw InputError("the pickle names {}.{}; only plain NumPy arrays are read", excerpt(module),
                    excerpt(name));
 }
 
-/// What calling `name` would have made.
-Object reduce(Name name, const Object& arguments) {
-  switch (name) {
-    case Name::kDtype:
-      return {Dtype{std::string(arguments.items(1)[0]->as<std::string_view>().substr(0, 8))}};
-    case Name::kFromBuffer: {
-      const Tuple& a = arguments.items(4);
-      const auto order = a[3]->as<std::string_view>();
-      if (order != "C" && order != "F")
-        throw InputError("the pickle's array is in neither C nor Fortran order");
-      return {Ndarray{a[1]->as<Dtype>().code, a[0]->as<std::string_view>(), a[2]->shape(),
-                      order == "F"}};
-    }
-    case Name::kScalar: {
-      const Tuple& a = arguments.items(2);
-      return {Ndarray{a[0]->as<Dtype>().code, a[1]->as<std::string_view>()}};
-    }
-    case Name::kReconstruct:
-      return {Ndarray{}};  // Its state follows.
-    default:
-      throw InputError("the pickle is not a plain array");
-  }
+void require(bool holds) {
+  if (!holds) throw InputError("the pickle is not a plain array");
 }
 
-/// Gives a dtype its byte order, or an array its contents.
-void build(Object& target, const Object& state) {
-  if (auto* dtype = std::get_if<Dtype>(&target.value)) {
-    dtype->code.insert(0, state.items(2)[1]->as<std::string_view>().substr(0, 1));
-    return;
-  }
-  target.as<Ndarray>();
-  const Tuple& s = state.items(5);
-  target.value = Ndarray{s[2]->as<Dtype>().code, s[4]->as<std::string_view>(), s[1]->shape(),
-                         s[3]->as<int64_t>() != 0};
+template <class T>
+const T* get_if(const Object* object) {
+  return object == nullptr ? nullptr : std::get_if<T>(&object->value);
 }
 
-class Machine {
- public:
-  explicit Machine(std::string_view pickle) : in_(pickle, "the pickle") {}
+template <class T>
+const T& as(const Object* object) {
+  require(get_if<T>(object) != nullptr);
+  return *get_if<T>(object);
+}
 
-  /// The result lives as long as the machine.
-  const Object& run() {
-    for (int count = 0; count < kMostOpcodes; ++count) {
-      const uint8_t opcode = in_.byte();
-      if (opcode == '.') return *pop();
-      execute(opcode);
+const std::vector<const Object*>& items_of(const Object* list, size_t least) {
+  as<pickle::List>(list);
+  require(list->items.size() >= least);
+  return list->items;
+}
+
+std::string_view text_of(const Object* object) { return as<std::string_view>(object); }
+
+Tag function_of(const Object* call) { return tag_of(as<Name>(as<Call>(call).function)); }
+
+Shape shape_of(const Object* tuple) {
+  Shape sides;
+  for (const Object* side : items_of(tuple, 0)) sides.push_back(as<int64_t>(side));
+  return sides;
+}
+
+/// As "<f4". The byte order is in the dtype's state.
+std::string type_of(const Object* dtype) {
+  require(function_of(dtype) == Tag::kDtype);
+  return fmt::format("{}{}", text_of(items_of(dtype->state, 2)[1]).substr(0, 1),
+                     text_of(items_of(as<Call>(dtype).arguments, 1)[0]).substr(0, 8));
+}
+
+Array array_of(const Object* object) {
+  const Tag function = function_of(object);
+  if (function == Tag::kReconstruct) {
+    const auto& state = items_of(object->state, 5);
+    return decode_numbers(type_of(state[2]), text_of(state[4]), shape_of(state[1]),
+                          as<bool>(state[3]));
+  }
+  const auto& given = items_of(as<Call>(object).arguments, function == Tag::kScalar ? 2 : 4);
+  if (function == Tag::kScalar) return decode_numbers(type_of(given[0]), text_of(given[1]), {});
+  require(function == Tag::kFromBuffer);
+  const std::string_view order = text_of(given[3]);
+  if (order != "C" && order != "F")
+    throw InputError("the pickle's array is in neither C nor Fortran order");
+  return decode_numbers(type_of(given[1]), text_of(given[0]), shape_of(given[2]), order == "F");
+}
+
+/// Nothing for what is not plain data.
+std::optional<Json> json_of(const Object& object, int depth, int64_t& budget) {
+  if (--budget < 0 || depth > kDeepestValue) return std::nullopt;
+  if (get_if<std::monostate>(&object) != nullptr) return Json();
+  if (const auto* flag = get_if<bool>(&object)) return Json(*flag);
+  if (const auto* integer = get_if<int64_t>(&object)) return Json(*integer);
+  if (const auto* number = get_if<double>(&object)) return Json(*number);
+  if (const auto* text = get_if<std::string_view>(&object))
+    return Json(text->substr(0, kLongestText));
+  Json json;
+  if (get_if<pickle::List>(&object) != nullptr) {
+    json = Json::array();
+    for (const Object* item : object.items) {
+      const std::optional<Json> value = json_of(*item, depth + 1, budget);
+      if (!value) return std::nullopt;
+      json.push_back(*value);
     }
-    throw InputError("the pickle is too long to be a plain array");
+    return json;
   }
-
- private:
-  // clang-format off
-  void execute(uint8_t opcode) {
-    switch (opcode) {
-      case 0x80: in_.take(1); break;                                       // PROTO
-      case 0x95: in_.take(8); break;                                       // FRAME
-      case '(':  marks_.push_back(stack_.size()); break;                   // MARK
-      case 0x94: memo_.emplace(memo_.size(), top()); break;                // MEMOIZE
-      case 'q':  memo_[in_.byte()] = top(); break;                         // BINPUT
-      case 'h':  recall(in_.byte()); break;                                // BINGET
-      case 0x8c: case 'C': push_bytes(1); break;                           // SHORT_BIN…
-      case 'X':  case 'B': push_bytes(4); break;                           // BINUNICODE, BINBYTES
-      case 0x96: case 0x8e: push_bytes(8); break;                          // BYTEARRAY8, BINBYTES8
-      case 'K':  push({int64_t{in_.byte()}}); break;                       // BININT1
-      case 'M':  push({static_cast<int64_t>(in_.little_endian(2))}); break;
-      case 'J':  push({int64_t{static_cast<int32_t>(in_.little_endian(4))}}); break;
-      case 'N':  push({}); break;                                          // NONE
-      case 0x88: push({int64_t{1}}); break;                                // NEWTRUE
-      case 0x89: push({int64_t{0}}); break;                                // NEWFALSE
-      case ')':  push_tuple(0); break;                                     // EMPTY_TUPLE
-      case 0x85: case 0x86: case 0x87: push_tuple(opcode - 0x84); break;   // TUPLE1 to 3
-      case 't':  push_tuple(marked()); break;                              // TUPLE
-      case 'c':  read_name(); break;                                       // GLOBAL
-      case 0x93: case 'R': case 'b': combine(opcode); break;
-      default:
-        throw InputError("the pickle has opcode {:#04x}; only plain NumPy arrays are read", opcode);
-    }
+  if (get_if<pickle::Dict>(&object) == nullptr) return std::nullopt;
+  json = Json::object();
+  for (size_t i = 1; i < object.items.size() && budget > 0; i += 2) {
+    const auto* key = get_if<std::string_view>(object.items[i - 1]);
+    const std::optional<Json> value = json_of(*object.items[i], depth + 1, budget);
+    if (key != nullptr && value) json[key->substr(0, kLongestText)] = *value;
   }
-  // clang-format on
-
-  /// STACK_GLOBAL, REDUCE and BUILD all take the two top objects.
-  void combine(uint8_t opcode) {
-    const Object& second = *pop();
-    if (opcode == 'b') return build(*top(), second);
-    const Object& first = *pop();
-    if (opcode == 'R') return push(reduce(first.as<Name>(), second));
-    push({name_of(first.as<std::string_view>(), second.as<std::string_view>())});
-  }
-
-  void read_name() {
-    const std::string_view module = in_.line();
-    push({name_of(module, in_.line())});
-  }
-
-  void push(Object object) { stack_.push_back(&objects_.emplace_back(std::move(object))); }
-  void push_bytes(int length_size) { push({in_.take(in_.little_endian(length_size))}); }
-
-  void push_tuple(size_t count) {
-    Tuple items;
-    while (items.size() < count) items.push_back(pop());
-    std::ranges::reverse(items);
-    push({items});
-  }
-
-  void recall(size_t index) {
-    require(memo_.contains(index));
-    stack_.push_back(memo_.at(index));
-  }
-
-  /// How many objects lie above the last mark.
-  size_t marked() {
-    require(!marks_.empty() && marks_.back() <= stack_.size());
-    const size_t count = stack_.size() - marks_.back();
-    marks_.pop_back();
-    return count;
-  }
-
-  Object* top() const {
-    require(!stack_.empty());
-    return stack_.back();
-  }
-
-  Object* pop() {
-    Object* const object = top();
-    stack_.pop_back();
-    return object;
-  }
-
-  static void require(bool holds) {
-    if (!holds) throw InputError("the pickle is malformed");
-  }
-
-  Cursor in_;
-  std::deque<Object> objects_;
-  Tuple stack_;
-  std::vector<size_t> marks_;
-  std::map<size_t, Object*> memo_;
-};
+  return json;
+}
 
 }  // namespace
 
 Array unpickle_array(std::string_view pickle) {
-  const Ndarray array = Machine(pickle).run().as<Ndarray>();
-  return decode_numbers(array.type, array.bytes, array.shape, array.fortran_order);
+  return array_of(Document(pickle, kMostOpcodesOfArray, tag_of).root);
 }
 
-Shape unpickle_shape(std::string_view pickle) { return Machine(pickle).run().shape(); }
+Shape unpickle_shape(std::string_view pickle) {
+  return shape_of(Document(pickle, kMostOpcodesOfArray, tag_of).root);
+}
+
+Arrays unpickle_arrays(std::string_view pickle) {
+  const Document document(pickle, kMostOpcodes, tag_of);
+  const Object* const root = document.root;
+  if (get_if<pickle::Dict>(root) == nullptr &&
+      (get_if<Call>(root) == nullptr || function_of(root) != Tag::kOrderedDict)) {
+    throw InputError("the pickle is not a dict of arrays");
+  }
+  Arrays arrays;
+  size_t bytes = 0;
+  for (size_t i = 1; i < root->items.size(); i += 2) {
+    const std::string_view name = text_of(root->items[i - 1]);
+    const auto* number = get_if<double>(root->items[i]);
+    Array array = number != nullptr ? Array::doubles({*number}) : array_of(root->items[i]);
+    if (number != nullptr) array.reshape({});
+    // A short pickle could name one large array again and again.
+    bytes += name.size() + array.bytes().size();
+    if (bytes > 16 * pickle.size()) throw InputError("the pickle repeats its arrays too often");
+    arrays[std::string(name)] = std::move(array);
+  }
+  return arrays;
+}
+
+Json find_in_pickle(std::string_view pickle, std::string_view key) {
+  const Document document(pickle, kMostOpcodes, [](const Name&) {});
+  for (const Object& object : document.objects) {
+    for (size_t i = 0; get_if<pickle::Dict>(&object) != nullptr && i < object.items.size();
+         i += 2) {
+      const auto* name = get_if<std::string_view>(object.items[i]);
+      int64_t budget = kMostValues;
+      if (name != nullptr && *name == key) return json_of(object, 0, budget).value_or(Json());
+    }
+  }
+  return {};
+}
 
 }  // namespace reverie::data

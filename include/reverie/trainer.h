@@ -1,0 +1,65 @@
+#pragma once
+
+#include "reverie/env.h"
+#include "reverie/policy.h"
+
+namespace reverie {
+
+struct RunOptions {
+  // These three go over the defaults in this order, as on the command line.
+  std::vector<std::string> presets{};
+  std::optional<std::filesystem::path> config_file{};
+  std::vector<std::string> settings{};  // key=value
+
+  std::optional<std::filesystem::path> out{};  // By default, a new folder under runs/.
+  bool verbose = true;                         // Progress goes to standard error.
+  /// Asked often, and from any thread. Once it is true, training saves a checkpoint and returns.
+  std::function<bool()> interrupted{};
+};
+
+class Training;
+
+/// Trains an agent in a run folder, as `reverie train` does. A wrong setting or file throws
+/// BadInput. After any failure, training goes on from the last checkpoint.
+class REVERIE_API Trainer {
+ public:
+  /// Gets each round's metrics. Returning true stops training.
+  using Callback = std::function<bool(const Scalars&)>;
+
+  explicit Trainer(EnvMaker make_env, const RunOptions& options = {});
+  /// On an environment by name, or with "" on `data.path` alone.
+  explicit Trainer(const std::string& env, const RunOptions& options = {});
+  /// Goes on with a run. `make_env` is needed if it was trained on one. The run has its own
+  /// presets, file and folder, so the options must give none.
+  static Trainer resume(const std::filesystem::path& run, EnvMaker make_env = {},
+                        const RunOptions& options = {});
+
+  Trainer(Trainer&& other) noexcept;
+  Trainer& operator=(Trainer&& other) noexcept;
+  /// Saves what has not been saved, if it can.
+  ~Trainer();
+
+  /// Plays and learns for one round, whatever the stop conditions, and returns its metrics.
+  Scalars train();
+  /// Trains until a stop condition is met, saves, and returns the last round's metrics.
+  Scalars fit(const Callback& callback = {});
+  /// What ended the last of those calls: a stop condition's name, "callback" or "signal"; else "".
+  std::string stopped_by() const;
+
+  /// Saves a checkpoint unless the last is up to date, and returns its folder.
+  std::filesystem::path save();
+  /// The returns of that many episodes. This saves first, and so does the next.
+  std::vector<double> evaluate(int64_t episodes = 10, uint64_t seed = 0);
+  /// Writes a .safetensors file for Policy, or an .onnx file.
+  void export_policy(const std::filesystem::path& file, Mode mode = Mode::kEvaluate);
+
+  std::filesystem::path run_dir() const;
+
+ private:
+  explicit Trainer(std::unique_ptr<Training> training);
+  Training& training() const;
+
+  std::unique_ptr<Training> training_;
+};
+
+}  // namespace reverie

@@ -1,0 +1,138 @@
+#include "binding/host.h"
+
+#include <unistd.h>
+
+#include <thread>
+
+#include "env/gymnasium.h"
+
+namespace reverie::python {
+namespace {
+
+constexpr double kSecondsBetweenSignalChecks = 0.02;
+
+std::atomic<bool> is_ending = false;
+int64_t calls_under_way = 0;  // Guarded by the interpreter's lock.
+thread_local int64_t own_calls = 0;
+pid_t process = 0;
+unsigned long main_thread = 0;
+
+bool is_main_thread() { return PyThread_get_thread_ident() == main_thread; }
+
+/// An object that any thread may let go of.
+std::shared_ptr<py::object> shared(py::object object) {
+  return {new py::object(std::move(object)), [](const py::object* held) {
+            const py::gil_scoped_acquire lock;
+            delete held;
+          }};
+}
+
+/// To a Worker of _worker/serving.py in this process. An exception from it interrupts the work.
+class InProcess final : public Channel {
+ public:
+  InProcess(const py::object& env, SharedInterruption interruption)
+      : interruption_(std::move(interruption)) {
+    call([&] { worker_ = shared(env.attr("connect")()); });
+  }
+
+  ~InProcess() override {
+    const py::gil_scoped_acquire lock;
+    try {
+      worker_->attr("close")();
+    } catch (py::error_already_set& error) {
+      error.discard_as_unraisable("closing an environment");
+    }
+  }
+
+  InProcess(const InProcess&) = delete;
+  InProcess& operator=(const InProcess&) = delete;
+
+  void send(std::string_view message, const Patience& /*patience*/) override {
+    call([&] { reply_ = py::bytes(worker_->attr("answer")(py::bytes(message))); });
+  }
+
+  std::string receive(const Patience& /*patience*/) override { return std::move(reply_); }
+
+ private:
+  void call(const std::function<void()>& work) const {
+    const py::gil_scoped_acquire lock;
+    try {
+      work();
+    } catch (py::error_already_set& error) {
+      interruption_->hold(std::move(error));
+      throw Cancelled();
+    }
+  }
+
+  SharedInterruption interruption_;
+  std::shared_ptr<py::object> worker_;
+  std::string reply_;
+};
+
+}  // namespace
+
+bool Interruption::operator()() {
+  static Stopwatch since_check;  // The main thread's.
+  if (!holds_ && is_main_thread() && since_check.seconds() > kSecondsBetweenSignalChecks) {
+    const py::gil_scoped_acquire lock;
+    if (PyErr_CheckSignals() != 0) hold({});
+    since_check = {};
+  }
+  return holds_ || (is_ending && !is_main_thread());
+}
+
+void Interruption::hold(py::error_already_set error) {
+  if (!error_) error_ = std::move(error);
+  holds_ = true;
+}
+
+void Interruption::raise_held() {
+  holds_ = false;
+  if (auto error = std::exchange(error_, std::nullopt))
+    throw py::error_already_set(std::move(*error));
+}
+
+void run_released(Interruption& interruption, const std::function<void()>& work) {
+  if (is_ending && !is_main_thread() && own_calls == 0) {
+    PyErr_SetNone(PyExc_SystemExit);  // Which ends a thread quietly.
+    throw py::error_already_set();
+  }
+  std::exception_ptr failure;
+  ++calls_under_way;
+  ++own_calls;
+  try {
+    const py::gil_scoped_release unlock;
+    work();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  --calls_under_way;
+  --own_calls;
+  interruption.raise_held();
+  if (failure) std::rethrow_exception(failure);
+}
+
+EnvChoice env_choice(const py::object& env, const SharedInterruption& interruption) {
+  if (env.is_none()) return {};
+  if (py::isinstance<py::str>(env)) return {.name = env.cast<std::string>()};
+  const auto connect = [maker = shared(env), interruption] {
+    return std::make_unique<InProcess>(*maker, interruption);
+  };
+  return {.name = env.attr("label").cast<std::string>(), .given = given_gymnasium(connect)};
+}
+
+void start_up() {
+  process = getpid();
+  main_thread =
+      py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
+}
+
+void shut_down() {
+  is_ending = true;
+  while (calls_under_way > own_calls && getpid() == process) {  // A fork has no other threads.
+    const py::gil_scoped_release unlock;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+}
+
+}  // namespace reverie::python

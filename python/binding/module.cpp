@@ -1,0 +1,295 @@
+// reverie._core, which only the package's own Python code calls. _core.pyi has its types.
+#include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
+
+#include <mutex>
+#include <nlohmann/json.hpp>
+
+#include "binding/arrays.h"
+#include "binding/host.h"
+#include "core/config_io.h"
+#include "core/installation.h"
+#include "data/sources.h"
+#include "deploy/pilot.h"
+#include "library/training.h"
+#include "nn/compute.h"
+#include "run/data_sets.h"
+#include "run/dreams.h"
+#include "run/experience.h"
+#include "run/export.h"
+#include "run/inspect.h"
+#include "run/rllib_import.h"
+#include "run/shelf.h"
+
+namespace reverie::python {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+/// Runs `work(env, cancelled)` as a call that Ctrl-C or the environment may interrupt.
+auto interruptible(const py::object& env, const auto& work) {
+  const auto interruption = std::make_shared<Interruption>();
+  const EnvChoice choice = env_choice(env, interruption);
+  return released(*interruption, [&] {
+    const nn::GuestScope scope;
+    return work(choice, [interruption] { return (*interruption)(); });
+  });
+}
+
+std::string json_text(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// Python's threads may share one.
+struct SharedPilot {
+  explicit SharedPilot(deploy::Pilot given) : pilot(std::move(given)) {}
+
+  auto use(const auto& work) {
+    return released([&] {
+      const std::scoped_lock lock(mutex);
+      return work();
+    });
+  }
+
+  deploy::Pilot pilot;
+  std::mutex mutex;
+};
+
+void bind_policy(py::module_& module) {
+  using Self = SharedPilot;
+  py::class_<Self>(module, "Policy")
+      .def(py::init([](const Path& file, const std::optional<std::string>& mode) {
+        const auto chosen = mode ? std::optional(deploy::mode_named("mode", *mode)) : std::nullopt;
+        return released([&] { return std::make_unique<Self>(deploy::Pilot::load(file, chosen)); });
+      }))
+      .def("copy",
+           [](Self& self) { return self.use([&] { return std::make_unique<Self>(self.pilot); }); })
+      .def("layouts", [](const Self& self) { return json_text(self.pilot.layouts()); })
+      .def("reset", [](Self& self,
+                       std::optional<uint64_t> seed) { self.use([&] { self.pilot.reset(seed); }); })
+      .def("act",
+           [](Self& self, const Arrays& observation) {
+             return self.use([&] { return self.pilot.act(observation); });
+           })
+      .def("state",
+           [](Self& self) {
+             return self.use([&] {
+               return Array::floats({self.pilot.state().begin(), self.pilot.state().end()});
+             });
+           })
+      .def("set_state", [](Self& self, const Array& state) {
+        self.use([&] { self.pilot.set_state(state.values<float>()); });
+      });
+}
+
+struct Saved {
+  std::shared_ptr<const Checkpoint> checkpoint;
+};
+
+struct Experience {
+  Replay replay;
+  Spaces spaces;
+};
+
+std::vector<double> evaluate_saved(const Saved& self, const py::object& env, int64_t episodes,
+                                   uint64_t seed, const std::optional<Path>& video) {
+  return interruptible(env, [&](const EnvChoice& choice, const auto& cancelled) {
+    const nn::GuestScope threads(self.checkpoint->plan.own.threads);
+    if (video) check_output("video", *video, ".gif");
+    return evaluate(*self.checkpoint, {.env = choice,
+                                       .episodes = episodes,
+                                       .seed = seed,
+                                       .video = video,
+                                       .cancelled = cancelled})
+        .returns();
+  });
+}
+
+Arrays dream_saved(const Saved& self, const std::optional<Arrays>& batch, int64_t burn_in,
+                   int64_t horizon, const std::string& actions, uint64_t seed) {
+  const Checkpoint& checkpoint = *self.checkpoint;
+  const DreamOptions options{.burn_in = burn_in,
+                             .horizon = horizon,
+                             .actions = dream_actions_named("actions", actions),
+                             .seed = seed};
+  return released([&] {
+    const nn::GuestScope scope(checkpoint.plan.own.threads);
+    return batch ? dream(checkpoint, batch_of(*batch, checkpoint.plan.spaces), options)
+                 : dream(checkpoint, options).outputs;
+  });
+}
+
+Experience experience_of(const Checkpoint& checkpoint) {
+  std::optional<Replay> replay = stored_experience(checkpoint);
+  if (!replay)
+    throw InputError("{} has no replay: it is empty, or its files are gone",
+                     checkpoint.manifest.folder.string());
+  return {.replay = std::move(*replay), .spaces = checkpoint.plan.spaces};
+}
+
+void bind_checkpoint(py::module_& module) {
+  py::class_<Saved>(module, "Checkpoint")
+      .def(py::init([](const Path& run, const std::string& which) {
+        return released([&] {
+          const nn::GuestScope scope;
+          return Saved{std::make_shared<Checkpoint>(open_checkpoint(run, which, stderr))};
+        });
+      }))
+      .def("folder", [](const Saved& self) { return self.checkpoint->manifest.folder; })
+      .def("config",
+           [](const Saved& self) {
+             return json_text(config_to_json(self.checkpoint->manifest.config));
+           })
+      .def("evaluate", evaluate_saved)
+      .def("dream", dream_saved)
+      .def("experience",
+           [](const Saved& self) {
+             return released(
+                 [&] { return std::make_unique<Experience>(experience_of(*self.checkpoint)); });
+           })
+      .def("policy",
+           [](const Saved& self, const py::object& env, const std::string& mode) {
+             return interruptible(env, [&](const EnvChoice& choice, const auto&) {
+               return std::make_unique<SharedPilot>(deploy::Pilot(
+                   blueprint_of(*self.checkpoint, choice, deploy::mode_named("mode", mode))));
+             });
+           })
+      .def("export",
+           [](const Saved& self, const Path& file, const py::object& env, const std::string& mode) {
+             interruptible(env, [&](const EnvChoice& choice, const auto&) {
+               check_policy_file("file", file);
+               deploy::write_policy(
+                   file, blueprint_of(*self.checkpoint, choice, deploy::mode_named("mode", mode)));
+             });
+           });
+
+  py::class_<Experience>(module, "Experience")
+      .def("sample", [](const Experience& self, int64_t steps, int64_t rows, uint64_t seed) {
+        return released([&] { return sample(self.replay, self.spaces, steps, rows, seed); });
+      });
+}
+
+/// The package closes it before it goes, so no thread of its own is left to wait for.
+struct Driven {
+  auto use(const auto& work) { return released(*interruption, work); }
+
+  SharedInterruption interruption = std::make_shared<Interruption>();
+  std::unique_ptr<Training> training;
+};
+
+Driven open_driven(const py::object& env, Strings presets, std::optional<Path> file,
+                   Strings settings, std::optional<Path> out, std::optional<Path> resumed,
+                   bool verbose) {
+  Driven self;
+  const TrainingRequest request{
+      .env = env_choice(env, self.interruption),
+      .options = {.presets = std::move(presets),
+                  .config_file = std::move(file),
+                  .settings = std::move(settings),
+                  .out = std::move(out),
+                  .verbose = verbose,
+                  .interrupted = [interruption = self.interruption] { return (*interruption)(); }},
+      .resumed = std::move(resumed)};
+  self.training = self.use([&] { return open_training(request); });
+  return self;
+}
+
+Scalars fit(Driven& self, const py::object& callback) {
+  const auto call = [&](const Scalars& metrics) {
+    const py::gil_scoped_acquire lock;
+    return callback(metrics).cast<bool>();
+  };
+  const Trainer::Callback chosen = callback.is_none() ? Trainer::Callback() : call;
+  return self.use([&] { return self.training->fit(chosen); });
+}
+
+void bind_training(py::module_& module) {
+  py::class_<Driven>(module, "Training")
+      .def(py::init(&open_driven))
+      .def("train", [](Driven& self) { return self.use([&] { return self.training->train(); }); })
+      .def("fit", fit)
+      .def("stopped_by",
+           [](Driven& self) { return released([&] { return self.training->stopped_by(); }); })
+      .def(
+          "checkpoint",
+          [](Driven& self) { return released([&] { return Saved{self.training->checkpoint()}; }); })
+      .def("save", [](Driven& self) { return released([&] { return self.training->save(); }); })
+      .def("close", [](Driven& self) { self.use([&] { self.training->close(); }); })
+      .def("run_dir", [](const Driven& self) { return self.training->run_dir(); })
+      .def("config",
+           [](const Driven& self) { return json_text(config_to_json(self.training->config())); });
+}
+
+std::unique_ptr<DataReader> open_data(const Strings& paths, const py::object& env,
+                                      const Strings& settings) {
+  return interruptible(env, [&](const EnvChoice& choice, const auto& cancelled) {
+    Config config = load_config({.assignments = settings, .env = choice.name, .data = paths});
+    anchor_paths(config);
+    data::anchor_paths(config.data);
+    config.given_env = choice.given;
+    return std::make_unique<DataReader>(config, std::filesystem::temp_directory_path(), cancelled);
+  });
+}
+
+void bind_data(py::module_& module) {
+  py::class_<DataReader>(module, "DataReader")
+      .def(py::init(&open_data))
+      .def_readonly("warnings", &DataReader::warnings)
+      .def("count", [](const DataReader& self) { return self.recording.episodes().size(); })
+      .def("episode", [](const DataReader& self, size_t index) {
+        data::Piece piece =
+            released([&] { return self.read(self.recording.episodes().at(index)); });
+        return std::tuple(std::move(piece.observation), std::move(piece.action),
+                          Array::doubles(piece.rewards), piece.terminated, piece.truncated);
+      });
+}
+
+std::pair<Path, Strings> import_checkpoint(const Path& checkpoint, const py::object& env,
+                                           const Strings& settings,
+                                           const std::optional<Path>& out) {
+  const auto [run_dir, warnings] = interruptible(env, [&](const EnvChoice& choice, const auto&) {
+    return import_rllib(checkpoint, {.env = choice, .assignments = settings, .out = out});
+  });
+  return {run_dir, warnings};
+}
+
+/// A message may quote bytes from a file that are not UTF-8.
+void raise(PyObject* type, std::string_view message) {
+  const auto text = py::reinterpret_steal<py::object>(
+      PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
+  PyErr_SetObject(type, text.ptr());
+}
+
+void translate(std::exception_ptr failure) {
+  try {
+    std::rethrow_exception(std::move(failure));
+  } catch (const py::builtin_exception&) {
+    throw;
+  } catch (const py::error_already_set&) {
+    throw;
+  } catch (const BadInput& error) {
+    raise(py::module_::import("reverie._values").attr("BadInput").ptr(), error.what());
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    const std::string_view message = error.what();  // libtorch's go on with a stack dump.
+    raise(PyExc_RuntimeError, message.substr(0, message.find('\n')));
+  }
+}
+
+}  // namespace
+}  // namespace reverie::python
+
+PYBIND11_MODULE(_core, module) {
+  using namespace reverie::python;
+  start_up();
+  py::register_local_exception_translator(translate);
+  module.def("shut_down", shut_down);
+  module.def("set_default_python",
+             [](const reverie::Path& python) { reverie::default_python() = python; });
+  module.def("import_rllib", import_checkpoint);
+  bind_policy(module);
+  bind_checkpoint(module);
+  bind_training(module);
+  bind_data(module);
+}

@@ -1,0 +1,150 @@
+from __future__ import annotations
+
+import json
+import os
+import weakref
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ._agent import Agent
+from ._given import EnvLike, env_choice
+from ._loading import core
+from ._values import BadInput, Settings, StrPath, assignments, one_or_more
+
+Metrics = dict[str, float]
+
+
+def close_own(training: core.Training, process: int) -> None:
+    if os.getpid() == process:  # A fork must not write to its parent's run.
+        training.close()
+
+
+class Trainer(Agent):
+    """Trains a new agent in a run folder, as `reverie train` does.
+
+    `Agent`'s methods see the agent as it stands, and first save a checkpoint if it has changed.
+    Ctrl-C, or an exception from the environment or a callback, saves one too before it is raised.
+    Training can then go on.
+
+    Args:
+        env: An id as on the command line, or a class or a function that makes a Gymnasium
+            environment. That is called once for each copy, and played in this process.
+        config: Settings by name, such as `{"seed": 1, "stop.env_steps": 10_000}`, or a YAML file.
+        preset: One or more presets, which go under `config`.
+        data: Recorded data: one or more files, folders or patterns.
+        out: The run's folder; by default, a new one under runs/.
+        verbose: Whether progress goes to standard error.
+    """
+
+    __module__ = "reverie"
+
+    def __init__(
+        self,
+        env: EnvLike | None = None,
+        config: Settings | StrPath | None = None,
+        *,
+        preset: str | Iterable[str] | None = None,
+        data: StrPath | Iterable[StrPath] | None = None,
+        out: StrPath | None = None,
+        verbose: bool = True,
+    ) -> None:
+        file, settings = (config, None) if isinstance(config, str | os.PathLike) else (None, config)
+        words = assignments(settings)
+        if data is not None:
+            words += assignments({"data.path": one_or_more(data)})
+        presets = one_or_more(preset)
+        self._adopt(core.Training(env_choice(env), presets, file, words, out, None, verbose), env)
+
+    @classmethod
+    def resume(
+        cls,
+        run: StrPath,
+        config: Settings | None = None,
+        *,
+        env: EnvLike | None = None,
+        verbose: bool = True,
+    ) -> Trainer:
+        """Goes on with a run, from its last checkpoint.
+
+        Args:
+            config: Settings to change. A stop condition replaces all the old ones, and counts from
+                the run's start.
+            env: Needed if the run's own was a function.
+        """
+        trainer = cls.__new__(cls)
+        words = assignments(config)
+        trainer._adopt(core.Training(env_choice(env), [], None, words, None, run, verbose), env)
+        return trainer
+
+    def _adopt(self, training: core.Training, env: EnvLike | None) -> None:
+        super().__init__(None, None if isinstance(env, str) else env)
+        self._training = training
+        self._process = os.getpid()
+        weakref.finalize(self, close_own, training, self._process)
+
+    def _own(self) -> core.Training:
+        if os.getpid() != self._process:
+            raise RuntimeError("a Trainer cannot be used in a fork of the process that made it")
+        return self._training
+
+    def _checkpoint(self) -> core.Checkpoint:
+        return self._own().checkpoint()
+
+    def train(self) -> Metrics:
+        """Plays and learns for one round, whatever the stop conditions, and returns its metrics.
+
+        A round is one iteration: `rollout_fragment_length` steps of each environment and the
+        updates that they earn, or an epoch of data. The first also plays the prefill.
+        """
+        return self._own().train()
+
+    def fit(self, callback: Callable[[Metrics], object] | None = None) -> Metrics:
+        """Trains until a stop condition is met, saves, and returns the last round's metrics.
+
+        Args:
+            callback: Gets each round's metrics, and may use the trainer. Returning True stops.
+        """
+        if callback is None:
+            return self._own().fit(None)
+        if not callable(callback):
+            raise BadInput(f"callback: got a {type(callback).__name__}; expected a function")
+
+        def wants_stop(metrics: Metrics) -> bool:
+            answer = callback(metrics)  # A function that only logs may return anything.
+            return isinstance(answer, bool | np.bool_) and bool(answer)
+
+        return self._own().fit(wants_stop)
+
+    def save(self) -> Path:
+        """Saves a checkpoint unless the last is up to date, and returns its folder."""
+        return self._own().save()
+
+    def close(self) -> None:
+        """Saves, and lets go of the environments and the folder until training goes on. It also
+        happens after `fit`, at the end of a `with` block, and when the trainer is deleted."""
+        self._own().close()
+
+    def __enter__(self) -> Trainer:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def run_dir(self) -> Path:
+        """The run's folder."""
+        return self._training.run_dir()
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """Every setting, by its full name."""
+        settings: dict[str, Any] = json.loads(self._training.config())
+        return settings
+
+    @property
+    def stopped_by(self) -> str | None:
+        """What ended the last `fit`: a stop condition's name, `callback` or `signal`."""
+        return self._own().stopped_by() or None

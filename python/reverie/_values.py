@@ -1,0 +1,88 @@
+"""Turns what callers give into what the core takes, and back."""
+
+from __future__ import annotations
+
+import json
+import operator
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+NumPyArray = NDArray[Any]
+Arrays = dict[str, NumPyArray]
+StrPath = str | os.PathLike[str]
+Settings = Mapping[str, Any]
+Mode = Literal["evaluate", "deterministic", "explore"]
+
+CORE_TYPES = frozenset(map(np.dtype, (np.float32, np.float64, np.uint8, np.int64, np.bool_)))
+LARGEST_SEED = 2**63 - 1
+
+
+class BadInput(ValueError):
+    """A wrong argument, setting or input file. The message says what would work."""
+
+    __module__ = "reverie"
+
+
+def whole(name: str, value: Any, least: int, most: int = LARGEST_SEED) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value <= most:
+        raise BadInput(f"{name}: got {value!r}; expected a whole number from {least} to {most}")
+    return operator.index(value)
+
+
+def numbers(name: str, value: Any) -> NumPyArray:
+    """As a dense array of a type that the core has."""
+    try:
+        array = np.asarray(value)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise BadInput(f"'{name}' is not an array of numbers: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise BadInput(f"'{name}' is a {type(value).__name__} of {array.dtype}; expected numbers")
+    widest = np.float64 if array.dtype.kind == "f" or array.dtype == np.uint64 else np.int64
+    return np.asarray(array, array.dtype if array.dtype in CORE_TYPES else widest, order="C")
+
+
+def one_or_more(items: StrPath | Iterable[StrPath] | None) -> list[str]:
+    listed = [] if items is None else [items] if isinstance(items, str | os.PathLike) else items
+    return [os.fspath(item) for item in listed]
+
+
+def assignments(settings: Settings | None) -> list[str]:
+    """As the command line has them. JSON is a kind of YAML."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        if isinstance(value, np.ndarray | np.generic):
+            return value.tolist()
+        if isinstance(value, Mapping):
+            return dict(value)
+        raise TypeError(f"a {type(value).__name__} cannot be stored in config.yaml")
+
+    if not isinstance(settings, Mapping | None):
+        raise BadInput(f"config: got a {type(settings).__name__}; expected a dict of settings")
+    words = []
+    for name, value in (settings or {}).items():
+        try:
+            words.append(
+                f"{name}={json.dumps(value, default=plain, ensure_ascii=False, allow_nan=False)}"
+            )
+        except (TypeError, ValueError) as error:
+            raise BadInput(f"{name}: {error}") from None
+    return words
+
+
+def nested(leaves: Mapping[str, Any], root: str) -> Any:
+    """Rebuilds Dicts and Tuples from their leaves' paths. Keys that count from 0 make a tuple."""
+    if list(leaves) == [root]:
+        return leaves[root]
+    groups: dict[str, dict[str, Any]] = {}
+    for path, value in leaves.items():
+        first, _, rest = path.partition("/")
+        groups.setdefault(first, {})[rest] = value
+    parts = {name: nested(group, "") for name, group in groups.items()}
+    places = [str(i) for i in range(len(parts))]
+    return tuple(parts[place] for place in places) if set(parts) == set(places) else parts

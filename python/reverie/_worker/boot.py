@@ -1,0 +1,76 @@
+"""What the worker's interpreter is started with. The other modules arrive over the socket, so
+nothing of Reverie has to be installed there."""
+
+import json
+import linecache
+import os
+import select
+import signal
+import sys
+import time
+import types
+
+PACKAGE = "reverie_worker"
+SOCKET = 3
+SECONDS_TO_CLOSE = 1
+PIP_NAMES = {
+    "ale_py": "ale-py",
+    "cv2": "opencv-python",
+    "dm_control": "dm-control",
+    "gymnasium_robotics": "gymnasium-robotics",
+    "PIL": "pillow",
+    "yaml": "pyyaml",
+}
+
+
+def refusal(error: ModuleNotFoundError) -> str:
+    module = (error.name or "").split(".")[0]
+    return (
+        f"{sys.executable} has no module '{error.name}'; `pip install "
+        f"{PIP_NAMES.get(module, module)}` there, or pick another interpreter with python=PATH"
+    )
+
+
+def guard() -> None:
+    """Leaves a process that ends the worker, and all that it started, when the parent is gone.
+    A thread would not do, since a hung environment may hold the interpreter's lock."""
+    if os.fork() != 0:
+        return
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.closerange(0, SOCKET)
+    hang_up = select.poll()
+    hang_up.register(SOCKET, select.POLLHUP)
+    hang_up.poll()
+    time.sleep(0.1)  # An idle worker has seen the hang-up too, and starts closing by itself.
+    os.killpg(0, signal.SIGTERM)
+    time.sleep(SECONDS_TO_CLOSE)
+    os.killpg(0, signal.SIGKILL)
+
+
+def main() -> None:
+    guard()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that close() is still called.
+    os.set_inheritable(SOCKET, False)
+    incoming, outgoing = os.fdopen(SOCKET, "rb"), os.fdopen(SOCKET, "wb", closefd=False)
+    sources = json.loads(incoming.read(int.from_bytes(incoming.read(8), "little")))
+    try:
+        if sys.version_info[:2] < (3, 10):  # noqa: UP036
+            sys.exit(f"{sys.executable} is older than Python 3.10")
+        sys.modules[PACKAGE] = types.ModuleType(PACKAGE)
+        for name, source in sources.items():
+            file = f"<reverie>/{name}.py"
+            linecache.cache[file] = (len(source), None, source.splitlines(True), file)
+            module = sys.modules[f"{PACKAGE}.{name}"] = types.ModuleType(f"{PACKAGE}.{name}")
+            module.__package__ = PACKAGE
+            exec(compile(source, file, "exec"), vars(module))
+        sys.modules[f"{PACKAGE}.serving"].serve(incoming, outgoing)
+    except ModuleNotFoundError as error:
+        reply = b"\1" + refusal(error).encode()
+        outgoing.write(len(reply).to_bytes(8, "little") + reply)
+        outgoing.flush()
+    except ConnectionError:
+        pass  # The parent has stopped listening.
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,183 @@
+"""Plays some environments for the parent process. src/env/worker.cpp has the protocol."""
+
+from __future__ import annotations
+
+import json
+import math
+import numbers
+import random
+import signal
+import struct
+import traceback
+from collections import defaultdict
+from typing import Any, BinaryIO
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.error import DependencyNotInstalled
+from .loading import make
+from .spaces import LARGEST_FLOAT32, Actions, BadValue, InputError, Observations
+
+DONE, WRONG_INPUT, FAILED = b"\0", b"\1", b"\2"
+SKIP, SEEDED = 0, 2
+LENGTH = struct.Struct("<Q")
+RESET = struct.Struct("<BQ")
+SIDES = struct.Struct("<qq")
+OUTCOME = struct.Struct("<d??Q")
+
+
+def finite_number(reward: Any) -> float:
+    try:
+        number = float(reward.item() if isinstance(reward, np.ndarray) else reward)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not abs(number) <= LARGEST_FLOAT32:
+        raise BadValue(f"the reward is {reward}")
+    return number
+
+
+class Player:
+    """One environment, with its checks, its time limit and its episode's info."""
+
+    def __init__(self, env: gym.Env[Any, Any], setup: dict[str, Any]) -> None:
+        self.env = env
+        self.limit = setup["max_episode_steps"]
+        self.actions = Actions(
+            self.env.action_space, setup["action_bounds"], setup["normalize_actions"]
+        )
+        self.observations = Observations(
+            self.env.observation_space, setup["obs_keys"], self.actions
+        )
+        self.episodes = self.steps = 0
+        self.infos: dict[str, list[float]] = defaultdict(list)
+
+    def describe(self) -> dict[str, Any]:
+        spec = self.env.spec
+        return {
+            "spaces": {"observation": self.observations.fields, "action": self.actions.fields},
+            "readings": self.observations.readings,
+            "layouts": {"observation": self.observations.layout, "action": self.actions.layout},
+            "time_limit": self.limit or (spec.max_episode_steps if spec else None),
+            "frames_per_second": self.env.metadata.get("render_fps"),
+            "solved_return": spec.reward_threshold if spec else None,
+        }
+
+    def reset(self, seed: int | None) -> bytes:
+        self.episodes += 1
+        self.steps = 0
+        self.infos.clear()
+        result = self.env.reset(seed=seed)
+        if not (isinstance(result, tuple) and len(result) == 2):
+            raise BadValue("reset() must return (observation, info)")
+        return self.observations.encode(*result)
+
+    def step(self, action: Any) -> bytes:
+        self.steps += 1
+        result = self.env.step(action)
+        if not (isinstance(result, tuple) and len(result) == 5):
+            raise BadValue("step() must return (observation, reward, terminated, truncated, info)")
+        observation, reward, terminated, truncated, info = result
+        reward = finite_number(reward)
+        for name, value in (info or {}).items():
+            if isinstance(value, np.ndarray) and value.size == 1:
+                value = value.item()
+            if isinstance(value, (numbers.Real, np.bool_)) and math.isfinite(value):
+                self.infos[str(name)].append(float(value))
+
+        truncated = truncated or self.steps == self.limit
+        summary = json.dumps(self.summary()).encode() if terminated or truncated else b""
+        if summary:  # No action follows, so an info may leave its mask out.
+            info = {"action_mask": np.zeros(len(self.actions.mask_order()))} | dict(info or {})
+        outcome = OUTCOME.pack(reward, terminated, truncated, len(summary))
+        return self.observations.encode(observation, info) + outcome + summary
+
+    def summary(self) -> dict[str, float]:
+        means = {f"info/{name}": sum(values) / len(values) for name, values in self.infos.items()}
+        success = self.infos.get("is_success") or self.infos.get("success")
+        return means | ({"success_rate": float(success[-1] != 0)} if success else {})
+
+
+class Worker:
+    def __init__(self) -> None:
+        self.players: list[Player] = []
+        self.current: Player | None = None  # None while the environments are being made.
+
+    def make(self, setup: dict[str, Any]) -> gym.Env[Any, Any]:
+        names = ("env", "env_config", "action_repeat", "max_episode_steps", "renders")
+        return make(*(setup[name] for name in names))
+
+    def seed_globals(self, seed: int) -> None:
+        """Some environments draw from the global generators."""
+        random.seed(seed)
+        np.random.seed(seed)
+
+    def open(self, request: bytes) -> bytes:
+        setup = json.loads(request[1:])
+        for _ in range(setup["count"]):
+            self.players.append(Player(self.make(setup), setup))
+        return json.dumps([player.describe() for player in self.players]).encode()
+
+    def reset(self, request: bytes) -> bytes:
+        replies = []
+        for player, (flag, seed) in zip(self.players, RESET.iter_unpack(request[1:]), strict=True):
+            if flag == SKIP:
+                continue
+            seed %= 2**31  # Many simulators take no more.
+            if self.current is None:
+                self.seed_globals(seed)
+            self.current = player
+            replies.append(player.reset(seed if flag == SEEDED else None))
+        return b"".join(replies)
+
+    def step(self, request: bytes) -> bytes:
+        replies, offset = [], 1
+        for player in self.players:
+            offset += 1
+            if request[offset - 1] != SKIP:
+                self.current = player
+                replies.append(player.step(player.actions.decode(request, offset)))
+                offset += player.actions.record.itemsize
+        return b"".join(replies)
+
+    def render(self, request: bytes) -> bytes:
+        env = self.players[0].env
+        picture = np.asarray(env.render() if env.render_mode == "rgb_array" else None)
+        if picture.ndim != 3 or picture.shape[2] < 3:
+            return SIDES.pack(0, 0)
+        return SIDES.pack(*picture.shape[:2]) + picture[..., :3].astype(np.uint8).tobytes()
+
+    def close(self) -> None:
+        for player in self.players:
+            player.env.close()
+
+    def answer(self, request: bytes) -> bytes:
+        try:
+            handlers = {b"O": self.open, b"R": self.reset, b"S": self.step, b"V": self.render}
+            return DONE + handlers[request[:1]](request)
+        except Exception as error:
+            return self.explain(error)
+
+    def explain(self, error: Exception) -> bytes:
+        if isinstance(error, ModuleNotFoundError) and self.current is None:
+            raise error  # The boot script names what to install.
+        message = " ".join(str(error).split())
+        if not isinstance(error, (InputError, BadValue, DependencyNotInstalled)):
+            traceback.print_exception(error)
+            message = f"the environment raised {type(error).__name__}: {message}"
+        if (player := self.current) is None:
+            return WRONG_INPUT + message.encode(errors="replace")
+        when = f"at step {player.steps}" if player.steps else "at the reset (step 0)"
+        return FAILED + f"{when} of episode {player.episodes}: {message}".encode(errors="replace")
+
+
+def serve(incoming: BinaryIO, outgoing: BinaryIO) -> None:
+    """Answers until the parent hangs up."""
+    worker = Worker()
+    try:
+        while header := incoming.read(LENGTH.size):
+            reply = worker.answer(incoming.read(*LENGTH.unpack(header)))
+            outgoing.write(LENGTH.pack(len(reply)) + reply)
+            outgoing.flush()
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        worker.close()

@@ -1,0 +1,134 @@
+"""The benchmark suites' preprocessing. Each of these repeats its actions itself."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+from .spaces import InputError
+
+Array = NDArray[Any]
+Step = tuple[Any, float, bool, bool, dict[str, Any]]
+
+SIDE = 64
+
+
+def area_weights(pixels: int) -> Array:
+    """[SIDE, pixels]: the share of each new pixel that each old one covers."""
+    edges = np.linspace(0, pixels, SIDE + 1)[:, None]
+    covered = np.clip(edges - np.arange(pixels), 0, 1)
+    weights: Array = np.diff(covered, axis=0) * SIDE / pixels
+    return weights.astype(np.float32)
+
+
+class Atari(gym.Wrapper[Any, Any, Any, Any]):
+    """As DreamerV3's author plays it: whole games, whatever the lives, and FIRE is not forced."""
+
+    MOST_NOOPS = 29
+
+    def __init__(self, env: gym.Env[Any, Any], repeat: int) -> None:
+        super().__init__(env)
+        self.repeat = repeat
+        self.metadata = env.metadata | {"render_fps": 60 / repeat}
+        height, width, *channels = env.observation_space.shape or ()
+        self.rows, self.columns = area_weights(height), area_weights(width)
+        self.observation_space = gym.spaces.Box(0, 255, (SIDE, SIDE, *(channels or [1])), np.uint8)
+
+    def shrink(self, frame: Array) -> Array:
+        short = self.rows @ frame.reshape(len(frame), -1).astype(np.float32)
+        # tensordot makes one product of it, which is several times faster than one for each row.
+        small = np.tensordot(self.columns, short.reshape(SIDE, frame.shape[1], -1), (1, 1))
+        return small.swapaxes(0, 1).round().astype(np.uint8, order="C")
+
+    def reset(self, **options: Any) -> tuple[Any, dict[str, Any]]:
+        self.frame, info = self.env.reset(**options)
+        for _ in range(self.np_random.integers(self.MOST_NOOPS + 1)):
+            self.frame, _, terminated, truncated, info = self.env.step(0)
+            if terminated or truncated:
+                self.frame, info = self.env.reset()
+        return self.shrink(self.frame), info
+
+    def step(self, action: Any) -> Step:
+        total = 0.0
+        for _ in range(self.repeat):
+            before = self.frame
+            self.frame, reward, terminated, truncated, info = self.env.step(action)
+            total += float(reward)
+            if terminated or truncated:
+                break
+        # Some games draw a sprite only in every other frame.
+        return self.shrink(np.maximum(before, self.frame)), total, terminated, truncated, info
+
+
+def choose_renderer(pixels: bool) -> None:
+    """EGL needs no display. Without a GPU's driver, it is pointed at the environment's Mesa."""
+    os.environ.setdefault("MUJOCO_GL", "egl" if pixels else "off")
+    vendors = Path("share/glvnd/egl_vendor.d")
+    has_driver = Path("/dev/dri").exists() or any(("/usr" / vendors).glob("*nvidia*"))
+    if (sys.prefix / vendors).is_dir() and not has_driver:
+        os.environ.setdefault("__EGL_VENDOR_LIBRARY_DIRS", str(sys.prefix / vendors))
+
+
+class Control(gym.Env[Any, Any]):
+    """A task of the DeepMind Control Suite, from its state or from a camera."""
+
+    def __init__(
+        self,
+        name: str,
+        repeat: int,
+        from_pixels: bool = False,
+        camera: int | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        self.render_mode = render_mode
+        choose_renderer(from_pixels or render_mode is not None)
+        from dm_control import suite
+
+        task = tuple(name.split("/")[1:])
+        if task not in suite.ALL_TASKS:
+            near = [f"DMC/{d}/{t}" for d, t in suite.ALL_TASKS if d == task[0]]
+            domains = [f"DMC/{domain}/..." for domain in suite.TASKS_BY_DOMAIN]
+            raise InputError(f"unknown task '{name}'; choose from {', '.join(near or domains)}")
+        self.env = suite.load(*task)
+        self.repeat, self.from_pixels = repeat, from_pixels
+        self.camera = camera if camera is not None else 2 if task[0] == "quadruped" else 0
+
+        actions = self.env.action_spec()
+        self.action_space = gym.spaces.Box(actions.minimum, actions.maximum, dtype=np.float64)
+        length = sum(int(np.prod(part.shape)) for part in self.env.observation_spec().values())
+        self.observation_space = (
+            gym.spaces.Box(0, 255, (SIDE, SIDE, 3), np.uint8)
+            if from_pixels
+            else gym.spaces.Box(-np.inf, np.inf, (length,), np.float64)
+        )
+
+    def observe(self, moment: Any) -> Any:
+        if self.from_pixels:
+            return self.env.physics.render(SIDE, SIDE, camera_id=self.camera)
+        return np.concatenate([np.ravel(part) for part in moment.observation.values()])
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        if seed is not None:
+            self.env.task.random.seed(seed)
+        return self.observe(self.env.reset()), {}
+
+    def step(self, action: Any) -> Step:
+        total = 0.0
+        for _ in range(self.repeat):
+            moment = self.env.step(action)
+            total += moment.reward
+            if moment.last():
+                break
+        terminated = moment.last() and moment.discount == 0
+        return self.observe(moment), total, terminated, moment.last() and not terminated, {}
+
+    def render(self) -> Any:
+        return self.env.physics.render(240, 320, camera_id=self.camera)
+
+    def close(self) -> None:
+        self.env.physics.free()

@@ -1,0 +1,38 @@
+// The commands that hand agents to other programs, and take them from RLlib.
+#include "cli/arguments.h"
+#include "run/briefing.h"
+#include "run/export.h"
+#include "run/rllib_import.h"
+
+namespace reverie::cli {
+
+Result export_policy(const Arguments& arguments) {
+  const Path file = arguments.out.value_or("");
+  check_policy_file("--out", file);
+  const Mode mode = arguments.explore         ? Mode::kExplore
+                    : arguments.deterministic ? Mode::kDeterministic
+                                              : Mode::kEvaluate;
+  const Checkpoint checkpoint = checkpoint_of(arguments);
+  const deploy::Blueprint blueprint = blueprint_of(checkpoint, {arguments.env}, mode);
+  deploy::write_policy(file, blueprint);
+
+  std::string text = summary_line("observation", reverie::describe(blueprint.spaces.observation)) +
+                     summary_line("action", reverie::describe(blueprint.spaces.action));
+  if (checkpoint.plan.config.env.empty() && !arguments.env) {
+    text +=
+        "This run learned from data alone, so actions have the data's units; --env gives an "
+        "environment's.\n";
+  }
+  return {.json = {{"file", absolute(file).string()}},
+          .text = text + fmt::format("The policy is in {}\n", file.string())};
+}
+
+Result import_rllib(const Arguments& arguments) {
+  const auto [run_dir, warnings] = reverie::import_rllib(
+      arguments.run,
+      {.env = {arguments.env}, .assignments = arguments.words, .out = arguments.out});
+  return {.json = {{"run_dir", run_dir.string()}, {"warnings", warnings}},
+          .text = warning_lines(warnings) + fmt::format("The run is in {}\n", run_dir.string())};
+}
+
+}  // namespace reverie::cli

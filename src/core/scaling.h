@@ -1,0 +1,28 @@
+#pragma once
+
+#include <utility>
+
+#include "reverie/env.h"
+
+namespace reverie {
+
+/// How observations are scaled for the networks.
+struct Scaling {
+  /// With no `symlog`, all but images of a known range are squashed.
+  bool squashes(const Field& field) const {
+    const bool has_range = pixel_range || field.dtype == DType::kUint8 || !field.low.empty();
+    return symlog.value_or(!field.is_image() || !has_range);
+  }
+
+  /// The value that an image's black has, and the distance from there to white.
+  std::pair<float, float> range_of(const Field& image) const {
+    if (pixel_range) return {pixel_range->first, pixel_range->second - pixel_range->first};
+    if (!image.low.empty()) return {image.low[0], image.high[0] - image.low[0]};
+    return {0, image.dtype == DType::kUint8 ? 255 : 1};
+  }
+
+  std::optional<bool> symlog;
+  std::optional<std::pair<double, double>> pixel_range;
+};
+
+}  // namespace reverie

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+/// Parses Python's pickles, of protocols 3 to 5, into records of what Python would do. Nothing is
+/// imported or called.
+namespace reverie::data::pickle {
+
+struct Object;
+
+/// A tuple, a list or a set, and a dict; their contents are the object's `items`.
+struct List {};
+struct Dict {};
+
+struct Name {
+  std::string_view module;
+  std::string_view name;
+};
+
+struct Call {
+  const Object* function;
+  const Object* arguments;
+};
+
+/// Objects may refer to each other in circles. Text and bytes are both views of the pickle.
+struct Object {
+  std::variant<std::monostate, bool, int64_t, double, std::string_view, List, Dict, Name, Call>
+      value;
+  std::vector<const Object*> items;  // A mapping's keys and values alternate.
+  const Object* state = nullptr;
+};
+
+struct Document {
+  /// `check` sees each name, and may throw. Throws InputError if the pickle is malformed or too
+  /// long.
+  Document(std::string_view pickle, int64_t most_opcodes,
+           const std::function<void(const Name&)>& check);
+
+  std::deque<Object> objects;
+  const Object* root;
+};
+
+}  // namespace reverie::data::pickle

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/files.h"
+#include "core/layout.h"
+#include "core/scaling.h"
+#include "reverie/policy.h"
+
+namespace reverie::deploy {
+
+/// All that acting needs, and what a policy file holds.
+struct Blueprint {
+  Mode mode = Mode::kEvaluate;
+  Layouts layouts;  // As the environment has its values.
+  Spaces spaces;    // As the networks have them, with the bounds that actions are mapped to.
+  Scaling scaling;
+  bool normalized_actions = true;
+  bool is_dreamer = true;
+  int64_t categoricals = 0;    // Dreamer's.
+  bool bounds_actions = true;  // Dreamer's.
+  bool uses_relu = false;      // A cloned policy's.
+  Arrays weights;              // Under a checkpoint's names.
+};
+
+/// Throws InputError, naming the argument, unless `name` is evaluate, deterministic or explore.
+Mode mode_named(const std::string& argument, const std::string& name);
+
+/// Writes a .safetensors or an .onnx file. Throws InputError for any other extension.
+void write_policy(const Path& file, const Blueprint& blueprint);
+void check_policy_extension(const Path& file);
+
+/// Throws InputError if the file is damaged or is not a policy, and LaterFormat.
+Blueprint read_policy(const Path& file);
+
+}  // namespace reverie::deploy

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "deploy/blueprint.h"
+#include "deploy/graph.h"
+
+/// The edges of a policy's graph: between an environment's values and the networks'.
+namespace reverie::deploy {
+
+/// As nn::Observations, but the vector is still in its parts, and is not scaled yet.
+struct Seen {
+  std::vector<Value> vector;
+  std::vector<Value> images;
+  std::optional<Value> mask;
+};
+
+/// Adds an input for each leaf of the observation.
+Seen read_observation(Graph& graph, const Blueprint& blueprint);
+
+/// Adds an output for each leaf of the action. `action` is as nn::ActionLayout has it.
+void write_action(Graph& graph, const Blueprint& blueprint, Value action);
+
+Value symlog(Value x);
+
+}  // namespace reverie::deploy

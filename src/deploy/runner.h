@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "core/random.h"
+#include "deploy/graph.h"
+
+namespace reverie::deploy {
+
+/// Computes a graph on the calling thread, in memory that it takes once. Copies share the graph.
+class Runner {
+ public:
+  explicit Runner(std::shared_ptr<const Graph> graph);
+
+  const Graph& graph() const { return *graph_; }
+
+  /// An input's values, which stay as they are set.
+  std::span<float> input(const Port& port) { return values_[port.node]; }
+  void run(Rng& rng);
+  std::span<const float> values(size_t node) const;
+
+ private:
+  void compute(const Node& node, std::span<float> out, Rng& rng);
+  void convolve(const Node& node, std::span<float> out);
+
+  std::shared_ptr<const Graph> graph_;
+  std::vector<std::vector<float>> values_;  // Of each node but the constants.
+  std::vector<float> patches_;
+};
+
+}  // namespace reverie::deploy

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/layout.h"
+
+namespace reverie {
+
+/// Holds an environment to its own spaces, and to a time limit. Whatever goes wrong in it comes out
+/// as a std::runtime_error that names the step.
+class CheckedEnv final : public Env {
+ public:
+  /// Throws InputError if the spaces cannot be used.
+  CheckedEnv(std::unique_ptr<Env> env, std::optional<int64_t> time_limit);
+
+  Spaces spaces() const override { return spaces_; }
+  Arrays reset(std::optional<uint64_t> seed) override;
+  Step step(const Arrays& action) override;
+
+  Layouts layouts() const { return layouts_of(spaces_); }
+  std::optional<int64_t> time_limit() const { return time_limit_; }
+
+ private:
+  [[noreturn]] void fail(const std::exception& error) const;
+
+  std::unique_ptr<Env> env_;
+  Spaces spaces_;
+  std::optional<int64_t> time_limit_;
+  int64_t episodes_ = 0;
+  int64_t steps_ = 0;
+};
+
+}  // namespace reverie

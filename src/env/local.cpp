@@ -1,0 +1,104 @@
+#include "env/local.h"
+
+#include "env/built_in.h"
+#include "env/checked.h"
+
+namespace reverie {
+namespace {
+
+template <class Kind>
+class LocalPool : public EnvPool {
+ public:
+  LocalPool(const Config& config, std::vector<std::unique_ptr<Kind>> envs)
+      : repeat_(config.action_repeat.value_or(1)),
+        envs_(std::move(envs)),
+        description_{.spaces = envs_[0]->spaces(),
+                     .layouts = envs_[0]->layouts(),
+                     .time_limit = envs_[0]->time_limit()} {}
+
+  const EnvDescription& description() const override { return description_; }
+  int64_t size() const override { return std::ssize(envs_); }
+
+  Values reset(const Resets& resets) override {
+    Values observations;
+    for (const auto& [i, seed] : resets) observations[i] = envs_.at(i)->reset(seed);
+    return observations;
+  }
+
+  std::map<int64_t, Step> step(const Values& actions) override {
+    std::map<int64_t, Step> steps;
+    for (const auto& [i, action] : actions) {
+      Step& step = steps[i];
+      for (int64_t n = 0; n < repeat_ && !step.ends_episode(); ++n) {
+        const double earlier = step.reward;
+        step = envs_.at(i)->step(action);
+        step.reward += earlier;
+      }
+    }
+    return steps;
+  }
+
+  bool keep(const Archive& /*archive*/) override { return false; }
+  std::optional<Array> render() override { return std::nullopt; }
+
+ protected:
+  int64_t repeat_;
+  std::vector<std::unique_ptr<Kind>> envs_;
+  EnvDescription description_;
+};
+
+class BuiltInPool final : public LocalPool<BuiltInEnv> {
+ public:
+  BuiltInPool(const Config& config, std::vector<std::unique_ptr<BuiltInEnv>> envs)
+      : LocalPool(config, std::move(envs)) {
+    description_.solved_return = envs_[0]->solved_return();
+    description_.frames_per_second = envs_[0]->frames_per_second() / static_cast<double>(repeat_);
+  }
+
+  bool keep(const Archive& archive) override {
+    if (archive.restores() && archive.is_empty()) return false;
+    for (size_t i = 0; i < envs_.size(); ++i) envs_[i]->keep(archive.under(std::to_string(i)));
+    return true;
+  }
+
+  std::optional<Array> render() override { return envs_[0]->render(); }
+};
+
+/// In the environment's own steps, of which an action may last several.
+std::optional<int64_t> time_limit_of(const Config& config) {
+  if (!config.max_episode_steps) return std::nullopt;
+  return *config.max_episode_steps * config.action_repeat.value_or(1);
+}
+
+std::unique_ptr<EnvPool> open_given(const EnvMaker& make, const Config& config, int64_t size) {
+  if (!config.env_config.empty() || !config.obs_keys.empty() || config.action_bounds) {
+    throw InputError("env_config, obs_keys and action_bounds have no effect on an Env in C++");
+  }
+  std::vector<std::unique_ptr<CheckedEnv>> envs(size);
+  for (auto& env : envs) {
+    env = std::make_unique<CheckedEnv>(make(), time_limit_of(config));
+    if (env->spaces() != envs[0]->spaces())
+      throw InputError("the copies of the Env have different spaces");
+  }
+  return std::make_unique<LocalPool<CheckedEnv>>(config, std::move(envs));
+}
+
+}  // namespace
+
+std::unique_ptr<EnvPool> open_built_in(const Config& config, int64_t size) {
+  EnvConfig arguments = config.env_config;
+  if (const auto limit = time_limit_of(config))
+    arguments["max_episode_steps"] = std::to_string(*limit);
+  std::vector<std::unique_ptr<BuiltInEnv>> envs(size);
+  for (auto& env : envs) env = make_env(config.env, arguments);
+  return std::make_unique<BuiltInPool>(config, std::move(envs));
+}
+
+EnvChoice given_env(EnvMaker make) {
+  const auto open = [make = std::move(make)](const Config& config, const PoolOptions& options) {
+    return open_given(make, config, options.size);
+  };
+  return {.name = "<Env>", .given = std::make_shared<GivenEnv>(GivenEnv{open})};
+}
+
+}  // namespace reverie

@@ -1,0 +1,115 @@
+#include "run/experience.h"
+
+#include <fmt/ranges.h>
+
+#include <ranges>
+
+#include "core/errors.h"
+#include "core/machine.h"
+#include "data/cells/numbers.h"
+#include "report/units.h"
+#include "run/run_folder.h"
+#include "run/setup.h"
+
+namespace reverie {
+namespace {
+
+/// The replay that the checkpoint was saved with, if that is still whole.
+std::optional<Replay> saved_replay(const Checkpoint& checkpoint) try {
+  const Path run =
+      std::filesystem::canonical(checkpoint.manifest.folder).parent_path().parent_path();
+  const Config& config = checkpoint.plan.config;
+  Replay replay(checkpoint.plan.spaces, config.num_envs, config.replay_capacity,
+                {.folder = RunFolder::replay_folder(run), .memory_bytes = 0});
+  Arrays state = checkpoint.manifest.read("state");
+  replay.keep(Archive::restoring(state).under("feed").under("replay"));
+  return replay.steps() > 0 ? std::optional(std::move(replay)) : std::nullopt;
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
+Replay recorded_replay(const Checkpoint& checkpoint) {
+  const Setup setup(checkpoint.plan.config, {}, std::filesystem::temp_directory_path(),
+                    [] { return false; });
+  if (!setup.dataset || setup.plan.spaces != checkpoint.plan.spaces)
+    throw InputError("the run's data has changed");
+  return {setup.plan.spaces, 0, 0, {.demonstrations = setup.dataset->training.stream}};
+}
+
+struct Column {
+  Array* values;
+  Field field;
+  bool is_needed = false;
+};
+
+std::map<std::string, Column> columns_of(Batch& batch, const Spaces& spaces) {
+  std::map<std::string, Column> columns = {
+      {"reward", {&batch.reward, {}}},
+      {"is_first", {&batch.first, {.dtype = DType::kBool}}},
+      {"is_terminal", {&batch.terminal, {.dtype = DType::kBool}}}};
+  for (const auto& [key, field] : spaces.observation)
+    columns[name_under(kObservation, key)] = {&batch.observation.at(key), field, true};
+  for (const auto& [key, field] : spaces.action)
+    columns[name_under(kAction, key)] = {&batch.action.at(key), field, true};
+  return columns;
+}
+
+Batch empty_batch(const Spaces& spaces, int64_t steps, int64_t rows) {
+  const double bytes = static_cast<double>(steps) * static_cast<double>(rows) *
+                       static_cast<double>(Stream::slot_bytes(spaces));
+  if (steps < 1 || rows < 1 || bytes > memory_bytes() / 4) {
+    throw InputError("a batch of {} steps and {} rows is empty, or larger than {}", steps, rows,
+                     format_bytes(memory_bytes() / 4));
+  }
+  return {spaces, steps, rows};
+}
+
+}  // namespace
+
+std::optional<Replay> stored_experience(const Checkpoint& checkpoint) {
+  return checkpoint.plan.config.is_offline() ? recorded_replay(checkpoint)
+                                             : saved_replay(checkpoint);
+}
+
+Arrays sample(const Replay& replay, const Spaces& spaces, int64_t steps, int64_t rows,
+              uint64_t seed) {
+  Batch batch = empty_batch(spaces, steps, rows);
+  Rng rng(derive(seed, Purpose::kReplay));
+  batch = replay.sample(steps, rows, rng);
+  Arrays arrays;
+  for (const auto& [name, column] : columns_of(batch, spaces)) {
+    (arrays[name] = std::move(*column.values))
+        .reshape(stacked(steps, stacked(rows, column.field.shape)));
+  }
+  return arrays;
+}
+
+Batch batch_of(const Arrays& arrays, const Spaces& spaces) {
+  const Shape lead = arrays.empty() ? Shape() : arrays.begin()->second.shape();
+  if (lead.size() < 2) throw InputError("a batch needs arrays of shape [steps, rows, ...]");
+  Batch batch = empty_batch(spaces, lead[0], lead[1]);
+  const auto columns = columns_of(batch, spaces);
+  for (const auto& [name, array] : arrays) {
+    if (!columns.contains(name))
+      throw InputError("the batch has '{}'; expected {}", excerpt(name), std::views::keys(columns));
+  }
+  for (const auto& [name, column] : columns) {
+    const auto& [values, field, is_needed] = column;
+    if (!arrays.contains(name) && !is_needed) continue;
+    if (!arrays.contains(name)) throw InputError("the batch has no '{}'", name);
+    const Array& given = arrays.at(name);
+    const Shape shape = stacked(batch.steps, stacked(batch.rows, field.shape));
+    if (given.shape() != shape ||
+        data::is_floating(given.dtype()) != data::is_floating(field.dtype)) {
+      throw InputError("the batch's '{}' is {} {}; expected {} {}", name, name_of(given.dtype()),
+                       given.shape(), name_of(field.dtype), shape);
+    }
+    const Shape flat = values->shape();
+    (*values = data::cast(given, field.dtype)).reshape(flat);
+    if (const std::string fault = fault_in(*values, field); !fault.empty())
+      throw InputError("the batch's '{}' {}", name, fault);
+  }
+  return batch;
+}
+
+}  // namespace reverie

@@ -1,0 +1,38 @@
+#include "run/export.h"
+
+#include "deploy/acting.h"
+#include "run/inspect.h"
+
+namespace reverie {
+
+deploy::Blueprint blueprint_of(const Checkpoint& checkpoint, const EnvChoice& env, Mode mode) {
+  const Plan& plan = checkpoint.plan;
+  const Config& config = plan.config;
+  deploy::Blueprint blueprint{.mode = mode,
+                              .layouts = plan.layouts,
+                              .spaces = plan.spaces,
+                              .scaling = config.scaling(),
+                              .normalized_actions = config.normalize_actions,
+                              .is_dreamer = !config.clones(),
+                              .categoricals = config.clones() ? 0 : config.sizes().categoricals,
+                              .bounds_actions = config.bound_dynamics_actions,
+                              .uses_relu = config.cloning.activation == "relu",
+                              .weights = checkpoint.agent->weights()};
+  if (env.name || (plan.layouts.action.empty() && !config.env.empty())) {
+    const Stage stage(checkpoint, env, {});
+    blueprint.layouts = stage.envs->description().layouts;
+    blueprint.spaces.action = stage.units.space;
+    blueprint.normalized_actions = stage.units.normalized;
+  } else if (plan.layouts.action.empty()) {
+    blueprint.layouts = layouts_of(plan.spaces);
+  }
+  within("the agent cannot be exported", [&] { deploy::keep_acting_weights(blueprint); });
+  return blueprint;
+}
+
+void check_policy_file(std::string_view argument, const Path& file) {
+  within(std::string(argument), [&] { deploy::check_policy_extension(file); });
+  check_output(argument, file);
+}
+
+}  // namespace reverie
