@@ -53,7 +53,7 @@ def measure(folder: Path, turns: int, calls: int) -> dict[str, list[float]]:
         "`Policy.act` in Python": lambda: timed(reverie.Policy(ours).act, calls),
         "onnxruntime in Python": lambda: timed(onnx_policy(onnx), calls),
     }
-    seconds = defaultdict(list)
+    seconds: dict[str, list[float]] = defaultdict(list)
     for _ in range(turns):
         for name, side in sides.items():
             seconds[name] += side()[WARM_UPS:]

@@ -3,12 +3,11 @@
 import argparse
 import functools
 import statistics
-import sys
 import time
-from pathlib import Path
 
 import gymnasium as gym
 from command import processor, run_json
+
 from reverie._worker.loading import make
 
 ENVS = 8

@@ -24,7 +24,7 @@ STAND_INS = {
     "bin/srun": 'shift 2; HYDRA_IFACE=lo UCX_TLS=self,sm FI_TCP_IFACE=lo exec mpiexec -n 2 "$@"',
     ".venv/bin/python": f'exec "{sys.executable}" "$@"',
     # `./dev test` is what runs this.
-    "dev": 'case $1 in run) exec reverie "${@:2}";; exec) exec "${@:2}";; test) ;; *) exit 2;; esac',
+    "dev": 'case $1 in run) reverie "${@:2}";; exec) "${@:2}";; test) ;; *) exit 2;; esac',
 }
 USERS_FILES = {
     "sim.py": "import gymnasium\ndef make_arm(): return gymnasium.make('Pendulum-v1')",
@@ -77,7 +77,7 @@ def give_earlier_work(page, folder):
 @pytest.mark.parametrize("page", [p for p in sorted(PAGES) if samples(p) and p != "install.md"])
 def test_the_samples_run(page, home, tmp_path):
     folder = shutil.copytree(home, tmp_path / "home", symlinks=True)
-    code = {language: "" for language in ("text", "yaml", "sh", "python", "cmake", "cpp")}
+    code = dict.fromkeys(("text", "yaml", "sh", "python", "cmake", "cpp"), "")
     for language, text in samples(page):
         code[language] += text
     give_earlier_work(page, folder)
@@ -105,11 +105,11 @@ def build_and_run(folder, source, command):
     cache = re.findall(
         r"^CMAKE_CXX_(?:COMPILER|FLAGS):\w+=.*", (build / "CMakeCache.txt").read_text(), re.M
     )
-    options = " ".join(f'"-D{line}"' for line in cache)
+    options = " ".join(f'"-D{line}"' for line in [*cache, "CMAKE_PREFIX_PATH=$PWD/installed"])
     shell(folder, f'cmake --install "{build}" --prefix first && mv first installed')
     shell(
         folder,
-        f'cmake -S "{source}" -B build -G Ninja -DCMAKE_PREFIX_PATH="$PWD/installed" {options} && ninja -C build',
+        f'cmake -S "{source}" -B build -G Ninja {options} && ninja -C build',
     )
     return shell(folder, f"build/{command}")
 

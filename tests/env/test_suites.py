@@ -5,6 +5,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from program import result
+
 from reverie._worker.loading import make
 
 gym.register_envs(ale_py)

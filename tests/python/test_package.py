@@ -323,14 +323,16 @@ def test_the_interpreter_may_end_during_training(tmp_path):
         """
         import os, sys, threading, gymnasium
         config = SMALL | {"evaluation_parallel_to_training": True, "evaluation_interval": 1}
-        trainer = reverie.Trainer(lambda: gymnasium.make("CartPole-v1"), config, out="run", verbose=False)
+        make = lambda: gymnasium.make("CartPole-v1")
+        trainer = reverie.Trainer(make, config, out="run", verbose=False)
         policy = trainer.policy()
         if os.fork() == 0:
             sys.exit(0)
         assert os.wait()[1] == 0
         begun = threading.Event()
         threading.Thread(target=lambda: trainer.fit(lambda _: begun.set()), daemon=True).start()
-        threading.Thread(target=lambda: all(policy.act([0] * 4) < 2 for _ in iter(int, 1)), daemon=True).start()
+        act_for_ever = lambda: all(policy.act([0] * 4) < 2 for _ in iter(int, 1))
+        threading.Thread(target=act_for_ever, daemon=True).start()
         begun.wait()
         """,
     )

@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 import gymnasium as gym
+
 from .spaces import InputError
 from .suites import Atari, Control, Step
 

@@ -15,6 +15,7 @@ from typing import Any, BinaryIO
 import gymnasium as gym
 import numpy as np
 from gymnasium.error import DependencyNotInstalled
+
 from .loading import make
 from .spaces import LARGEST_FLOAT32, Actions, BadValue, InputError, Observations
 

@@ -10,6 +10,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
+
 from .spaces import InputError
 
 Array = NDArray[Any]
