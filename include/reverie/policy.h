@@ -20,7 +20,7 @@ class Pilot;
 }
 
 /// A trained agent's policy, for one environment. It runs on the calling thread, without libtorch.
-/// Copies share their weights, and each may be used by another thread.
+/// Copies share their weights, but not their generators; each may be used by another thread.
 class REVERIE_API Policy {
  public:
   /// From a .safetensors file that `export` wrote, by default in the mode that it was given. Throws

@@ -48,7 +48,10 @@ class REVERIE_API Trainer {
 
   /// Saves a checkpoint unless the last is up to date, and returns its folder.
   std::filesystem::path save();
-  /// The returns of that many episodes. This saves first, and so does the next.
+  /// Saves, and lets go of the environments and the folder until training goes on, as `fit` does.
+  void close();
+  /// The returns of that many episodes, or std::runtime_error if it is interrupted. This saves
+  /// first, and so does the next.
   std::vector<double> evaluate(int64_t episodes = 10, uint64_t seed = 0);
   /// Writes a .safetensors file for Policy, or an .onnx file.
   void export_policy(const std::filesystem::path& file, Mode mode = Mode::kEvaluate);

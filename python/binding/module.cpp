@@ -1,6 +1,7 @@
 // reverie._core, which only the package's own Python code calls. _core.pyi has its types.
 #include <pybind11/stl.h>
 #include <pybind11/stl/filesystem.h>
+#include <unistd.h>
 
 #include <mutex>
 #include <nlohmann/json.hpp>
@@ -105,17 +106,17 @@ std::vector<double> evaluate_saved(const Saved& self, const py::object& env, int
   });
 }
 
-Arrays dream_saved(const Saved& self, const std::optional<Arrays>& batch, int64_t burn_in,
-                   int64_t horizon, const std::string& actions, uint64_t seed) {
+Arrays dream_saved(const Saved& self, const py::object& env, const std::optional<Arrays>& batch,
+                   int64_t burn_in, int64_t horizon, const std::string& actions, uint64_t seed) {
   const Checkpoint& checkpoint = *self.checkpoint;
   const DreamOptions options{.burn_in = burn_in,
                              .horizon = horizon,
                              .actions = dream_actions_named("actions", actions),
                              .seed = seed};
-  return released([&] {
-    const nn::GuestScope scope(checkpoint.plan.own.threads);
+  return interruptible(env, [&](const EnvChoice& choice, const auto&) {
+    const nn::GuestScope threads(checkpoint.plan.own.threads);
     return batch ? dream(checkpoint, batch_of(*batch, checkpoint.plan.spaces), options)
-                 : dream(checkpoint, options).outputs;
+                 : dream(checkpoint, options, choice).outputs;
   });
 }
 
@@ -132,7 +133,9 @@ void bind_checkpoint(py::module_& module) {
       .def(py::init([](const Path& run, const std::string& which) {
         return released([&] {
           const nn::GuestScope scope;
-          return Saved{std::make_shared<Checkpoint>(open_checkpoint(run, which, stderr))};
+          const auto opened = std::make_shared<Checkpoint>(open_checkpoint(run, which, stderr));
+          opened->manifest.folder = canonical(opened->manifest.folder);  // The caller may move on.
+          return Saved{opened};
         });
       }))
       .def("folder", [](const Saved& self) { return self.checkpoint->manifest.folder; })
@@ -170,29 +173,41 @@ void bind_checkpoint(py::module_& module) {
 }
 
 /// The package closes it before it goes, so no thread of its own is left to wait for.
-struct Driven {
-  auto use(const auto& work) { return released(*interruption, work); }
+class Driven {
+ public:
+  Driven(const py::object& env, Strings presets, std::optional<Path> file, Strings settings,
+         std::optional<Path> out, std::optional<Path> resumed, bool verbose) {
+    const TrainingRequest request{
+        .env = env_choice(env, interruption_),
+        .options = {.presets = std::move(presets),
+                    .config_file = std::move(file),
+                    .settings = std::move(settings),
+                    .out = std::move(out),
+                    .verbose = verbose,
+                    .interrupted = [interruption = interruption_] { return (*interruption)(); }},
+        .resumed = std::move(resumed)};
+    training = use([&] { return open_training(request); });
+  }
 
-  SharedInterruption interruption = std::make_shared<Interruption>();
+  /// A fork must not end its parent's workers.
+  ~Driven() {
+    if (getpid() != process_) std::ignore = training.release();
+  }
+
+  Driven(const Driven&) = delete;
+  Driven& operator=(const Driven&) = delete;
+
+  template <class Work>
+  std::invoke_result_t<Work> use(const Work& work) {
+    return released(*interruption_, work);
+  }
+
   std::unique_ptr<Training> training;
-};
 
-Driven open_driven(const py::object& env, Strings presets, std::optional<Path> file,
-                   Strings settings, std::optional<Path> out, std::optional<Path> resumed,
-                   bool verbose) {
-  Driven self;
-  const TrainingRequest request{
-      .env = env_choice(env, self.interruption),
-      .options = {.presets = std::move(presets),
-                  .config_file = std::move(file),
-                  .settings = std::move(settings),
-                  .out = std::move(out),
-                  .verbose = verbose,
-                  .interrupted = [interruption = self.interruption] { return (*interruption)(); }},
-      .resumed = std::move(resumed)};
-  self.training = self.use([&] { return open_training(request); });
-  return self;
-}
+ private:
+  SharedInterruption interruption_ = std::make_shared<Interruption>();
+  pid_t process_ = getpid();
+};
 
 Scalars fit(Driven& self, const py::object& callback) {
   const auto call = [&](const Scalars& metrics) {
@@ -205,7 +220,8 @@ Scalars fit(Driven& self, const py::object& callback) {
 
 void bind_training(py::module_& module) {
   py::class_<Driven>(module, "Training")
-      .def(py::init(&open_driven))
+      .def(py::init<const py::object&, Strings, std::optional<Path>, Strings, std::optional<Path>,
+                    std::optional<Path>, bool>())
       .def("train", [](Driven& self) { return self.use([&] { return self.training->train(); }); })
       .def("fit", fit)
       .def("stopped_by",
@@ -235,6 +251,7 @@ void bind_data(py::module_& module) {
   py::class_<DataReader>(module, "DataReader")
       .def(py::init(&open_data))
       .def_readonly("warnings", &DataReader::warnings)
+      .def("layouts", [](const DataReader& self) { return json_text(self.layouts); })
       .def("count", [](const DataReader& self) { return self.recording.episodes().size(); })
       .def("episode", [](const DataReader& self, size_t index) {
         data::Piece piece =

@@ -9,10 +9,20 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ._given import EnvLike, env_choice
+from ._given import EnvLike, GivenEnv, env_choice
 from ._loading import core
 from ._policy import Policy
-from ._values import Arrays, Mode, NumPyArray, Settings, StrPath, assignments, numbers, whole
+from ._values import (
+    Arrays,
+    Mode,
+    NumPyArray,
+    Settings,
+    StrPath,
+    assignments,
+    numbers,
+    seed_or_fresh,
+    whole,
+)
 
 LONGEST_DREAM = 4096
 
@@ -56,14 +66,14 @@ class Agent:
             self._checkpoint().evaluate(env_choice(env or self._env), count, seed, video)
         )
 
-    def sample(self, steps: int = 64, rows: int = 1, *, seed: int = 0) -> Arrays:
+    def sample(self, steps: int = 64, rows: int = 1, *, seed: int | None = None) -> Arrays:
         """Draws from the replay as training does, or from the data if the run had only that.
 
         Each array is [steps, rows, ...]. The keys are `observation` and `action`, with `/KEY` for
         each of several parts, and `reward`, `is_first` and `is_terminal`. A step's reward came with
         its observation, and its action followed. Actions are in the agent's units.
         """
-        sizes = whole("steps", steps, 1), whole("rows", rows, 1), whole("seed", seed, 0)
+        sizes = whole("steps", steps, 1), whole("rows", rows, 1), seed_or_fresh(seed)
         checkpoint = self._checkpoint()
         if self._replay is None or self._replay[0] != checkpoint.folder():
             self._replay = checkpoint.folder(), checkpoint.experience()
@@ -76,7 +86,7 @@ class Agent:
         burn_in: int = 5,
         horizon: int = 45,
         actions: Literal["actor", "replayed", "random"] = "actor",
-        seed: int = 0,
+        seed: int | None = None,
     ) -> Arrays:
         """Lets the world model watch `burn_in` steps, and imagine `horizon` more.
 
@@ -91,7 +101,9 @@ class Agent:
         arrays = None if batch is None else {k: numbers(k, v) for k, v in dict(batch).items()}
         watched = whole("burn_in", burn_in, 0, LONGEST_DREAM)
         imagined = whole("horizon", horizon, 1, LONGEST_DREAM)
-        return self._checkpoint().dream(arrays, watched, imagined, actions, whole("seed", seed, 0))
+        return self._checkpoint().dream(
+            env_choice(self._env), arrays, watched, imagined, actions, seed_or_fresh(seed)
+        )
 
     def policy(self, mode: Mode = "evaluate", *, env: EnvLike | None = None) -> Policy:
         """The policy as it is now. Further training does not change it.
@@ -101,11 +113,15 @@ class Agent:
                 `deterministic` samples neither, and `explore` both.
             env: For a run on data alone: the environment whose units the actions should have.
         """
-        return Policy._around(self._checkpoint().policy(env_choice(env), mode))
+        return Policy._around(self._checkpoint().policy(self._units(env), mode))
 
     def export(self, file: StrPath, mode: Mode = "evaluate", *, env: EnvLike | None = None) -> None:
         """Writes that policy as an .onnx file, or as a .safetensors file for `Policy`."""
-        self._checkpoint().export(file, env_choice(env), mode)
+        self._checkpoint().export(file, self._units(env), mode)
+
+    def _units(self, env: EnvLike | None) -> str | GivenEnv | None:
+        """The run's own environment need not be opened for them."""
+        return env_choice(env or (None if self.config["env"] else self._env))
 
 
 def load(run: StrPath, checkpoint: StrPath = "latest", *, env: EnvLike | None = None) -> Agent:

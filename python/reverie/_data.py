@@ -6,7 +6,8 @@ from typing import Any, overload
 
 from ._given import EnvLike, env_choice
 from ._loading import core
-from ._values import BadInput, NumPyArray, Settings, StrPath, assignments, nested, one_or_more
+from ._nesting import Nesting
+from ._values import BadInput, NumPyArray, Settings, StrPath, assignments, one_or_more
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,8 @@ class DataSet(Sequence[Episode]):
         if not (paths := one_or_more(path)):
             raise BadInput("give the path of a data set")
         self._reader = core.DataReader(paths, env_choice(env), assignments(config))
+        self._observed = Nesting(self._reader.layouts(), "observation")
+        self._acted = Nesting(self._reader.layouts(), "action")
         self.warnings = self._reader.warnings
 
     def __len__(self) -> int:
@@ -66,8 +69,8 @@ class DataSet(Sequence[Episode]):
             return [self[place] for place in places]
         observations, actions, rewards, terminated, truncated = self._reader.episode(places)
         return Episode(
-            nested(observations, "observation"),
-            nested(actions, "action"),
+            self._observed.build(observations),
+            self._acted.build(actions),
             rewards,
             terminated,
             truncated,

@@ -1,26 +1,20 @@
 from __future__ import annotations
 
-import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from ._loading import core
-from ._values import Arrays, BadInput, Mode, NumPyArray, StrPath, nested, numbers, whole
+from ._nesting import Nesting
+from ._values import Mode, NumPyArray, StrPath, numbers, whole
 
 INFO_MASK = "info/action_mask"
-DISCRETE = 1  # A leaf's kind.
-
-
-def children(value: Any) -> Iterator[tuple[str, Any]]:
-    pairs = value.items() if isinstance(value, Mapping) else enumerate(value)
-    return ((str(name), child) for name, child in pairs)
 
 
 class Policy:
     """A trained agent's policy, for one environment. `copy.copy` makes one for another, which
-    shares the weights.
+    shares the weights. Each has its own generator, which `reset` can seed.
 
     Args:
         file: A .safetensors file that `export` wrote.
@@ -40,9 +34,8 @@ class Policy:
 
     def _adopt(self, inner: core.Policy) -> None:
         self._inner = inner
-        layouts = json.loads(inner.layouts())
-        self._observed: dict[str, Any] = layouts["observation"]
-        self._acted: dict[str, Any] = layouts["action"]
+        self._observed = Nesting(inner.layouts(), "observation")
+        self._acted = Nesting(inner.layouts(), "action")
 
     def __copy__(self) -> Policy:
         return self._around(self._inner.copy())
@@ -60,20 +53,14 @@ class Policy:
         `info` is needed only if the run read its action mask from there. A wrong key, shape, type
         or value raises `BadInput`, and changes nothing.
         """
-        leaves: Arrays = {}
-        is_lone = "observation" in self._observed and not isinstance(observation, Mapping)
-        self._gather("observation" if is_lone else "", observation, leaves)
-        if INFO_MASK in self._observed and isinstance(info, Mapping) and "action_mask" in info:
-            self._gather(INFO_MASK, info["action_mask"], leaves)
-
-        action: dict[str, Any] = {}
-        for key, array in self._inner.act(leaves).items():
-            leaf = self._acted[key]
-            is_number = leaf["kind"] == DISCRETE and array.ndim == 0
-            action[key] = (
-                int(array) if is_number else array.astype(leaf["numpy_type"] or array.dtype)
-            )
-        return nested(action, "action")
+        arrays = self._observed.flatten(observation)
+        if (
+            INFO_MASK in self._observed.leaves
+            and isinstance(info, Mapping)
+            and "action_mask" in info
+        ):
+            arrays |= self._observed.flatten(info["action_mask"], {"key": INFO_MASK})
+        return self._acted.build(self._inner.act(arrays))
 
     @property
     def state(self) -> NumPyArray:
@@ -83,34 +70,3 @@ class Policy:
     @state.setter
     def state(self, state: NumPyArray) -> None:
         self._inner.set_state(numbers("state", state).astype(np.float32))
-
-    def _gather(self, path: str, value: Any, leaves: Arrays) -> None:
-        if (leaf := self._observed.get(path)) is not None:
-            if leaf["reading"] == "mask":
-                leaves[path] = self._mask(path, value, leaf["parts"])
-            elif leaf["reading"] != "ignore":
-                leaves[path] = numbers(path, value)
-            return
-        inside = [key for key in self._observed if key.startswith(f"{path}/") or not path]
-        if not inside:
-            expected = ", ".join(self._observed)
-            raise BadInput(f"the observation has the key '{path}'; expected {expected}")
-        if not isinstance(value, Mapping | tuple | list):
-            raise BadInput(
-                f"'{path or 'observation'}' is a {type(value).__name__}; expected a dict or a "
-                f"tuple that holds {', '.join(inside)}"
-            )
-        for name, child in children(value):
-            self._gather(f"{path}/{name}" if path else name, child, leaves)
-
-    @classmethod
-    def _mask(cls, path: str, value: Any, parts: list[str]) -> NumPyArray:
-        """A mask may come in parts, which are joined in their space's order."""
-        if not (isinstance(value, Mapping | tuple) and value):
-            return numbers(path, value).ravel()
-        given = dict(children(value))
-        names = list(dict.fromkeys(part.partition("/")[0] for part in parts)) or list(given)
-        if set(names) != set(given):
-            raise BadInput(f"'{path}' has the parts {list(given)}; expected {names}")
-        inner = {n: [p.partition("/")[2] for p in parts if p.startswith(f"{n}/")] for n in names}
-        return np.concatenate([cls._mask(f"{path}/{n}", given[n], inner[n]) for n in names])

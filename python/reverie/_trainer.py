@@ -5,7 +5,7 @@ import os
 import weakref
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -126,6 +126,11 @@ class Trainer(Agent):
         """Saves, and lets go of the environments and the folder until training goes on. It also
         happens after `fit`, at the end of a `with` block, and when the trainer is deleted."""
         self._own().close()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a Trainer cannot be copied or pickled; save it, and resume or load the run"
+        )
 
     def __enter__(self) -> Trainer:
         return self

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import operator
 import os
+import secrets
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
@@ -75,14 +76,5 @@ def assignments(settings: Settings | None) -> list[str]:
     return words
 
 
-def nested(leaves: Mapping[str, Any], root: str) -> Any:
-    """Rebuilds Dicts and Tuples from their leaves' paths. Keys that count from 0 make a tuple."""
-    if list(leaves) == [root]:
-        return leaves[root]
-    groups: dict[str, dict[str, Any]] = {}
-    for path, value in leaves.items():
-        first, _, rest = path.partition("/")
-        groups.setdefault(first, {})[rest] = value
-    parts = {name: nested(group, "") for name, group in groups.items()}
-    places = [str(i) for i in range(len(parts))]
-    return tuple(parts[place] for place in places) if set(parts) == set(places) else parts
+def seed_or_fresh(seed: int | None) -> int:
+    return secrets.randbits(63) if seed is None else whole("seed", seed, 0)

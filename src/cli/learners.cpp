@@ -59,6 +59,7 @@ Result as_learner(const std::function<Result(const Team&)>& work,
 Result with_learners(const Arguments& arguments, int64_t learners,
                      const std::function<Result(const Team&)>& work) {
   if (learners == 1) return work({});
+  mpi_module();
   catch_signals();
   const int64_t launched = launched_processes();
   if (launched == learners) return as_learner(work, SupervisorLine::open());

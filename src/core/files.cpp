@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -15,6 +16,7 @@
 namespace reverie {
 
 void File::Close::operator()(const int* descriptor) const {
+  if (locker == ::getpid()) ::flock(*descriptor, LOCK_UN);  // Or a fork would keep the lock.
   ::close(*descriptor);
   delete descriptor;
 }
@@ -68,8 +70,16 @@ void File::sync() const {
 }
 
 // Some network file systems have no locks, and must not stop a run for that.
-bool File::try_lock() const {
+bool File::try_lock() {
+  descriptor_.get_deleter().locker = ::getpid();
   return ::flock(*descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+bool File::is_in_place() const {
+  struct stat opened{};
+  struct stat named{};
+  return ::fstat(*descriptor_, &opened) == 0 && ::stat(path_.c_str(), &named) == 0 &&
+         opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
 }
 
 void File::fail(std::string_view verb) const {

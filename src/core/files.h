@@ -26,11 +26,14 @@ class File {
   /// Returns once what was written would outlast a power cut.
   void sync() const;
   /// False if another process holds the lock. It ends with this file, or with the process.
-  bool try_lock() const;
+  bool try_lock();
+  /// False once it has been deleted or replaced.
+  bool is_in_place() const;
 
  private:
   struct Close {
     void operator()(const int* descriptor) const;
+    int locker;  // The process that has locked it, or 0.
   };
 
   File(int descriptor, Path path);

@@ -38,9 +38,7 @@ Layout layout_from(const Json& json) {
                    .low = bounds_from(leaf.at("low"), -HUGE_VAL),
                    .high = bounds_from(leaf.at("high"), HUGE_VAL),
                    .reading = leaf.value("reading", ""),
-                   .order = leaf.value("order", Shape()),
-                   .parts = leaf.value("parts", std::vector<std::string>()),
-                   .numpy_type = leaf.value("numpy_type", "")};
+                   .order = leaf.value("order", Shape())};
   }
   return layout;
 }
@@ -48,15 +46,10 @@ Layout layout_from(const Json& json) {
 Json layout_to_json(const Layout& layout) {
   Json json = Json::object();
   for (const auto& [key, leaf] : layout) {
-    json[key] = {{"kind", leaf.kind},
-                 {"dtype", name_of(leaf.dtype)},
-                 {"shape", leaf.shape},
-                 {"low", leaf.low},
-                 {"high", leaf.high},
-                 {"reading", leaf.reading},
-                 {"order", leaf.order},
-                 {"parts", leaf.parts},
-                 {"numpy_type", leaf.numpy_type}};
+    json[key] = {{"kind", leaf.kind},   {"dtype", name_of(leaf.dtype)},
+                 {"shape", leaf.shape}, {"low", leaf.low},
+                 {"high", leaf.high},   {"reading", leaf.reading},
+                 {"order", leaf.order}};
     // An observation's bounds matter only if its elements share them, and a large image's are long.
     if (leaf.kind == Leaf::Kind::kBox && !leaf.reading.empty() &&
         leaf.low.size() + leaf.high.size() > 2) {
@@ -92,12 +85,14 @@ Layouts layouts_of(const Spaces& spaces) {
 
 void to_json(Json& json, const Layouts& layouts) {
   json = {{"observation", layout_to_json(layouts.observation)},
-          {"action", layout_to_json(layouts.action)}};
+          {"action", layout_to_json(layouts.action)},
+          {"nesting", layouts.nesting}};
 }
 
 void from_json(const Json& json, Layouts& layouts) {
   layouts = {.observation = layout_from(json.at("observation")),
-             .action = layout_from(json.at("action"))};
+             .action = layout_from(json.at("action")),
+             .nesting = json.value("nesting", "")};
 }
 
 }  // namespace reverie

@@ -18,9 +18,6 @@ struct Leaf {
   std::vector<double> high;
   std::string reading;  // Of an observation: one-hot, or a value of `obs_keys`.
   Shape order;          // Of a mask: the place here of each of the agent's entries.
-  std::vector<std::string>
-      parts;               // Of a mask that is a Dict or a Tuple: their paths in it, in order.
-  std::string numpy_type;  // Gymnasium's own, which `dtype` may be wider than; empty if unknown.
 
   static Leaf box(DType dtype, Shape shape);
   static Leaf discrete(int64_t classes, int64_t start = 0);
@@ -35,6 +32,7 @@ using Layout = std::map<std::string, Leaf>;
 struct Layouts {
   Layout observation;
   Layout action;
+  std::string nesting;  // Of Gymnasium's Dicts and Tuples, as JSON for Python; empty if unknown.
 };
 
 /// For fields that are Gymnasium's values as they stand.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 #include <ranges>
 
 #include "core/errors.h"
@@ -50,6 +51,8 @@ bool all_finite(std::span<const float> values) {
 
 }  // namespace
 
+Pilot::Generator::Generator() : rng(derive(std::random_device()(), std::random_device()())) {}
+
 Pilot::Pilot(const Blueprint& blueprint)
     : layouts_(std::make_shared<Layouts>(blueprint.layouts)),
       runner_(std::make_shared<Graph>(acting_graph(blueprint))),
@@ -64,7 +67,7 @@ Pilot Pilot::load(const Path& file, std::optional<Mode> mode) {
 }
 
 void Pilot::reset(std::optional<uint64_t> seed) {
-  if (seed) rng_ = Rng(*seed);
+  if (seed) generator_.rng = Rng(*seed);
   set_state(start_.values<float>());
 }
 
@@ -89,7 +92,7 @@ Arrays Pilot::act(const Arrays& observation) {
     ++port;
   }
 
-  runner_.run(rng_);
+  runner_.run(generator_.rng);
   if (!std::ranges::all_of(
           graph.outputs, [&](const Port& port) { return all_finite(runner_.values(port.node)); })) {
     throw InputError("the observation is too large: the policy's numbers overflow");

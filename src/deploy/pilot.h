@@ -25,10 +25,19 @@ class Pilot {
  private:
   const Port& state_port() const { return runner_.graph().inputs.end()[-2]; }
 
+  /// Until it is seeded, neither a pilot nor its copy draws what another does.
+  struct Generator {
+    Generator();
+    Generator(const Generator& /*other*/) : Generator() {}
+    Generator& operator=(const Generator& /*other*/) { return *this; }
+
+    Rng rng;
+  };
+
   std::shared_ptr<const Layouts> layouts_;
   Runner runner_;
   Array start_;
-  Rng rng_;
+  Generator generator_;
 };
 
 }  // namespace reverie::deploy

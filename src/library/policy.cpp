@@ -1,5 +1,7 @@
 #include "reverie/policy.h"
 
+#include <algorithm>
+
 #include "core/errors.h"
 #include "deploy/pilot.h"
 
@@ -22,10 +24,14 @@ void Policy::reset(std::optional<uint64_t> seed) { pilot_->reset(seed); }
 Arrays Policy::act(const Arrays& observation) { return pilot_->act(observation); }
 
 Array Policy::act(const Array& observation) {
-  const auto& [observed, acted] = pilot_->layouts();
-  if (observed.size() > 1 || acted.size() > 1)
+  const Layouts& layouts = pilot_->layouts();
+  const auto is_read = [](const auto& entry) { return entry.second.reading != "ignore"; };
+  if (std::ranges::count_if(layouts.observation, is_read) > 1 || layouts.action.size() > 1)
     throw InputError("this policy's spaces have several parts; give it Arrays");
-  return std::move(act(Arrays{{observed.begin()->first, observation}}).begin()->second);
+  return std::move(
+      act(Arrays{{std::ranges::find_if(layouts.observation, is_read)->first, observation}})
+          .begin()
+          ->second);
 }
 
 std::vector<float> Policy::state() const {

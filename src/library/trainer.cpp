@@ -57,6 +57,8 @@ std::string Trainer::stopped_by() const { return training().stopped_by(); }
 
 std::filesystem::path Trainer::save() { return training().save(); }
 
+void Trainer::close() { training().close(); }
+
 std::vector<double> Trainer::evaluate(int64_t episodes, uint64_t seed) {
   return training().evaluate(episodes, seed);
 }

@@ -3,17 +3,18 @@
 #include <atomic>
 #include <csignal>
 #include <mutex>
-#include <thread>
 
 #include "cli/arguments.h"
 #include "cli/learners.h"
 #include "core/installation.h"
 #include "data/sources.h"
+#include "library/turns.h"
 #include "nn/compute.h"
 #include "run/export.h"
 #include "run/inspect.h"
 #include "run/session.h"
 #include "run/setup.h"
+#include "team/launch.h"
 
 namespace reverie {
 namespace {
@@ -52,37 +53,6 @@ Config config_of(const TrainingRequest& request) {
   return config;
 }
 
-/// Lets one thread in at a time, in the order that they come, and refuses a call from inside a
-/// call.
-class Turns {
- public:
-  class Turn {
-   public:
-    explicit Turn(Turns& turns) : turns_(turns) {
-      if (turns_.holder_ == std::this_thread::get_id())
-        throw std::runtime_error(
-            "a trainer cannot be used from inside its own round, as by its environment");
-      const std::scoped_lock next(turns_.queue_);
-      turns_.mutex_.lock();
-      turns_.holder_ = std::this_thread::get_id();
-    }
-    ~Turn() {
-      turns_.holder_ = std::thread::id();
-      turns_.mutex_.unlock();
-    }
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
-
-   private:
-    Turns& turns_;
-  };
-
- private:
-  std::mutex queue_;
-  std::mutex mutex_;
-  std::atomic<std::thread::id> holder_;
-};
-
 /// The session is open only while rounds follow each other. Whatever ends them closes it, and the
 /// next round resumes from the last checkpoint.
 class RunTraining final : public Training {
@@ -116,41 +86,45 @@ class RunTraining final : public Training {
     if (callback) refuse_with_learners("a callback runs between rounds");
     if (config_.learners() > 1) return fit_with_learners();
     const nn::GuestScope scope(config_.threads);
-    const int64_t closed = closed_;
-    for (;;) {
+    for (const int64_t closed = closed_;;) {
       const auto [metrics, stopped] = play_round(/*may_stop=*/true);
       bool wants_stop = false;
       try {
         wants_stop = callback && callback(metrics);
       } catch (...) {
-        stop("callback");
+        stop("callback", /*evaluates=*/false);
         throw;
       }
-      if (!stopped && (wants_stop || closed_ != closed)) stop(wants_stop ? "callback" : "signal");
-      if (stopped || wants_stop || closed_ != closed) return metrics;
+      if (stopped) return metrics;
+      if (!wants_stop && closed_ == closed) continue;
+      return stop(wants_stop ? "callback" : "signal", /*evaluates=*/wants_stop).value_or(metrics);
     }
   }
 
   std::string stopped_by() const override {
-    const Turns::Turn turn(turns_);
+    const std::scoped_lock lock(stopped_by_mutex_);
     return stopped_by_;
   }
 
   std::shared_ptr<const Checkpoint> checkpoint() override {
     const Turns::Turn turn(turns_);
-    if (checkpoint_) return checkpoint_;
+    const Path newest = save_changes();
+    if (checkpoint_ && checkpoint_->manifest.folder == newest) return checkpoint_;
     const nn::GuestScope scope;
-    if (session_) with_session([](Session& session) { session.loop().save_changes(); });
-    return checkpoint_ =
-               std::make_shared<Checkpoint>(open_checkpoint(run_, "latest", options_.messages));
+    const auto opened =
+        std::make_shared<Checkpoint>(open_checkpoint(run_, "latest", options_.messages));
+    // A run may have been resumed with another environment, or another time limit.
+    const Config& stored = opened->plan.config;
+    Config current = config_;
+    current.num_learners = stored.num_learners;
+    current.threads = stored.threads;
+    opened->plan.config = current;
+    return checkpoint_ = opened;
   }
 
   Path save() override {
     const Turns::Turn turn(turns_);
-    if (session_) with_session([](Session& session) { session.loop().save_changes(); });
-    const std::vector<Path> saved = Shelf(run_).resumable();
-    if (saved.empty()) throw InputError("{} has no checkpoint yet; train first", run_.string());
-    return saved[0];
+    return save_changes();
   }
 
   std::vector<double> evaluate(int64_t episodes, uint64_t seed) override {
@@ -177,7 +151,9 @@ class RunTraining final : public Training {
     } const done{closings_};
     const Turns::Turn turn(turns_);
     ++closed_;
-    end_session();
+    if (session_ && !session_->has_its_folder()) is_lost_ = true;
+    if (session_ && !is_lost_) end_session(/*evaluates=*/false);
+    session_ = nullptr;
   }
 
   Path run_dir() const override { return run_; }
@@ -192,36 +168,76 @@ class RunTraining final : public Training {
   Round play_round(bool may_stop) {
     const Turns::Turn turn(turns_);
     checkpoint_ = nullptr;
-    stopped_by_.clear();
     Round round;
     with_session([&](Session& session) {
       TrainingLoop& loop = session.loop();
       TrainingLoop::Reason stop = loop.begin(may_stop ? session.plan().stop : StopConfig());
       if (!stop) stop = loop.iterate();
       round = {.metrics = loop.metrics(), .stopped = stop.has_value()};
-      stopped_by_ = stop.value_or("");
+      set_stopped_by(stop.value_or(""));
     });
     if (round.stopped) session_ = nullptr;
     return round;
   }
 
-  void stop(const std::string& reason) {
+  /// Returns the last metrics, if the session was still open.
+  std::optional<Scalars> stop(const std::string& reason, bool evaluates) {
     const Turns::Turn turn(turns_);
-    stopped_by_ = reason;
-    end_session();
+    set_stopped_by(reason);
+    return session_ ? std::optional(end_session(evaluates)) : std::nullopt;
+  }
+
+  Scalars end_session(bool evaluates) {
+    Scalars metrics;
+    with_session([&](Session& session) {
+      session.loop().wind_up(evaluates);
+      metrics = session.loop().metrics();
+    });
+    session_ = nullptr;
+    return metrics;
+  }
+
+  /// Returns the newest checkpoint.
+  Path save_changes() {
+    if (session_) {
+      with_session([](Session& session) { session.loop().save_changes(); });
+    } else {
+      check_still_ours();
+    }
+    const std::vector<Path> saved = Shelf(run_).resumable();
+    if (saved.empty()) throw InputError("{} has no checkpoint yet; train first", run_.string());
+    return saved[0];
   }
 
   void with_session(const std::function<void(Session&)>& work) try {
-    if (!session_) session_ = std::make_unique<Session>(run_, config_, options_);
+    if (!session_) {
+      check_still_ours();
+      session_ = std::make_unique<Session>(run_, config_, options_);
+    }
+    if (!session_->has_its_folder()) {
+      is_lost_ = true;
+      check_still_ours();
+    }
     work(*session_);
   } catch (...) {
     session_ = nullptr;
     throw;
   }
 
-  void end_session() {
-    if (const std::unique_ptr<Session> session = std::move(session_))
-      session->loop().save_changes();
+  /// A notebook may delete a run's folder, or resume it, while an earlier trainer still lives.
+  void check_still_ours() const {
+    if (is_lost_)
+      throw InputError("this trainer's folder, {}, has been deleted or replaced", run_.string());
+    if (config_.learners() > 1 ||
+        config_to_json(resumed_config(run_, {})) == config_to_json(config_))
+      return;
+    throw InputError("{} has other settings now than this trainer; resume it, or load it",
+                     run_.string());
+  }
+
+  void set_stopped_by(std::string reason) {
+    const std::scoped_lock lock(stopped_by_mutex_);
+    stopped_by_ = std::move(reason);
   }
 
   void refuse_with_learners(std::string_view reason) const {
@@ -234,6 +250,7 @@ class RunTraining final : public Training {
 
   /// The learners will resume the folder, whose settings change only once they have started.
   void prepare_for_learners(const std::optional<Path>& resumed) {
+    mpi_module();
     Setup(config_, Team::imagined(config_.learners()), std::filesystem::temp_directory_path(),
           options_.interrupted)
         .plan.check_memory();
@@ -253,7 +270,7 @@ class RunTraining final : public Training {
         options_.messages == nullptr);
     if (result.exit_status == cli::kWrongInput) throw InputError("{}", result.error);
     if (!result.error.empty()) throw std::runtime_error(result.error);
-    stopped_by_ = result.json.at("stopped_by");
+    set_stopped_by(result.json.at("stopped_by"));
     Scalars metrics;
     for (const auto& [name, value] : result.json.items()) {
       if (value.is_number()) metrics[name] = value;
@@ -265,11 +282,13 @@ class RunTraining final : public Training {
   TrainOptions options_;
   std::vector<std::string> changes_;  // To the settings, which several learners resume with.
   Path run_;
-  mutable Turns turns_;
+  bool is_lost_ = false;
+  Turns turns_;
   std::atomic<int64_t> closings_ = 0;  // Under way.
   std::atomic<int64_t> closed_ = 0;
   std::unique_ptr<Session> session_;
   std::shared_ptr<const Checkpoint> checkpoint_;
+  mutable std::mutex stopped_by_mutex_;
   std::string stopped_by_;
 };
 

@@ -38,7 +38,8 @@ void each_row(const Path& path, const auto& use) {
 MetricsLog::MetricsLog(const Path& path, bool must_be_new)
     : path_(path), file_(path, O_RDWR | O_CREAT | (must_be_new ? O_EXCL : 0)) {
   if (!file_.try_lock())
-    throw InputError("another process is training in {}", path.parent_path().string());
+    throw InputError("another process is training in {}, or a Trainer that has not been closed",
+                     path.parent_path().string());
 }
 
 void MetricsLog::rewind(int64_t env_steps, int64_t updates) {

@@ -18,6 +18,7 @@ class MetricsLog {
   /// and numbers that are not finite as null.
   void write(const std::string& step, Scalars scalars);
   void sync() const { file_.sync(); }
+  bool is_in_place() const { return file_.is_in_place(); }
 
  private:
   Path path_;

@@ -63,8 +63,9 @@ int64_t unbroken_steps(const Batch& row, int64_t from) {
   return 1 + std::ranges::find(later, true) - later.begin();
 }
 
-Replay played_replay(const Checkpoint& checkpoint, int64_t steps, uint64_t seed) {
-  Stage stage(checkpoint, {}, {.size = 1});
+Replay played_replay(const Checkpoint& checkpoint, const EnvChoice& env, int64_t steps,
+                     uint64_t seed) {
+  Stage stage(checkpoint, env, {.size = 1});
   stage.config.seed = static_cast<int64_t>(seed);
   Collector collector(stage.config, *stage.envs, Replay(checkpoint.plan.spaces, 1, steps));
   const auto policy = checkpoint.agent->policy({.explore = stage.config.explore, .seed = seed});
@@ -73,9 +74,10 @@ Replay played_replay(const Checkpoint& checkpoint, int64_t steps, uint64_t seed)
 }
 
 /// Prefers a long stretch of one episode from `first` on, and then one before it.
-Batch draw_row(const Checkpoint& checkpoint, int64_t steps, int64_t first, uint64_t seed) {
+Batch draw_row(const Checkpoint& checkpoint, const EnvChoice& env, int64_t steps, int64_t first,
+               uint64_t seed) {
   std::optional<Replay> replay = stored_experience(checkpoint);
-  if (!replay) replay = played_replay(checkpoint, 4 * steps, seed);
+  if (!replay) replay = played_replay(checkpoint, env, 4 * steps, seed);
   Rng rng(derive(seed, Purpose::kReplay));
   const auto rank = [&](const Batch& row) {
     return std::pair(unbroken_steps(row, first), unbroken_steps(row, 0));
@@ -121,10 +123,10 @@ Comparison compare(const Spaces& spaces, const Batch& batch, const Arrays& dream
   return comparison;
 }
 
-Dream dream(const Checkpoint& checkpoint, const DreamOptions& options) {
+Dream dream(const Checkpoint& checkpoint, const DreamOptions& options, const EnvChoice& env) {
   check_can_dream(checkpoint.plan, 1, options);
   const int64_t first = std::max<int64_t>(options.burn_in - 1, 0);
-  const Batch row = draw_row(checkpoint, options.burn_in + options.horizon, first,
+  const Batch row = draw_row(checkpoint, env, options.burn_in + options.horizon, first,
                              derive(options.seed, Purpose::kEvaluation));
   Dream dreamed{.outputs = checkpoint.agent->dream(row, options)};
   // With no burn-in, the dream's first entry comes before the row does.

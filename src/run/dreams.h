@@ -23,7 +23,7 @@ struct Dream {
 
 /// Dreams from one row of the run's replay or its data, and prefers one that lies inside one
 /// episode. Without either, the agent plays first.
-Dream dream(const Checkpoint& checkpoint, const DreamOptions& options);
+Dream dream(const Checkpoint& checkpoint, const DreamOptions& options, const EnvChoice& env = {});
 
 /// Dreams from every row of the batch.
 Arrays dream(const Checkpoint& checkpoint, const Batch& batch, const DreamOptions& options);

@@ -17,7 +17,7 @@ namespace {
 /// The replay that the checkpoint was saved with, if that is still whole.
 std::optional<Replay> saved_replay(const Checkpoint& checkpoint) try {
   const Path run =
-      std::filesystem::canonical(checkpoint.manifest.folder).parent_path().parent_path();
+      std::filesystem::weakly_canonical(checkpoint.manifest.folder).parent_path().parent_path();
   const Config& config = checkpoint.plan.config;
   Replay replay(checkpoint.plan.spaces, config.num_envs, config.replay_capacity,
                 {.folder = RunFolder::replay_folder(run), .memory_bytes = 0});

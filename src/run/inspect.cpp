@@ -30,8 +30,8 @@ Stage::Stage(const Checkpoint& checkpoint, const EnvChoice& env, PoolOptions poo
   if (from_data_alone && !env.name)
     throw InputError("this run learned from data alone; name an environment with --env");
   if (env.name && *env.name != config.env) {
+    if (!config.env_is_given()) config.env_config.clear();  // Else it is the same, by another name.
     config.env = *env.name;
-    config.env_config.clear();
     anchor_paths(config);
   }
   config.given_env = env.given;

@@ -68,7 +68,7 @@ TrainingLoop::Reason TrainingLoop::begin(const StopConfig& limits) {
 TrainingLoop::Reason TrainingLoop::iterate() {
   return guarded([&] {
     for (;;) {
-      has_changed_ = true;
+      has_changed_ = has_played_ = true;
       const bool iterates = counters_.updates < counters_.updates_due || begin_iteration();
       learn();
       if (Reason stop = take_stock(iterates); stop || iterates) return stop;
@@ -88,6 +88,17 @@ void TrainingLoop::save_changes() {
   if (!has_changed_) return;
   guarded([&] {
     save();
+    return std::nullopt;
+  });
+}
+
+void TrainingLoop::wind_up(bool evaluates) {
+  if (!has_played_) return save_changes();
+  is_winding_up_ = true;
+  guarded([&]() -> Reason {
+    if (evaluates && verdict_.empty()) return take_stock(/*iterated=*/false);
+    log(verdict_);
+    if (has_changed_) save();
     return std::nullopt;
   });
 }
@@ -268,6 +279,7 @@ bool TrainingLoop::enters_period(int64_t length, int64_t& last) const {
 TrainingLoop::Reason TrainingLoop::stop_reason(const StopConfig& limits) {
   const Reason met = met_condition(limits, now());
   if (is_signalled()) return "signal";
+  if (is_winding_up_) return "caller";
   return team_.leads() ? met : std::nullopt;
 }
 

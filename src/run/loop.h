@@ -39,6 +39,8 @@ class TrainingLoop {
   Scalars metrics();
   /// Saves a checkpoint, unless the last one is up to date.
   void save_changes();
+  /// Ends as at a stop condition: with a row of metrics, a checkpoint, and if asked an evaluation.
+  void wind_up(bool evaluates);
 
  private:
   /// Runs `work` on the clock, and saves what it can if that fails.
@@ -95,6 +97,8 @@ class TrainingLoop {
   bool owes_row_;  // The one from a stop inside an iteration gives way to the whole iteration's.
   bool has_changed_;
   bool has_begun_ = false;
+  bool has_played_ = false;
+  bool is_winding_up_ = false;
   bool owes_save_ = false;
   bool signalled_ = false;
   int64_t skipped_in_a_row_ = 0;

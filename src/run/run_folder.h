@@ -16,6 +16,8 @@ class RunFolder {
 
   const Path& path() const { return path_; }
   MetricsLog& metrics() { return metrics_; }
+  /// False once the folder has been deleted, even if another run has taken its name.
+  bool is_in_place() const { return metrics_.is_in_place(); }
   void write_config(const Config& config) const;
 
   /// Throws InputError unless `run` holds a run.

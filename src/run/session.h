@@ -24,6 +24,7 @@ class Session {
   TrainResult finish();
 
   const Path& run() const { return run_; }
+  bool has_its_folder() const { return !folder_ || folder_->is_in_place(); }
   const Plan& plan() const { return setup_->plan; }
   TrainingLoop& loop() { return *loop_; }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 
 #include "team/transport.h"
@@ -11,5 +12,8 @@ int64_t launched_processes();
 
 /// Joins those processes. Throws InputError if this build has no MPI.
 std::shared_ptr<Transport> start_mpi();
+
+/// Throws InputError if Reverie was built without MPI.
+std::filesystem::path mpi_module();
 
 }  // namespace reverie

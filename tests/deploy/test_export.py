@@ -169,8 +169,8 @@ def test_onnxruntime_samples_as_the_policy_does(agents, tmp_path, task, algorith
     )
 
     drawn = []
-    for _ in range(rows):
-        policy.reset()
+    for seed in range(rows):
+        policy.reset(seed)
         drawn.append(
             by_name("action", env.action_space, policy.act(observation))
             | {"next_state": policy.state}
@@ -225,6 +225,26 @@ def test_modes_and_seeds_decide_what_repeats(agents, tmp_path):
     sampling, fixed = reverie.Policy(file), reverie.Policy(file, "deterministic")
     assert play(sampling, 1) == play(copy.copy(sampling), 1) != play(sampling, 2)
     assert play(fixed, 1) == play(fixed, 2)
+    assert play(copy.copy(sampling), None) != play(copy.copy(sampling), None)
+
+
+@pytest.mark.parametrize("names", [["action"], ["arm/x", "arm/y"], ["0", "1"], [1, 2]])
+def test_odd_keys_keep_their_places(tmp_path, names):
+    class Odd(gym.Env):
+        action_space = gym.spaces.Dict({name: gym.spaces.Box(-1, 1, (2,)) for name in names})
+        observation_space = gym.spaces.Dict(
+            observation=action_space,
+            state=gym.spaces.Discrete(2),
+            nothing=gym.spaces.Dict(),
+            text=gym.spaces.Text(3),
+        )
+
+    config = {"model_size": "nano", "obs_keys.text": "ignore"}
+    reverie.Trainer(Odd, config, out=tmp_path / "run", verbose=False).export(
+        tmp_path / "policy.safetensors"
+    )
+    policy = reverie.Policy(tmp_path / "policy.safetensors")
+    assert policy.act(Odd.observation_space.sample()) in Odd.action_space
 
 
 def test_masks_come_in_parts_or_in_the_info(tmp_path):
@@ -268,6 +288,8 @@ def test_a_run_on_normalized_data_takes_its_bounds_from_an_environment(tmp_path)
     bare = reverie.Policy(tmp_path / "bare.safetensors").act([1, 0, 0.5])
     assert reverie.Policy(bounded).act([1, 0, 0.5]) == pytest.approx(2 * bare, abs=1e-6)
     assert abs(bare) > 1e-3
+    loaded = reverie.load(tmp_path / "run", env="Pendulum-v1").policy()
+    assert loaded.act([1, 0, 0.5]) == pytest.approx(2 * bare, abs=1e-6)
 
 
 @pytest.mark.parametrize("version", ["version-1", "version-2"])
@@ -290,7 +312,7 @@ def test_a_stored_policy_acts_as_it_did():
     ("change", "cause"),
     [
         (lambda o: o.pop("height"), "has no 'height'; expected cams/colour, "),
-        (lambda o: o.update(speed=1), "has the key 'speed'; expected cams/colour, "),
+        (lambda o: o.update(speed=1), r"has the key 'speed'; expected \['cams', "),
         (lambda o: o.update(table=np.zeros(6)), r"'table' has shape \[6\]; expected \[2, 3\]"),
         (lambda o: o.update(height="tall"), "'height' is a str .*; expected numbers"),
         (lambda o: o.update(height=None), "expected numbers"),
@@ -298,7 +320,7 @@ def test_a_stored_policy_acts_as_it_did():
         (lambda o: o.update(table=[[1], [1, 2]]), "'table' is not an array"),
         (lambda o: o.update(height=np.nan), "'height' holds nan"),
         (lambda o: o.update(height=1e300), "expected finite"),
-        (lambda o: o.update(cams=np.zeros(3)), "expected a dict or a tuple that holds cams/colour"),
+        (lambda o: o.update(cams=np.zeros(3)), r"expected a dict of \['colour', "),
         (lambda o: o.update(parts=(2, *o["parts"][1:])), "whole numbers from -1 to 1"),
         (lambda o: o.update(parts=(0.5, *o["parts"][1:])), "float64 0.5; expected whole"),
         (lambda o: o["cams"].update(colour=o["cams"]["colour"] / 256), "from 0 to 255"),

@@ -11,6 +11,7 @@ unset PYTHONPATH CONDA_PREFIX
 export TMPDIR=$work CCACHE_BASEDIR=$work CCACHE_NOHASHDIR=1 SKBUILD_BUILD_DIR=build
 export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
 export CMAKE_CXX_COMPILER_LAUNCHER=$(type -P ccache) CMAKE_BUILD_PARALLEL_LEVEL=${REVERIE_JOBS:-$(nproc)}
+export OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0 # Threads that spin would crawl on a busy machine.
 mkdir "$work/tools" && ln -s "$(type -P micromamba)" "$work/tools"
 export PATH=$work/tools:/usr/bin:/bin
 

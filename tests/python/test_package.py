@@ -2,6 +2,7 @@
 
 import gc
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -78,6 +79,10 @@ def test_rounds_and_pauses_give_the_commands_very_weights(trainer, tmp_path):
     ours.evaluate(1), ours.dream(), ours.policy()
     ours.fit(lambda row: row["updates"] == 6)
     assert (ours.stopped_by, manifest(ours.run_dir)["updates"]) == ("callback", 6)
+    assert (metrics(ours.run_dir)[-1]["updates"], "eval_return" in metrics(ours.run_dir)[-1]) == (
+        6,
+        True,
+    )
     last = ours.fit(lambda row: "any other value")
     assert (ours.stopped_by, last["updates"]) == ("updates", 12)
     assert weights(ours.run_dir) == weights(tmp_path / "command")
@@ -97,10 +102,13 @@ def test_time_between_rounds_is_not_training_time(trainer):
 
 
 def test_a_function_is_played_here_and_must_be_given_again(trainer):
+    def make(length):
+        return Walk(length, lambda: processes.add(os.getpid()))
+
     processes = set()
     np.random.seed(5)
     ours = trainer(
-        lambda length: Walk(length, lambda: processes.add(os.getpid())),
+        make,
         env_config={"length": 4},
         stop={"updates": 2},
     )
@@ -108,10 +116,13 @@ def test_a_function_is_played_here_and_must_be_given_again(trainer):
     assert processes == {os.getpid()}
     assert np.random.random() == np.random.RandomState(5).random()
 
-    assert "<lambda> was an object" in refusal("eval", ours.run_dir)
+    assert "<make> was an object" in refusal("eval", ours.run_dir)
     with pytest.raises(reverie.BadInput, match="give it again"):
         reverie.Trainer.resume(ours.run_dir)
-    assert 4 <= reverie.load(ours.run_dir, env=Walk).evaluate(1)[0] <= 12
+    lengths = []
+    agent = reverie.load(ours.run_dir, env=lambda cfg: lengths.append(cfg["length"]) or Walk(**cfg))
+    assert 4 <= agent.evaluate(1)[0] <= 12
+    assert lengths == [4]
     again = reverie.Trainer.resume(ours.run_dir, {"stop.updates": 5}, env=Walk, verbose=False)
     last = again.fit()
     assert (last["updates"], last["episode_len_mean"]) == (5, 4)
@@ -120,7 +131,7 @@ def test_a_function_is_played_here_and_must_be_given_again(trainer):
 def test_samples_are_what_was_played_and_can_be_dreamed_from(trainer):
     ours = trainer()
     ours.train()
-    batch = ours.sample(10, 3)
+    batch = ours.sample(10, 3, seed=0)
     assert batch.keys() == {
         "observation/steps",
         "observation/last",
@@ -285,6 +296,54 @@ def test_other_threads_run_meanwhile_and_take_turns(trainer):
     ours.close()
     training.join(60)
     assert (training.is_alive(), ours.stopped_by) == (False, "signal")
+
+
+def test_a_cell_that_is_run_again_leaves_nothing_of_the_old_agent(trainer, tmp_path):
+    olds = []
+    for rounds in (5, 4, 1):
+        shutil.rmtree(tmp_path / "run", ignore_errors=True)
+        olds.append(trainer())
+        for _ in range(rounds):
+            olds[-1].train()
+    olds[0].close()
+    for old in olds[:2]:
+        with pytest.raises(reverie.BadInput, match="deleted or replaced"):
+            old.train()
+    assert manifest(tmp_path / "run", olds[2].save().name)["updates"] == 1
+
+
+def test_a_resumed_trainer_has_its_new_settings_and_the_old_one_stands_back(trainer):
+    old = trainer("Pendulum-v1")
+    old.train()
+    with pytest.raises(reverie.BadInput, match="has not been closed"):
+        reverie.Trainer.resume(old.run_dir)
+    old.close()
+    assert metrics(old.run_dir)[-1]["updates"] == 1
+    new = reverie.Trainer.resume(old.run_dir, {"max_episode_steps": 2}, verbose=False)
+    assert -40 < new.evaluate(1)[0] < 0
+    new.close()
+    for call in (old.train, old.evaluate):
+        with pytest.raises(reverie.BadInput, match="other settings now"):
+            call()
+
+
+def test_a_fork_leaves_the_lock_and_the_workers_alone(tmp_path):
+    process = script(
+        tmp_path,
+        """
+        import multiprocessing, os, sys
+        config = SMALL | {"max_env_restarts": 0, "stop.updates": 2, "evaluation_interval": 0}
+        trainer = reverie.Trainer("Acrobot-v1", config, out="run", verbose=False)
+        if os.fork() == 0:
+            sys.exit(0)
+        os.wait()
+        with multiprocessing.get_context("fork").Pool(1):
+            trainer.fit()
+            print(trainer.train()["updates"])
+        """,
+    )
+    out, errors = process.communicate(timeout=120)
+    assert out == "3.0\n", errors
 
 
 def test_a_trainer_that_is_dropped_has_saved(trainer, tmp_path):

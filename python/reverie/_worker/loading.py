@@ -59,7 +59,13 @@ def call(maker: Any, arguments: dict[str, Any], extras: dict[str, Any], *given: 
     """`extras` are passed only where the maker names them."""
     signature = inspect.signature(maker)
     arguments = arguments | {k: v for k, v in extras.items() if k in signature.parameters}
-    if list(signature.parameters) in (["config"], ["env_config"]):  # As RLlib calls them.
+    if list(signature.parameters) in (
+        ["config"],
+        ["env_config"],
+        ["cfg"],
+        ["ctx"],
+        ["_"],
+    ):  # As in RLlib.
         return maker(arguments)
     try:
         signature.bind(*given, **arguments)

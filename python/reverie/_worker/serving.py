@@ -17,7 +17,7 @@ import numpy as np
 from gymnasium.error import DependencyNotInstalled
 
 from .loading import make
-from .spaces import LARGEST_FLOAT32, Actions, BadValue, InputError, Observations
+from .spaces import LARGEST_FLOAT32, Actions, BadValue, InputError, Observations, nesting_of
 
 DONE, WRONG_INPUT, FAILED = b"\0", b"\1", b"\2"
 SKIP, SEEDED = 0, 2
@@ -54,10 +54,18 @@ class Player:
 
     def describe(self) -> dict[str, Any]:
         spec = self.env.spec
+        nesting = {
+            "observation": nesting_of(self.env.observation_space, "observation"),
+            "action": nesting_of(self.env.action_space, "action"),
+        }
         return {
             "spaces": {"observation": self.observations.fields, "action": self.actions.fields},
             "readings": self.observations.readings,
-            "layouts": {"observation": self.observations.layout, "action": self.actions.layout},
+            "layouts": {
+                "observation": self.observations.layout,
+                "action": self.actions.layout,
+                "nesting": json.dumps(nesting),
+            },
             "time_limit": self.limit or (spec.max_episode_steps if spec else None),
             "frames_per_second": self.env.metadata.get("render_fps"),
             "solved_return": spec.reward_threshold if spec else None,

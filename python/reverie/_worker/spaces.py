@@ -92,8 +92,20 @@ def layout_of(space: spaces.Space[Any]) -> dict[str, Any]:
     else:
         kind, dtype, low, high = 2, "int64", np.zeros(1), np.ones(1)
     shape = [int(side) for side in space.shape or ()]
-    layout = {"kind": kind, "dtype": dtype, "shape": shape, "numpy_type": str(space.dtype)}
-    return layout | {"low": listed(low), "high": listed(high)}
+    return {"kind": kind, "dtype": dtype, "shape": shape, "low": listed(low), "high": listed(high)}
+
+
+def nesting_of(space: spaces.Space[Any], root: str, path: Path = ()) -> dict[str, Any]:
+    """What keys cannot say: whether a path leads through Dicts or Tuples, and NumPy's own type."""
+    node: dict[str, Any] = {"key": key_of(path, root)}
+    if isinstance(space, spaces.Dict):
+        names = [name if isinstance(name, (str, int)) else str(name) for name in space.spaces]
+        parts = zip(names, space.spaces.values(), strict=True)
+        return node | {"dict": [[n, nesting_of(part, root, (*path, n))] for n, part in parts]}
+    if isinstance(space, spaces.Tuple):
+        parts = zip(range(len(space)), space.spaces, strict=True)
+        return node | {"tuple": [[i, nesting_of(part, root, (*path, i))] for i, part in parts]}
+    return node | {"type": str(space.dtype)}
 
 
 def unsupported(key: str, space: object, advice: str = "") -> InputError:
@@ -313,9 +325,6 @@ class Observations:
             if reading == "mask":
                 order = actions.mask_order().tolist()
                 self.layout[key] |= layout_of(spaces.MultiBinary(len(order))) | {"order": order}
-                self.layout[key]["parts"] = [
-                    key_of(steps, "") for steps, _ in leaves(leaf) if steps
-                ]
 
         self.fields = {k: f for reader in self.readers for k, f in reader.fields.items()}
         if not self.fields:
