@@ -133,6 +133,7 @@ set(torch_sources
     dreamer/behavior.cpp
     dreamer/coders.cpp
     dreamer/cost.cpp
+    dreamer/curiosity.cpp
     dreamer/dream.cpp
     dreamer/dreamer.cpp
     dreamer/dynamics.cpp

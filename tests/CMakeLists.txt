@@ -37,6 +37,7 @@ set(torch_tests
     nn/precision_test.cpp
     nn/pretend_gpu.cpp
     dreamer/actor_test.cpp
+    dreamer/curiosity_test.cpp
     dreamer/departures_test.cpp
     dreamer/dream_test.cpp
     dreamer/episode_end_test.cpp

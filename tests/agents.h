@@ -10,6 +10,7 @@ struct Kind {
   std::string algorithm;
   std::string observation;
   std::string action;
+  bool is_curious = false;
 
   /// Images come with everything else beside them.
   Spaces spaces() const {
@@ -25,6 +26,7 @@ struct Kind {
   Config config() const {
     Config tiny = tiny_config();
     tiny.algorithm = algorithm;
+    tiny.use_curiosity = is_curious;
     tiny.batch_size = 4;
     if (tiny.clones()) tiny.batch_length = 1;
     tiny.cloning.hiddens = {16, 16};
@@ -60,13 +62,14 @@ struct Kind {
 };
 
 inline std::ostream& operator<<(std::ostream& out, const Kind& kind) {
-  return out << kind.algorithm << "_" << kind.observation;
+  return out << kind.algorithm << "_" << kind.observation << (kind.is_curious ? "_curious" : "");
 }
 
 inline auto every_kind() {
   return ::testing::Values(Kind{"dreamer", "5", "discrete:3"}, Kind{"dreamer", "3", "box:2"},
                            Kind{"dreamer", "16x20x3", "discrete:3"},
-                           Kind{"bc", "16x20x3", "discrete:3"}, Kind{"marwil", "3", "box:2"});
+                           Kind{"dreamer", "3", "box:2", true}, Kind{"bc", "16x20x3", "discrete:3"},
+                           Kind{"marwil", "3", "box:2"});
 }
 
 /// Array by array. After one update, Adam's first moments are a tenth of the gradients.

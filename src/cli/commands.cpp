@@ -141,11 +141,12 @@ Result dream(const Arguments& arguments) {
 Result describe(const Arguments& arguments) {
   const Config config = config_of(arguments);
   const Plan plan = plan_of(arguments, config, Team::imagined(config.learners()));
-  return {.json = {{"spaces", plan.spaces},
-                   {"parameters",
-                    {{"world_model", plan.parameters.world_model},
+  Json parameters = {{"world_model", plan.parameters.world_model},
                      {"actor", plan.parameters.actor},
-                     {"critic", plan.parameters.critic}}},
+                     {"critic", plan.parameters.critic}};
+  if (config.use_curiosity) parameters["ensemble"] = plan.parameters.ensemble;
+  return {.json = {{"spaces", plan.spaces},
+                   {"parameters", parameters},
                    {"memory_mb",
                     {{"training", std::ceil((plan.training_bytes + plan.data_bytes) / 1e6)},
                      {"replay", std::ceil(plan.replay_bytes / 1e6)},

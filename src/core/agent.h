@@ -39,8 +39,9 @@ struct ParameterCounts {
   int64_t world_model = 0;
   int64_t actor = 0;
   int64_t critic = 0;
+  int64_t ensemble = 0;
 
-  int64_t total() const { return world_model + actor + critic; }
+  int64_t total() const { return world_model + actor + critic + ensemble; }
 };
 
 /// A learning algorithm, as the training loop sees it.

@@ -7,6 +7,8 @@
 namespace reverie {
 namespace {
 
+constexpr int64_t kEnsembleMembers = 8;
+
 struct NamedSize {
   std::string_view name;
   ModelSize size;
@@ -56,6 +58,7 @@ ModelSize Config::sizes() const {
             .conv_multiplier = model.conv_multiplier.value_or(size.conv_multiplier),
             .categoricals = model.categoricals.value_or(size.categoricals),
             .classes = model.classes.value_or(size.classes),
+            .ensemble_members = use_curiosity ? kEnsembleMembers : 0,
             .bounds_actions = bound_dynamics_actions};
   }
   throw std::invalid_argument("there is no model size " + model_size);

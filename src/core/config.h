@@ -14,13 +14,14 @@ namespace reverie {
 
 /// The form of a model. Its dimensions have the paper's letters.
 struct ModelSize {
-  int64_t recurrent_units;     // D
-  int64_t dense_units;         // U
-  int64_t layers;              // L
-  int64_t conv_multiplier;     // m
-  int64_t categoricals;        // K
-  int64_t classes;             // C
-  bool bounds_actions = true;  // Before the dynamics see them.
+  int64_t recurrent_units;       // D
+  int64_t dense_units;           // U
+  int64_t layers;                // L
+  int64_t conv_multiplier;       // m
+  int64_t categoricals;          // K
+  int64_t classes;               // C
+  int64_t ensemble_members = 0;  // For curiosity.
+  bool bounds_actions = true;    // Before the dynamics see them.
 
   int64_t latent_width() const { return categoricals * classes; }
   int64_t feature_width() const { return recurrent_units + latent_width(); }
@@ -129,6 +130,11 @@ struct Config {
   OptimizerConfig world_model = {.learning_rate = Schedule::constant(1e-4), .clip = 1000};
   OptimizerConfig actor = {.learning_rate = Schedule::constant(3e-5), .clip = 100};
   OptimizerConfig critic = {.learning_rate = Schedule::constant(3e-5), .clip = 100};
+
+  bool use_curiosity = false;
+  double intrinsic_rewards_scale = 0.1;
+  double extrinsic_rewards_scale = 1;
+  OptimizerConfig curiosity = {.learning_rate = Schedule::constant(1e-4), .clip = 100};
 
   double training_ratio = 1024;
   int64_t replay_capacity = 1'000'000;

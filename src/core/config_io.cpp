@@ -165,6 +165,9 @@ void check_combinations(const Config& config) {
   if (config.train_actor && !config.train_critic) {
     throw InputError("train_actor needs train_critic; set train_actor=false too");
   }
+  if (config.use_curiosity && (!config.train_critic || config.batch_length < 2)) {
+    throw InputError("use_curiosity needs train_critic, and a batch_length_T of 2 or more");
+  }
   if ((config.stop.eval_return || config.stop.when_solved) && !config.evaluates()) {
     throw InputError(
         "stop.eval_return needs evaluations, but evaluation_interval turns them off; "

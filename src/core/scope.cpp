@@ -26,8 +26,9 @@ const std::vector<Scope> kScopes = {
     {"Dreamer and MARWIL", [](const Config& c) { return c.algorithm != "bc"; }, {"gamma"}},
     {"training that plays an environment; a run on data alone counts updates",
      [](const Config& c) { return !c.is_offline(); },
-     {"training_ratio", "replay_buffer_config.", "prefill_steps", "rollout_", "explore",
-      "num_env_runners", "metrics_num_episodes_", "stop.env_steps", "data.replay_share"}},
+     {"use_curiosity", "training_ratio", "replay_buffer_config.", "prefill_steps", "rollout_",
+      "explore", "num_env_runners", "metrics_num_episodes_", "stop.env_steps",
+      "data.replay_share"}},
     {"training on data alone",
      [](const Config& c) { return c.is_offline(); },
      {"dataset_num_iters_", "prefetch_batches", "data.held_out"}},
@@ -41,6 +42,9 @@ const std::vector<Scope> kScopes = {
      [](const Config& c) { return !c.env_is_given(); },
      {"python", "num_env_runners", "evaluation_num_env_runners", "max_env_restarts",
       "env_timeout_"}},
+    {"runs with use_curiosity=true",
+     [](const Config& c) { return c.use_curiosity; },
+     {"intrinsic_", "extrinsic_", "curiosity_"}},
     {"a GPU", [](const Config& c) { return c.device != "cpu"; }, {"cuda_graphs"}},
 };
 

@@ -208,6 +208,14 @@ std::vector<Setting> settings_of(Config& config) {
     {"critic_grad_clip_by_global_norm", positive(c.critic.clip),
      "The largest norm of the critic's gradient."},
 
+    {"use_curiosity", flag(c.use_curiosity), "Reward dreams for what an ensemble of models disagrees on."},
+    {"intrinsic_rewards_scale", number(c.intrinsic_rewards_scale, 0, 1e6), "The weight of that disagreement."},
+    {"extrinsic_rewards_scale", number(c.extrinsic_rewards_scale, 0, 1e6),
+     "The weight of the task's reward beside it. 0 explores with no task."},
+    {"curiosity_lr", schedule(c.curiosity.learning_rate), "The ensemble's learning rate."},
+    {"curiosity_grad_clip_by_global_norm", positive(c.curiosity.clip),
+     "The largest norm of the ensemble's gradient."},
+
     {"training_ratio", positive(c.training_ratio, 1e9), "Steps replayed for each step played."},
     {"replay_buffer_config.capacity", count(c.replay_capacity, 1), "Steps that the replay holds."},
     {"replay_buffer_config.memory_mb", positive(c.replay_memory_mb),
@@ -257,8 +265,6 @@ std::vector<Setting> settings_of(Config& config) {
      "fused is fast; plain uses only libtorch's operations, and is their definition."},
 
     {"recipe", only({2023}), "The version of DreamerV3."},
-    {"use_curiosity", only({false}), "Reward the disagreement of an ensemble."},
-    {"intrinsic_rewards_scale", only({0.1}), "The weight of curiosity."},
   };
   // clang-format on
 }

@@ -1,6 +1,7 @@
 #include "dreamer/behavior.h"
 
 #include "dreamer/returns.h"
+#include "nn/device.h"
 
 namespace reverie::dreamer {
 namespace {
@@ -10,6 +11,17 @@ Tensor at_each(std::span<const State> states, const auto& head) {
   std::vector<Tensor> outputs;
   for (const State& state : states) outputs.push_back(head(state));
   return at::stack(outputs);
+}
+
+/// [H + 1, N], in each state about the action that is taken there.
+Tensor disagreement_along(const Trajectory& trajectory, const Networks& networks) {
+  const Ensemble ensemble = nn::repeated(nn::frozen(networks.ensemble));
+  const Tensor actions = networks.world_model.dynamics.within_bounds(
+      at::cat({trajectory.choices.action, trajectory.last_action.unsqueeze(0)}));
+  std::vector<Tensor> steps;
+  for (int64_t t = 0; const State& state : trajectory.states)
+    steps.push_back(ensemble.disagreement(state, actions[t++]));
+  return at::stack(steps);
 }
 
 }  // namespace
@@ -24,7 +36,14 @@ Trajectory imagine(const Networks& networks, const State& start, const DreamNois
     choices.push_back(actor.sample(seen, noise.actions[t], world.predict_mask(seen, actor.layout)));
     states.push_back(world.dynamics.imagine(states[t], choices[t].action, noise.latents[t]));
   }
-  return {.states = states, .choices = stack(choices)};
+  Trajectory trajectory{.states = states, .choices = stack(choices)};
+  if (noise.actions.size(0) > noise.latents.size(0)) {
+    const State last = states.back().detach();
+    trajectory.last_action =
+        networks.actor.sample(last, noise.actions[-1], world.predict_mask(last, actor.layout))
+            .action;
+  }
+  return trajectory;
 }
 
 Appraisal appraise(const Networks& networks, const Trajectory& trajectory,
@@ -36,7 +55,17 @@ Appraisal appraise(const Networks& networks, const Trajectory& trajectory,
   const auto before = states.first(horizon);
   const auto after = states.last(horizon);
 
-  const Tensor rewards = at_each(after, [&](const State& s) { return world.predict_reward(s); });
+  Tensor rewards = at_each(after, [&](const State& s) { return world.predict_reward(s); });
+  Tensor disagreement;
+  Tensor intrinsic_rewards;
+  if (config.use_curiosity) {
+    // Centred, so that curiosity does not pay for merely staying alive.
+    const Tensor all = disagreement_along(trajectory, networks);
+    disagreement = all.slice(0, 1);
+    intrinsic_rewards = config.intrinsic_rewards_scale *
+                        (disagreement - nn::average_over_learners(all.detach().mean()));
+    rewards = config.extrinsic_rewards_scale * rewards + intrinsic_rewards;
+  }
   const Tensor continue_probs =
       at_each(after, [&](const State& s) { return world.continue_logit(s.detach()); }).sigmoid();
   const Tensor continues =
@@ -57,6 +86,8 @@ Appraisal appraise(const Networks& networks, const Trajectory& trajectory,
           .values = values.slice(0, 0, horizon),
           .slow_values = slow_values,
           .returns = lambda_returns(rewards, discounts, values.slice(0, 1), config.gae_lambda),
+          .disagreement = disagreement,
+          .intrinsic_rewards = intrinsic_rewards,
           .weights = at::cat({start_continues.unsqueeze(0), discounts.slice(0, 0, -1)}).cumprod(0)};
 }
 

@@ -7,7 +7,7 @@ namespace reverie::dreamer {
 
 /// The randomness of N dreams.
 struct DreamNoise {
-  Tensor actions;  // [H, N, ...], as Actor::sample takes it.
+  Tensor actions;  // [H, N, ...], as Actor::sample takes it. Curiosity needs one step more.
   Tensor latents;  // [H, N, K], uniform.
 
   void parts(auto&& part) {
@@ -19,6 +19,7 @@ struct DreamNoise {
 struct Trajectory {
   std::vector<State> states;  // H + 1
   Choice choices;             // [H, N]: the one that leaves each state but the last.
+  Tensor last_action;         // [N, A]: chosen in the last state, if the noise has a step for it.
 };
 
 /// Lets the actor loose in the model. Gradients reach the actor, and no other parameters.
@@ -30,6 +31,8 @@ struct Appraisal {
   Tensor values;
   Tensor slow_values;  // In symlog space.
   Tensor returns;
+  Tensor disagreement;  // Of the state that each step leads to; undefined without curiosity.
+  Tensor intrinsic_rewards;
   Tensor weights;  // How much each step counts: its discount, and whether the dream has ended.
 };
 

@@ -77,8 +77,8 @@ UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
   const Pass world = coding + step + block(e + d, u) + output(u, z) + twohot_head + head(f, 1);
 
   // A backward pass costs one forward pass for the inputs, and one for the weights.
-  const double world_products = 3 * world.products + z * (3 * u + e);
-  const double world_floats = 1.5 * world.floats + 12 * z + 5 * o;
+  double world_products = 3 * world.products + z * (3 * u + e);
+  double world_floats = 1.5 * world.floats + 12 * z + 5 * o;
   double dream_products = 2.5 * (actor + twohot_head).products +
                           (step + twohot_head + twohot_head + head(f, 1)).products;
   double dream_floats = (actor + twohot_head).floats + d + 255 + 5 * real(size.categoricals);
@@ -86,6 +86,13 @@ UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
     dream_products += (step + twohot_head + twohot_head).products + 3 * z * u;
     dream_floats += (step + twohot_head).floats;
   }
+
+  const double members = real(size.ensemble_members);
+  const Pass member = head(f + a, z);
+  world_products += 3 * members * member.products;
+  world_floats += members * (member.floats + 6 * z);
+  dream_products += (discrete ? 1 : 2) * members * (member.products + (discrete ? 0 : z * u));
+  if (!discrete) dream_floats += members * (member.floats + 2 * z);
 
   const double slots = real(config.batch_slots());
   const double horizon = config.train_critic ? real(config.horizon) : 0;

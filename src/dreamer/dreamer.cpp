@@ -6,6 +6,18 @@
 namespace reverie::dreamer {
 namespace {
 
+/// Curiosity may be turned on or off in a trained agent: an ensemble that is not stored stays as it
+/// is, and one that is not wanted is passed over.
+nn::NamedTensors matching(nn::NamedTensors own, const Arrays& stored) {
+  const auto in_ensemble = [](const auto& entry) { return entry.first.starts_with("ensemble."); };
+  if (std::ranges::none_of(stored, in_ensemble)) std::erase_if(own, in_ensemble);
+  if (std::ranges::any_of(own, in_ensemble)) return own;
+  for (const auto& entry : stored) {
+    if (in_ensemble(entry)) own[entry.first] = nn::to_tensor(entry.second);
+  }
+  return own;
+}
+
 class Dreamer final : public Agent {
  public:
   Dreamer(const Spaces& spaces, const Config& config, const nn::Backend& backend)
@@ -77,7 +89,7 @@ class Dreamer final : public Agent {
 
   void load_weights(const Arrays& weights) override {
     const nn::DeviceScope scope(*backend_.device);
-    nn::assign(state(), weights);
+    nn::assign(matching(state(), weights), weights);
   }
 
   Arrays optimizer_state() const override {
@@ -87,7 +99,7 @@ class Dreamer final : public Agent {
 
   void load_optimizer_state(const Arrays& state) override {
     const nn::DeviceScope scope(*backend_.device);
-    nn::restore_optimizers(learner_.optimizer_state(), state);
+    nn::restore_optimizers(matching(learner_.optimizer_state(), state), state);
     const auto count = [&](const char* name) { return state.at(name).values<int64_t>()[0]; };
     updates_ = count("world_model.steps") + count("world_model.skipped_steps");
   }
@@ -124,7 +136,8 @@ ParameterCounts count_parameters(const Spaces& spaces, const Config& config) {
   const Networks networks(spaces, config.sizes(), nn::Initializer::shapes_only());
   return {.world_model = nn::parameter_count(networks.world_model),
           .actor = nn::parameter_count(networks.actor),
-          .critic = nn::parameter_count(networks.critic)};
+          .critic = nn::parameter_count(networks.critic),
+          .ensemble = nn::parameter_count(networks.ensemble)};
 }
 
 }  // namespace reverie::dreamer

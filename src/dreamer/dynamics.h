@@ -27,6 +27,9 @@ struct Dynamics {
   /// The next state, with no observation to correct it. `uniform` is [N, K].
   State imagine(const State& state, const Tensor& action, const Tensor& uniform) const;
 
+  /// An action as the dynamics take it: one beyond ±1 is scaled back, and keeps a gradient.
+  Tensor within_bounds(const Tensor& action) const;
+
   /// [N, D] → [N, K, C]
   Tensor prior_logits(const Tensor& h) const { return prior({h}).unflatten(1, latent_shape); }
 
@@ -47,8 +50,6 @@ struct Dynamics {
   nn::Head posterior;
 
  private:
-  /// An action beyond ±1 is scaled back, and keeps a gradient.
-  Tensor within_bounds(const Tensor& action) const;
   Tensor advance(const State& state, const Tensor& action) const;
 };
 

@@ -20,10 +20,15 @@ Learner::Learner(Networks networks, Config config)
       actor_optimizer_(nn::parameters(networks_.actor, "actor"),
                        adam(1e-5, config_.actor, config_)),
       critic_optimizer_(nn::parameters(networks_.critic, "critic"),
-                        adam(1e-5, config_.critic, config_)) {}
+                        adam(1e-5, config_.critic, config_)) {
+  if (config_.use_curiosity)
+    ensemble_optimizer_.emplace(nn::parameters(networks_.ensemble, "ensemble"),
+                                adam(1e-5, config_.curiosity, config_));
+}
 
 void Learner::update(const Lesson& lesson) {
   const State posterior = learn_world_model(lesson.data, lesson.posterior_noise);
+  if (config_.use_curiosity) learn_ensemble(posterior, lesson.data);
   if (config_.train_critic) learn_behavior(posterior, lesson.data.continues, lesson.dream_noise);
   step();
 }
@@ -35,6 +40,13 @@ State Learner::learn_world_model(const Sequences& data, const Tensor& noise) {
   world_model_optimizer_.differentiate(total);
   record(loss, total);
   return posterior.detach();
+}
+
+void Learner::learn_ensemble(const State& posterior, const Sequences& data) {
+  const Tensor actions = networks_.world_model.dynamics.within_bounds(data.actions);
+  const Tensor loss = networks_.ensemble.loss(posterior, actions, data.first);
+  if (ensemble_optimizer_) ensemble_optimizer_->differentiate(loss);
+  recorded_["DISAGREE_L_total"] = loss.detach();
 }
 
 void Learner::learn_behavior(const State& start, const Tensor& start_continues,
@@ -54,6 +66,7 @@ void Learner::learn_behavior(const State& start, const Tensor& start_continues,
 
 void Learner::step() {
   world_model_optimizer_.step();
+  if (ensemble_optimizer_) ensemble_optimizer_->step();
   if (config_.train_actor) actor_optimizer_.step();
   if (!config_.train_critic) return;
   critic_optimizer_.step();
@@ -68,12 +81,15 @@ void Learner::set_learning_rates(int64_t env_steps) {
   world_model_optimizer_.set_learning_rate(config_.world_model.learning_rate.at(now));
   actor_optimizer_.set_learning_rate(config_.actor.learning_rate.at(now));
   critic_optimizer_.set_learning_rate(config_.critic.learning_rate.at(now));
+  if (ensemble_optimizer_)
+    ensemble_optimizer_->set_learning_rate(config_.curiosity.learning_rate.at(now));
 }
 
 nn::NamedTensors Learner::optimizer_state() const {
   nn::NamedTensors state = world_model_optimizer_.state("world_model");
   state.merge(actor_optimizer_.state("actor"));
   state.merge(critic_optimizer_.state("critic"));
+  if (ensemble_optimizer_) state.merge(ensemble_optimizer_->state("ensemble"));
   return state;
 }
 

@@ -36,8 +36,9 @@ class Learner {
   nn::NamedTensors optimizer_state() const;
 
  private:
-  /// These two leave gradients and change no parameter, so all losses see the same weights.
+  /// These three leave gradients and change no parameter, so all losses see the same weights.
   State learn_world_model(const Sequences& data, const Tensor& noise);
+  void learn_ensemble(const State& posterior, const Sequences& data);
   void learn_behavior(const State& start, const Tensor& start_continues, const DreamNoise& noise);
   void step();
 
@@ -51,6 +52,7 @@ class Learner {
   nn::Optimizer world_model_optimizer_;
   nn::Optimizer actor_optimizer_;
   nn::Optimizer critic_optimizer_;
+  std::optional<nn::Optimizer> ensemble_optimizer_;
   nn::NamedTensors recorded_;  // The metrics, unreduced, until someone asks for them.
   nn::NamedTensors workings_;  // More terms, which only `details` gives.
 };

@@ -19,6 +19,9 @@ void Learner::record(const CriticLoss& loss, const Appraisal& dream) {
   recorded_["CRITIC_L_neg_logp_of_value_targets"] = loss.returns.detach();
   recorded_["CRITIC_L_slow_critic_regularization"] = loss.slow_critic.detach();
   recorded_["CRITIC_L_total"] = loss.total.detach();
+  if (!dream.disagreement.defined()) return;
+  recorded_["DISAGREE_disagreement"] = dream.disagreement.detach();
+  recorded_["DISAGREE_intrinsic_rewards_abs"] = dream.intrinsic_rewards.detach().abs();
 }
 
 void Learner::record(const ActorLoss& loss) {
@@ -50,7 +53,8 @@ Arrays Learner::details() const {
 
 int64_t Learner::skipped_in_a_row() const {
   return std::max({world_model_optimizer_.skipped_in_a_row(), actor_optimizer_.skipped_in_a_row(),
-                   critic_optimizer_.skipped_in_a_row()});
+                   critic_optimizer_.skipped_in_a_row(),
+                   ensemble_optimizer_ ? ensemble_optimizer_->skipped_in_a_row() : 0});
 }
 
 Scalars Learner::metrics() const {
@@ -58,6 +62,7 @@ Scalars Learner::metrics() const {
   Scalars scalars = world_model_optimizer_.metrics("WORLD_MODEL");
   if (config_.train_actor) scalars.merge(actor_optimizer_.metrics("ACTOR"));
   if (config_.train_critic) scalars.merge(critic_optimizer_.metrics("CRITIC"));
+  if (ensemble_optimizer_) scalars.merge(ensemble_optimizer_->metrics("DISAGREE"));
   for (const auto& [name, values] : recorded_) scalars[name] = values.mean().item<double>();
   return scalars;
 }

@@ -5,7 +5,8 @@ namespace reverie::dreamer {
 Translator::Translator(const Spaces& spaces, const Config& config)
     : scale_(spaces.observation, config.scaling(), config.standardize_obs),
       actions_(spaces.action),
-      categoricals_(config.sizes().categoricals) {}
+      categoricals_(config.sizes().categoricals),
+      is_curious_(config.use_curiosity) {}
 
 Sequences Translator::sequences(const Batch& batch) const {
   const Tensor first = nn::to_tensor(batch.first).view({batch.steps, batch.rows});
@@ -39,14 +40,17 @@ Lesson Translator::lesson(const Batch& batch, int64_t learner, uint64_t seed,
   const int64_t rows = batch.rows;
   const int64_t first = learner * rows;
   // A dream's noise is keyed by the batch row that it starts from.
-  const int64_t steps = horizon * batch.steps;
-  const Shape shape = {horizon, batch.steps * rows, -1};
+  const int64_t choices = horizon + (is_curious_ ? 1 : 0);
+  const int64_t dreams = batch.steps * rows;
   return {
       .data = sequences(batch),
       .posterior_noise = latent_noise(derive(seed, Purpose::kPosterior), batch.steps, rows, first),
       .dream_noise = {
-          .actions = action_noise(derive(seed, Purpose::kActions), steps, rows, first).view(shape),
-          .latents = latent_noise(derive(seed, Purpose::kPrior), steps, rows, first).view(shape)}};
+          .actions =
+              action_noise(derive(seed, Purpose::kActions), choices * batch.steps, rows, first)
+                  .view({choices, dreams, -1}),
+          .latents = latent_noise(derive(seed, Purpose::kPrior), horizon * batch.steps, rows, first)
+                         .view({horizon, dreams, -1})}};
 }
 
 }  // namespace reverie::dreamer

@@ -26,6 +26,7 @@ class Translator {
   nn::ObservationScale scale_;
   ActionLayout actions_;
   int64_t categoricals_;
+  bool is_curious_;
 };
 
 }  // namespace reverie::dreamer

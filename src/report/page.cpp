@@ -29,6 +29,7 @@ const Titles kLosses = {{"WORLD_MODEL_L_decoder", "Decoder"},
                         {"CRITIC_L_total", "Critic"},
                         {"ACTOR_L_total", "Actor"},
                         {"ACTOR_action_entropy", "Action entropy"},
+                        {"DISAGREE_disagreement", "Disagreement"},
                         {"policy_loss", "Policy"},
                         {"vf_loss", "Value"}};
 const Cells kPhases = {"playing", "learning", "evaluating", "saving"};

@@ -108,10 +108,13 @@ std::string model_lines(const Plan& plan) {
   return summary_line("model", fmt::format("{}: GRU {}, MLP {}x{}, latent {}x{}", config.model_size,
                                            size.recurrent_units, size.layers, size.dense_units,
                                            size.categoricals, size.classes)) +
-         summary_line("parameters",
-                      fmt::format("{} (world model {}, actor {}, critic {})",
-                                  format_count(counts.total()), format_count(counts.world_model),
-                                  format_count(counts.actor), format_count(counts.critic)));
+         summary_line(
+             "parameters",
+             fmt::format(
+                 "{} (world model {}, actor {}, critic {}{})", format_count(counts.total()),
+                 format_count(counts.world_model), format_count(counts.actor),
+                 format_count(counts.critic),
+                 config.use_curiosity ? ", ensemble " + format_count(counts.ensemble) : ""));
 }
 
 }  // namespace

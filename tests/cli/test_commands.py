@@ -107,8 +107,6 @@ def test_wrong_settings_are_refused_before_any_work(tmp_path, words, cause):
     "word",
     [
         "recipe=2025",
-        "use_curiosity=true",
-        "intrinsic_rewards_scale=1",
         "replay_buffer_config.type=PrioritizedEpisodeReplayBuffer",
     ],
 )
@@ -144,6 +142,8 @@ def test_wrong_files_are_refused(tmp_path, contents, cause):
         ("export run --out policy.pt", "a .safetensors or an .onnx file"),
         ("export . --out a.onnx --explore --deterministic", "excludes"),
         ("import-rllib . --env CartPole-v1", "module_state.pkl"),
+        ("train CartPole-v1 intrinsic_rewards_scale=1", "use_curiosity=true"),
+        ("train CartPole-v1 use_curiosity=true batch_length_T=1", "2 or more"),
         ("train CartPole-v1 pixel_range=[0,9]", "no image"),
         ("train CartPole-v1 bound_dynamics_actions=false", "discrete"),
         ("train", "no environment"),

@@ -120,7 +120,7 @@ TEST_P(Deployed, SamplesAsTheAgentDoes) {
     Arrays actual = allocate(spaces.action, kRows);
     for (int64_t row = 0; row < kRows; ++row) {
       put_row(expected, row, in_env_units(expected, row));
-      deployed.reset(std::nullopt);
+      deployed.reset(row);
       for (const Arrays& one : seen) put_row(actual, row, deployed.act(one));
     }
     for (const auto& [key, field] : spaces.action) {

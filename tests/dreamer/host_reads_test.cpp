@@ -46,6 +46,7 @@ TEST(HostReads, NoneInAPlainUpdate) {
     Spaces spaces = parse_spaces(observation, action);
     if (spaces.observation.at(kObservation).is_image()) {  // With everything else beside it.
       spaces.observation["mask"] = {.dtype = DType::kBool, .shape = {3}};
+      config.use_curiosity = true;
       spaces.action["torque"] = Field::bounded({-1}, {1});
     }
     const auto agent = random_agent(spaces, config);

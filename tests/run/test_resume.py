@@ -50,6 +50,7 @@ def rows(folder):
         ("CartPole-v1", "evaluation_parallel_to_training=true"),
         ("FrozenLake-v1",),
         ("Recall-v0", "env_config.size=48"),
+        ("CartPole-v1", "use_curiosity=true", "intrinsic_rewards_scale=10"),
     ],
     ids=lambda words: words[0],
 )
@@ -60,6 +61,21 @@ def test_a_resumed_dreamer_is_the_unbroken_one(tmp_path, words):
         assert result("resume", tmp_path / "parts", f"stop.updates={limit}")["updates"] == limit
     assert weights(tmp_path / "parts") == weights(tmp_path / "whole")
     assert rows(tmp_path / "parts") == rows(tmp_path / "whole")
+
+
+def test_curiosity_can_be_turned_on_and_off(tmp_path):
+    def has_ensemble(folder):
+        return any(name.startswith("ensemble.") for name in weights(folder))
+
+    run = tmp_path / "run"
+    train(run, "Pendulum-v1", "stop.updates=2")
+    result("resume", run, "use_curiosity=true", "extrinsic_rewards_scale=0", "stop.updates=4")
+    assert has_ensemble(run)
+    assert metrics(run)[-1]["DISAGREE_disagreement"] > 0
+    train(tmp_path / "task", "Pendulum-v1", f"init_from={run}", "stop.updates=0")
+    assert weights(tmp_path / "task").items() < weights(run).items()
+    result("resume", run, "use_curiosity=false", "extrinsic_rewards_scale=1", "stop.updates=6")
+    assert not has_ensemble(run)
 
 
 @pytest.mark.parametrize("algorithm", ["bc", "marwil", "dreamer"])

@@ -1,0 +1,70 @@
+"""Trains in a sparse corridor, with and without curiosity, until an agent first gets to the end."""
+
+import argparse
+import json
+import multiprocessing
+import os
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+from demonstrations import Corridor
+
+import reverie
+
+BUDGET = 12_000
+SHARED = {
+    "symlog_obs": False,
+    "batch_length_T": 8,
+    "horizon_H": 8,
+    "prefill_steps": 200,
+    "world_model_lr": 3e-3,
+    "actor_lr": 3e-3,
+    "entropy_scale": 0.03,
+    "evaluation_interval": 0,
+    "threads": 1,
+}
+AGENTS: dict[str, dict[str, Any]] = {
+    "curious": {"use_curiosity": True, "intrinsic_rewards_scale": 100, "curiosity_lr": 3e-3},
+    "plain": {},
+}
+
+
+def trial(agent: str, seed: int, settings: dict[str, Any]) -> str:
+    """A row of the table. The environment itself tells how far the agent has come."""
+    farthest = 0
+
+    class Watched(Corridor):
+        def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+            nonlocal farthest
+            outcome = super().step(action)
+            farthest = max(farthest, self.cell)
+            return outcome
+
+    goal = len(Corridor.FORWARD)
+    config = SHARED | AGENTS[agent] | {"seed": seed, "stop.env_steps": BUDGET} | settings
+    with tempfile.TemporaryDirectory() as folder:
+        trainer = reverie.Trainer(Watched, config, preset="quick", out=folder, verbose=False)
+        last = trainer.fit(lambda _: farthest == goal)
+    steps, seconds = last["env_steps"], last["seconds"]
+    return f"| {agent} | {seed} | {steps:,.0f} | {seconds:.0f} | {farthest} of {goal} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench curiosity", description=__doc__)
+    parser.add_argument("--agents", nargs="+", choices=AGENTS, default=list(AGENTS))
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
+    parser.add_argument("--set", nargs="+", default=[], metavar="KEY=JSON", help="more settings")
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    args = parser.parse_args()
+    settings = {key: json.loads(value) for key, value in (w.split("=", 1) for w in args.set)}
+
+    print("| agent | seed | steps | seconds | farthest cell |\n" + "|---" * 5 + "|", flush=True)
+    with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn")) as pool:
+        rows = [pool.submit(trial, a, seed, settings) for a in args.agents for seed in args.seeds]
+        for row in rows:
+            print(row.result(), flush=True)
+
+
+if __name__ == "__main__":
+    main()
