@@ -54,6 +54,7 @@ dependencies:
   - pip:
       # The benchmark suites. A dm-control release works with one MuJoCo only, so pin them together.
       - ale-py==0.11.2
+      - crafter==1.8.3
       - dm-control==1.0.37
       - gymnasium-robotics==1.4.2
       - mujoco==3.5.0

@@ -1,4 +1,4 @@
-"""Trains `quick` on several seeds, and judges each best checkpoint on 100 fresh episodes."""
+"""Trains a preset on several seeds, and judges each best checkpoint on 100 fresh episodes."""
 
 import argparse
 import os
@@ -44,11 +44,11 @@ TASKS |= {
 GROUPS = {"classic": CLASSIC, "cue": [name for name in TASKS if name not in CLASSIC]}
 
 
-def trial(name: str, seed: int, settings: list[str]) -> str:
+def trial(name: str, preset: str, seed: int, settings: list[str]) -> str:
     """A row of the table."""
     task = TASKS[name]
     stop = [f"stop.env_steps={task.steps}", f"stop.eval_return={task.goal}"]
-    arguments = [*task.arguments, "--preset", "quick", f"seed={seed}", "threads=1", *stop]
+    arguments = [*task.arguments, "--preset", preset, f"seed={seed}", "threads=1", *stop]
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "run"
         run = run_json("reverie", "train", *arguments, *settings, "--out", out, "--json")
@@ -63,6 +63,7 @@ def trial(name: str, seed: int, settings: list[str]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench learning", description=__doc__)
     parser.add_argument("--tasks", nargs="+", choices=[*GROUPS, *TASKS], default=["classic"])
+    parser.add_argument("--preset", default="quick")
     parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
     parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="more settings")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
@@ -74,7 +75,11 @@ def main() -> None:
     print("| task | seed | steps | seconds | return | reached |")
     print("|---" * 6 + "|", flush=True)
     with ThreadPoolExecutor(args.jobs) as pool:
-        rows = [pool.submit(trial, name, seed, args.set) for name in names for seed in args.seeds]
+        rows = [
+            pool.submit(trial, name, args.preset, seed, args.set)
+            for name in names
+            for seed in args.seeds
+        ]
         for row in rows:
             print(row.result(), flush=True)
 

@@ -24,7 +24,8 @@ target_compile_definitions(
 
 include(Embed)
 embed(presets.inc presets yaml quick cartpole pendulum frozenlake-2x2 frozenlake-4x4 atari-100k
-      atari-200m dmc-vision adroit-xl clone pendulum-bc)
+      atari-200m dmc-vision adroit-xl clone pendulum-bc quick-2025 dmc-proprio-2025
+      dmc-vision-2025 atari-100k-2025 atari-2025 crafter-2025)
 embed(worker.inc python/reverie/_worker py boot spaces suites loading serving)
 set(base_sources
     core/archive.cpp
@@ -60,10 +61,12 @@ set(base_sources
     env/process.cpp
     env/recall.cpp
     env/worker.cpp
+    replay/context.cpp
     replay/disk.cpp
     replay/replay.cpp
     replay/stream.cpp
     replay/tape.cpp
+    replay/windows.cpp
     report/chart.cpp
     report/comparison.cpp
     report/curves.cpp
@@ -100,6 +103,7 @@ set(deploy_sources
     deploy/blueprint.cpp
     deploy/edges.cpp
     deploy/graph.cpp
+    deploy/layers.cpp
     deploy/onnx.cpp
     deploy/pilot.cpp
     deploy/runner.cpp)

@@ -7,7 +7,8 @@ set(base_tests
     data/parsers_test.cpp
     env/actions_test.cpp
     replay/replay_test.cpp
-    replay/tape_test.cpp)
+    replay/tape_test.cpp
+    replay/windows_test.cpp)
 add_executable(base_tests ${base_tests})
 target_link_libraries(base_tests PRIVATE reverie_data GTest::gtest_main GTest::gmock)
 target_include_directories(base_tests PRIVATE .)
@@ -44,7 +45,8 @@ set(torch_tests
     dreamer/host_reads_test.cpp
     dreamer/networks_test.cpp
     dreamer/parity_test.cpp
-    dreamer/policy_test.cpp)
+    dreamer/policy_test.cpp
+    dreamer/recipe_test.cpp)
 add_executable(torch_tests ${torch_tests})
 target_link_libraries(torch_tests PRIVATE reverie_torch reverie_deploy GTest::gtest_main)
 target_include_directories(torch_tests PRIVATE .)
@@ -75,10 +77,14 @@ target_link_libraries(play_env PRIVATE reverie_base)
 add_executable(watch_run run/watch_run.cpp)
 target_link_libraries(watch_run PRIVATE reverie_run reverie_torch)
 
+# And parts of the 2025 recipe against NumPy.
+add_executable(compute_parts dreamer/compute_parts.cpp)
+target_link_libraries(compute_parts PRIVATE reverie_torch)
+
 add_executable(library_tests library/library_test.cpp)
 target_link_libraries(library_tests PRIVATE reverie::reverie GTest::gtest_main GTest::gmock)
 
-foreach(target base_tests torch_tests run_tests library_tests play_env watch_run)
+foreach(target base_tests torch_tests run_tests library_tests play_env watch_run compute_parts)
   target_compile_options(${target} PRIVATE -O0)  # They spend their time in the libraries.
 endforeach()
 add_test(NAME base_tests COMMAND base_tests)

@@ -11,6 +11,7 @@ struct Kind {
   std::string observation;
   std::string action;
   bool is_curious = false;
+  int64_t recipe = 2023;
 
   /// Images come with everything else beside them.
   Spaces spaces() const {
@@ -24,7 +25,8 @@ struct Kind {
   }
 
   Config config() const {
-    Config tiny = tiny_config();
+    Config tiny = tiny_config(recipe);
+    tiny.warmup_updates = std::min<int64_t>(tiny.warmup_updates, 2);
     tiny.algorithm = algorithm;
     tiny.use_curiosity = is_curious;
     tiny.batch_size = 4;
@@ -35,6 +37,10 @@ struct Kind {
     tiny.cloning.optimizer = tiny.world_model;
     return tiny;
   }
+
+  /// The end of the names of the optimisers' state that shows the gradients after one update.
+  /// Adam's first moments are a tenth of them, but LaProp's keep only their signs.
+  std::string gradient_state() const { return recipe == 2025 ? "second_moment" : "first_moment"; }
 
   Batch batch(uint64_t seed) const {
     Batch drawn = random_batch(spaces(), config(), seed);
@@ -55,6 +61,9 @@ struct Kind {
             name.ends_with("gain") || name.ends_with("deviation") || name.starts_with("squared");
         value = (is_scale ? 1.0F : 0.0F) + static_cast<float>(rng.uniform(-0.2, 0.2));
       }
+      if (recipe == 2025 && array.shape() == Shape{nn::kBins}) {  // The outer bins are huge.
+        array = nn::to_array(-((at::arange(nn::kBins) - 130) / 3).square().clamp_max(60));
+      }
     }
     made->load_weights(weights);
     return made;
@@ -62,17 +71,19 @@ struct Kind {
 };
 
 inline std::ostream& operator<<(std::ostream& out, const Kind& kind) {
-  return out << kind.algorithm << "_" << kind.observation << (kind.is_curious ? "_curious" : "");
+  return out << kind.algorithm << "_" << kind.observation << (kind.is_curious ? "_curious" : "")
+             << (kind.recipe == 2025 ? "_2025" : "");
 }
 
 inline auto every_kind() {
   return ::testing::Values(Kind{"dreamer", "5", "discrete:3"}, Kind{"dreamer", "3", "box:2"},
                            Kind{"dreamer", "16x20x3", "discrete:3"},
                            Kind{"dreamer", "3", "box:2", true}, Kind{"bc", "16x20x3", "discrete:3"},
-                           Kind{"marwil", "3", "box:2"});
+                           Kind{"marwil", "3", "box:2"},
+                           Kind{"dreamer", "16x20x3", "discrete:3", true, 2025});
 }
 
-/// Array by array. After one update, Adam's first moments are a tenth of the gradients.
+/// Array by array.
 inline void expect_close(const Arrays& actual, const Arrays& expected, double tolerance,
                          const std::string& suffix = "") {
   int compared = 0;

@@ -10,7 +10,7 @@ namespace reverie {
 
 /// What a policy leaves to chance.
 enum class Mode : uint8_t {
-  kEvaluate,       // Samples Dreamer's latent and takes the most likely action, as `eval` does.
+  kEvaluate,       // Samples Dreamer's latent and takes the most likely action.
   kDeterministic,  // Takes the most likely latent too.
   kExplore,        // Samples both, as training does.
 };

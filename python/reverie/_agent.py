@@ -55,7 +55,7 @@ class Agent:
         seed: int = 0,
         video: StrPath | None = None,
     ) -> NumPyArray:
-        """The returns of episodes that training has not seen, with the most likely actions.
+        """The returns of episodes that training has not seen, played as its evaluations are.
 
         Args:
             env: Another environment with the same spaces.

@@ -16,7 +16,7 @@ constexpr double kIllegal = -1e9;
 std::vector<nn::ImageEncoder> encoders_for(const Space& space, nn::Initializer& init) {
   std::vector<nn::ImageEncoder> encoders;
   for (const Field& image : nn::image_fields(space))
-    encoders.emplace_back(image, kConvMultiplier, init);
+    encoders.emplace_back(image, nn::ImageShape{kConvMultiplier}, init);
   return encoders;
 }
 

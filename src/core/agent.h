@@ -16,6 +16,8 @@ class LivePolicy {
 
   /// Every array has one row for an environment. `first` marks those that were just reset.
   virtual Arrays act(const Arrays& observation, const Array& first) = 0;
+  /// What it had in mind when it last acted, in the form of `Agent::states`.
+  virtual Array states() const { return {}; }
   virtual void keep(const Archive& archive) = 0;
 };
 
@@ -62,6 +64,8 @@ class Agent {
   virtual Scalars metrics() const = 0;
   /// The terms that the metrics are means of.
   virtual Arrays details() const = 0;
+  /// What it made of each slot of the latest update's batch, as a row of bytes.
+  virtual Array states() const { return {}; }
   /// The latest steps that an optimiser has skipped, since their gradients were not finite. It
   /// waits for a GPU to finish its updates.
   virtual int64_t skipped_in_a_row() const = 0;

@@ -11,55 +11,84 @@ constexpr int64_t kEnsembleMembers = 8;
 
 struct NamedSize {
   std::string_view name;
-  ModelSize size;
+  int64_t recipe;
+  std::array<int64_t, 6> dimensions;
 };
 
 // clang-format off
-constexpr std::array<NamedSize, 9> kSizes = {{
-    //            D     U  L   m   K   C
-    {"nano",  {  16,   16, 1,  2,  4,  4}},
-    {"micro", {  32,   32, 1,  4,  8,  8}},
-    {"mini",  {  64,   64, 1,  8, 16, 16}},
-    {"XXS",   { 128,  128, 1, 16, 32, 32}},
-    {"XS",    { 256,  256, 1, 24, 32, 32}},
-    {"S",     { 512,  512, 2, 32, 32, 32}},
-    {"M",     {1024,  640, 3, 48, 32, 32}},
-    {"L",     {2048,  768, 4, 64, 32, 32}},
-    {"XL",    {4096, 1024, 5, 96, 32, 32}},
+constexpr std::array<NamedSize, 16> kSizes = {{
+    //                   D     U  L   m   K   C
+    {"nano",  2023, {   16,   16, 1,  2,  4,  4}},
+    {"micro", 2023, {   32,   32, 1,  4,  8,  8}},
+    {"mini",  2023, {   64,   64, 1,  8, 16, 16}},
+    {"XXS",   2023, {  128,  128, 1, 16, 32, 32}},
+    {"XS",    2023, {  256,  256, 1, 24, 32, 32}},
+    {"S",     2023, {  512,  512, 2, 32, 32, 32}},
+    {"M",     2023, { 1024,  640, 3, 48, 32, 32}},
+    {"L",     2023, { 2048,  768, 4, 64, 32, 32}},
+    {"XL",    2023, { 4096, 1024, 5, 96, 32, 32}},
+    {"1m",    2025, {  512,   64, 3,  4, 32,  4}},
+    {"12m",   2025, { 2048,  256, 3, 16, 32, 16}},
+    {"25m",   2025, { 3072,  384, 3, 24, 32, 24}},
+    {"50m",   2025, { 4096,  512, 3, 32, 32, 32}},
+    {"100m",  2025, { 6144,  768, 3, 48, 32, 48}},
+    {"200m",  2025, { 8192, 1024, 3, 64, 32, 64}},
+    {"400m",  2025, {12288, 1536, 3, 96, 32, 96}},
 }};
 // clang-format on
 
+void take_defaults_of_2025(Config& config) {
+  config.recipe = 2025;
+  config.model_size = "200m";
+  config.gamma = 1 - 1.0 / 333;
+  config.replay_value_scale = 0.3;
+  config.world_model = config.actor = config.critic =
+      config.curiosity = {.learning_rate = Schedule::constant(4e-5)};
+  config.adaptive_clip = 0.3;
+  config.warmup_updates = 1000;
+  config.replay_capacity = 5'000'000;
+  config.evaluation_explore = true;
+}
+
 }  // namespace
 
-std::vector<std::string> model_size_names() {
+std::vector<std::string> model_size_names(int64_t recipe) {
   std::vector<std::string> names;
-  names.reserve(kSizes.size());
-  for (const NamedSize& row : kSizes) names.emplace_back(row.name);
+  for (const NamedSize& row : kSizes) {
+    if (row.recipe == recipe) names.emplace_back(row.name);
+  }
   return names;
 }
 
 Config Config::defaults() const {
   Config usual;
+  if (recipe == 2025 && !clones()) take_defaults_of_2025(usual);
   if (clones()) usual.gamma = 0.99;
   if (is_offline()) usual.evaluation_interval = 10;  // An iteration is a whole epoch.
   return usual;
 }
 
 Scaling Config::scaling() const {
-  return {.symlog = clones() ? symlog_obs.value_or(false) : symlog_obs, .pixel_range = pixel_range};
+  return {.symlog = clones() ? symlog_obs.value_or(false) : symlog_obs,
+          .pixel_range = pixel_range,
+          .spares_classes = parts().classifies_observations};
 }
 
 ModelSize Config::sizes() const {
-  for (const auto& [name, size] : kSizes) {
-    if (name != model_size) continue;
-    return {.recurrent_units = model.recurrent_units.value_or(size.recurrent_units),
-            .dense_units = model.dense_units.value_or(size.dense_units),
-            .layers = model.layers.value_or(size.layers),
-            .conv_multiplier = model.conv_multiplier.value_or(size.conv_multiplier),
-            .categoricals = model.categoricals.value_or(size.categoricals),
-            .classes = model.classes.value_or(size.classes),
+  for (const NamedSize& row : kSizes) {
+    if (row.name != model_size) continue;
+    const auto [d, u, l, m, k, c] = row.dimensions;
+    return {.recurrent_units = model.recurrent_units.value_or(d),
+            .dense_units = model.dense_units.value_or(u),
+            .layers = model.layers.value_or(l),
+            .conv_multiplier = model.conv_multiplier.value_or(m),
+            .categoricals = model.categoricals.value_or(k),
+            .classes = model.classes.value_or(c),
             .ensemble_members = use_curiosity ? kEnsembleMembers : 0,
-            .bounds_actions = bound_dynamics_actions};
+            .bounds_actions = bound_dynamics_actions,
+            .strided = strided_convolutions,
+            .actor_unimix = actor_unimix,
+            .recipe = parts()};
   }
   throw std::invalid_argument("there is no model size " + model_size);
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/recipe.h"
 #include "core/scaling.h"
 #include "core/schedule.h"
 
@@ -22,13 +23,18 @@ struct ModelSize {
   int64_t classes;               // C
   int64_t ensemble_members = 0;  // For curiosity.
   bool bounds_actions = true;    // Before the dynamics see them.
+  bool strided = false;          // Whether wide convolutions stride, or pool and upsample.
+  bool actor_unimix = true;
+  Recipe recipe;
 
   int64_t latent_width() const { return categoricals * classes; }
   int64_t feature_width() const { return recurrent_units + latent_width(); }
+  /// Of a state as the replay keeps it.
+  int64_t state_bytes() const { return 2 * (recurrent_units + categoricals); }
 };
 
-/// nano to XL.
-std::vector<std::string> model_size_names();
+/// A recipe's own sizes, from the smallest: nano to XL, or 1m to 400m.
+std::vector<std::string> model_size_names(int64_t recipe);
 
 /// Dimensions that replace those of the named size.
 struct ModelOverrides {
@@ -110,12 +116,15 @@ struct Config {
   DataConfig data;
   CloningConfig cloning;
 
+  int64_t recipe = 2023;
   std::string model_size = "XS";
   ModelOverrides model;
   std::optional<bool> symlog_obs;
   bool standardize_obs = false;
   std::optional<std::pair<double, double>> pixel_range;
   bool bound_dynamics_actions = true;
+  bool strided_convolutions = false;
+  bool actor_unimix = true;
 
   int64_t batch_size = 16;
   int64_t batch_length = 64;
@@ -125,11 +134,14 @@ struct Config {
   double entropy_scale = 3e-4;
   double return_normalization_decay = 0.99;
   bool soft_continues = false;
+  double replay_value_scale = 0;
   bool train_actor = true;
   bool train_critic = true;
   OptimizerConfig world_model = {.learning_rate = Schedule::constant(1e-4), .clip = 1000};
   OptimizerConfig actor = {.learning_rate = Schedule::constant(3e-5), .clip = 100};
   OptimizerConfig critic = {.learning_rate = Schedule::constant(3e-5), .clip = 100};
+  std::optional<double> adaptive_clip;
+  int64_t warmup_updates = 0;
 
   bool use_curiosity = false;
   double intrinsic_rewards_scale = 0.1;
@@ -139,6 +151,7 @@ struct Config {
   double training_ratio = 1024;
   int64_t replay_capacity = 1'000'000;
   std::optional<double> replay_memory_mb;
+  double replay_context_mb = 2000;
   std::optional<int64_t> prefill_steps;
   int64_t num_envs = 1;
   int64_t rollout_fragment_length = 1;
@@ -147,6 +160,7 @@ struct Config {
 
   std::optional<int64_t> evaluation_interval = 1000;
   int64_t evaluation_duration = 10;
+  bool evaluation_explore = false;
   bool evaluation_parallel = false;
   int64_t smoothing_episodes = 1;
   int64_t log_every_steps = 200;
@@ -165,6 +179,7 @@ struct Config {
   std::optional<int64_t> threads;
   std::string kernels = "fused";
 
+  Recipe parts() const { return recipe == 2025 ? kRecipe2025 : Recipe(); }
   ModelSize sizes() const;
   Scaling scaling() const;
   /// Whether the environment is an object in the caller's program. `env` is then a label: "<Arm>".
@@ -181,7 +196,12 @@ struct Config {
   int64_t batch_slots() const {
     return clones() ? cloning.batch_size * learners() : batch_size * batch_length;
   }
-  int64_t prefill() const { return prefill_steps.value_or(batch_slots()); }
+  bool replays_windows() const { return parts().replays_windows && !is_offline(); }
+  /// By default, until there are as many steps, or windows, as a batch has slots.
+  int64_t prefill() const {
+    return prefill_steps.value_or(batch_slots() +
+                                  (replays_windows() ? num_envs * batch_length : 0));
+  }
   bool evaluates() const { return evaluation_interval.value_or(0) > 0; }
 };
 

@@ -156,8 +156,34 @@ void check_shares(const Config& config) {
   }
 }
 
+void check_recipe(const Config& config) {
+  if (config.recipe == 2023) {
+    const std::vector<std::string> later = model_size_names(2025);
+    if (std::ranges::find(later, config.model_size) == later.end()) return;
+    throw InputError("model_size {} belongs to recipe=2025; give that too", config.model_size);
+  }
+  const ModelSize size = config.sizes();
+  if (size.recurrent_units % kGroups != 0 || size.conv_multiplier % 2 != 0) {
+    throw InputError(
+        "recipe=2025 needs a multiple of {} for model.recurrent_units and of 2 for "
+        "model.conv_multiplier, but they are {} and {}",
+        kGroups, size.recurrent_units, size.conv_multiplier);
+  }
+  const int64_t least = config.num_envs * (config.batch_length + 1);
+  if (config.replays_windows() && config.replay_capacity < least) {
+    throw InputError(
+        "replay_buffer_config.capacity is {}, but recipe=2025 needs {} to hold a row of each "
+        "environment",
+        config.replay_capacity, least);
+  }
+}
+
 void check_combinations(const Config& config) {
   check_shares(config);
+  check_recipe(config);
+  if (config.replay_value_scale > 0 && config.train_critic && config.batch_length < 2) {
+    throw InputError("replay_value_scale needs a batch_length_T of 2 or more; or set it to 0");
+  }
   if (config.num_env_runners > config.num_envs) {
     throw InputError("num_env_runners is {}, but there are only num_envs={} environments in all",
                      config.num_env_runners, config.num_envs);

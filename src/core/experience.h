@@ -25,6 +25,11 @@ struct Batch {
   Array first;     // Nothing before this slot leads to it.
   Array terminal;  // The environment terminated here.
   Array returns;   // From here to the episode's end, discounted. Only for agents that ask.
+
+  // What came before step 0, with one row for each of the batch's. Without these, and in rows that
+  // are `first` at step 0, the agent starts afresh.
+  Array previous_state;  // As `Agent::states` gives it.
+  Arrays previous_action;
 };
 
 /// Steps from all over the experience, in no order.

@@ -23,6 +23,7 @@ struct Scaling {
 
   std::optional<bool> symlog;
   std::optional<std::pair<double, double>> pixel_range;
+  bool spares_classes = false;  // Leaves the one-hot vectors of discrete fields as they are.
 };
 
 }  // namespace reverie

@@ -51,12 +51,26 @@ Binding mapping(std::map<std::string, std::string>& arguments, const std::string
 
 /// Naming a size undoes the overrides of earlier layers, or it would not be that size.
 Binding model_size(Config& config) {
-  Binding binding = kind::choice(config.model_size, model_size_names());
+  std::vector<std::string> names = model_size_names(2023);
+  for (const std::string& name : model_size_names(2025)) names.push_back(name);
+  Binding binding = kind::choice(config.model_size, names);
   binding.set = [&config, set = binding.set](const Json& json) {
     config.model = {};
     return set(json);
   };
   return binding;
+}
+
+Binding recipe(int64_t& year) {
+  return {.expected = "2023 or 2025",
+          .set =
+              [&year](const Json& json) {
+                int64_t given = 0;
+                if (!kind::count(given, 2023, 2025).set(json) || given == 2024) return false;
+                year = given;
+                return true;
+              },
+          .get = [&year] { return Json(year); }};
 }
 
 Binding column_map(DataConfig& data) {
@@ -165,7 +179,8 @@ std::vector<Setting> settings_of(Config& config) {
     {"moving_average_sqd_adv_norm_update_rate", number(c.cloning.advantage_rate, 0, 1),
      "How far that mean moves towards each batch's."},
 
-    {"model_size", model_size(c), "The paper's XS to XL, or one of the smaller sizes."},
+    {"recipe", recipe(c.recipe), "The version of DreamerV3: RLlib's, or the one in Nature. Each has its own defaults."},
+    {"model_size", model_size(c), "The first paper's XS to XL, a smaller size, or with recipe=2025 its 1m to 400m."},
     {"model.recurrent_units", count(c.model.recurrent_units, 1, kMostUnits),
      "Replaces the size's GRU width."},
     {"model.dense_units", count(c.model.dense_units, 1, kMostUnits),
@@ -185,6 +200,10 @@ std::vector<Setting> settings_of(Config& config) {
      "The values that count as black and white in every image. null means each image's own range."},
     {"bound_dynamics_actions", flag(c.bound_dynamics_actions),
      "Scale continuous actions back to [-1, 1] before the world model sees them. RLlib does not."},
+    {"strided_convolutions", flag(c.strided_convolutions),
+     "In recipe 2025, stride as the paper does. The author's code pools and upsamples, which is slower."},
+    {"actor_unimix", flag(c.actor_unimix),
+     "In recipe 2025, mix 1% of the uniform into discrete actions as the paper does. The author's code does not."},
 
     {"batch_size_B", count(c.batch_size, 1, 65536), "Rows in a batch."},
     {"batch_length_T", count(c.batch_length, 1, 4096), "Steps in each row."},
@@ -196,6 +215,8 @@ std::vector<Setting> settings_of(Config& config) {
      "The decay of the running percentiles that scale advantages."},
     {"soft_continues", flag(c.soft_continues),
      "Discount dreams by the probability that they go on, instead of rounding it to 0 or 1."},
+    {"replay_value_scale", number(c.replay_value_scale, 0, 1000),
+     "The weight of the critic's loss on replayed rewards, which also trains the world model."},
     {"train_actor", flag(c.train_actor), "Train the actor. Needs train_critic."},
     {"train_critic", flag(c.train_critic), "Train the critic."},
     {"world_model_lr", schedule(c.world_model.learning_rate), "The world model's learning rate."},
@@ -207,6 +228,9 @@ std::vector<Setting> settings_of(Config& config) {
      "The largest norm of the actor's gradient."},
     {"critic_grad_clip_by_global_norm", positive(c.critic.clip),
      "The largest norm of the critic's gradient."},
+    {"adaptive_grad_clip", positive(c.adaptive_clip),
+     "The largest norm of each tensor's gradient, as a share of the tensor's own."},
+    {"warmup_updates", count(c.warmup_updates, 0), "Updates over which the learning rates rise from 0."},
 
     {"use_curiosity", flag(c.use_curiosity), "Reward dreams for what an ensemble of models disagrees on."},
     {"intrinsic_rewards_scale", number(c.intrinsic_rewards_scale, 0, 1e6), "The weight of that disagreement."},
@@ -220,9 +244,11 @@ std::vector<Setting> settings_of(Config& config) {
     {"replay_buffer_config.capacity", count(c.replay_capacity, 1), "Steps that the replay holds."},
     {"replay_buffer_config.memory_mb", positive(c.replay_memory_mb),
      "Memory for the replay; the rest lies on disk. null means half of what training leaves free."},
+    {"replay_buffer_config.context_mb", number(c.replay_context_mb, 0, 1e9),
+     "Memory for the model's states at the newest steps, in recipe 2025. Rows before them start afresh."},
     {"replay_buffer_config.type", only({"EpisodeReplayBuffer"}), "The kind of replay."},
     {"prefill_steps", count(c.prefill_steps, 1),
-     "Steps of random actions before training. null means one batch's worth."},
+     "Steps before training, whose actions are random in recipe 2023. null means one batch's worth."},
     {"num_envs", count(c.num_envs, 1, 4096), "Environments that are played side by side. 1 means one for each learner."},
     {"rollout_fragment_length", count(c.rollout_fragment_length, 1, 100'000),
      "Steps of each environment in one iteration."},
@@ -234,6 +260,7 @@ std::vector<Setting> settings_of(Config& config) {
      "Iterations between evaluations; one also ends the run. 0 or null turns them all off."},
     {"evaluation_duration", count(c.evaluation_duration, 1, 1'000'000),
      "Episodes in each evaluation."},
+    {"evaluation_explore", flag(c.evaluation_explore), "Sample actions in evaluations too."},
     {"evaluation_parallel_to_training", flag(c.evaluation_parallel),
      "Evaluate a copy of the weights while training goes on. It counts when the next falls due."},
     {"metrics_num_episodes_for_smoothing", count(c.smoothing_episodes, 1, 1'000'000),
@@ -263,8 +290,6 @@ std::vector<Setting> settings_of(Config& config) {
     {"threads", count(c.threads, 1, 1024), "CPU threads. null means one for each core."},
     {"kernels", choice(c.kernels, {"fused", "plain"}),
      "fused is fast; plain uses only libtorch's operations, and is their definition."},
-
-    {"recipe", only({2023}), "The version of DreamerV3."},
   };
   // clang-format on
 }

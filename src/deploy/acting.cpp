@@ -2,10 +2,9 @@
 // libtorch.
 #include "deploy/acting.h"
 
-#include <set>
-
 #include "core/errors.h"
 #include "deploy/edges.h"
+#include "deploy/layers.h"
 #include "deploy/runner.h"
 
 namespace reverie::deploy {
@@ -15,83 +14,11 @@ constexpr double kUnimix = 0.01;
 constexpr double kIllegal = 1e9;  // Taken from an illegal choice's logit.
 constexpr double kLeastDeviation = 0.1;
 constexpr double kLargestLogDeviation = 20;
-constexpr int64_t kHalvings = 4;
-
-/// A checkpoint's layers, by name.
-class Layers {
- public:
-  Layers(Graph& graph, const Arrays& weights) : graph_(graph), weights_(weights) {}
-
-  bool has(const std::string& name) const { return weights_.contains(name); }
-  const std::set<std::string>& used() const { return used_; }
-
-  Value operator[](const std::string& name) { return graph_.constant(stored(name)); }
-
-  Value linear(const std::string& name, Value x) {
-    return product(x, (*this)[name + ".weight"]) + (*this)[name + ".bias"];
-  }
-
-  Value block(const std::string& name, Value x) {
-    return norm(name, product(x, (*this)[name + ".weight"]));
-  }
-
-  Value mlp(const std::string& name, Value x) {
-    for (int i = 0; i == 0 || has(block_name(name, i) + ".weight"); ++i)
-      x = block(block_name(name, i), x);
-    return x;
-  }
-
-  Value head(const std::string& name, Value x) { return linear(name + ".out", mlp(name, x)); }
-
-  Value gru(const std::string& name, Value h, Value x) {
-    return gru_gate(product(join({h, x}), (*this)[name + ".weight"]), (*this)[name + ".norm.gain"],
-                    (*this)[name + ".norm.shift"], h);
-  }
-
-  /// `others`, then each image's embedding.
-  Value embed(const std::string& name, std::vector<Value> others,
-              const std::vector<Value>& images) {
-    for (size_t i = 0; i < images.size(); ++i) {
-      Value x = images[i] - 0.5;
-      for (int j = 0; j < kHalvings; ++j) {
-        const std::string layer = block_name(fmt::format("{}.{}", name, i), j);
-        const Array& kernel = stored(layer + ".kernel");
-        if (kernel.shape().size() != 4) throw InputError("'{}.kernel' needs four axes", layer);
-        x = norm(layer, convolve(x, graph_.constant(transposed(kernel, {1, 2, 3, 0})),
-                                 1 << (kHalvings - j)));
-      }
-      others.push_back(x);
-    }
-    return join(others);
-  }
-
- private:
-  static std::string block_name(const std::string& name, int i) {
-    return fmt::format("{}.blocks.{}", name, i);
-  }
-
-  Value norm(const std::string& name, Value x) {
-    return norm_silu(x, (*this)[name + ".norm.gain"], (*this)[name + ".norm.shift"]);
-  }
-
-  const Array& stored(const std::string& name) {
-    if (!has(name)) throw InputError("'{}' is missing", name);
-    const Array& array = weights_.at(name);
-    if (array.dtype() != DType::kFloat32 || !fault_in(array, {}).empty())
-      throw InputError("'{}' does not hold finite float32 numbers", name);
-    used_.insert(name);
-    return array;
-  }
-
-  Graph& graph_;
-  const Arrays& weights_;
-  std::set<std::string> used_;
-};
 
 class Builder {
  public:
   explicit Builder(const Blueprint& blueprint)
-      : blueprint_(blueprint), layers_(graph, blueprint.weights) {
+      : blueprint_(blueprint), layers_(graph, blueprint.weights, blueprint.pools) {
     for (const auto& [key, field] : blueprint.spaces.action) {
       if (field.is_discrete()) classes_.push_back(field.classes);
       (field.is_discrete() ? choices_ : values_) += field.width();
@@ -110,11 +37,15 @@ class Builder {
     graph.output("next_state", DType::kFloat32, next);
   }
 
-  /// The learned h, the prior's most likely z there, and no action.
+  /// The learned h and the prior's most likely z there, or else zeros; and no action.
   Value start_state() {
     const Value nothing =
         graph.constant(Array(DType::kFloat32, {blueprint_.is_dreamer ? choices_ + values_ : 1}));
     if (!blueprint_.is_dreamer) return nothing;  // Some runtimes take no empty tensor.
+    if (has_block_gru()) {
+      const int64_t latents = layers_["world_model.dynamics.posterior.out.bias"].size();
+      return graph.constant(Array(DType::kFloat32, {recurrent_units() + latents + nothing.size()}));
+    }
     const Value h = tanh(layers_["world_model.dynamics.initial_h"]);
     return join(
         {h, latent(layers_.head("world_model.dynamics.prior", h), /*samples=*/false), nothing});
@@ -128,17 +59,45 @@ class Builder {
   Value scaled(Value vector) {
     if (layers_.has("observation.mean"))
       vector = (vector - layers_["observation.mean"]) / layers_["observation.deviation"];
-    return blueprint_.scaling.squashes({}) ? symlog(vector) : vector;
+    if (!blueprint_.scaling.squashes({})) return vector;
+    if (!blueprint_.scaling.spares_classes) return symlog(vector);
+    std::vector<Value> fields;
+    for (int64_t first = 0; const auto& [key, field] : blueprint_.spaces.observation) {
+      if (field.is_image()) continue;
+      const Value values = slice(vector, first, field.width());
+      fields.push_back(field.is_discrete() ? values : symlog(values));
+      first += field.width();
+    }
+    return join(fields);
+  }
+
+  bool has_block_gru() const { return layers_.has("world_model.dynamics.gru.gates"); }
+
+  int64_t recurrent_units() {
+    return layers_["world_model.dynamics.gru.norm.gain"].size() / (has_block_gru() ? 1 : 3);
+  }
+
+  Value next_h(Value state) {
+    const std::string core = "world_model.dynamics.";
+    const int64_t units = recurrent_units();
+    const Value h = slice(state, 0, units);
+    if (!has_block_gru()) {
+      const Value input = layers_.block(core + "input", slice(state, units, state.size() - units));
+      return layers_.gru(core + "gru", h, input);
+    }
+    const int64_t actions = choices_ + values_;
+    const Value z = slice(state, units, state.size() - units - actions);
+    const Value action = slice(state, state.size() - actions, actions);
+    return layers_.block_gru(
+        core + "gru", h,
+        join({layers_.block(core + "from_h", h), layers_.block(core + "from_z", z),
+              layers_.block(core + "from_action", action)}));
   }
 
   /// The action and the next state. A state is h, the one-hot z, and the last action.
   std::pair<Value, Value> dreamer_step(const Seen& seen, Value state) {
     const std::string world = "world_model.";
-    const int64_t units = layers_[world + "dynamics.gru.norm.gain"].size() / 3;
-    const Value input =
-        layers_.block(world + "dynamics.input", slice(state, units, state.size() - units));
-    const Value h = layers_.gru(world + "dynamics.gru", slice(state, 0, units), input);
-
+    const Value h = next_h(state);
     std::vector<Value> embeddings = seen.vector;
     for (Value& vector : embeddings) vector = layers_.mlp(world + "encoder.vector", vector);
     const Value embedding = layers_.embed(world + "encoder.images", embeddings, seen.images);
@@ -146,11 +105,14 @@ class Builder {
                            blueprint_.mode != Mode::kDeterministic);
 
     const Value features = join({h, z});
-    const Value output = layers_.head("actor.main", features);
-    std::vector<Value> parts = choose(output, seen.mask, kUnimix);
+    const Value trunk = layers_.mlp("actor.main", features);
+    const Value output = layers_.linear("actor.main.out", trunk);
+    std::vector<Value> parts = choose(output, seen.mask, blueprint_.actor_unimix ? kUnimix : 0);
     if (values_ > 0) parts.push_back(tanh(slice(output, choices_, values_)));
     if (values_ > 0 && explores()) {
-      const Value spread = apply(Op::kSigmoid, layers_.head("actor.spread", features) + 2.0);
+      const bool has_own = layers_.has("actor.spread.blocks.0.weight");
+      const Value hidden = has_own ? layers_.mlp("actor.spread", features) : trunk;
+      const Value spread = sigmoid(layers_.linear("actor.spread.out", hidden) + 2.0);
       parts.back() =
           parts.back() + (spread * (1 - kLeastDeviation) + kLeastDeviation) * normal_like(spread);
     }

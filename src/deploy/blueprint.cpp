@@ -27,10 +27,13 @@ std::string description_of(const Blueprint& blueprint) {
               {"spaces", blueprint.spaces},
               {"symlog", or_null(blueprint.scaling.symlog)},
               {"pixel_range", or_null(blueprint.scaling.pixel_range)},
+              {"spares_classes", blueprint.scaling.spares_classes},
               {"normalized_actions", blueprint.normalized_actions},
               {"is_dreamer", blueprint.is_dreamer},
               {"categoricals", blueprint.categoricals},
               {"bounds_actions", blueprint.bounds_actions},
+              {"actor_unimix", blueprint.actor_unimix},
+              {"pools", blueprint.pools},
               {"uses_relu", blueprint.uses_relu}}
       .dump();
 }
@@ -43,8 +46,11 @@ Blueprint blueprint_from(const Json& json, Arrays weights) {
                       .is_dreamer = json.at("is_dreamer"),
                       .categoricals = json.at("categoricals"),
                       .bounds_actions = json.at("bounds_actions"),
+                      .actor_unimix = json.at("actor_unimix"),
+                      .pools = json.at("pools"),
                       .uses_relu = json.at("uses_relu"),
                       .weights = std::move(weights)};
+  blueprint.scaling.spares_classes = json.at("spares_classes");
   if (!json.at("symlog").is_null()) blueprint.scaling.symlog = json["symlog"].get<bool>();
   if (!json.at("pixel_range").is_null())
     blueprint.scaling.pixel_range = json["pixel_range"].get<std::pair<double, double>>();

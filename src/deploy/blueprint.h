@@ -17,6 +17,8 @@ struct Blueprint {
   bool is_dreamer = true;
   int64_t categoricals = 0;    // Dreamer's.
   bool bounds_actions = true;  // Dreamer's.
+  bool actor_unimix = true;    // Dreamer's.
+  bool pools = false;          // After each convolution, which then does not stride.
   bool uses_relu = false;      // A cloned policy's.
   Arrays weights;              // Under a checkpoint's names.
 };

@@ -96,6 +96,11 @@ Value norm_silu(Value x, Value gain, Value shift) {
   return add_node(Op::kNormSilu, {x, gain, shift}, x.shape());
 }
 
+Value rms_silu(Value x, Value gain, Value bias) {
+  check_norm(x, gain, bias);
+  return add_node(Op::kRmsSilu, {x, gain, bias}, x.shape());
+}
+
 Value gru_gate(Value x, Value gain, Value shift, Value h) {
   check_norm(x, gain, shift);
   require(x.shape() == Shape{3 * h.size()}, x.shape(), h.shape());
@@ -144,14 +149,20 @@ Value product(Value x, Value matrix) {
   return add_node(Op::kProduct, {x, matrix}, {last_side(matrix)});
 }
 
-Value convolve(Value x, Value kernel, int64_t multiple) {
+Value convolve(Value x, Value kernel, int64_t stride, int64_t padding, int64_t multiple) {
   const int64_t outputs = last_side(kernel);
-  require(x.shape().size() == 3 &&
-              kernel.shape() == Shape{kKernelSide, kKernelSide, last_side(x), outputs},
+  const int64_t side = kernel.shape().at(0);
+  require(x.shape().size() == 3 && side >= stride + padding &&
+              kernel.shape() == Shape{side, side, last_side(x), outputs},
           x.shape(), kernel.shape());
-  const auto halved = [&](int64_t side) { return (side + multiple - 1) / multiple * multiple / 2; };
-  return add_node(Op::kConvolve, {x, kernel},
-                  {halved(x.shape()[0]), halved(x.shape()[1]), outputs});
+  const auto left = [&](int64_t axis) {
+    return (x.shape()[axis] + multiple - 1) / multiple * multiple / stride;
+  };
+  return add_node(Op::kConvolve, {x, kernel}, {left(0), left(1), outputs}, {stride, padding});
+}
+
+Value pool(Value x) {
+  return add_node(Op::kPool, {x}, {x.shape().at(0) / 2, x.shape().at(1) / 2, x.shape().at(2)});
 }
 
 }  // namespace reverie::deploy

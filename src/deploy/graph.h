@@ -32,6 +32,7 @@ enum class Op : uint8_t {
   kDraw,
   kOneHot,
   kNormSilu,
+  kRmsSilu,
   kGruGate,
   kReshape,
   kTake,
@@ -39,10 +40,11 @@ enum class Op : uint8_t {
   kSelect,
   kProduct,
   kConvolve,
+  kPool,
 };
 
 constexpr float kNormEpsilon = 1e-3F;
-constexpr int64_t kKernelSide = 4;
+constexpr float kRmsEpsilon = 1e-4F;
 /// A draw's uniform number is scaled by this, so that rounding never takes it past the last class.
 constexpr float kDrawScale = 1 - 1e-6F;
 
@@ -51,7 +53,7 @@ struct Node {
   std::vector<size_t> inputs;  // All are earlier nodes.
   Shape shape;
   Array constant;
-  Shape places;  // That kTake takes.
+  Shape places;  // That kTake takes. For kConvolve, the stride and the padding before.
 };
 
 struct Port {
@@ -96,6 +98,7 @@ inline Value clamp(Value x, const auto& low, const auto& high) {
   return deploy::apply(Op::kMin, deploy::apply(Op::kMax, x, low), high);
 }
 inline Value tanh(Value x) { return apply(Op::kTanh, x); }
+inline Value sigmoid(Value x) { return apply(Op::kSigmoid, x); }
 inline Value softmax(Value x) { return apply(Op::kSoftmax, x); }
 inline Value normal_like(Value x) { return apply(Op::kNormal, x); }
 
@@ -109,6 +112,7 @@ Value one_hot(Value classes, int64_t count);
 
 /// As their namesakes in nn/norm.h.
 Value norm_silu(Value x, Value gain, Value shift);
+Value rms_silu(Value x, Value gain, Value bias);
 Value gru_gate(Value x, Value gain, Value shift, Value h);
 
 Value reshape(Value x, Shape shape);
@@ -121,8 +125,11 @@ Value select(Value flag, Value if_set, Value otherwise);
 
 /// x·matrix
 Value product(Value x, Value matrix);
-/// Halves an image, [height, width, inputs], with a kernel of [4, 4, inputs, outputs]. Zeros below
-/// and to the right first make its sides multiples of `multiple`, which is even.
-Value convolve(Value x, Value kernel, int64_t multiple);
+/// An image is [height, width, inputs], and the kernel [side, side, inputs, outputs]. `padding`
+/// zeros lie above and to the left. Zeros below and to the right first make the sides multiples of
+/// `multiple`, and the result has those over `stride`.
+Value convolve(Value x, Value kernel, int64_t stride, int64_t padding, int64_t multiple);
+/// The largest of each 2×2 pixels.
+Value pool(Value x);
 
 }  // namespace reverie::deploy

@@ -100,10 +100,10 @@ class Writer {
         return draw(in(0));
       case Op::kOneHot:
         return one_hot(in(0), node.shape.back());
-      case Op::kNormSilu: {
-        const Name x = norm(in(0), in(1), in(2));
-        return emit("Mul", {x, emit("Sigmoid", {x})});
-      }
+      case Op::kNormSilu:
+        return silu(norm(in(0), in(1), in(2)));
+      case Op::kRmsSilu:
+        return silu(rms(emit("Add", {in(0), in(2)}), in(1)));
       case Op::kGruGate:
         return gru_gate(norm(in(0), in(1), in(2)), in(3), node.shape[0]);
       case Op::kReshape:
@@ -116,6 +116,9 @@ class Writer {
         return emit("Where", {cast(in(0), DType::kBool), in(1), in(2)});
       case Op::kConvolve:
         return convolve(node);
+      case Op::kPool:
+        return on_image("MaxPool", {in(0)},
+                        attribute("kernel_shape", Shape{2, 2}) + attribute("strides", Shape{2, 2}));
       default:
         return emit(kSameOps.at(node.op), all);
     }
@@ -124,6 +127,14 @@ class Writer {
   Name norm(const Name& x, const Name& gain, const Name& shift) {
     return emit("LayerNormalization", {x, gain, shift}, attribute("epsilon", kNormEpsilon));
   }
+
+  Name rms(const Name& x, const Name& gain) {
+    const Name square = emit("ReduceMean", {emit("Mul", {x, x})}, attribute("axes", Shape{-1}));
+    const Name size = emit("Sqrt", {emit("Add", {square, number(kRmsEpsilon)})});
+    return emit("Mul", {emit("Div", {x, size}), gain});
+  }
+
+  Name silu(const Name& x) { return emit("Mul", {x, emit("Sigmoid", {x})}); }
 
   Name gru_gate(const Name& x, const Name& h, int64_t units) {
     const auto third = [&](int64_t i) { return slice(x, i * units, (i + 1) * units); };
@@ -158,17 +169,26 @@ class Writer {
     return emit("Slice", {x, integers({begin}), integers({end}), integers({1})});
   }
 
-  /// ONNX convolves with the channels first.
   Name convolve(const Node& node) {
     const Shape& from = graph_.nodes[node.inputs[0]].shape;
-    const Shape pads = {1, 1, 1 + 2 * node.shape[0] - from[0], 1 + 2 * node.shape[1] - from[1]};
-    const Name x =
-        emit("Transpose", {name_of(node.inputs[0])}, attribute("perm", Shape{0, 3, 1, 2}));
-    const Name kernel = constant(transposed(graph_.nodes[node.inputs[1]].constant, {3, 2, 0, 1}));
-    const Name y = emit("Conv", {x, kernel},
-                        attribute("kernel_shape", Shape{kKernelSide, kKernelSide}) +
-                            attribute("strides", Shape{2, 2}) + attribute("pads", pads));
-    return emit("Transpose", {y}, attribute("perm", Shape{0, 2, 3, 1}));
+    const Array& kernel = graph_.nodes[node.inputs[1]].constant;
+    const int64_t side = kernel.rows();
+    const int64_t stride = node.places[0];
+    const int64_t before = node.places[1];
+    const auto after = [&](size_t i) {
+      return stride * (node.shape[i] - 1) + side - before - from[i];
+    };
+    return on_image("Conv", {name_of(node.inputs[0]), constant(transposed(kernel, {3, 2, 0, 1}))},
+                    attribute("kernel_shape", Shape{side, side}) +
+                        attribute("strides", Shape{stride, stride}) +
+                        attribute("pads", Shape{before, before, after(0), after(1)}));
+  }
+
+  /// ONNX has an image's channels first.
+  Name on_image(const std::string& type, std::vector<Name> inputs, const std::string& attributes) {
+    inputs[0] = emit("Transpose", {inputs[0]}, attribute("perm", Shape{0, 3, 1, 2}));
+    return emit("Transpose", {emit(type, inputs, attributes)},
+                attribute("perm", Shape{0, 2, 3, 1}));
   }
 
   Name cast(const Name& x, DType dtype) {

@@ -42,6 +42,18 @@ void softmax_row(Values x, std::span<float> out) {
   for (float& value : out) value *= scale;
 }
 
+void pool_pixels(Values x, const Shape& pooled, std::span<float> out) {
+  const int64_t channels = pooled[2];
+  const int64_t row = 2 * pooled[1] * channels;
+  for (int64_t pixel = 0; pixel < pooled[0] * pooled[1]; ++pixel) {
+    const Values from = x.subspan(2 * (pixel / pooled[1] * row + pixel % pooled[1] * channels));
+    for (int64_t c = 0; c < channels; ++c) {
+      out[pixel * channels + c] =
+          std::max({from[c], from[c + channels], from[c + row], from[c + row + channels]});
+    }
+  }
+}
+
 }  // namespace
 
 Runner::Runner(std::shared_ptr<const Graph> graph) : graph_(std::move(graph)) {
@@ -78,7 +90,11 @@ void Runner::compute(const Node& node, std::span<float> out, Rng& rng) {
     each_row([&](Values row, std::span<float> result) { result[0] = static_cast<float>(f(row)); });
   };
   const auto norm = [&] {
-    return kernels::Norm{.gain = in(1).data(), .shift = in(2).data(), .epsilon = kNormEpsilon};
+    const bool is_rms = node.op == Op::kRmsSilu;
+    return kernels::Norm{.gain = in(1).data(),
+                         .shift = in(2).data(),
+                         .epsilon = is_rms ? kRmsEpsilon : kNormEpsilon,
+                         .is_rms = is_rms};
   };
 
   // clang-format off
@@ -105,6 +121,7 @@ void Runner::compute(const Node& node, std::span<float> out, Rng& rng) {
     case Op::kPeak:     return reduce(std::ranges::max);
     case Op::kDraw:     return reduce([&](Values probs) { return draw_class(probs, rng); });
     case Op::kConvolve: return convolve(node, out);
+    case Op::kPool:     return pool_pixels(x, node.shape, out);
     // clang-format on
     case Op::kArgMax:
       return reduce([](Values row) { return std::ranges::max_element(row) - row.begin(); });
@@ -113,6 +130,7 @@ void Runner::compute(const Node& node, std::span<float> out, Rng& rng) {
         for (size_t i = 0; i < row.size(); ++i) row[i] = static_cast<float>(i) == chosen[0] ? 1 : 0;
       });
     case Op::kNormSilu:
+    case Op::kRmsSilu:
       return kernels::norm_silu(rows_of(x, x_shape.back()), norm(), rows_of(out, x_shape.back()));
     case Op::kGruGate:
       return kernels::gru_gate(rows_of(x, std::ssize(x)), norm(), rows_of(in(3), std::ssize(out)),
@@ -139,12 +157,15 @@ void Runner::convolve(const Node& node, std::span<float> out) {
   const int64_t channels = from[2];
   const int64_t columns = node.shape[1];
   const auto outputs = static_cast<size_t>(node.shape[2]);
-  const size_t depth = kKernelSide * kKernelSide * channels;
+  const int64_t side = graph_->nodes[node.inputs[1]].shape[0];
+  const int64_t stride = node.places[0];
+  const int64_t padding = node.places[1];
+  const size_t depth = side * side * channels;
   for (int64_t row = 0; row < node.shape[0]; ++row) {
     patches_.assign(columns * depth, 0);
-    for (int64_t tap = 0; tap < columns * kKernelSide * kKernelSide; ++tap) {
-      const int64_t down = 2 * row - 1 + tap / kKernelSide % kKernelSide;
-      const int64_t across = 2 * (tap / (kKernelSide * kKernelSide)) - 1 + tap % kKernelSide;
+    for (int64_t tap = 0; tap < columns * side * side; ++tap) {
+      const int64_t down = stride * row - padding + tap / side % side;
+      const int64_t across = stride * (tap / (side * side)) - padding + tap % side;
       if (down < 0 || down >= from[0] || across < 0 || across >= from[1]) continue;
       std::copy_n(&x[(down * from[1] + across) * channels], channels, &patches_[tap * channels]);
     }

@@ -14,7 +14,14 @@ Tensor safe_log(const Tensor& probs) { return probs.clamp_min(1e-20).log(); }
 }  // namespace
 
 Tensor Choice::log_prob() const {
-  return (action.detach().narrow(-1, 0, probs.size(-1)) * safe_log(probs)).sum(-1);
+  const Tensor taken = action.detach();
+  std::vector<Tensor> terms;
+  if (probs.defined()) terms.push_back(taken.narrow(-1, 0, probs.size(-1)) * safe_log(probs));
+  if (mean.defined()) {
+    const Tensor distance = (taken.slice(-1, -mean.size(-1)) - mean) / deviation;
+    terms.push_back(-0.5 * (distance.square() + std::log(2 * std::numbers::pi)) - deviation.log());
+  }
+  return terms.empty() ? Tensor() : nn::join(terms).sum(-1);
 }
 
 Tensor Choice::entropy() const {
@@ -33,17 +40,25 @@ Choice stack(std::span<const Choice> choices) {
   };
   return {.action = stacked(&Choice::action),
           .probs = stacked(&Choice::probs),
-          .deviation = stacked(&Choice::deviation)};
+          .deviation = stacked(&Choice::deviation),
+          .mean = stacked(&Choice::mean)};
 }
 
 Actor::Actor(const Space& actions, const ModelSize& size, nn::Initializer& init)
-    : layout(actions), main(feature_mlp(size), layout.width(), init) {
-  if (layout.values() > 0) spread.emplace(feature_mlp(size), layout.values(), init);
+    : layout(actions),
+      recipe(size.recipe),
+      unimix(size.actor_unimix ? nn::kUnimix : 0),
+      main(feature_mlp(size), layout.width(), init, recipe.actor_output_scale) {
+  if (layout.values() == 0) return;
+  nn::MlpShape shape = feature_mlp(size);
+  if (recipe.one_actor_trunk) shape.layers = 0;
+  spread.emplace(shape, layout.values(), init, recipe.actor_output_scale);
 }
 
 Choice Actor::sample(const State& state, const Tensor& noise, const Tensor& mask) const {
   const nn::Inputs features = state.features();
-  const Tensor output = main(features);
+  const nn::Inputs trunk = {main.mlp(features)};
+  const Tensor output = main.out(trunk);
   const std::vector<Tensor> logits = layout.split(output);
   const std::vector<Tensor> masks = mask.defined() ? layout.split(mask) : std::vector<Tensor>();
   const int64_t fields = std::ssize(logits);
@@ -54,19 +69,24 @@ Choice Actor::sample(const State& state, const Tensor& noise, const Tensor& mask
     const Tensor x = logits[i].unsqueeze(1);
     const Tensor uniform = noise.narrow(1, i, 1);
     const nn::OneHot drawn =
-        masks.empty() ? nn::sample(x, uniform)
-                      : nn::sample_among(nn::never_empty(masks[i]).unsqueeze(1), x, uniform);
+        masks.empty()
+            ? nn::sample(x, uniform, unimix)
+            : nn::sample_among(nn::never_empty(masks[i]).unsqueeze(1), x, uniform, unimix);
     actions.push_back(drawn.detach().dense());
     probs.push_back(drawn.probs.squeeze(1));
   }
 
-  Tensor deviation;
+  Choice choice{.probs = nn::join(probs)};
   if (spread) {
     const Tensor mean = (fields == 0 ? output : output.slice(1, layout.choices())).tanh();
-    deviation = (1 - kLeastDeviation) * ((*spread)(features) + 2).sigmoid() + kLeastDeviation;
-    actions.push_back(mean.addcmul(deviation, noise.slice(1, fields)));
+    const Tensor wideness = (*spread)(recipe.one_actor_trunk ? trunk : features);
+    choice.deviation = (1 - kLeastDeviation) * (wideness + 2).sigmoid() + kLeastDeviation;
+    const Tensor values = mean.addcmul(choice.deviation, noise.slice(1, fields));
+    actions.push_back(recipe.reinforces_values ? values.detach() : values);
+    if (recipe.reinforces_values) choice.mean = mean;
   }
-  return {.action = nn::join(actions), .probs = nn::join(probs), .deviation = deviation};
+  choice.action = nn::join(actions);
+  return choice;
 }
 
 Tensor Actor::mode(const State& state, const Tensor& mask) const {

@@ -7,11 +7,14 @@ namespace reverie::dreamer {
 
 /// Sampled actions, with the distribution that they came from.
 struct Choice {
-  Tensor action;  // [..., A]. Only its continuous values, being reparameterised, have a gradient.
-  Tensor probs;   // [..., choices]; undefined if no part is discrete.
+  Tensor
+      action;    // [..., A]. Only its continuous values may have a gradient, by reparameterisation.
+  Tensor probs;  // [..., choices]; undefined if no part is discrete.
   Tensor deviation;  // [..., values]; undefined if none is continuous.
+  Tensor mean;       // The same, but undefined too if the values are reparameterised.
 
-  /// Of the discrete parts.
+  bool is_reparameterised() const { return deviation.defined() && !mean.defined(); }
+  /// Of the parts that are not; undefined if there are none.
   Tensor log_prob() const;
   Tensor entropy() const;
 };
@@ -34,8 +37,10 @@ struct Actor {
   }
 
   ActionLayout layout;
+  Recipe recipe;
+  float unimix;
   nn::Head main;                   // Gives the logits, then the means.
-  std::optional<nn::Head> spread;  // Gives the deviations.
+  std::optional<nn::Head> spread;  // Gives the deviations, from the features or from main's MLP.
 };
 
 }  // namespace reverie::dreamer

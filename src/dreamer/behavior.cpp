@@ -24,6 +24,29 @@ Tensor disagreement_along(const Trajectory& trajectory, const Networks& networks
   return at::stack(steps);
 }
 
+/// The discounts into steps 1 to H, and the weights of steps 0 to H − 1.
+std::pair<Tensor, Tensor> discount(const WorldModel& world, std::span<const State> states,
+                                   Tensor start_continues, const Config& config) {
+  const auto logit = [&](const State& s) { return world.continue_logit(s.detach()); };
+  Tensor discounts = at_each(states.subspan(1), logit).sigmoid();
+  if (world.recipe.learns_discount) {
+    start_continues = logit(states[0]).sigmoid();
+  } else {
+    discounts =
+        config.gamma * (config.soft_continues ? discounts : (discounts > 0.5).to(at::kFloat));
+  }
+  return {discounts, at::cat({start_continues.unsqueeze(0), discounts.slice(0, 0, -1)}).cumprod(0)};
+}
+
+CriticLoss value_loss(nn::Twohot twohot, const Tensor& logits, const Tensor& returns,
+                      const Tensor& slow_values, const Tensor& weights) {
+  const Tensor targets = at::stack({twohot.encode(returns.detach()), slow_values}, -1);
+  const Tensor losses = twohot.loss(logits, targets);
+  return {.returns = losses.select(-1, 0),
+          .slow_critic = losses.select(-1, 1),
+          .total = (weights * losses.sum(-1)).mean()};
+}
+
 }  // namespace
 
 Trajectory imagine(const Networks& networks, const State& start, const DreamNoise& noise) {
@@ -49,6 +72,7 @@ Trajectory imagine(const Networks& networks, const State& start, const DreamNois
 Appraisal appraise(const Networks& networks, const Trajectory& trajectory,
                    const Tensor& start_continues, const Config& config) {
   const WorldModel world = nn::repeated(nn::frozen(networks.world_model));
+  const nn::Twohot twohot = world.twohot;
   const nn::Head critic = nn::repeated(networks.critic);
   const std::span<const State> states = trajectory.states;
   const int64_t horizon = std::ssize(states) - 1;
@@ -60,26 +84,20 @@ Appraisal appraise(const Networks& networks, const Trajectory& trajectory,
   Tensor intrinsic_rewards;
   if (config.use_curiosity) {
     // Centred, so that curiosity does not pay for merely staying alive.
-    const Tensor all = disagreement_along(trajectory, networks);
-    disagreement = all.slice(0, 1);
+    disagreement = disagreement_along(trajectory, networks);
     intrinsic_rewards = config.intrinsic_rewards_scale *
-                        (disagreement - nn::average_over_learners(all.detach().mean()));
-    rewards = config.extrinsic_rewards_scale * rewards + intrinsic_rewards;
+                        (disagreement - nn::average_over_learners(disagreement.detach().mean()));
+    rewards = config.extrinsic_rewards_scale * rewards + intrinsic_rewards.slice(0, 1);
   }
-  const Tensor continue_probs =
-      at_each(after, [&](const State& s) { return world.continue_logit(s.detach()); }).sigmoid();
-  const Tensor continues =
-      config.soft_continues ? continue_probs : (continue_probs > 0.5).to(at::kFloat);
-  const Tensor discounts = config.gamma * continues;
+  const auto [discounts, weights] = discount(world, states, start_continues, config);
 
   // One pass serves both losses. The critic's own loss sees sg(state), and the actor's sees
   // sg(critic), because each is differentiated only for its own network's parameters.
   const Tensor logits = at_each(before, [&](const State& s) { return critic(s.features()); });
   const Tensor last_logits = critic(states.back().features()).unsqueeze(0);
-  const Tensor values =
-      nn::symexp(at::cat({nn::twohot_mean(logits), nn::twohot_mean(last_logits)}));
+  const Tensor values = twohot.decode(at::cat({twohot.mean(logits), twohot.mean(last_logits)}));
   const Tensor slow_values = at_each(before, [&](const State& s) {
-    return nn::twohot_mean(networks.slow_critic(s.detach().features()));
+    return twohot.mean(networks.slow_critic(s.detach().features()));
   });
 
   return {.value_logits = logits,
@@ -88,23 +106,36 @@ Appraisal appraise(const Networks& networks, const Trajectory& trajectory,
           .returns = lambda_returns(rewards, discounts, values.slice(0, 1), config.gae_lambda),
           .disagreement = disagreement,
           .intrinsic_rewards = intrinsic_rewards,
-          .weights = at::cat({start_continues.unsqueeze(0), discounts.slice(0, 0, -1)}).cumprod(0)};
+          .weights = weights};
 }
 
-CriticLoss critic_loss(const Appraisal& dream) {
-  const Tensor targets = at::stack({nn::symlog(dream.returns.detach()), dream.slow_values}, -1);
-  const Tensor losses = nn::twohot_loss(dream.value_logits, targets);
-  return {.returns = losses.select(-1, 0),
-          .slow_critic = losses.select(-1, 1),
-          .total = (dream.weights * losses.sum(-1)).mean()};
+CriticLoss critic_loss(const Appraisal& dream, nn::Twohot twohot) {
+  return value_loss(twohot, dream.value_logits, dream.returns, dream.slow_values, dream.weights);
+}
+
+CriticLoss replay_critic_loss(const Networks& networks, const State& posterior,
+                              const Sequences& data, const Appraisal& dream, const Config& config) {
+  const auto by_step = [&](const Tensor& x) { return x.unflatten(0, data.first.sizes()); };
+  const auto but_last = [](const Tensor& x) { return x.slice(0, 0, -1); };
+  Tensor rewards = data.rewards;
+  if (config.use_curiosity)
+    rewards = config.extrinsic_rewards_scale * rewards + dream.intrinsic_rewards[0];
+  // What rolls round to the last step changes nothing, since that step's return is its value.
+  const Tensor is_last = data.first.roll(-1, 0);
+  const Tensor returns =
+      replay_returns(by_step(rewards), config.gamma * by_step(data.continues), is_last,
+                     by_step(dream.returns[0].detach()), config.gae_lambda);
+  return value_loss(networks.world_model.twohot,
+                    but_last(by_step(networks.critic(posterior.features()))), returns,
+                    but_last(by_step(dream.slow_values[0])), but_last(is_last).logical_not());
 }
 
 ActorLoss actor_loss(const Appraisal& dream, const Choice& choices, const Tensor& return_scale,
                      double entropy_scale) {
   const Tensor advantages = (dream.returns - dream.values) / return_scale;
-  // Continuous parts learn by the gradient through the dynamics, and discrete ones by REINFORCE.
-  Tensor objective = choices.deviation.defined() ? advantages : at::zeros({}, nn::floats());
-  const Tensor log_probs = choices.probs.defined() ? choices.log_prob() : Tensor();
+  // Reparameterised parts learn by the gradient through the dynamics, and the rest by REINFORCE.
+  Tensor objective = choices.is_reparameterised() ? advantages : at::zeros({}, nn::floats());
+  const Tensor log_probs = choices.log_prob();
   if (log_probs.defined()) objective = objective + log_probs * advantages.detach();
   const Tensor entropy = choices.entropy();
   return {.advantages = advantages,

@@ -29,14 +29,15 @@ Trajectory imagine(const Networks& networks, const State& start, const DreamNois
 struct Appraisal {
   Tensor value_logits;  // [H, N, bins]
   Tensor values;
-  Tensor slow_values;  // In symlog space.
+  Tensor slow_values;  // Encoded as the critic's targets are.
   Tensor returns;
-  Tensor disagreement;  // Of the state that each step leads to; undefined without curiosity.
+  Tensor disagreement;  // Both [H + 1, N], of every state; undefined without curiosity.
   Tensor intrinsic_rewards;
   Tensor weights;  // How much each step counts: its discount, and whether the dream has ended.
 };
 
-/// `start_continues`, [N], comes from the data: a dream from a terminal slot counts for nothing.
+/// `start_continues`, [N], comes from the data: a dream from a terminal slot counts for nothing. A
+/// model that learns the discount predicts that too.
 Appraisal appraise(const Networks& networks, const Trajectory& trajectory,
                    const Tensor& start_continues, const Config& config);
 
@@ -49,13 +50,17 @@ struct CriticLoss {
 
 struct ActorLoss {
   Tensor advantages;
-  Tensor log_probs;  // Of the discrete parts; undefined if there are none.
+  Tensor log_probs;  // As Choice::log_prob.
   Tensor objective;
   Tensor entropy;
   Tensor total;
 };
 
-CriticLoss critic_loss(const Appraisal& dream);
+CriticLoss critic_loss(const Appraisal& dream, nn::Twohot twohot);
+/// The critic's loss along the replayed rows, with their real rewards. `dream` starts from each of
+/// their slots. Its terms are [T − 1, B], and its gradient reaches `posterior` too.
+CriticLoss replay_critic_loss(const Networks& networks, const State& posterior,
+                              const Sequences& data, const Appraisal& dream, const Config& config);
 ActorLoss actor_loss(const Appraisal& dream, const Choice& choices, const Tensor& return_scale,
                      double entropy_scale);
 

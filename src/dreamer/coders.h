@@ -26,6 +26,8 @@ struct Decoder {
   Decoder(const Space& space, const ModelSize& size, nn::Initializer& init);
 
   Observations operator()(const nn::Inputs& features) const;
+  /// Terms of the loss, each [N, ...].
+  std::vector<Tensor> errors(const nn::Inputs& features, const Observations& target) const;
 
   void parts(auto&& part) {
     part("vector", vector);
@@ -34,6 +36,7 @@ struct Decoder {
 
   std::optional<nn::Head> vector;
   std::vector<nn::ImageDecoder> images;
+  std::vector<Slice> classified;  // The columns of the vector that are logits.
 };
 
 }  // namespace reverie::dreamer

@@ -33,9 +33,9 @@ Tensor Ensemble::disagreement(const State& state, const Tensor& action) const {
 Tensor Ensemble::loss(const State& posterior, const Tensor& actions, const Tensor& first) const {
   const int64_t rows = first.size(1);
   const State now = posterior.detach();
-  // The last step's successor rolls round to step 0, which is always `first`.
   const Tensor next = now.z.dense().roll(-rows, 0);
   const Tensor counts = first.roll(-1, 0).flatten().logical_not().to(at::kFloat);
+  counts.slice(0, -rows).zero_();  // The last step has no successor.
   const Tensor errors = (guess(now, actions.flatten(0, 1)) - next).square().sum({0, 2});
   return (counts * errors).mean() / nn::average_over_learners(counts.mean()).clamp_min(1e-12);
 }

@@ -19,7 +19,9 @@ std::pair<State, Tensor> burn_in(const WorldModel& world, const Translator& tran
   const Sequences all = translator.sequences(batch);
   const Sequences seen{.observations = all.observations.first_rows(steps * rows),
                        .actions = all.actions.slice(0, 0, steps),
-                       .first = all.first.slice(0, 0, steps)};
+                       .first = all.first.slice(0, 0, steps),
+                       .previous_state = all.previous_state,
+                       .previous_action = all.previous_action};
   const uint64_t seed = derive(options.seed, Purpose::kPosterior);
   const State states = world.observe(seen, translator.latent_noise(seed, steps, rows));
   const auto last = [&](const Tensor& x) { return x.narrow(0, (steps - 1) * rows, rows); };
@@ -43,7 +45,7 @@ nn::NamedTensors name_outputs(const Networks& networks, const Translator& transl
   add("z_states_prior", nn::one_hot(states.z.classes, states.z.class_count));
   add("rewards_dreamed", world.predict_reward(states));
   add("continues_dreamed", world.continue_logit(states) > 0);
-  add("values_dreamed", nn::symexp(nn::twohot_mean(networks.critic(states.features()))));
+  add("values_dreamed", world.twohot.predict(networks.critic(states.features())));
   add("actions_" + mode, actions);
   if (std::vector<Tensor> picks = layout.split(actions); !picks.empty()) {
     for (Tensor& pick : picks) pick = pick.argmax(-1, /*keepdim=*/true);

@@ -23,6 +23,7 @@ class Dreamer final : public Agent {
   Dreamer(const Spaces& spaces, const Config& config, const nn::Backend& backend)
       : backend_(backend),
         horizon_(config.horizon),
+        gamma_(config.gamma),
         seed_(derive(config.seed, Purpose::kUpdates)),
         translator_(spaces, config),
         networks_(spaces, config.sizes(), nn::Initializer(derive(config.seed, Purpose::kWeights))),
@@ -54,7 +55,7 @@ class Dreamer final : public Agent {
     const Sequences data = translator_.sequences(batch);
     const State posterior =
         world.observe(data, translator_.latent_noise(seed_, batch.steps, batch.rows));
-    return world.loss(data, posterior).total().item<double>();
+    return world.loss(data, posterior, gamma_).total().item<double>();
   }
 
   Scalars metrics() const override {
@@ -65,6 +66,11 @@ class Dreamer final : public Agent {
   Arrays details() const override {
     const nn::DeviceScope scope(*backend_.device);
     return learner_.details();
+  }
+
+  Array states() const override {
+    const nn::DeviceScope scope(*backend_.device);
+    return nn::to_array(learner_.posterior().packed());
   }
 
   int64_t skipped_in_a_row() const override {
@@ -114,6 +120,7 @@ class Dreamer final : public Agent {
 
   nn::Backend backend_;
   int64_t horizon_;
+  double gamma_;
   uint64_t seed_;
   uint64_t updates_ = 0;
   Translator translator_;

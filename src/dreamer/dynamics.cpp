@@ -12,16 +12,23 @@ State restart(const State& state, const State& start, const Tensor& first) {
                 .probs = probs.defined() ? probs.masked_fill(first.unsqueeze(-1), 0) : probs}};
 }
 
+std::variant<DenseCore, BlockCore> core_for(int64_t action_width, const ModelSize& size,
+                                            nn::Initializer& init) {
+  if (size.recipe.block_gru) return BlockCore(action_width, size, init);
+  return DenseCore(action_width, size, init);
+}
+
 }  // namespace
 
 Dynamics::Dynamics(int64_t embedding_width, int64_t action_width, const ModelSize& size,
                    nn::Initializer& init)
     : latent_shape({size.categoricals, size.classes}),
+      recurrent_units(size.recurrent_units),
       bounds_actions(size.bounds_actions),
-      initial_h(init.constant({size.recurrent_units}, 0)),
-      input(size.latent_width() + action_width, size.dense_units, init),
-      gru(size.dense_units, size.recurrent_units, init),
-      prior({.inputs = size.recurrent_units, .units = size.dense_units, .layers = 1},
+      core(core_for(action_width, size, init)),
+      prior({.inputs = size.recurrent_units,
+             .units = size.dense_units,
+             .layers = size.recipe.shallow_heads ? 2 : 1},
             size.latent_width(), init),
       posterior({.inputs = embedding_width + size.recurrent_units,
                  .units = size.dense_units,
@@ -29,8 +36,13 @@ Dynamics::Dynamics(int64_t embedding_width, int64_t action_width, const ModelSiz
                 size.latent_width(), init) {}
 
 State Dynamics::start() const {
-  const Tensor h = initial_h.tanh().unsqueeze(0);
-  return {.h = h, .z = nn::mode(prior_logits(h))};
+  if (const auto* const learned = std::get_if<DenseCore>(&core)) {
+    const Tensor h = learned->initial_h.tanh().unsqueeze(0);
+    return {.h = h, .z = nn::mode(prior_logits(h))};
+  }
+  return {.h = at::zeros({1, recurrent_units}, nn::floats()),
+          .z = {.classes = at::full({1, latent_shape[0]}, -1, nn::floats().dtype(at::kLong)),
+                .class_count = latent_shape[1]}};
 }
 
 Tensor Dynamics::within_bounds(const Tensor& action) const {
@@ -38,7 +50,7 @@ Tensor Dynamics::within_bounds(const Tensor& action) const {
 }
 
 Tensor Dynamics::advance(const State& state, const Tensor& action) const {
-  return gru(state.h, input({state.z, action}));
+  return std::visit([&](const auto& step) { return step(state, action); }, core);
 }
 
 State Dynamics::observe(const std::optional<State>& state, const Evidence& evidence,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dreamer/state.h"
+#include "dreamer/core.h"
 
 namespace reverie::dreamer {
 
@@ -16,7 +16,7 @@ struct Dynamics {
   Dynamics(int64_t embedding_width, int64_t action_width, const ModelSize& size,
            nn::Initializer& init);
 
-  /// The learned state before an episode, in one row.
+  /// The state before an episode, in one row.
   State start() const;
 
   /// The T posterior states that follow `state`, joined time-major. `uniform` is [T, B, K].
@@ -34,18 +34,15 @@ struct Dynamics {
   Tensor prior_logits(const Tensor& h) const { return prior({h}).unflatten(1, latent_shape); }
 
   void parts(auto&& part) {
-    part("initial_h", initial_h);
-    part("input", input);
-    part("gru", gru);
+    std::visit([&](auto& chosen) { chosen.parts(part); }, core);
     part("prior", prior);
     part("posterior", posterior);
   }
 
   Shape latent_shape;  // [K, C]
+  int64_t recurrent_units;
   bool bounds_actions;
-  Tensor initial_h;  // Before its tanh.
-  nn::Block input;
-  nn::Gru gru;
+  std::variant<DenseCore, BlockCore> core;
   nn::Head prior;
   nn::Head posterior;
 

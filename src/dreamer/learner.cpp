@@ -5,8 +5,18 @@ namespace {
 
 constexpr double kSlowCriticRate = 0.02;
 
-nn::AdamOptions adam(double epsilon, const OptimizerConfig& own, const Config& config) {
-  return {.epsilon = epsilon, .clip = own.clip, .scales_loss = config.precision == "float16"};
+/// The 2025 recipe has one optimiser. It treats each tensor by itself, so these several equal it.
+nn::Optimizer optimizer(nn::NamedTensors parameters, double adam_epsilon,
+                        const OptimizerConfig& own, const Config& config) {
+  const Recipe recipe = config.parts();
+  return {std::move(parameters),
+          {.laprop = recipe.laprop,
+           .epsilon = recipe.laprop ? 1e-20 : adam_epsilon,
+           .clip = own.clip,
+           .adaptive_clip = config.adaptive_clip,
+           .warmup_steps = config.warmup_updates,
+           .scales_loss = config.precision == "float16",
+           .largest_loss_scale = recipe.largest_loss_scale}};
 }
 
 }  // namespace
@@ -14,32 +24,39 @@ nn::AdamOptions adam(double epsilon, const OptimizerConfig& own, const Config& c
 Learner::Learner(Networks networks, Config config)
     : networks_(std::move(networks)),
       config_(std::move(config)),
-      return_scale_(config_.return_normalization_decay),
-      world_model_optimizer_(nn::parameters(networks_.world_model, "world_model"),
-                             adam(1e-8, config_.world_model, config_)),
-      actor_optimizer_(nn::parameters(networks_.actor, "actor"),
-                       adam(1e-5, config_.actor, config_)),
-      critic_optimizer_(nn::parameters(networks_.critic, "critic"),
-                        adam(1e-5, config_.critic, config_)) {
+      return_scale_(config_.return_normalization_decay, config_.parts().percentiles_from_zero),
+      world_model_optimizer_(optimizer(nn::parameters(networks_.world_model, "world_model"), 1e-8,
+                                       config_.world_model, config_)),
+      actor_optimizer_(
+          optimizer(nn::parameters(networks_.actor, "actor"), 1e-5, config_.actor, config_)),
+      critic_optimizer_(
+          optimizer(nn::parameters(networks_.critic, "critic"), 1e-5, config_.critic, config_)) {
   if (config_.use_curiosity)
-    ensemble_optimizer_.emplace(nn::parameters(networks_.ensemble, "ensemble"),
-                                adam(1e-5, config_.curiosity, config_));
+    ensemble_optimizer_ =
+        optimizer(nn::parameters(networks_.ensemble, "ensemble"), 1e-5, config_.curiosity, config_);
 }
 
 void Learner::update(const Lesson& lesson) {
-  const State posterior = learn_world_model(lesson.data, lesson.posterior_noise);
-  if (config_.use_curiosity) learn_ensemble(posterior, lesson.data);
-  if (config_.train_critic) learn_behavior(posterior, lesson.data.continues, lesson.dream_noise);
+  const Sequences& data = lesson.data;
+  State posterior = networks_.world_model.observe(data, lesson.posterior_noise);
+  if (config_.train_critic && config_.replay_value_scale > 0) {
+    learn_world_model(posterior, data, learn_behavior(posterior, data, lesson.dream_noise));
+  } else {
+    learn_world_model(posterior, data, /*value_loss=*/{});
+    posterior = posterior.detach();  // Its graph's memory then serves the dreams.
+    if (config_.train_critic) learn_behavior(posterior, data, lesson.dream_noise);
+  }
+  posterior_ = posterior.detach();
+  if (config_.use_curiosity) learn_ensemble(posterior_, data);
   step();
 }
 
-State Learner::learn_world_model(const Sequences& data, const Tensor& noise) {
-  const State posterior = networks_.world_model.observe(data, noise);
-  const WorldModelLoss loss = networks_.world_model.loss(data, posterior);
+void Learner::learn_world_model(const State& posterior, const Sequences& data,
+                                const Tensor& value_loss) {
+  const WorldModelLoss loss = networks_.world_model.loss(data, posterior, config_.gamma);
   const Tensor total = loss.total();
-  world_model_optimizer_.differentiate(total);
+  world_model_optimizer_.differentiate(value_loss.defined() ? total + value_loss : total);
   record(loss, total);
-  return posterior.detach();
 }
 
 void Learner::learn_ensemble(const State& posterior, const Sequences& data) {
@@ -49,19 +66,27 @@ void Learner::learn_ensemble(const State& posterior, const Sequences& data) {
   recorded_["DISAGREE_L_total"] = loss.detach();
 }
 
-void Learner::learn_behavior(const State& start, const Tensor& start_continues,
-                             const DreamNoise& noise) {
-  const Trajectory trajectory = imagine(networks_, start, noise);
-  const Appraisal dream = appraise(networks_, trajectory, start_continues, config_);
+Tensor Learner::learn_behavior(const State& posterior, const Sequences& data,
+                               const DreamNoise& noise) {
+  const Trajectory trajectory = imagine(networks_, posterior, noise);
+  const Appraisal dream = appraise(networks_, trajectory, data.continues, config_);
   if (config_.train_actor) {
     const Tensor scale = return_scale_.update(dream.returns);
     const ActorLoss loss = actor_loss(dream, trajectory.choices, scale, config_.entropy_scale);
     actor_optimizer_.differentiate(loss.total, /*keep_graph=*/true);  // The critic shares it.
     record(loss);
   }
-  const CriticLoss loss = critic_loss(dream);
-  critic_optimizer_.differentiate(loss.total);
+  const CriticLoss loss = critic_loss(dream, networks_.world_model.twohot);
   record(loss, dream);
+  if (config_.replay_value_scale == 0) {
+    critic_optimizer_.differentiate(loss.total);
+    return {};
+  }
+  const Tensor replayed = replay_critic_loss(networks_, posterior, data, dream, config_).total;
+  recorded_["CRITIC_L_replay"] = replayed.detach();
+  const Tensor scaled = config_.replay_value_scale * replayed;
+  critic_optimizer_.differentiate(loss.total + scaled, /*keep_graph=*/true);
+  return scaled;
 }
 
 void Learner::step() {

@@ -29,6 +29,7 @@ class Learner {
   void update(const Lesson& lesson);
 
   /// Of the latest update.
+  const State& posterior() const { return posterior_; }
   Scalars metrics() const;
   Arrays details() const;
   int64_t skipped_in_a_row() const;
@@ -37,9 +38,10 @@ class Learner {
 
  private:
   /// These three leave gradients and change no parameter, so all losses see the same weights.
-  State learn_world_model(const Sequences& data, const Tensor& noise);
+  void learn_world_model(const State& posterior, const Sequences& data, const Tensor& value_loss);
   void learn_ensemble(const State& posterior, const Sequences& data);
-  void learn_behavior(const State& start, const Tensor& start_continues, const DreamNoise& noise);
+  /// Returns the scaled loss of the critic on the replay, if there is one.
+  Tensor learn_behavior(const State& posterior, const Sequences& data, const DreamNoise& noise);
   void step();
 
   void record(const WorldModelLoss& loss, const Tensor& total);
@@ -53,6 +55,7 @@ class Learner {
   nn::Optimizer actor_optimizer_;
   nn::Optimizer critic_optimizer_;
   std::optional<nn::Optimizer> ensemble_optimizer_;
+  State posterior_;
   nn::NamedTensors recorded_;  // The metrics, unreduced, until someone asks for them.
   nn::NamedTensors workings_;  // More terms, which only `details` gives.
 };

@@ -11,7 +11,8 @@ void Learner::record(const WorldModelLoss& loss, const Tensor& total) {
   recorded_["WORLD_MODEL_L_dynamics"] = loss.dynamics.detach();
   recorded_["WORLD_MODEL_L_representation"] = loss.representation.detach();
   recorded_["WORLD_MODEL_L_total"] = total.detach();
-  recorded_["WORLD_MODEL_learned_initial_h"] = networks_.world_model.dynamics.initial_h.detach();
+  if (const auto* const core = std::get_if<DenseCore>(&networks_.world_model.dynamics.core))
+    recorded_["WORLD_MODEL_learned_initial_h"] = core->initial_h.detach();
 }
 
 void Learner::record(const CriticLoss& loss, const Appraisal& dream) {
@@ -20,8 +21,8 @@ void Learner::record(const CriticLoss& loss, const Appraisal& dream) {
   recorded_["CRITIC_L_slow_critic_regularization"] = loss.slow_critic.detach();
   recorded_["CRITIC_L_total"] = loss.total.detach();
   if (!dream.disagreement.defined()) return;
-  recorded_["DISAGREE_disagreement"] = dream.disagreement.detach();
-  recorded_["DISAGREE_intrinsic_rewards_abs"] = dream.intrinsic_rewards.detach().abs();
+  recorded_["DISAGREE_disagreement"] = dream.disagreement.detach().slice(0, 1);
+  recorded_["DISAGREE_intrinsic_rewards_abs"] = dream.intrinsic_rewards.detach().slice(0, 1).abs();
 }
 
 void Learner::record(const ActorLoss& loss) {

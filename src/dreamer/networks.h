@@ -8,7 +8,7 @@ namespace reverie::dreamer {
 /// All of an agent's networks.
 struct Networks {
   Networks(const Spaces& spaces, const ModelSize& size, nn::Initializer init)
-      : world_model(spaces, size, init),
+      : world_model(spaces, size, init.with_rms_layers(size.recipe.rms_layers)),
         actor(spaces.action, size, init),
         critic(nn::Head::silent(feature_mlp(size), nn::kBins, init)),
         slow_critic(nn::frozen_copy(critic)),

@@ -37,6 +37,11 @@ Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
   return translator_.actions().from_vector(action_);
 }
 
+Array DreamerPolicy::states() const {
+  const nn::DeviceScope scope(*backend_.device);
+  return state_ ? nn::to_array(state_->packed()) : Array();
+}
+
 void DreamerPolicy::keep(const Archive& archive) {
   archive("steps", steps_);
   if (steps_ == 0) return;

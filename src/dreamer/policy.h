@@ -12,6 +12,7 @@ class DreamerPolicy final : public LivePolicy {
                 const PolicyOptions& options);
 
   Arrays act(const Arrays& observation, const Array& first) override;
+  Array states() const override;
   void keep(const Archive& archive) override;
 
  private:

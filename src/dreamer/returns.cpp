@@ -16,18 +16,29 @@ Tensor percentile(const Tensor& sorted, double share) {
                             position - static_cast<double>(below));
 }
 
+/// x_t = now_t + carried_t·x_{t+1}, back from `later`.
+Tensor accumulate_back(const Tensor& now, const Tensor& carried, Tensor later) {
+  std::vector<Tensor> sums = now.unbind();
+  for (int64_t t = std::ssize(sums) - 1; t >= 0; --t) {
+    later = sums[t] = sums[t].addcmul(carried[t], later);
+  }
+  return at::stack(sums);
+}
+
 }  // namespace
 
 Tensor lambda_returns(const Tensor& rewards, const Tensor& discounts, const Tensor& values,
                       double lambda) {
-  const std::vector<Tensor> now = (rewards + (1 - lambda) * discounts * values).unbind();
+  const Tensor now = rewards + (1 - lambda) * discounts * values;
   const Tensor carried = lambda * discounts;
-  std::vector<Tensor> returns(now.size());
-  Tensor later = values[-1];
-  for (int64_t t = std::ssize(now) - 1; t >= 0; --t) {
-    later = returns[t] = now[t].addcmul(carried[t], later);
-  }
-  return at::stack(returns);
+  return accumulate_back(now, carried, values[-1]);
+}
+
+Tensor replay_returns(const Tensor& rewards, const Tensor& discounts, const Tensor& is_last,
+                      const Tensor& values, double lambda) {
+  const Tensor kappa = lambda * is_last.logical_not();
+  const Tensor now = rewards + (1 - kappa) * discounts * values;
+  return accumulate_back(now.slice(0, 1), (kappa * discounts).slice(0, 1), values[-1]);
 }
 
 Tensor ReturnScale::update(const Tensor& returns) {

@@ -20,6 +20,20 @@ struct State {
 
   nn::Inputs features() const { return {h, z}; }
   State detach() const { return {.h = h.detach(), .z = z.detach()}; }
+
+  /// To and from rows of bytes: h, which is within ±1, in 16-bit fixed point, and then the classes.
+  Tensor packed() const {
+    return nn::join({(h * kFixedOne).round().to(at::kShort), z.classes.to(at::kShort)})
+        .view(at::kByte);
+  }
+  static State unpacked(const Tensor& bytes, const Shape& latent_shape) {
+    const Tensor values = bytes.view(at::kShort);
+    return {.h = values.slice(1, 0, -latent_shape[0]) / kFixedOne,
+            .z = {.classes = values.slice(1, -latent_shape[0]).to(at::kLong),
+                  .class_count = latent_shape[1]}};
+  }
+
+  static constexpr double kFixedOne = 32767;
 };
 
 /// Joins rows.
@@ -36,6 +50,13 @@ inline State cat(std::span<const State> states) {
 /// The MLP of every head that reads a state's features.
 inline nn::MlpShape feature_mlp(const ModelSize& size) {
   return {.inputs = size.feature_width(), .units = size.dense_units, .layers = size.layers};
+}
+
+/// And of those that predict rewards, continues and masks.
+inline nn::MlpShape outcome_mlp(const ModelSize& size) {
+  nn::MlpShape shape = feature_mlp(size);
+  if (size.recipe.shallow_heads) shape.layers = 1;
+  return shape;
 }
 
 }  // namespace reverie::dreamer

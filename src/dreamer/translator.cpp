@@ -10,12 +10,15 @@ Translator::Translator(const Spaces& spaces, const Config& config)
 
 Sequences Translator::sequences(const Batch& batch) const {
   const Tensor first = nn::to_tensor(batch.first).view({batch.steps, batch.rows});
-  first[0].fill_(true);
+  const bool has_context = !batch.previous_action.empty();
+  if (!has_context) first[0].fill_(true);
   return {.observations = scale_.to_model(batch.observation),
           .actions = actions_.to_vector(batch.action).view({batch.steps, batch.rows, -1}),
           .rewards = nn::to_tensor(batch.reward),
           .continues = nn::to_tensor(batch.terminal).logical_not().to(at::kFloat),
-          .first = first};
+          .first = first,
+          .previous_state = has_context ? nn::to_tensor(batch.previous_state) : Tensor(),
+          .previous_action = has_context ? actions_.to_vector(batch.previous_action) : Tensor()};
 }
 
 Tensor Translator::latent_noise(uint64_t seed, int64_t steps, int64_t rows,

@@ -12,8 +12,11 @@ struct Sequences {
   Observations observations;  // T·B rows.
   Tensor actions;             // [T, B, A]: chosen after each observation.
   Tensor rewards;             // [T·B]: received on arriving.
-  Tensor continues;           // [T·B]: 0 where the environment terminated, else 1.
-  Tensor first;               // [T, B] bool; true throughout step 0.
+  Tensor continues;           // [T·B]: 0 where the environment terminated.
+  Tensor first;               // [T, B] bool
+  // [B, ...]: what came before step 0. If these are undefined, every row is `first` there.
+  Tensor previous_state;  // Packed.
+  Tensor previous_action;
 
   void parts(auto&& part) {
     part("observations", observations);
@@ -21,6 +24,8 @@ struct Sequences {
     part("rewards", rewards);
     part("continues", continues);
     part("first", first);
+    part("previous_state", previous_state);
+    part("previous_action", previous_action);
   }
 };
 
@@ -31,9 +36,12 @@ struct WorldModelLoss {
   Tensor continuation;
   Tensor dynamics;
   Tensor representation;
+  double dynamics_scale;
 
   Tensor prediction() const { return decoder + reward + continuation; }
-  Tensor total() const { return (prediction() + 0.5 * dynamics + 0.1 * representation).mean(); }
+  Tensor total() const {
+    return (prediction() + dynamics_scale * dynamics + 0.1 * representation).mean();
+  }
 };
 
 struct WorldModel {
@@ -41,7 +49,7 @@ struct WorldModel {
 
   /// The posterior state of every slot, [T·B]. `uniform` is [T, B, K].
   State observe(const Sequences& data, const Tensor& uniform) const;
-  WorldModelLoss loss(const Sequences& data, const State& posterior) const;
+  WorldModelLoss loss(const Sequences& data, const State& posterior, double gamma) const;
 
   /// Both [N].
   Tensor predict_reward(const State& state) const;
@@ -58,6 +66,8 @@ struct WorldModel {
     part("mask", mask);
   }
 
+  Recipe recipe;
+  nn::Twohot twohot;  // Of rewards, and of the critic's values.
   Encoder encoder;
   Dynamics dynamics;
   Decoder decoder;

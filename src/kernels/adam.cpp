@@ -15,9 +15,11 @@ void adam(AdamStep step, size_t count, const float* gradients, float* first, flo
   const Vec unbias = all(1 / step.second_correction);
   across(count, [&](auto at) HWY_ATTR {
     const Vec g = at.load(gradients) * all(step.gradient_scale);
-    const Vec m = hn::MulAdd(all(step.first_rate), g - at.load(first), at.load(first));
     const Vec v = hn::MulAdd(all(step.second_rate), g * g - at.load(second), at.load(second));
-    const Vec direction = m / (hn::Sqrt(v * unbias) + all(step.epsilon));
+    const Vec size = hn::Sqrt(v * unbias) + all(step.epsilon);
+    const Vec entering = step.laprop ? g / size : g;
+    const Vec m = hn::MulAdd(all(step.first_rate), entering - at.load(first), at.load(first));
+    const Vec direction = step.laprop ? m : m / size;
     at.store(m, first);
     at.store(v, second);
     at.store(hn::NegMulAdd(all(step.step_size), direction, at.load(values)), values);

@@ -11,9 +11,10 @@ struct AdamStep {
   float step_size;          // The learning rate over the first moment's bias correction.
   float second_correction;  // 1 − β₂^steps.
   float epsilon;
+  bool laprop;  // Scales the gradient before it enters the first moment, not after.
 };
 
-/// One Adam step on `count` values.
+/// One step of Adam or LaProp on `count` values.
 void adam(AdamStep step, size_t count, const float* gradients, float* first, float* second,
           float* values);
 

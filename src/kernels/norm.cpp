@@ -13,9 +13,9 @@ namespace reverie::kernels::HWY_NAMESPACE {
 namespace {
 
 /// One row under a layer norm. Backward passes compute it again, which beats storing it.
-class NormedRow {
+class LayerRow {
  public:
-  HWY_INLINE NormedRow(const float* x, size_t width, Norm norm)
+  HWY_INLINE LayerRow(const float* x, size_t width, Norm norm)
       : x_(x), width_(width), norm_(norm), share_(1.0F / static_cast<float>(width)) {
     Vec total = all(0);
     across(width, [&](auto at) HWY_ATTR { total += at.load(x); });
@@ -68,22 +68,57 @@ class NormedRow {
   float scale_;
 };
 
-struct Gates {
-  Vec reset, proposal, candidate, update;
+/// The same under an RMS norm.
+class RmsRow {
+ public:
+  HWY_INLINE RmsRow(const float* x, size_t width, Norm norm) : x_(x), width_(width), norm_(norm) {
+    Vec squares = all(0);
+    across(width, [&](auto at) HWY_ATTR { squares = hn::MulAdd(biased(at), biased(at), squares); });
+    scale_ = 1.0F / std::sqrt(sum(squares) / static_cast<float>(width) + norm.epsilon);
+  }
+
+  HWY_INLINE Vec value(auto at) const { return unit(at) * at.load(norm_.gain); }
+
+  HWY_INLINE void backward(float* gradient, NormGradients dnorm) const {
+    Vec along = all(0);
+    across(width_, [&](auto at) HWY_ATTR {
+      const Vec dgain = at.load(gradient) * unit(at);
+      at.store(dgain + at.load(dnorm.gain), dnorm.gain);
+      along = hn::MulAdd(dgain, at.load(norm_.gain), along);
+    });
+    const Vec slope = all(sum(along) / static_cast<float>(width_));
+    across(width_, [&](auto at) HWY_ATTR {
+      const Vec dx =
+          hn::NegMulAdd(unit(at), slope, at.load(gradient) * at.load(norm_.gain)) * all(scale_);
+      at.store(dx, gradient);
+      at.store(dx + at.load(dnorm.shift), dnorm.shift);
+    });
+  }
+
+ private:
+  HWY_INLINE Vec biased(auto at) const { return at.load(x_) + at.load(norm_.shift); }
+  HWY_INLINE Vec unit(auto at) const { return biased(at) * all(scale_); }
+
+  const float* x_;
+  size_t width_;
+  Norm norm_;
+  float scale_;
 };
 
-HWY_INLINE Gates gates(const NormedRow& row, auto at, size_t units) {
-  const Vec reset = sigmoid(row.value(at));
-  const Vec proposal = row.value(at, units);
-  return {.reset = reset,
-          .proposal = proposal,
-          .candidate = tanh(reset * proposal),
-          .update = sigmoid(row.value(at, 2 * units) - all(1))};
-}
+/// And with no norm.
+struct BiasedRow {
+  const float* x;
+  const float* bias;
 
-void norm_silu(In x, Norm norm, Out y) {
+  HWY_INLINE Vec value(auto at, size_t skip = 0) const {
+    return at.load(x + skip) + at.load(bias + skip);
+  }
+};
+
+template <class Row>
+HWY_INLINE void silu_rows(In x, Norm norm, Out y) {
   for (size_t i = 0; i < x.count; ++i) {
-    const NormedRow row(x[i], x.width, norm);
+    const Row row(x[i], x.width, norm);
     across(x.width, [&](auto at) HWY_ATTR {
       const Vec value = row.value(at);
       at.store(value * sigmoid(value), y[i]);
@@ -91,9 +126,10 @@ void norm_silu(In x, Norm norm, Out y) {
   }
 }
 
-void norm_silu_backward(In x, Norm norm, In dy, Out dx, NormGradients dnorm) {
+template <class Row>
+HWY_INLINE void silu_rows_backward(In x, Norm norm, In dy, Out dx, NormGradients dnorm) {
   for (size_t i = 0; i < x.count; ++i) {
-    const NormedRow row(x[i], x.width, norm);
+    const Row row(x[i], x.width, norm);
     across(x.width, [&](auto at) HWY_ATTR {
       const Vec value = row.value(at);
       const Vec s = sigmoid(value);
@@ -103,33 +139,82 @@ void norm_silu_backward(In x, Norm norm, In dy, Out dx, NormGradients dnorm) {
   }
 }
 
+void norm_silu(In x, Norm norm, Out y) {
+  norm.is_rms ? silu_rows<RmsRow>(x, norm, y) : silu_rows<LayerRow>(x, norm, y);
+}
+
+void norm_silu_backward(In x, Norm norm, In dy, Out dx, NormGradients dnorm) {
+  norm.is_rms ? silu_rows_backward<RmsRow>(x, norm, dy, dx, dnorm)
+              : silu_rows_backward<LayerRow>(x, norm, dy, dx, dnorm);
+}
+
+struct Gates {
+  Vec reset, proposal, candidate, update;
+};
+
+HWY_INLINE Gates gates(const auto& row, auto at, size_t units) {
+  const Vec reset = sigmoid(row.value(at));
+  const Vec proposal = row.value(at, units);
+  return {.reset = reset,
+          .proposal = proposal,
+          .candidate = tanh(reset * proposal),
+          .update = sigmoid(row.value(at, 2 * units) - all(1))};
+}
+
+HWY_INLINE void gate(const auto& row, size_t units, const float* h, float* next) {
+  across(units, [&](auto at) HWY_ATTR {
+    const Gates g = gates(row, at, units);
+    const Vec old = at.load(h);
+    at.store(hn::MulAdd(g.update, g.candidate - old, old), next);
+  });
+}
+
+/// `drow` gets the gradient of the row's values.
+HWY_INLINE void gate_backward(const auto& row, size_t units, const float* h, const float* dnext,
+                              float* drow, float* dh) {
+  across(units, [&](auto at) HWY_ATTR {
+    const Gates g = gates(row, at, units);
+    const Vec gradient = at.load(dnext);
+    const Vec kept = gradient * (all(1) - g.update);
+    const Vec dproposal =
+        gradient * g.update * hn::NegMulAdd(g.candidate, g.candidate, all(1)) * g.reset;
+    at.store(kept, dh);
+    at.store(dproposal * g.proposal * (all(1) - g.reset), drow);
+    at.store(dproposal, drow + units);
+    at.store(kept * g.update * (g.candidate - at.load(h)), drow + 2 * units);
+  });
+}
+
 void gru_gate(In x, Norm norm, In h, Out next) {
-  for (size_t i = 0; i < x.count; ++i) {
-    const NormedRow row(x[i], x.width, norm);
-    across(h.width, [&](auto at) HWY_ATTR {
-      const Gates g = gates(row, at, h.width);
-      const Vec old = at.load(h[i]);
-      at.store(hn::MulAdd(g.update, g.candidate - old, old), next[i]);
-    });
-  }
+  for (size_t i = 0; i < x.count; ++i) gate(LayerRow(x[i], x.width, norm), h.width, h[i], next[i]);
 }
 
 void gru_gate_backward(In x, Norm norm, In h, In dnext, Out dx, Out dh, NormGradients dnorm) {
-  const size_t units = h.width;
   for (size_t i = 0; i < x.count; ++i) {
-    const NormedRow row(x[i], x.width, norm);
-    across(units, [&](auto at) HWY_ATTR {
-      const Gates g = gates(row, at, units);
-      const Vec gradient = at.load(dnext[i]);
-      const Vec kept = gradient * (all(1) - g.update);
-      const Vec dproposal =
-          gradient * g.update * hn::NegMulAdd(g.candidate, g.candidate, all(1)) * g.reset;
-      at.store(kept, dh[i]);
-      at.store(dproposal * g.proposal * (all(1) - g.reset), dx[i]);
-      at.store(dproposal, dx[i] + units);
-      at.store(kept * g.update * (g.candidate - at.load(h[i])), dx[i] + 2 * units);
-    });
+    const LayerRow row(x[i], x.width, norm);
+    gate_backward(row, h.width, h[i], dnext[i], dx[i], dh[i]);
     row.backward(dx[i], dnorm);
+  }
+}
+
+void block_gate(In x, const float* bias, size_t groups, In h, Out next) {
+  const size_t units = h.width / groups;
+  for (size_t i = 0; i < x.count; ++i) {
+    for (size_t j = 0; j < h.width; j += units) {
+      gate(BiasedRow{.x = x[i] + 3 * j, .bias = bias + 3 * j}, units, h[i] + j, next[i] + j);
+    }
+  }
+}
+
+void block_gate_backward(In x, const float* bias, size_t groups, In h, In dnext, Out dx, Out dh,
+                         float* dbias) {
+  const size_t units = h.width / groups;
+  for (size_t i = 0; i < x.count; ++i) {
+    for (size_t j = 0; j < h.width; j += units) {
+      gate_backward(BiasedRow{.x = x[i] + 3 * j, .bias = bias + 3 * j}, units, h[i] + j,
+                    dnext[i] + j, dx[i] + 3 * j, dh[i] + j);
+    }
+    across(x.width, [&](auto at) HWY_ATTR { at.store(at.load(dbias) + at.load(dx[i]), dbias); });
   }
 }
 
@@ -144,6 +229,8 @@ HWY_EXPORT(norm_silu);
 HWY_EXPORT(norm_silu_backward);
 HWY_EXPORT(gru_gate);
 HWY_EXPORT(gru_gate_backward);
+HWY_EXPORT(block_gate);
+HWY_EXPORT(block_gate_backward);
 
 void norm_silu(In x, Norm norm, Out y) { HWY_DYNAMIC_DISPATCH(norm_silu)(x, norm, y); }
 
@@ -155,6 +242,15 @@ void gru_gate(In x, Norm norm, In h, Out next) { HWY_DYNAMIC_DISPATCH(gru_gate)(
 
 void gru_gate_backward(In x, Norm norm, In h, In dnext, Out dx, Out dh, NormGradients dnorm) {
   HWY_DYNAMIC_DISPATCH(gru_gate_backward)(x, norm, h, dnext, dx, dh, dnorm);
+}
+
+void block_gate(In x, const float* bias, size_t groups, In h, Out next) {
+  HWY_DYNAMIC_DISPATCH(block_gate)(x, bias, groups, h, next);
+}
+
+void block_gate_backward(In x, const float* bias, size_t groups, In h, In dnext, Out dx, Out dh,
+                         float* dbias) {
+  HWY_DYNAMIC_DISPATCH(block_gate_backward)(x, bias, groups, h, dnext, dx, dh, dbias);
 }
 
 }  // namespace reverie::kernels

@@ -105,6 +105,20 @@ void softmax_mean(In logits, const float* bins, float* means) {
   }
 }
 
+void mirrored_mean(In logits, const float* bins, float* means) {
+  constexpr size_t kCount = 255;
+  std::array<float, kCount> powers{};
+  for (size_t i = 0; i < logits.count; ++i) {
+    const float total = store_powers(logits[i], kCount, powers.data());
+    Vec weighted = all(0);
+    for (size_t j = 0; j <= kCount / 2; j += kLanes) {
+      const Vec mirrored = hn::Reverse(Floats(), Whole{kCount - kLanes - j}.load(powers.data()));
+      weighted = hn::MulAdd(Whole{j}.load(powers.data()) - mirrored, Whole{j}.load(bins), weighted);
+    }
+    means[i] = sum(weighted) / total;
+  }
+}
+
 void softmax_mean_backward(In logits, const float* bins, const float* means, const float* dmeans,
                            Out dlogits) {
   for (size_t i = 0; i < logits.count; ++i) {
@@ -165,6 +179,7 @@ namespace reverie::kernels {
 HWY_EXPORT(sample);
 HWY_EXPORT(sample_backward);
 HWY_EXPORT(softmax_mean);
+HWY_EXPORT(mirrored_mean);
 HWY_EXPORT(softmax_mean_backward);
 HWY_EXPORT(twohot_loss);
 HWY_EXPORT(twohot_loss_backward);
@@ -179,6 +194,10 @@ void sample_backward(In probs, float unimix, In dprobs, Out dlogits) {
 
 void softmax_mean(In logits, const float* bins, float* means) {
   HWY_DYNAMIC_DISPATCH(softmax_mean)(logits, bins, means);
+}
+
+void mirrored_mean(In logits, const float* bins, float* means) {
+  HWY_DYNAMIC_DISPATCH(mirrored_mean)(logits, bins, means);
 }
 
 void softmax_mean_backward(In logits, const float* bins, const float* means, const float* dmeans,

@@ -14,6 +14,10 @@ void sample_backward(In probs, float unimix, In dprobs, Out dlogits);
 
 /// means[i] = Σ_j softmax(logits[i])_j · bins_j.
 void softmax_mean(In logits, const float* bins, float* means);
+/// The same for 255 bins that mirror each other around 0. It takes the differences of mirrored
+/// probabilities first, so that huge bins of equal weight cancel exactly.
+void mirrored_mean(In logits, const float* bins, float* means);
+/// For both.
 void softmax_mean_backward(In logits, const float* bins, const float* means, const float* dmeans,
                            Out dlogits);
 

@@ -6,29 +6,27 @@
 namespace reverie::nn {
 namespace {
 
-constexpr float kUnimix = 0.01F;
-
-OneHot plain_sample(const Tensor& logits, const Tensor& uniform) {
+OneHot plain_sample(const Tensor& logits, const Tensor& uniform, float share) {
   const int64_t count = logits.size(-1);
-  const Tensor probs = unimix(logits);
+  const Tensor probs = unimix(logits, share);
   const Tensor bounds = probs.detach().cumsum(-1).narrow(-1, 0, count - 1);
   return {
       .classes = (bounds <= uniform.unsqueeze(-1)).sum(-1), .class_count = count, .probs = probs};
 }
 
-OneHot fused_sample(const Tensor& logits, const Tensor& uniform) {
+OneHot fused_sample(const Tensor& logits, const Tensor& uniform, float share) {
   const Tensor x = data_of(logits);
   const Tensor noise = data_of(uniform);
   const Tensor probs = at::empty_like(x);
   const Tensor classes = at::empty(noise.sizes(), at::kLong);
   Shares(x).run([&](RowRange rows, int64_t) {
-    kernels::sample(rows.in(x), kUnimix, noise.const_data_ptr<float>() + rows.begin,
-                    rows.out(probs), classes.data_ptr<int64_t>() + rows.begin);
+    kernels::sample(rows.in(x), share, noise.const_data_ptr<float>() + rows.begin, rows.out(probs),
+                    classes.data_ptr<int64_t>() + rows.begin);
   });
-  const auto backward = [probs](const Tensor& dprobs, const std::vector<bool>&) {
+  const auto backward = [probs, share](const Tensor& dprobs, const std::vector<bool>&) {
     const Tensor dx = at::empty_like(probs);
     Shares(dx).run([&](RowRange rows, int64_t) {
-      kernels::sample_backward(rows.in(probs), kUnimix, rows.in(dprobs), rows.out(dx));
+      kernels::sample_backward(rows.in(probs), share, rows.in(dprobs), rows.out(dx));
     });
     return std::vector{dx};
   };
@@ -62,20 +60,22 @@ OneHot cat(std::span<const OneHot> parts) {
           .probs = probs[0].defined() ? at::cat(probs) : Tensor()};
 }
 
-Tensor unimix(const Tensor& logits) {
-  return (1 - kUnimix) * logits.softmax(-1) + kUnimix / static_cast<float>(logits.size(-1));
+Tensor unimix(const Tensor& logits, float share) {
+  return (1 - share) * logits.softmax(-1) + share / static_cast<float>(logits.size(-1));
 }
 
-OneHot sample(const Tensor& logits, const Tensor& uniform) {
+OneHot sample(const Tensor& logits, const Tensor& uniform, float share) {
   TORCH_CHECK(logits.dim() == 3 && uniform.sizes() == logits.sizes().slice(0, 2), "sample: logits ",
               logits.sizes(), " do not match noise ", uniform.sizes());
-  return fuses(logits) ? fused_sample(logits, uniform) : plain_sample(logits, uniform);
+  return fuses(logits) ? fused_sample(logits, uniform, share)
+                       : plain_sample(logits, uniform, share);
 }
 
-OneHot sample_among(const Tensor& allowed, const Tensor& logits, const Tensor& uniform) {
+OneHot sample_among(const Tensor& allowed, const Tensor& logits, const Tensor& uniform,
+                    float share) {
   const Tensor even = allowed.to(at::kFloat) / allowed.sum(-1, /*keepdim=*/true);
   const Tensor probs =
-      (1 - kUnimix) * logits.masked_fill(~allowed, -INFINITY).softmax(-1) + kUnimix * even;
+      (1 - share) * logits.masked_fill(~allowed, -INFINITY).softmax(-1) + share * even;
   // Against the sum as it was rounded, so that a draw never passes the last allowed class.
   const Tensor bounds = probs.detach().cumsum(-1);
   const Tensor threshold = uniform.unsqueeze(-1) * bounds.narrow(-1, logits.size(-1) - 1, 1);

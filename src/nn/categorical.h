@@ -6,6 +6,8 @@
 
 namespace reverie::nn {
 
+constexpr float kUnimix = 0.01F;
+
 /// One class from each of K categoricals, which stands for a vector of K one-hot runs.
 struct OneHot {
   Tensor classes;  // [N, K] int64; negative for a run of zeros.
@@ -24,15 +26,16 @@ Tensor one_hot(const Tensor& classes, int64_t count);
 /// Joins rows.
 OneHot cat(std::span<const OneHot> parts);
 
-/// The softmax over the last axis, mixed with 1% of the uniform distribution.
-Tensor unimix(const Tensor& logits);
+/// The softmax over the last axis, mixed with that share of the uniform distribution.
+Tensor unimix(const Tensor& logits, float share = kUnimix);
 
 /// Draws from unimix(logits), [N, K, C], by inverse CDF with one number of `uniform`, [N, K],
 /// for each categorical.
-OneHot sample(const Tensor& logits, const Tensor& uniform);
+OneHot sample(const Tensor& logits, const Tensor& uniform, float share = kUnimix);
 
 /// The same, over only the classes that `allowed`, [N, K, C] bool, marks: at least one in each.
-OneHot sample_among(const Tensor& allowed, const Tensor& logits, const Tensor& uniform);
+OneHot sample_among(const Tensor& allowed, const Tensor& logits, const Tensor& uniform,
+                    float share = kUnimix);
 
 /// The most likely classes, without gradient.
 OneHot mode(const Tensor& logits);

@@ -2,13 +2,19 @@
 
 #include "nn/norm.h"
 
-/// 4×4 convolutions of stride 2. Images are [N, height, width, channels], the layout that suits
-/// both the convolutions and the norm.
+/// Convolutions that halve or double the sides. Images are [N, height, width, channels], the layout
+/// that suits both the convolutions and the norm.
 namespace reverie::nn {
+
+enum class Convolution : uint8_t {
+  kNarrow,       // 4×4, of stride 2.
+  kWide,         // 5×5, before a max-pool or after repeating each pixel.
+  kWideStrided,  // 5×5, of stride 2.
+};
 
 /// Halves the sides, then applies a norm over each pixel's channels and SiLU.
 struct DownBlock {
-  DownBlock(int64_t inputs, int64_t outputs, Initializer& init);
+  DownBlock(int64_t inputs, int64_t outputs, Convolution kind, Initializer& init);
 
   Tensor operator()(const Tensor& x) const;
 
@@ -17,13 +23,14 @@ struct DownBlock {
     part("norm", norm);
   }
 
-  Tensor kernel;  // [outputs, 4, 4, inputs]
+  Convolution form;
+  Tensor kernel;  // [outputs, side, side, inputs]
   Norm norm;
 };
 
 /// The same, but doubles the sides.
 struct UpBlock {
-  UpBlock(int64_t inputs, int64_t outputs, Initializer& init);
+  UpBlock(int64_t inputs, int64_t outputs, Convolution kind, Initializer& init);
 
   Tensor operator()(const Tensor& x) const;
 
@@ -32,13 +39,14 @@ struct UpBlock {
     part("norm", norm);
   }
 
-  Tensor kernel;  // [inputs, 4, 4, outputs]
+  Convolution form;
+  Tensor kernel;  // [inputs, side, side, outputs]
   Norm norm;
 };
 
 /// Doubles the sides and adds a bias.
 struct UpOutput {
-  UpOutput(int64_t inputs, int64_t outputs, Initializer& init);
+  UpOutput(int64_t inputs, int64_t outputs, Convolution kind, Initializer& init);
 
   Tensor operator()(const Tensor& x) const;
 
@@ -47,7 +55,8 @@ struct UpOutput {
     part("bias", bias);
   }
 
-  Tensor kernel;  // [inputs, 4, 4, outputs]
+  Convolution form;
+  Tensor kernel;  // [inputs, side, side, outputs]
   Tensor bias;
 };
 

@@ -3,8 +3,8 @@
 namespace reverie::nn {
 namespace {
 
-Weight random_weight(int64_t inputs, int64_t outputs, Initializer& init) {
-  return {.value = init.random({inputs, outputs}, inputs, outputs)};
+Weight random_weight(int64_t inputs, int64_t outputs, Initializer& init, double scale = 1) {
+  return {.value = init.random({inputs, outputs}, inputs, outputs, scale)};
 }
 
 }  // namespace
@@ -32,15 +32,15 @@ Tensor Mlp::operator()(const Inputs& x) const {
   return y;
 }
 
-Linear::Linear(int64_t inputs, int64_t outputs, Initializer& init)
-    : weight(random_weight(inputs, outputs, init)), bias(init.constant({outputs}, 0)) {}
+Linear::Linear(int64_t inputs, int64_t outputs, Initializer& init, double scale)
+    : weight(random_weight(inputs, outputs, init, scale)), bias(init.constant({outputs}, 0)) {}
 
 Linear Linear::uniform(int64_t inputs, int64_t outputs, Initializer& init) {
   return {{.value = init.uniform({inputs, outputs}, inputs)}, init.uniform({outputs}, inputs)};
 }
 
-Head::Head(MlpShape shape, int64_t outputs, Initializer& init)
-    : mlp(shape, init), out(shape.units, outputs, init) {}
+Head::Head(MlpShape shape, int64_t outputs, Initializer& init, double output_scale)
+    : mlp(shape, init), out(shape.units, outputs, init, output_scale) {}
 
 Head Head::silent(MlpShape shape, int64_t outputs, Initializer& init) {
   Head head(shape, outputs, init);
@@ -50,5 +50,12 @@ Head Head::silent(MlpShape shape, int64_t outputs, Initializer& init) {
 
 Gru::Gru(int64_t inputs, int64_t units, Initializer& init)
     : weight(random_weight(units + inputs, 3 * units, init)), norm(3 * units, init) {}
+
+// The author's code takes a grouped layer's fan-in to be that of all its groups together.
+BlockGru::BlockGru(int64_t inputs, int64_t units, Initializer& init)
+    : hidden{init.random({units / kGroups + inputs, units}, units + kGroups * inputs, units)},
+      norm(units, init),
+      gates{init.random({units / kGroups, 3 * units}, units, 3 * units)},
+      bias(init.constant({3 * units}, 0)) {}
 
 }  // namespace reverie::nn

@@ -1,11 +1,12 @@
 #pragma once
 
+#include "core/recipe.h"
 #include "nn/linear.h"
 #include "nn/norm.h"
 
 namespace reverie::nn {
 
-/// A linear map without bias, a layer norm and SiLU.
+/// A linear map, a norm and SiLU.
 struct Block {
   Block(int64_t inputs, int64_t units, Initializer& init);
 
@@ -41,7 +42,8 @@ struct Mlp {
 
 /// A linear map with bias.
 struct Linear {
-  Linear(int64_t inputs, int64_t outputs, Initializer& init);
+  /// `scale` multiplies the starting weights.
+  Linear(int64_t inputs, int64_t outputs, Initializer& init, double scale = 1);
   Linear(Weight matrix, Tensor offset) : weight(std::move(matrix)), bias(std::move(offset)) {}
   /// With PyTorch's starting values.
   static Linear uniform(int64_t inputs, int64_t outputs, Initializer& init);
@@ -57,13 +59,13 @@ struct Linear {
   Tensor bias;
 };
 
-/// An MLP with a linear output.
+/// An MLP, which may have no layers, with a linear output.
 struct Head {
-  Head(MlpShape shape, int64_t outputs, Initializer& init);
+  Head(MlpShape shape, int64_t outputs, Initializer& init, double output_scale = 1);
   /// A head whose outputs start at 0, so that a new model predicts no wild rewards or values.
   static Head silent(MlpShape shape, int64_t outputs, Initializer& init);
 
-  Tensor operator()(const Inputs& x) const { return out({mlp(x)}); }
+  Tensor operator()(const Inputs& x) const { return mlp.blocks.empty() ? out(x) : out({mlp(x)}); }
 
   void parts(auto&& part) {
     mlp.parts(part);
@@ -74,7 +76,7 @@ struct Head {
   Linear out;
 };
 
-/// Dreamer's GRU: one linear map of [h, x], under one norm, gives all three gates.
+/// The GRU of 2023: one linear map of [h, x], under one norm, gives all three gates.
 struct Gru {
   Gru(int64_t inputs, int64_t units, Initializer& init);
 
@@ -89,6 +91,29 @@ struct Gru {
 
   Weight weight;
   Norm norm;
+};
+
+/// The GRU of 2025. Each of its groups of units sees all of x, but only its own piece of h, so the
+/// cost grows far more slowly than the square of the width.
+struct BlockGru {
+  BlockGru(int64_t inputs, int64_t units, Initializer& init);
+
+  Tensor operator()(const Tensor& h, const Tensor& x) const {
+    const Tensor y = norm_silu(linear({Grouped{h, kGroups}, x}, hidden), norm);
+    return block_gate(linear({Grouped{y, kGroups}}, gates), bias, h, kGroups);
+  }
+
+  void parts(auto&& part) {
+    part("hidden", hidden);
+    part("norm", norm);
+    part("gates", gates);
+    part("bias", bias);
+  }
+
+  Weight hidden;  // [units / groups + inputs, units]
+  Norm norm;
+  Weight gates;  // [units / groups, 3·units]
+  Tensor bias;
 };
 
 }  // namespace reverie::nn

@@ -11,19 +11,27 @@
 namespace reverie::nn {
 namespace {
 
+/// [N, groups·width] → [groups, N, width], without a copy.
+Tensor by_group(const Tensor& x, int64_t groups) {
+  return x.unflatten(1, {groups, -1}).transpose(0, 1);
+}
+
 /// One part of a layer's input, and the rows of the weight that it meets.
 struct Term {
   Tensor x;  // Values, or the classes of a one-hot part.
   int64_t first_row;
   int64_t width;
+  int64_t groups = 1;
 
   bool is_one_hot() const { return x.scalar_type() == at::kLong; }
+  Tensor split(const Tensor& columns) const { return by_group(columns, groups); }
   Tensor rows_of(const Tensor& weight) const {
     return width == weight.size(0) ? weight : weight.narrow(0, first_row, width);
   }
 
   void add_product(const Tensor& weight, const Tensor& y, bool add) const {
     const Tensor table = rows_of(weight);
+    if (groups > 1) return multiply_each(split(x), split(table), split(y), add);
     if (!is_one_hot()) return multiply(x, table, y, add);
     Shares(y.size(0), y.size(1) * x.size(1) / 8).run([&](RowRange rows, int64_t) {
       kernels::gather_sum(rows.in<int64_t>(x), RowRange{0, width}.in(table), rows.out(y), add);
@@ -32,6 +40,7 @@ struct Term {
 
   void add_weight_gradient(const Tensor& dy, const Tensor& dweight) const {
     const Tensor table = rows_of(dweight);
+    if (groups > 1) return multiply_each(split(x).mT(), split(dy), split(table), true);
     if (!is_one_hot()) return multiply(x.t(), dy, table, true);
     const RowRange all{.begin = 0, .end = dy.size(0)};
     Shares(x.size(1), dy.numel() / 4).run([&](RowRange categoricals, int64_t) {
@@ -63,11 +72,15 @@ class Repeats {
     Waiting& waiting = waiting_[{term.first_row, term.width}];
     waiting.x.push_back(term.x);
     waiting.dy.push_back(dy);
+    waiting.groups = term.groups;
   }
 
   Tensor take_gradient() {
     for (const auto& [rows, waiting] : std::exchange(waiting_, {})) {
-      const Term term{.x = at::cat(waiting.x), .first_row = rows.first, .width = rows.second};
+      const Term term{.x = at::cat(waiting.x),
+                      .first_row = rows.first,
+                      .width = rows.second,
+                      .groups = waiting.groups};
       term.add_weight_gradient(at::cat(waiting.dy), gradient_);
     }
     transposed_.clear();
@@ -79,6 +92,7 @@ class Repeats {
   struct Waiting {
     std::vector<Tensor> x;
     std::vector<Tensor> dy;
+    int64_t groups = 1;
   };
 
   Tensor weight_;
@@ -89,17 +103,29 @@ class Repeats {
 
 namespace {
 
+/// A first input that is not simply joined to the rest, as its product.
+std::optional<Premultiplied> plain_product(const Input& input, const Weight& weight) {
+  if (const auto* const done = std::get_if<Premultiplied>(&input)) return *done;
+  const auto* const grouped = std::get_if<Grouped>(&input);
+  if (grouped == nullptr) return std::nullopt;
+  const Tensor x = by_group(narrowed(grouped->x), grouped->count);
+  const Tensor table = by_group(narrowed(weight.value.narrow(0, 0, x.size(2))), grouped->count);
+  return {{.product = widened(x.bmm(table)).transpose(0, 1).flatten(1), .width = x.size(2)}};
+}
+
 Tensor plain_linear(const Inputs& inputs, const Weight& weight, const Tensor& bias) {
-  const auto* const done = std::get_if<Premultiplied>(inputs.data());
+  const std::optional<Premultiplied> done = plain_product(inputs.at(0), weight);
   std::vector<Tensor> parts;
-  for (const Input& input : std::span(inputs).subspan(done == nullptr ? 0 : 1)) {
+  for (const Input& input : std::span(inputs).subspan(done ? 1 : 0)) {
     const auto* const hot = std::get_if<OneHot>(&input);
     parts.push_back(narrowed(hot == nullptr ? std::get<Tensor>(input) : hot->dense()));
   }
-  const Tensor x = join(parts);
-  const Term term{.first_row = done == nullptr ? 0 : done->width, .width = x.size(1)};
-  Tensor y = widened(x.mm(narrowed(term.rows_of(weight.value))));
-  if (done != nullptr) y = y + done->product;
+  Tensor y = done ? done->product : Tensor();
+  if (const Tensor x = join(parts); x.defined()) {
+    const Term term{.first_row = done ? done->width : 0, .width = x.size(1)};
+    const Tensor product = widened(x.mm(narrowed(term.rows_of(weight.value))));
+    y = done ? product + y : product;
+  }
   return bias.defined() ? y + bias : y;
 }
 
@@ -133,8 +159,13 @@ struct LinearBackward {
   }
 
   Tensor input_gradient(const Term& term, const Tensor& dy) const {
-    const Tensor dx = at::empty({dy.size(0), term.width}, at::kFloat);
-    multiply(dy, repeats ? repeats->transposed(term) : term.rows_of(weight).t(), dx);
+    const Tensor dx = at::empty({dy.size(0), term.groups * term.width}, at::kFloat);
+    const Tensor table = repeats ? repeats->transposed(term) : term.rows_of(weight).t();
+    if (term.groups > 1) {
+      multiply_each(term.split(dy), table.unflatten(0, {term.groups, -1}), term.split(dx));
+    } else {
+      multiply(dy, table, dx);
+    }
     return term.is_one_hot() ? dx.view({dy.size(0), term.x.size(1), -1}) : dx;
   }
 };
@@ -154,6 +185,9 @@ Tensor fused_linear(const Inputs& inputs, const Weight& weight, const Tensor& bi
     if (const auto* done = std::get_if<Premultiplied>(&input)) {
       addends.push_back(done->product);
       row += done->width;
+    } else if (const auto* grouped = std::get_if<Grouped>(&input)) {
+      add_term(grouped->x, grouped->x.size(1) / grouped->count, grouped->x);
+      backward.terms.back().groups = grouped->count;
     } else if (const auto* hot = std::get_if<OneHot>(&input)) {
       add_term(hot->classes, hot->width(), hot->probs.defined() ? hot->probs : hot->classes);
     } else {

@@ -8,6 +8,8 @@ namespace reverie::nn {
 /// doubles after 1,000 steps without one.
 class LossScale {
  public:
+  explicit LossScale(double largest) : largest_(largest) {}
+
   const Tensor& factor() const { return factor_; }
 
   /// `finite` is a bool scalar.
@@ -15,7 +17,7 @@ class LossScale {
     finite_steps_.add_(1).mul_(finite);
     const Tensor grows = finite_steps_ >= kStepsToGrow;
     const Tensor next = at::where(finite, at::where(grows, factor_ * 2, factor_), factor_ / 2);
-    factor_.copy_(next.clamp(1 / kLargest, kLargest));
+    factor_.copy_(next.clamp(1 / kFirst, largest_));
     finite_steps_.masked_fill_(grows, 0);
   }
 
@@ -24,10 +26,11 @@ class LossScale {
   }
 
  private:
-  static constexpr double kLargest = 1e4;
+  static constexpr double kFirst = 1e4;
   static constexpr int64_t kStepsToGrow = 1000;
 
-  Tensor factor_ = at::full({}, kLargest, floats());
+  double largest_;
+  Tensor factor_ = at::full({}, kFirst, floats());
   Tensor finite_steps_ = at::zeros({}, floats().dtype(at::kLong));
 };
 

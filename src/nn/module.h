@@ -31,8 +31,16 @@ class Initializer {
   /// Makes tensors that have shapes and no memory.
   static Initializer shapes_only();
 
-  /// A truncated normal whose variance is 2 / (fan_in + fan_out).
-  Tensor random(at::IntArrayRef shape, int64_t fan_in, int64_t fan_out);
+  /// Chooses between layer norms after layers without a bias, and RMS norms after layers with one.
+  Initializer& with_rms_layers(bool rms) {
+    rms_ = rms;
+    return *this;
+  }
+  bool has_rms_layers() const { return rms_; }
+
+  /// A truncated normal whose variance is scale² · 2 / (fan_in + fan_out), or for RMS layers
+  /// scale² / fan_in.
+  Tensor random(at::IntArrayRef shape, int64_t fan_in, int64_t fan_out, double scale = 1);
   /// In ±1/√fan_in, as PyTorch starts a linear layer.
   Tensor uniform(at::IntArrayRef shape, int64_t fan_in);
   Tensor constant(at::IntArrayRef shape, float value) const;
@@ -43,6 +51,7 @@ class Initializer {
 
   uint64_t seed_;
   uint64_t drawn_ = 0;
+  bool rms_ = false;
   c10::Device device_ = floats().device();
 };
 

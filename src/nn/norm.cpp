@@ -11,54 +11,60 @@
 namespace reverie::nn {
 namespace {
 
-constexpr float kEpsilon = 1e-3F;
+float epsilon_of(const Norm& norm) { return norm.is_rms ? 1e-4F : 1e-3F; }
 
 Tensor plain_norm(const Tensor& x, const Norm& norm) {
-  return at::layer_norm(x, {x.size(-1)}, norm.gain, norm.shift, kEpsilon);
+  if (!norm.is_rms) return at::layer_norm(x, {x.size(-1)}, norm.gain, norm.shift, epsilon_of(norm));
+  const Tensor biased = x + norm.shift;
+  return biased * (biased.square().mean(-1, /*keepdim=*/true) + epsilon_of(norm)).rsqrt() *
+         norm.gain;
 }
 
-Tensor plain_norm_silu(const Tensor& x, const Norm& norm) { return at::silu(plain_norm(x, norm)); }
-
-Tensor plain_gru_gate(const Tensor& x, const Norm& norm, const Tensor& h) {
-  const std::vector<Tensor> thirds = plain_norm(x, norm).chunk(3, -1);
+Tensor plain_gate(const Tensor& x, const Tensor& h) {
+  const std::vector<Tensor> thirds = x.chunk(3, -1);
   const Tensor candidate = (thirds[0].sigmoid() * thirds[1]).tanh();
   const Tensor update = (thirds[2] - 1).sigmoid();
   return update * candidate + (1 - update) * h;
 }
 
-/// What both fused operations keep of their input and their norm.
+/// Runs `kernel(rows, sums)` over the rows of `x`, which adds their share to `count` sums.
+Tensor sum_over_rows(const Tensor& x, int64_t count, const auto& kernel) {
+  const Shares shares(x);
+  const int64_t stride = count + 32;  // Keeps the threads' sums on separate cache lines.
+  std::vector<float> sums(shares.size() * stride);
+  shares.run([&](RowRange rows, int64_t share) { kernel(rows, &sums[share * stride]); });
+  for (int64_t i = stride; i < std::ssize(sums); ++i) sums[i % stride] += sums[i];
+  Tensor totals = at::empty({count}, at::kFloat);
+  std::copy_n(sums.begin(), count, totals.data_ptr<float>());
+  return totals;
+}
+
+/// What the fused operations keep of their input and their norm.
 struct Saved {
-  Saved(const Tensor& input, const Norm& norm)
-      : x(data_of(input)), gain(data_of(norm.gain)), shift(data_of(norm.shift)) {}
+  Saved(const Tensor& input, Norm given) : x(data_of(input)), values(std::move(given)) {
+    values.gain = data_of(values.gain);
+    values.shift = data_of(values.shift);
+  }
 
   kernels::Norm norm() const {
-    return {.gain = gain.const_data_ptr<float>(),
-            .shift = shift.const_data_ptr<float>(),
-            .epsilon = kEpsilon};
+    return {.gain = values.gain.const_data_ptr<float>(),
+            .shift = values.shift.const_data_ptr<float>(),
+            .epsilon = epsilon_of(values),
+            .is_rms = values.is_rms};
   }
 
   /// Runs `kernel(rows, dx, dnorm)` over all rows. Returns the gradients of x, gain and shift.
   std::vector<Tensor> backward(const auto& kernel) const {
-    const Shares shares(x);
     const Tensor dx = at::empty_like(x);
     const int64_t width = x.size(-1);
-    const int64_t stride = 2 * width + 32;  // Keeps the threads' sums on separate cache lines.
-    std::vector<float> sums(shares.size() * stride);
-    shares.run([&](RowRange rows, int64_t share) {
-      float* const own = &sums[share * stride];
-      kernel(rows, rows.out(dx), kernels::NormGradients{.gain = own, .shift = own + width});
+    const Tensor dnorm = sum_over_rows(x, 2 * width, [&](RowRange rows, float* sums) {
+      kernel(rows, rows.out(dx), kernels::NormGradients{.gain = sums, .shift = sums + width});
     });
-    for (int64_t i = stride; i < std::ssize(sums); ++i) sums[i % stride] += sums[i];
-    const Tensor dgain = at::empty_like(gain);
-    const Tensor dshift = at::empty_like(shift);
-    std::copy_n(sums.begin(), width, dgain.data_ptr<float>());
-    std::copy_n(sums.begin() + width, width, dshift.data_ptr<float>());
-    return {dx, dgain, dshift};
+    return {dx, dnorm.narrow(0, 0, width), dnorm.narrow(0, width, width)};
   }
 
   Tensor x;
-  Tensor gain;
-  Tensor shift;
+  Norm values;
 };
 
 Tensor fused_norm_silu(const Tensor& x, const Norm& norm) {
@@ -95,18 +101,47 @@ Tensor fused_gru_gate(const Tensor& x, const Norm& norm, const Tensor& h) {
   return with_gradient(next, {x, norm.gain, norm.shift, h}, backward);
 }
 
+Tensor fused_block_gate(const Tensor& input, const Tensor& bias, const Tensor& h, int64_t groups) {
+  const Tensor x = data_of(input);
+  const Tensor offsets = data_of(bias);
+  const Tensor old = data_of(h);
+  const Tensor next = at::empty_like(old);
+  Shares(x).run([&](RowRange rows, int64_t) {
+    kernels::block_gate(rows.in(x), offsets.const_data_ptr<float>(), groups, rows.in(old),
+                        rows.out(next));
+  });
+  return with_gradient(next, {input, bias, h}, [=](const Tensor& dnext, const std::vector<bool>&) {
+    const Tensor dx = at::empty_like(x);
+    const Tensor dh = at::empty_like(old);
+    const Tensor dbias = sum_over_rows(x, x.size(-1), [&](RowRange rows, float* sums) {
+      kernels::block_gate_backward(rows.in(x), offsets.const_data_ptr<float>(), groups,
+                                   rows.in(old), rows.in(dnext), rows.out(dx), rows.out(dh), sums);
+    });
+    return std::vector{dx, dbias, dh};
+  });
+}
+
 }  // namespace
 
 Tensor norm_silu(const Tensor& x, const Norm& norm) {
   TORCH_CHECK(x.size(-1) == norm.gain.numel(), "norm_silu: the norm does not fit ", x.sizes());
-  return fuses(x) ? fused_norm_silu(x, norm) : plain_norm_silu(x, norm);
+  return fuses(x) ? fused_norm_silu(x, norm) : at::silu(plain_norm(x, norm));
 }
 
 Tensor gru_gate(const Tensor& x, const Norm& norm, const Tensor& h) {
-  TORCH_CHECK(x.size(-1) == norm.gain.numel() && x.size(-1) == 3 * h.size(-1) &&
+  TORCH_CHECK(!norm.is_rms && x.size(-1) == norm.gain.numel() && x.size(-1) == 3 * h.size(-1) &&
                   row_count(x) == row_count(h),
               "gru_gate: ", x.sizes(), " does not fit the norm and the state ", h.sizes());
-  return fuses(x) ? fused_gru_gate(x, norm, h) : plain_gru_gate(x, norm, h);
+  return fuses(x) ? fused_gru_gate(x, norm, h) : plain_gate(plain_norm(x, norm), h);
+}
+
+Tensor block_gate(const Tensor& x, const Tensor& bias, const Tensor& h, int64_t groups) {
+  TORCH_CHECK(x.size(-1) == bias.numel() && x.size(-1) == 3 * h.size(-1) &&
+                  h.size(-1) % groups == 0 && row_count(x) == row_count(h),
+              "block_gate: ", x.sizes(), " does not fit the bias and the state ", h.sizes());
+  if (fuses(x)) return fused_block_gate(x, bias, h, groups);
+  return plain_gate((x + bias).unflatten(-1, {groups, -1}), h.unflatten(-1, {groups, -1}))
+      .flatten(-2);
 }
 
 }  // namespace reverie::nn

@@ -33,6 +33,15 @@ std::vector<Field> image_fields(const Space& space) {
   return images;
 }
 
+std::vector<Slice> class_columns(const Space& space) {
+  std::vector<Slice> columns;
+  for (int64_t at = 0; const auto& [key, field] : space) {
+    if (field.is_discrete()) columns.push_back({.first = at, .count = field.width()});
+    at += field.is_image() ? 0 : field.width();
+  }
+  return columns;
+}
+
 ObservationScale::ObservationScale(Space space, Scaling scaling, bool standardize)
     : space_(std::move(space)), scaling_(std::move(scaling)) {
   if (standardize &&
@@ -40,6 +49,15 @@ ObservationScale::ObservationScale(Space space, Scaling scaling, bool standardiz
     mean_ = at::zeros({vector_width(space_)}, floats());
     deviation_ = at::full({vector_width(space_)}, 1, floats());
   }
+  if (const std::vector<Slice> spared = class_columns(space_);
+      scaling_.spares_classes && !spared.empty()) {
+    is_spared_ = at::zeros({vector_width(space_)}, floats().dtype(at::kBool));
+    for (const auto [first, count] : spared) is_spared_.narrow(0, first, count).fill_(true);
+  }
+}
+
+Tensor ObservationScale::sparing(const Tensor& original, const Tensor& changed) const {
+  return is_spared_.defined() ? at::where(is_spared_, original, changed) : changed;
 }
 
 Tensor ObservationScale::joined(const Arrays& observations) const {
@@ -72,7 +90,8 @@ void ObservationScale::calibrate(const Arrays& observations) {
 Observations ObservationScale::to_model(const Arrays& observations) const {
   Observations seen{.vector = joined(observations)};
   if (mean_.defined()) seen.vector = (seen.vector - mean_) / deviation_;
-  if (seen.vector.defined() && scaling_.squashes({})) seen.vector = symlog(seen.vector);
+  if (seen.vector.defined() && scaling_.squashes({}))
+    seen.vector = sparing(seen.vector, symlog(seen.vector));
   for (const auto& [key, field] : space_) {
     if (field.is_mask()) seen.mask = to_tensor(observations.at(key));
     if (!field.is_image()) continue;
@@ -85,7 +104,7 @@ Observations ObservationScale::to_model(const Arrays& observations) const {
 
 NamedTensors ObservationScale::from_model(const Observations& decoded) const {
   Tensor vector = decoded.vector;
-  if (vector.defined() && scaling_.squashes({})) vector = symexp(vector);
+  if (vector.defined() && scaling_.squashes({})) vector = sparing(vector, symexp(vector));
   if (mean_.defined()) vector = vector * deviation_ + mean_;
 
   NamedTensors fields;

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/scaling.h"
+#include "core/slice.h"
 #include "core/space.h"
 #include "nn/tensor.h"
 
@@ -26,6 +27,8 @@ struct Observations {
 /// The length of Observations::vector, and the fields of Observations::images.
 int64_t vector_width(const Space& space);
 std::vector<Field> image_fields(const Space& space);
+/// Where each discrete field lies in Observations::vector.
+std::vector<Slice> class_columns(const Space& space);
 
 /// Converts between an environment's observations and the networks'.
 class ObservationScale {
@@ -44,11 +47,14 @@ class ObservationScale {
  private:
   /// Joins the fields that are not images, unscaled.
   Tensor joined(const Arrays& observations) const;
+  /// `changed`, but `original` in the columns that symlog spares.
+  Tensor sparing(const Tensor& original, const Tensor& changed) const;
 
   Space space_;
   Scaling scaling_;
   Tensor mean_;  // Both undefined unless observations are standardised.
   Tensor deviation_;
+  Tensor is_spared_;  // Undefined if no column is.
 };
 
 }  // namespace reverie::nn

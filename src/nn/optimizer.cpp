@@ -11,13 +11,14 @@ namespace {
 
 constexpr double kBeta1 = 0.9;
 constexpr double kBeta2 = 0.999;
+constexpr double kLeastNorm = 1e-3;  // So that a tensor of zeros can learn under adaptive clipping.
 
 /// Every parameter starts on a cache line.
 int64_t padded(const Tensor& parameter) { return (parameter.numel() + 15) / 16 * 16; }
 
 }  // namespace
 
-Optimizer::Optimizer(NamedTensors parameters, AdamOptions options)
+Optimizer::Optimizer(NamedTensors parameters, OptimizerOptions options)
     : parameters_(std::move(parameters)), options_(options) {
   int64_t count = 0;
   for (const auto& [name, parameter] : parameters_) count += padded(parameter);
@@ -30,7 +31,7 @@ Optimizer::Optimizer(NamedTensors parameters, AdamOptions options)
   skipped_in_a_row_ = at::zeros({}, floats().dtype(at::kLong));
   norm_ = at::zeros({}, floats());
   scale_ = at::full({}, 1, floats());
-  if (options_.scales_loss) loss_scale_.emplace();
+  if (options_.scales_loss) loss_scale_.emplace(options_.largest_loss_scale);
 
   const NamedTensors values = split(values_);
   const NamedTensors gradients = split(gradients_);
@@ -64,6 +65,7 @@ void Optimizer::step() {
   average_over_learners(gradients_);
   norm_ = gradients_.dot(gradients_).sqrt();
   if (options_.clip) scale_ = (*options_.clip / (norm_ + 1e-6)).clamp_max(1);
+  if (options_.adaptive_clip) clip_each_tensor(*options_.adaptive_clip);
   const Tensor finite = norm_.isfinite();
   steps_.add_(finite);
   const Tensor skips = finite.logical_not();
@@ -72,7 +74,7 @@ void Optimizer::step() {
   if (loss_scale_) loss_scale_->adapt(finite);
 
   const Tensor steps = steps_.to(at::kDouble);
-  const Tensor step_size = learning_rate_ / (1 - at::pow(kBeta1, steps));
+  const Tensor step_size = warmed_rate() / (1 - at::pow(kBeta1, steps));
   const Tensor correction = 1 - at::pow(kBeta2, steps);
   if (fuses(values_)) {
     fused_step(finite, step_size, correction);
@@ -81,12 +83,31 @@ void Optimizer::step() {
   }
 }
 
+void Optimizer::clip_each_tensor(double share) const {
+  std::vector<Tensor> squares;
+  for (const auto& [name, parameter] : parameters_) {
+    for (const Tensor& x : {parameter.grad().flatten(), parameter.detach().flatten()})
+      squares.push_back(x.dot(x));
+  }
+  const Tensor norms = at::stack(squares).sqrt().view({-1, 2});
+  const Tensor limits = share * norms.select(1, 1).clamp_min(kLeastNorm);
+  const Tensor excess = (scale_ * norms.select(1, 0) / limits).clamp_min(1);
+  for (int64_t i = 0; const auto& [name, parameter] : parameters_)
+    parameter.grad().div_(excess[i++]);
+}
+
+Tensor Optimizer::warmed_rate() const {
+  if (options_.warmup_steps == 0) return learning_rate_;
+  return learning_rate_ * ((steps_ - 1).to(at::kDouble) / options_.warmup_steps).clamp(0, 1);
+}
+
 void Optimizer::plain_step(const Tensor& finite, const Tensor& step_size,
                            const Tensor& correction) {
   const Tensor g = gradients_ * scale_;
-  const Tensor m = kBeta1 * first_moments_ + (1 - kBeta1) * g;
   const Tensor v = kBeta2 * second_moments_ + (1 - kBeta2) * g * g;
-  const Tensor moved = values_ - step_size * m / ((v / correction).sqrt() + options_.epsilon);
+  const Tensor size = (v / correction).sqrt() + options_.epsilon;
+  const Tensor m = kBeta1 * first_moments_ + (1 - kBeta1) * (options_.laprop ? g / size : g);
+  const Tensor moved = values_ - (options_.laprop ? step_size * m : step_size * m / size);
   first_moments_.copy_(at::where(finite, m, first_moments_));
   second_moments_.copy_(at::where(finite, v, second_moments_));
   values_.copy_(at::where(finite, moved, values_));
@@ -100,7 +121,8 @@ void Optimizer::fused_step(const Tensor& finite, const Tensor& step_size,
                                .second_rate = 1 - kBeta2,
                                .step_size = step_size.item<float>(),
                                .second_correction = correction.item<float>(),
-                               .epsilon = static_cast<float>(options_.epsilon)};
+                               .epsilon = static_cast<float>(options_.epsilon),
+                               .laprop = options_.laprop};
   Shares(values_.numel(), 1).run([&](RowRange range, int64_t) {
     const auto start = [&](const Tensor& flat) { return flat.data_ptr<float>() + range.begin; };
     kernels::adam(step, range.end - range.begin, start(gradients_), start(first_moments_),
@@ -112,7 +134,7 @@ Scalars Optimizer::metrics(const std::string& prefix) const {
   const Tensor largest = gradients_.abs().max() * scale_;
   Scalars scalars = {{prefix + "_gradients_global_norm", norm_.item<double>()},
                      {prefix + "_gradients_maxabs_after_clipping", largest.item<double>()},
-                     {prefix + "_learning_rate", learning_rate_.item<double>()},
+                     {prefix + "_learning_rate", warmed_rate().item<double>()},
                      {prefix + "_skipped_steps", skipped_.item<double>()}};
   if (loss_scale_) scalars[prefix + "_loss_scale"] = loss_scale_->factor().item<double>();
   return scalars;

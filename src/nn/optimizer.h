@@ -9,18 +9,23 @@
 
 namespace reverie::nn {
 
-struct AdamOptions {
+struct OptimizerOptions {
+  /// Adam divides the mean gradient by its size. LaProp takes the mean of the divided gradients.
+  bool laprop = false;
   double epsilon = 1e-8;
-  std::optional<double> clip;  // The largest L2 norm of all the gradients together.
+  std::optional<double> clip;           // The largest L2 norm of all the gradients together.
+  std::optional<double> adaptive_clip;  // The largest of each tensor's, over that of its values.
+  int64_t warmup_steps = 0;             // Over which the rate rises from 0.
   bool scales_loss = false;
+  double largest_loss_scale = 1e4;
 };
 
-/// Adam with clipping, on the mean of all learners' gradients. It moves the parameters into one
-/// flat buffer, and keeps their gradients and moments in three more. A step whose gradient is not
-/// finite is skipped and counted.
+/// Adam or LaProp with clipping, on the mean of all learners' gradients. It moves the parameters
+/// into one flat buffer, and keeps their gradients and moments in three more. A step whose gradient
+/// is not finite is skipped and counted.
 class Optimizer {
  public:
-  Optimizer(NamedTensors parameters, AdamOptions options);
+  Optimizer(NamedTensors parameters, OptimizerOptions options);
 
   /// Sets the gradients of this optimiser's parameters, and of no others.
   void differentiate(const Tensor& loss, bool keep_graph = false);
@@ -37,11 +42,14 @@ class Optimizer {
  private:
   /// Each parameter's stretch of a flat buffer.
   NamedTensors split(const Tensor& flat) const;
+  void clip_each_tensor(double share) const;
+  /// The learning rate of the latest step.
+  Tensor warmed_rate() const;
   void plain_step(const Tensor& finite, const Tensor& step_size, const Tensor& correction);
   void fused_step(const Tensor& finite, const Tensor& step_size, const Tensor& correction);
 
   NamedTensors parameters_;
-  AdamOptions options_;
+  OptimizerOptions options_;
   Tensor values_, gradients_, first_moments_, second_moments_;
   Tensor learning_rate_, steps_, skipped_, skipped_in_a_row_, norm_, scale_;  // Scalars.
   std::optional<LossScale> loss_scale_;

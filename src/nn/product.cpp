@@ -13,10 +13,11 @@ namespace {
 constexpr int64_t kProductsPerElement = 32;  // About the time of one elementwise value.
 constexpr int64_t kFewestRows = 48;          // For a thread that has to pack all of b itself.
 
-kernels::Strided strided(const Tensor& x) {
-  return {.data = x.const_data_ptr<float>(),
-          .row_stride = static_cast<size_t>(x.stride(0)),
-          .column_stride = static_cast<size_t>(x.stride(1))};
+/// The last two axes.
+kernels::Strided strided(const Tensor& x, int64_t index = 0) {
+  return {.data = x.const_data_ptr<float>() + index * x.stride(0),
+          .row_stride = static_cast<size_t>(x.stride(-2)),
+          .column_stride = static_cast<size_t>(x.stride(-1))};
 }
 
 }  // namespace
@@ -46,6 +47,35 @@ void multiply(const Tensor& a, const Tensor& b, const Tensor& out, bool add) {
       kernels::multiply(part({.begin = 0, .end = rows}), range.begin * kPanel,
                         std::min(range.end * kPanel, columns));
     });
+  }
+}
+
+void multiply_each(const Tensor& a, const Tensor& b, const Tensor& out, bool add) {
+  const int64_t count = out.size(0);
+  const int64_t rows = out.size(1);
+  const int64_t columns = out.size(2);
+  const int64_t depth = a.size(2);
+  TORCH_CHECK(a.sizes() == at::IntArrayRef({count, rows, depth}) &&
+                  b.sizes() == at::IntArrayRef({count, depth, columns}) &&
+                  (columns == 1 || out.stride(2) == 1),
+              "multiply_each: ", a.sizes(), " by ", b.sizes(), " does not give ", out.sizes());
+  const auto compute = [&](RowRange products, RowRange range) {
+    for (int64_t i = products.begin; i < products.end; ++i) {
+      const kernels::Out all{.data = out.data_ptr<float>() + i * out.stride(0),
+                             .width = static_cast<size_t>(out.stride(1))};
+      kernels::multiply({.a = strided(a, i).from(range.begin, 0),
+                         .b = strided(b, i),
+                         .depth = static_cast<size_t>(depth),
+                         .out = all.slice(range.begin, range.end),
+                         .add = add},
+                        0, columns);
+    }
+  };
+  const int64_t cost = depth * columns / kProductsPerElement + 1;
+  if (rows / kFewestRows >= at::get_num_threads()) {
+    Shares(rows, count * cost).run([&](RowRange some, int64_t) { compute({0, count}, some); });
+  } else {
+    Shares(count, rows * cost).run([&](RowRange some, int64_t) { compute(some, {0, rows}); });
   }
 }
 

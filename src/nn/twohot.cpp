@@ -1,5 +1,7 @@
 #include "nn/twohot.h"
 
+#include <array>
+
 #include "kernels/softmax.h"
 #include "nn/fused.h"
 
@@ -8,23 +10,29 @@ namespace {
 
 constexpr double kOuterBin = 20;
 constexpr double kMiddle = (kBins - 1) / 2.0;
+constexpr double kSpacing = kOuterBin / kMiddle;
 
-Tensor bins(const at::TensorOptions& options) {
-  return ((at::arange(kBins, options.dtype(at::kDouble)) - kMiddle) * (kOuterBin / kMiddle))
-      .to(options);
+Tensor bins(Twohot units, const at::TensorOptions& options) {
+  const Tensor even = (at::arange(kBins, options.dtype(at::kDouble)) - kMiddle) * kSpacing;
+  return (units.in_real_units ? symexp(even) : even).to(options);
 }
 
-Tensor plain_mean(const Tensor& logits) {
-  return (logits.softmax(-1) * bins(logits.options())).sum(-1);
+Tensor plain_mean(Twohot units, const Tensor& logits) {
+  const Tensor probs = logits.softmax(-1);
+  const Tensor values = bins(units, logits.options());
+  // The outer bins are ±5e8 in real units, so mirrored ones must cancel before anything is summed.
+  if (units.in_real_units) return ((probs - probs.flip(-1)) * values.clamp_min(0)).sum(-1);
+  return (probs * values).sum(-1);
 }
 
-Tensor fused_mean(const Tensor& logits) {
+Tensor fused_mean(Twohot units, const Tensor& logits) {
   const Tensor x = data_of(logits);
   const Tensor means = at::empty(x.sizes().slice(0, x.dim() - 1), at::kFloat);
-  static const Tensor all_bins = bins(x.options());
-  const auto* const bin_values = all_bins.const_data_ptr<float>();
+  static const std::array both = {bins({false}, x.options()), bins({true}, x.options())};
+  const auto* const bin_values = both[units.in_real_units ? 1 : 0].const_data_ptr<float>();
+  const auto kernel = units.in_real_units ? kernels::mirrored_mean : kernels::softmax_mean;
   Shares(x).run([&](RowRange rows, int64_t) {
-    kernels::softmax_mean(rows.in(x), bin_values, means.data_ptr<float>() + rows.begin);
+    kernel(rows.in(x), bin_values, means.data_ptr<float>() + rows.begin);
   });
   return with_gradient(means, logits, [=](const Tensor& dmeans, const std::vector<bool>&) {
     const Tensor dx = at::empty_like(x);
@@ -35,6 +43,16 @@ Tensor fused_mean(const Tensor& logits) {
     });
     return std::vector{dx};
   });
+}
+
+/// Where encoded targets lie, as fractional bin numbers.
+Tensor positions_of(Twohot units, const Tensor& targets) {
+  if (!units.in_real_units) return (targets * (kMiddle / kOuterBin) + kMiddle).clamp(0, kBins - 1);
+  const Tensor size = targets.abs();
+  const Tensor inner = (size.log1p() / kSpacing).floor().clamp_max(kMiddle - 1);
+  const Tensor low = (inner * kSpacing).expm1();
+  const Tensor high = ((inner + 1) * kSpacing).expm1();
+  return kMiddle + targets.sign() * (inner + ((size - low) / (high - low)).clamp(0, 1));
 }
 
 Tensor plain_loss(const Tensor& logits, const Tensor& positions) {
@@ -59,15 +77,15 @@ Tensor fused_loss(const Tensor& logits, const Tensor& positions) {
 
 }  // namespace
 
-Tensor twohot_mean(const Tensor& logits) {
-  TORCH_CHECK(logits.size(-1) == kBins, "twohot_mean: logits are ", logits.sizes());
-  return fuses(logits) ? fused_mean(logits) : plain_mean(logits);
+Tensor Twohot::mean(const Tensor& logits) const {
+  TORCH_CHECK(logits.size(-1) == kBins, "Twohot::mean: logits are ", logits.sizes());
+  return fuses(logits) ? fused_mean(*this, logits) : plain_mean(*this, logits);
 }
 
-Tensor twohot_loss(const Tensor& logits, const Tensor& targets) {
+Tensor Twohot::loss(const Tensor& logits, const Tensor& targets) const {
   TORCH_CHECK(logits.size(-1) == kBins && row_count(logits) == row_count(targets),
-              "twohot_loss: logits ", logits.sizes(), " do not match targets ", targets.sizes());
-  const Tensor positions = (data_of(targets) * (kMiddle / kOuterBin) + kMiddle).clamp(0, kBins - 1);
+              "Twohot::loss: logits ", logits.sizes(), " do not match targets ", targets.sizes());
+  const Tensor positions = positions_of(*this, data_of(targets));
   return fuses(logits) ? fused_loss(logits, positions) : plain_loss(logits, positions);
 }
 

@@ -94,18 +94,21 @@ Replay::Place Replay::draw_step(Rng& rng) const {
 
 Batch Replay::sample_rows(int64_t steps, Slice rows, Rng& rng) const {
   Batch batch(spaces_, steps, rows.count);
-  for (int64_t row = -rows.first; row < rows.count; ++row) {
-    for (int64_t t = 0, count = 0; t < steps; t += count) {
-      const auto [stream, drawn] = draw_step(rng);
-      const Stream::Episode episode = stream->episode_at(drawn);
-      const int64_t start = t == 0 ? drawn : episode.begin;
-      count = std::min(episode.end - start, steps - t);
-      if (row < 0) continue;
-      stream->copy(start, count, batch, t * rows.count + row);
-      batch.first.values<bool>()[t * rows.count + row] = true;
-    }
-  }
+  for (int64_t row = -rows.first; row < rows.count; ++row)
+    fill_row(draw_step(rng), batch, row, rng);
   return batch;
+}
+
+void Replay::fill_row(Place start, Batch& batch, int64_t row, Rng& rng) const {
+  for (int64_t t = 0, count = 0; t < batch.steps; t += count) {
+    const auto [stream, drawn] = t == 0 ? start : draw_step(rng);
+    const Stream::Episode episode = stream->episode_at(drawn);
+    const int64_t first = t == 0 ? drawn : episode.begin;
+    count = std::min(episode.end - first, batch.steps - t);
+    if (row < 0) continue;
+    stream->copy(first, count, batch, t * batch.rows + row);
+    batch.first.values<bool>()[t * batch.rows + row] = true;
+  }
 }
 
 Batch Replay::overview(int64_t most) const {

@@ -34,6 +34,16 @@ class Replay {
   /// Those rows of a larger sample.
   Batch sample_rows(int64_t steps, Slice rows, Rng& rng) const;
 
+  // The parts of that, for other ways to sample.
+  struct Place {
+    const Stream* stream;
+    int64_t slot;
+  };
+  Place draw_step(Rng& rng) const;
+  bool is_demonstration(Place place) const { return place.stream == demonstrations_.get(); }
+  /// A negative row only uses up its draws.
+  void fill_row(Place start, Batch& batch, int64_t row, Rng& rng) const;
+
   /// One step with a row for each stored slot, or for evenly spaced ones if there are more than
   /// `most`.
   Batch overview(int64_t most) const;
@@ -46,17 +56,15 @@ class Replay {
   int64_t steps() const { return steps_; }
   int64_t episodes() const;
 
- private:
-  struct Place {
-    const Stream* stream;
-    int64_t slot;
-  };
-
+  const Spaces& spaces() const { return spaces_; }
+  std::span<const Stream> streams() const { return streams_; }
+  /// That a stream is saved under.
   std::string name_of(size_t stream) const;
+
+ private:
   int64_t slots() const;
   /// Counts through all the streams' slots.
   Place locate(int64_t index) const;
-  Place draw_step(Rng& rng) const;
   void evict();
 
   Spaces spaces_;

@@ -5,7 +5,7 @@
 
 #include "core/machine.h"
 #include "core/stopwatch.h"
-#include "replay/replay.h"
+#include "replay/windows.h"
 
 namespace reverie {
 namespace {
@@ -49,14 +49,18 @@ Timing time_updates(const Plan& plan, int64_t updates) {
   const auto agent = plan.make_agent();
   Rng rng(plan.team.own_seed(config.seed));
   const Replay replay = random_replay(plan.spaces, rng);
+  std::optional<Windows> windows;
+  if (config.replays_windows()) windows.emplace(replay, config, Path());
 
   std::vector<double> times;
   for (int64_t i = -kWarmUps - (plan.gpu ? 1 : 0); i < updates; ++i) {
     const Stopwatch clock;
     Batch batch = config.clones() ? replay.sample(1, config.batch_slots(), rng)
+                  : windows       ? windows->sample(config.batch_size, rng)
                                   : replay.sample(config.batch_length, config.batch_size, rng);
     if (config.clones()) batch.returns = batch.reward;
     agent->update(batch, 0);
+    if (windows) windows->refresh(agent->states());
     agent->skipped_in_a_row();
     if (i >= 0) times.push_back(clock.seconds());
   }

@@ -28,17 +28,29 @@ std::string pace_warning(const Plan& plan) {
   if (hours < 1) return "";
   return fmt::format(
       "At these settings {} steps take about {:.1f} hours on this CPU.\n"
-      "`--preset quick` learns small tasks in minutes.\n",
-      format_count(steps), hours);
+      "`--preset quick{}` learns small tasks in minutes.\n",
+      format_count(steps), hours, config.recipe == 2025 ? "-2025" : "");
 }
 
 std::string disk_warning(const Plan& plan, const Path& run_folder) {
   std::error_code unknown;
   const auto room = static_cast<double>(std::filesystem::space(run_folder, unknown).available);
-  if (plan.replay_disk_bytes <= room) return "";
+  const double needed = plan.replay_disk_bytes + plan.context_disk_bytes;
+  if (needed <= room) return "";
   return fmt::format(
       "A full replay of {} will not fit in {} of disk; lower replay_buffer_config.capacity.\n",
-      format_bytes(plan.replay_disk_bytes), format_bytes(room));
+      format_bytes(needed), format_bytes(room));
+}
+
+std::string context_warning(const Plan& plan) {
+  const Config& config = plan.config;
+  if (!config.replays_windows() || !config.stop.env_steps) return "";
+  const auto held =
+      static_cast<int64_t>(config.replay_context_mb * 1e6) / config.sizes().state_bytes();
+  if (held >= std::min(config.replay_capacity, *config.stop.env_steps)) return "";
+  return fmt::format(
+      "replay_buffer_config.context_mb holds the states of {} steps; older rows start afresh.\n",
+      format_count(held));
 }
 
 std::string device_warning(const Plan& plan) {
@@ -105,9 +117,11 @@ std::string model_lines(const Plan& plan) {
            summary_line("parameters", format_count(counts.total()));
   }
   const ModelSize size = config.sizes();
-  return summary_line("model", fmt::format("{}: GRU {}, MLP {}x{}, latent {}x{}", config.model_size,
-                                           size.recurrent_units, size.layers, size.dense_units,
-                                           size.categoricals, size.classes)) +
+  return summary_line(
+             "model",
+             fmt::format("{}: {}GRU {}, MLP {}x{}, latent {}x{}", config.model_size,
+                         size.recipe.block_gru ? "recipe 2025, block " : "", size.recurrent_units,
+                         size.layers, size.dense_units, size.categoricals, size.classes)) +
          summary_line(
              "parameters",
              fmt::format(
@@ -144,7 +158,8 @@ std::string summary(const Plan& plan) {
   std::string memory = "about " + format_bytes(plan.peak_bytes()) + " at the peak";
   if (!config.is_offline()) {
     memory += fmt::format(", of which {} is replay; that takes {} of disk",
-                          format_bytes(plan.replay_bytes), format_bytes(plan.replay_disk_bytes));
+                          format_bytes(plan.replay_bytes + plan.context_bytes),
+                          format_bytes(plan.replay_disk_bytes + plan.context_disk_bytes));
   }
   return text + model_lines(plan) + summary_line("memory", memory) + device_lines(plan);
 }
@@ -154,8 +169,8 @@ std::string briefing(const Setup& setup, const Path& run_folder) {
   return summary(plan) + (setup.dataset ? summary_line("data", setup.data_summary) : "") +
          summary_line("stops", describe(plan.stop)) +
          summary_line("run folder", run_folder.string()) + pace_warning(plan) +
-         disk_warning(plan, run_folder) + device_warning(plan) + stop_warning(plan) +
-         action_warning(plan) + warning_lines(setup.warnings);
+         disk_warning(plan, run_folder) + context_warning(plan) + device_warning(plan) +
+         stop_warning(plan) + action_warning(plan) + warning_lines(setup.warnings);
 }
 
 }  // namespace reverie

@@ -65,8 +65,12 @@ bool Collector::keep(const Archive& archive) {
   return true;
 }
 
-void Collector::step(LivePolicy& policy) {
-  step_with([&] { return policy.act(observations_, first_); });
+void Collector::step(LivePolicy& policy, const std::function<void()>& chosen) {
+  step_with([&] {
+    Arrays actions = policy.act(observations_, first_);
+    chosen();
+    return actions;
+  });
 }
 
 void Collector::step_at_random() {

@@ -16,8 +16,8 @@ class Collector {
   /// all step together, and the counts and scores are the whole team's.
   Collector(const Config& config, EnvPool& envs, Replay replay, Team team = {});
 
-  /// Both step every environment once.
-  void step(LivePolicy& policy);
+  /// Both step every environment once. `chosen` is called before the actions are taken.
+  void step(LivePolicy& policy, const std::function<void()>& chosen = [] {});
   void step_at_random();
 
   /// All but the replay. Returns whether the episodes under way were kept; if not, new ones start.

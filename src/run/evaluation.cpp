@@ -17,7 +17,8 @@ EpisodeScores play(const Agent& agent, EnvPool& envs, const Config& config, int6
   const ActionUnits units = options.units.value_or(ActionUnits{
       .space = envs.description().spaces.action, .normalized = config.normalize_actions});
   const int64_t limit = longest_episode(config);
-  const auto policy = agent.policy({.rows = rows, .seed = derive(seed, Purpose::kActing)});
+  const auto policy = agent.policy(
+      {.rows = rows, .explore = config.evaluation_explore, .seed = derive(seed, Purpose::kActing)});
   Arrays observations = allocate(envs.description().spaces.observation, rows);
   Array first(DType::kBool, {rows});
   std::ranges::fill(first.values<bool>(), true);

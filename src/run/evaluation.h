@@ -32,8 +32,8 @@ struct EvaluationOptions {
   std::function<void(const Arrays&)> watch;
 };
 
-/// Plays whole episodes with the agent's most likely actions. It changes nothing in the agent.
-/// If it is cancelled, the result has no episodes.
+/// Plays whole episodes with the agent's most likely actions, or as `evaluation_explore` says. It
+/// changes nothing in the agent. If it is cancelled, the result has no episodes.
 Evaluation evaluate(const Agent& agent, EnvPool& envs, const Config& config,
                     EvaluationOptions options);
 

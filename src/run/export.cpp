@@ -8,16 +8,19 @@ namespace reverie {
 deploy::Blueprint blueprint_of(const Checkpoint& checkpoint, const EnvChoice& env, Mode mode) {
   const Plan& plan = checkpoint.plan;
   const Config& config = plan.config;
-  deploy::Blueprint blueprint{.mode = mode,
-                              .layouts = plan.layouts,
-                              .spaces = plan.spaces,
-                              .scaling = config.scaling(),
-                              .normalized_actions = config.normalize_actions,
-                              .is_dreamer = !config.clones(),
-                              .categoricals = config.clones() ? 0 : config.sizes().categoricals,
-                              .bounds_actions = config.bound_dynamics_actions,
-                              .uses_relu = config.cloning.activation == "relu",
-                              .weights = checkpoint.agent->weights()};
+  deploy::Blueprint blueprint{
+      .mode = mode,
+      .layouts = plan.layouts,
+      .spaces = plan.spaces,
+      .scaling = config.scaling(),
+      .normalized_actions = config.normalize_actions,
+      .is_dreamer = !config.clones(),
+      .categoricals = config.clones() ? 0 : config.sizes().categoricals,
+      .bounds_actions = config.bound_dynamics_actions,
+      .actor_unimix = config.actor_unimix,
+      .pools = config.parts().wide_convolutions && !config.strided_convolutions,
+      .uses_relu = config.cloning.activation == "relu",
+      .weights = checkpoint.agent->weights()};
   if (env.name || (plan.layouts.action.empty() && !config.env.empty())) {
     const Stage stage(checkpoint, env, {});
     blueprint.layouts = stage.envs->description().layouts;

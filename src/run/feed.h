@@ -18,6 +18,8 @@ class Feed {
   virtual std::optional<int64_t> advance(const Counters& counters) = 0;
   /// For the update after `counters.updates`.
   virtual Batch batch(const Counters& counters) = 0;
+  /// The agent has learned from that batch.
+  virtual void note_update(const Agent& /*agent*/) {}
   /// Up to `most` typical steps.
   virtual Typical overview(int64_t most) const = 0;
 

@@ -160,6 +160,7 @@ void TrainingLoop::update() {
   const Batch batch = state_.feed->batch(counters_);
   agent.update(batch,
                config_.is_offline() ? std::llround(counters_.trained_steps) : counters_.env_steps);
+  state_.feed->note_update(agent);
   has_changed_ = true;
   ++counters_.updates;
   counters_.trained_steps += static_cast<double>(config_.batch_slots());

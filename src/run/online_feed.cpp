@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "data/cells/numbers.h"
+#include "replay/windows.h"
 #include "run/collector.h"
 #include "run/feed.h"
 
@@ -35,12 +36,14 @@ class OnlineFeed final : public Feed {
                            .least_share = config_.data.replay_share,
                            .first_stream = team_.share(config_.num_envs).first}),
                    team_),
-        rng_(team_.own_seed(derive(config_.seed, Purpose::kReplay))) {}
+        rng_(team_.own_seed(derive(config_.seed, Purpose::kReplay))) {
+    if (config_.replays_windows()) windows_.emplace(collector_.replay(), plan.own, options.folder);
+  }
 
   std::optional<int64_t> advance(const Counters& counters) override {
     const int64_t end = (env_steps() / steps_per_iteration() + 1) * steps_per_iteration();
     while (env_steps() < end) {
-      prefilled() ? collector_.step(*policy_) : collector_.step_at_random();
+      play();
       if (env_steps() < end && team_.any(options_.interrupted())) return std::nullopt;
     }
     if (!prefilled() || env_steps() < refilled_at_ || team_.any(collector_.replay().steps() == 0)) {
@@ -50,8 +53,13 @@ class OnlineFeed final : public Feed {
   }
 
   Batch batch(const Counters& /*counters*/) override {
-    return collector_.replay().sample(config_.batch_length, config_.batch_size / team_.size(),
-                                      rng_);
+    const int64_t rows = config_.batch_size / team_.size();
+    return windows_ ? windows_->sample(rows, rng_)
+                    : collector_.replay().sample(config_.batch_length, rows, rng_);
+  }
+
+  void note_update(const Agent& agent) override {
+    if (windows_) windows_->refresh(agent.states());
   }
 
   Typical overview(int64_t most) const override {
@@ -66,7 +74,7 @@ class OnlineFeed final : public Feed {
     }
     if (!is_stored) return;
     archive("refilled_at", refilled_at_);
-    keep_replay(archive.under("replay"));
+    keep_replay(archive);
     if (archive.restores() && (learners_in(archive) != team_.size() || has_new_envs(archive)))
       return regroup(archive, counters);
     const Archive own = own_part(archive, team_.rank());
@@ -78,6 +86,7 @@ class OnlineFeed final : public Feed {
 
   void discard_before(const Archive& checkpoint) override {
     collector_.replay().discard_before(checkpoint.under("replay"));
+    if (windows_) windows_->discard_before(checkpoint.under("windows"));
   }
   std::vector<std::string> warnings() const override { return warnings_; }
 
@@ -99,8 +108,15 @@ class OnlineFeed final : public Feed {
   }
 
  private:
+  /// Windows need the policy's states, so with them it plays the prefill too.
+  void play() {
+    if (windows_) return collector_.step(*policy_, [&] { windows_->note(policy_->states()); });
+    prefilled() ? collector_.step(*policy_) : collector_.step_at_random();
+  }
+
   void keep_replay(const Archive& archive) try {
-    collector_.replay().keep(archive);
+    collector_.replay().keep(archive.under("replay"));
+    if (windows_) windows_->keep(archive.under("windows"));
   } catch (const InputError& error) {
     throw InputError("{} (delete {} to resume without its experience)", error.what(),
                      options_.folder.string());
@@ -145,6 +161,7 @@ class OnlineFeed final : public Feed {
   OnlineOptions options_;
   std::unique_ptr<LivePolicy> policy_;
   Collector collector_;
+  std::optional<Windows> windows_;
   Rng rng_;
   int64_t refilled_at_ = 0;
   std::vector<std::string> warnings_;

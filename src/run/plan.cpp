@@ -29,13 +29,21 @@ double update_bytes(const Spaces& spaces, Config config, bool on_gpu) {
 }
 
 void check_settings_apply(const Config& config, const Spaces& spaces) {
-  if (config.pixel_range &&
-      std::ranges::none_of(std::views::values(spaces.observation), &Field::is_image)) {
+  const bool has_image =
+      std::ranges::any_of(std::views::values(spaces.observation), &Field::is_image);
+  if (config.pixel_range && !has_image) {
     throw InputError("pixel_range would have no effect; the observation has no image");
   }
   if (!config.bound_dynamics_actions &&
       std::ranges::all_of(std::views::values(spaces.action), &Field::is_discrete)) {
     throw InputError("bound_dynamics_actions would have no effect; the actions are discrete");
+  }
+  if (!config.actor_unimix &&
+      std::ranges::none_of(std::views::values(spaces.action), &Field::is_discrete)) {
+    throw InputError("actor_unimix would have no effect; the actions are continuous");
+  }
+  if (config.strided_convolutions && !has_image) {
+    throw InputError("strided_convolutions would have no effect; the observation has no image");
   }
 }
 
@@ -43,6 +51,10 @@ void check_settings_apply(const Config& config, const Spaces& spaces) {
 /// batch, and only then a smaller model.
 std::string remedy(const Plan& plan) {
   const double room = memory_bytes() - plan.training_bytes;
+  if (room > 100e6 && plan.context_bytes > room / 2) {
+    return fmt::format("it may fit with replay_buffer_config.context_mb={}",
+                       std::floor(0.4 * room / 1e6));
+  }
   if (room > 100e6) {
     const double each = std::floor(0.4 * room / 1e6);
     std::string settings =
@@ -67,7 +79,7 @@ std::string remedy(const Plan& plan) {
   if (smaller.clones()) return "lower fcnet_hiddens";
   smaller = plan.config;
   smaller.model = {};
-  for (const std::string& size : std::views::reverse(model_size_names())) {
+  for (const std::string& size : std::views::reverse(model_size_names(smaller.recipe))) {
     smaller.model_size = size;
     if (fits(smaller)) return "it would fit with model_size=" + size;
   }
@@ -103,7 +115,13 @@ Plan::Plan(Config given, EnvDescription env, Team learners, double data_memory)
   const int64_t steps =
       std::min(config.replay_capacity, config.stop.env_steps.value_or(config.replay_capacity));
   replay_disk_bytes = real(steps) * real(Stream::slot_bytes(spaces));
-  const double free = std::max(0.0, memory_bytes() - training_bytes - data_bytes);
+  if (config.replays_windows()) {
+    const double states =
+        std::min(real(steps) * real(config.sizes().state_bytes()), config.replay_context_mb * 1e6);
+    context_bytes = here * states / real(team.size());
+    context_disk_bytes = real(config.checkpoints_kept + 1) * states;
+  }
+  const double free = std::max(0.0, memory_bytes() - training_bytes - context_bytes - data_bytes);
   replay_budget = own.replay_memory_mb ? *own.replay_memory_mb * 1e6 : free / 2 / here;
   replay_bytes = here * (std::min(replay_disk_bytes / real(team.size()), replay_budget) +
                          real(own.num_envs * Tape::kBlockBytes));

@@ -12,7 +12,7 @@ struct Plan {
   /// `data_memory` is one learner's. Throws InputError if the device is not there.
   Plan(Config given, EnvDescription env, Team learners = {}, double data_memory = 0);
 
-  double peak_bytes() const { return training_bytes + replay_bytes + data_bytes; }
+  double peak_bytes() const { return training_bytes + replay_bytes + context_bytes + data_bytes; }
   /// Throws InputError if the run cannot fit in this machine's memory, with settings that would.
   void check_memory() const;
   /// Starts the threads, and makes an untrained agent. The whole team must do so together.
@@ -31,12 +31,14 @@ struct Plan {
 
   // Estimates, for all the learners on this machine.
   double training_bytes = 0;
-  double replay_bytes = 0;  // In memory, once it is full.
+  double replay_bytes = 0;   // In memory, once it is full.
+  double context_bytes = 0;  // The model's states beside it.
   double data_bytes = 0;
 
-  double replay_disk_bytes = 0;  // Of all the learners.
-  double replay_budget = 0;      // Of this one.
-  double gpu_bytes = 0;          // On each.
+  double replay_disk_bytes = 0;   // Of all the learners.
+  double context_disk_bytes = 0;  // The same, over the checkpoints that are kept.
+  double replay_budget = 0;       // Of this one.
+  double gpu_bytes = 0;           // On each.
 
  private:
   std::unique_ptr<Agent> make_agent(const Team& among) const;

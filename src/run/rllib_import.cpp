@@ -89,7 +89,7 @@ Json read_settings(const Path& module, std::vector<std::string>& warnings) {
 
 std::string model_size_of(const Arrays& weights) {
   const int64_t units = weights.at("world_model.dynamics.initial_h").size();
-  for (const std::string& name : model_size_names()) {
+  for (const std::string& name : model_size_names(2023)) {
     if (Config{.model_size = name}.sizes().recurrent_units == units) return name;
   }
   throw InputError("the checkpoint's GRU has {} units, which is none of RLlib's sizes", units);
@@ -126,9 +126,10 @@ std::vector<std::string> assignments_for(const Json& settings, const Arrays& wei
 Config config_for(const ImportOptions& options, std::vector<std::string> assignments) {
   assignments.insert(assignments.end(), options.assignments.begin(), options.assignments.end());
   Config config = load_config({.assignments = assignments, .env = options.env.name});
-  if (config.clones() || config.init_from)
+  if (config.clones() || config.init_from || config.recipe != 2023)
     throw InputError(
-        "an imported run is Dreamer's, with RLlib's weights; leave out algorithm and init_from");
+        "an imported run is Dreamer's, with RLlib's weights; leave out algorithm, recipe and "
+        "init_from");
   anchor_paths(config);
   config.given_env = options.env.given;
   return config;

@@ -13,8 +13,8 @@ namespace {
 
 /// The starts of the names of the settings that give trained weights their meaning.
 const std::vector<std::string_view> kModelSettings = {
-    "algorithm",         "recipe",      "model", "fcnet_", "symlog_obs", "standardize_obs",
-    "normalize_actions", "pixel_range", "bound_"};
+    "algorithm",         "recipe",      "model",  "fcnet_",   "symlog_obs",  "standardize_obs",
+    "normalize_actions", "pixel_range", "bound_", "strided_", "actor_unimix"};
 /// And of those that a run's replay, generators and environments rest on.
 const std::vector<std::string_view> kRunSettings = {
     "seed", "num_envs", "obs_keys", "action_bounds", "action_repeat", "init_from", "data.held_out"};

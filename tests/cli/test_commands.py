@@ -76,6 +76,14 @@ def test_the_printed_config_reads_back_here_and_in_pyyaml(tmp_path):
         ("gamma 0.9", "key=value"),
         ("explore=2", "true or false"),
         ("model_size=XXL", "one of nano"),
+        ("recipe=2024", "expected 2023 or 2025"),
+        ("model_size=12m", "belongs to recipe=2025"),
+        ("strided_convolutions=true", "it is for recipe=2025"),
+        ("recipe=2025 soft_continues=true", "it is for recipe=2023"),
+        ("recipe=2025 strided_convolutions=true", "has no image"),
+        ("recipe=2025 model.recurrent_units=100", "a multiple of 8"),
+        ("recipe=2025 replay_buffer_config.capacity=64", "needs 65"),
+        ("recipe=2025 batch_length_T=1", "replay_value_scale needs"),
         ("stop=5", "group of settings"),
         ("actor_lr=[[0,1e-4]]", "two or more"),
         ("actor_lr=[[5,1e-4],[9,1e-4]]", "rising from 0"),
@@ -103,14 +111,8 @@ def test_wrong_settings_are_refused_before_any_work(tmp_path, words, cause):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(
-    "word",
-    [
-        "recipe=2025",
-        "replay_buffer_config.type=PrioritizedEpisodeReplayBuffer",
-    ],
-)
-def test_what_is_not_built_is_refused_by_name(tmp_path, word):
+def test_what_is_not_built_is_refused_by_name(tmp_path):
+    word = "replay_buffer_config.type=PrioritizedEpisodeReplayBuffer"
     message = refusal("train", "CartPole-v1", word, cwd=tmp_path)
     assert word.split("=")[0] in message
     assert "not available yet" in message
@@ -194,3 +196,20 @@ def test_every_preset_loads():
     assert "quick" in presets
     for name in presets:
         assert result("config", "--preset", name) != result("config")
+
+
+def test_the_2025_recipe_has_its_own_defaults():
+    papers = {
+        "model_size": "200m",
+        "gamma": 1 - 1 / 333,
+        "world_model_lr": 4e-5,
+        "actor_lr": 4e-5,
+        "critic_lr": 4e-5,
+        "world_model_grad_clip_by_global_norm": None,
+        "adaptive_grad_clip": 0.3,
+        "warmup_updates": 1000,
+        "replay_value_scale": 0.3,
+        "replay_buffer_config.capacity": 5_000_000,
+        "evaluation_explore": True,
+    }
+    assert result("config", "recipe=2025").items() >= papers.items()

@@ -33,6 +33,7 @@ class Deployed : public ::testing::TestWithParam<Kind> {
                                 .scaling = config.scaling(),
                                 .is_dreamer = !config.clones(),
                                 .categoricals = config.sizes().categoricals,
+                                .pools = config.parts().wide_convolutions,
                                 .weights = weights};
     deploy::keep_acting_weights(blueprint);
     return deploy::Pilot(blueprint);

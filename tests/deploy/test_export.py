@@ -39,6 +39,8 @@ TASKS = {
     ),
     "masked": (PROBE, {"observation": "masked", "action": "two parts"}, []),
 }
+RECIPES = {"dreamer": [], "2025": ["recipe=2025", "warmup_updates=0"]}
+RECIPES["strided"] = [*RECIPES["2025"], "strided_convolutions=true"]
 ONNX_TYPES = {
     "tensor(float)": np.float32,
     "tensor(uint8)": np.uint8,
@@ -58,9 +60,9 @@ class Agents(dict):
         env, arguments, settings = TASKS[task]
         settings = [f"env_config={json.dumps(arguments)}", "evaluation_interval=0", *settings]
         out = self[key] = self.folder / f"{task} {algorithm}"
-        if algorithm == "dreamer":
+        if algorithm in RECIPES:
             rates = ["world_model_lr=0.01", "actor_lr=0.01", "model.layers=2"]
-            train(out, env, *settings, *rates, "stop.updates=3")
+            train(out, env, *settings, *rates, *RECIPES[algorithm], "stop.updates=3")
         else:
             data = self.folder / f"{task} {algorithm} data"
             result(
@@ -117,7 +119,7 @@ def feed(session, space, observation, state, first):
 @pytest.mark.parametrize(
     ("task", "algorithm"),
     [(task, algorithm) for task in TASKS for algorithm in ("dreamer", "bc")]
-    + [("dict, mixed", "marwil")],
+    + [("dict, mixed", algorithm) for algorithm in ("marwil", "2025", "strided")],
 )
 def test_onnxruntime_gives_the_policys_actions(agents, tmp_path, task, algorithm):
     model = export(agents[task, algorithm], tmp_path / "policy.onnx", "--deterministic")

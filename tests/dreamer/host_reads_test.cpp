@@ -37,8 +37,10 @@ TEST(HostReads, AreNoticed) {
   EXPECT_TRUE(std::ranges::any_of(operators_of([] { number(at::zeros({})); }), reads_back));
 }
 
-TEST(HostReads, NoneInAPlainUpdate) {
-  Config config = tiny_config();
+class RecipesHostReads : public ::testing::TestWithParam<int64_t> {};
+
+TEST_P(RecipesHostReads, NoneInAPlainUpdate) {
+  Config config = tiny_config(GetParam());
   config.kernels = "plain";
   for (const auto& [observation, action] :
        {std::pair("3", "box:2"), {"discrete:5", "discrete:3"}, {"16x20x3", "discrete:3"}}) {
@@ -66,6 +68,8 @@ TEST(HostReads, NoneInAPlainUpdate) {
     EXPECT_TRUE(first == second);
   }
 }
+
+INSTANTIATE_TEST_SUITE_P(Both, RecipesHostReads, ::testing::Values(2023, 2025));
 
 }  // namespace
 }  // namespace reverie::testing

@@ -1,5 +1,5 @@
-// One update against RLlib 2.54's, from the same weights, batch and noise. record_rllib.py made
-// the fixtures.
+// One update against RLlib 2.54's, and one of the 2025 recipe against its author's, from the same
+// weights, batch and noise. record_rllib.py and record_author.py made the fixtures.
 #include "core/safetensors.h"
 #include "dreamer/testing.h"
 
@@ -8,8 +8,8 @@ namespace {
 
 struct Case {
   std::string name;
-  std::string observation;
-  std::string action;
+  int64_t recipe;
+  Spaces spaces;
   int64_t layers;
 };
 
@@ -23,7 +23,13 @@ Arrays under(const std::string& prefix, const Arrays& fixture) {
 
 Batch batch_of(const Arrays& arrays, const Spaces& spaces, const Config& config) {
   Batch batch(spaces, config.batch_length, config.batch_size);
-  batch.observation.at(kObservation) = arrays.at("observation");
+  if (config.recipe == 2025) {
+    batch.observation = under("observation/", arrays);
+    batch.previous_state = arrays.at("previous_state");
+    batch.previous_action = {{kAction, arrays.at("previous_action")}};
+  } else {
+    batch.observation.at(kObservation) = arrays.at("observation");
+  }
   batch.action.at(kAction) = arrays.at("action");
   batch.reward = arrays.at("reward");
   batch.first = arrays.at("first");
@@ -33,13 +39,19 @@ Batch batch_of(const Arrays& arrays, const Spaces& spaces, const Config& config)
 
 class Parity : public ::testing::TestWithParam<std::tuple<Case, Kernels>> {};
 
-TEST_P(Parity, LossesAndGradientsAgreeWithRllib) {
+TEST_P(Parity, LossesAndGradientsAgree) {
   const auto& [test, kernels] = GetParam();
   const Arrays fixture = read_safetensors(Path(FIXTURES) / (test.name + ".safetensors"));
-  const Spaces spaces = parse_spaces(test.observation, test.action);
-  Config config = tiny_config();
+  const Spaces& spaces = test.spaces;
+  Config config = tiny_config(test.recipe);
   config.model.layers = test.layers;
   config.entropy_scale = 0.1;
+  if (test.recipe == 2025) {
+    config.model.dense_units = 8;
+    config.strided_convolutions = test.name == "strided";
+    config.actor_unimix = false;
+    config.adaptive_clip = std::nullopt;  // It would change the gradients where they lie.
+  }
 
   const dreamer::Networks networks(spaces, config.sizes(), nn::Initializer(0));
   const nn::NamedTensors parameters = nn::parameters(networks);
@@ -51,6 +63,7 @@ TEST_P(Parity, LossesAndGradientsAgreeWithRllib) {
   const nn::KernelScope scope(kernels);
   dreamer::Learner learner(networks, config);
   learner.set_learning_rates(0);
+  if (test.recipe == 2025) learner.return_scale().percentiles()[1].add_(3);
   learner.update({.data = dreamer::Translator(spaces, config)
                               .sequences(batch_of(under("batch/", fixture), spaces, config)),
                   .posterior_noise = noise("posterior"),
@@ -58,7 +71,7 @@ TEST_P(Parity, LossesAndGradientsAgreeWithRllib) {
 
   const Scalars metrics = learner.metrics();
   const Arrays reported = under("metrics/", fixture);
-  EXPECT_EQ(reported.size(), 17);
+  EXPECT_EQ(reported.size(), test.recipe == 2025 ? 8 : 17);
   for (const auto& [name, array] : reported) {
     if (name == "WORLD_MODEL_learned_initial_h") continue;  // Ours is read after the step.
     const double expected = array.values<float>()[0];
@@ -71,15 +84,36 @@ TEST_P(Parity, LossesAndGradientsAgreeWithRllib) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Rllib, Parity,
-    ::testing::Combine(::testing::Values(Case{"discrete", "5", "discrete:3", 1},
-                                         Case{"continuous", "3", "box:2", 2},
-                                         Case{"image", "64x64x3", "discrete:6", 1}),
-                       ::testing::Values(Kernels::kFused, Kernels::kPlain)),
-    [](const auto& test) {
-      return std::get<0>(test.param).name + "_" + name_of(std::get<1>(test.param));
-    });
+auto on_both_paths(const std::vector<Case>& cases) {
+  return ::testing::Combine(::testing::ValuesIn(cases),
+                            ::testing::Values(Kernels::kFused, Kernels::kPlain));
+}
+
+std::string label(const ::testing::TestParamInfo<Parity::ParamType>& test) {
+  return std::get<0>(test.param).name + "_" + name_of(std::get<1>(test.param));
+}
+
+INSTANTIATE_TEST_SUITE_P(Rllib, Parity,
+                         on_both_paths({{"discrete", 2023, parse_spaces("5", "discrete:3"), 1},
+                                        {"continuous", 2023, parse_spaces("3", "box:2"), 2},
+                                        {"image", 2023, parse_spaces("64x64x3", "discrete:6"), 1}}),
+                         label);
+
+Spaces vectors() {
+  return {.observation = {{"a", Field::discrete(5)}, {"b", Field::vector(3)}},
+          .action = parse_spaces("1", "box:2").action};
+}
+
+Spaces image() {
+  return {.observation = {{"image", Field::image(48, 48, 3)}},
+          .action = parse_spaces("1", "discrete:3").action};
+}
+
+INSTANTIATE_TEST_SUITE_P(Author, Parity,
+                         on_both_paths({{"vectors", 2025, vectors(), 2},
+                                        {"pooled", 2025, image(), 2},
+                                        {"strided", 2025, image(), 2}}),
+                         label);
 
 }  // namespace
 }  // namespace reverie::testing

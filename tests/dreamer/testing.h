@@ -6,8 +6,13 @@
 
 namespace reverie::testing {
 
-inline Config tiny_config() {
-  return {.model_size = "nano", .batch_size = 3, .batch_length = 7, .horizon = 4};
+inline Config tiny_config(int64_t recipe = 2023) {
+  Config config = Config{.recipe = recipe}.defaults();
+  config.model_size = "nano";
+  config.batch_size = 3;
+  config.batch_length = 7;
+  config.horizon = 4;
+  return config;
 }
 
 inline Batch random_batch(const Spaces& spaces, const Config& config, uint64_t seed) {
@@ -27,6 +32,18 @@ inline Batch random_batch(const Spaces& spaces, const Config& config, uint64_t s
   for (auto& [key, array] : batch.observation) fill(array, spaces.observation.at(key));
   for (auto& [key, array] : batch.action) fill(array, spaces.action.at(key));
   fill(batch.reward, {});
+  if (config.replays_windows()) {
+    batch.previous_action = allocate(spaces.action, batch.rows);
+    for (auto& [key, array] : batch.previous_action) fill(array, spaces.action.at(key));
+    const ModelSize size = config.sizes();
+    const auto uniform = [&](int64_t width) {
+      return nn::to_tensor(uniform_noise(rng.next(), 1, batch.rows, width))[0];
+    };
+    const dreamer::State state{
+        .h = 2 * uniform(size.recurrent_units) - 1,
+        .z = {.classes = (size.classes * uniform(size.categoricals)).to(at::kLong)}};
+    batch.previous_state = nn::to_array(state.packed());
+  }
   return batch;
 }
 

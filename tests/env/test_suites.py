@@ -1,10 +1,12 @@
 """The benchmark suites' preprocessing, against the suites' own environments."""
 
 import ale_py
+import crafter
 import gymnasium as gym
 import numpy as np
 import pytest
-from program import result
+from PIL import Image
+from program import refusal, result
 
 from reverie._worker.loading import make
 
@@ -84,3 +86,29 @@ def test_the_sparse_hammer_reports_success():
 def test_the_atari_preset_has_the_papers_model():
     counts = result("describe", "--preset", "atari-100k")["parameters"]
     assert counts == {"world_model": 15687811, "actor": 1053702, "critic": 1181439}
+
+
+def test_the_2025_atari_preset_resizes_as_pillow_does():
+    arguments = result("config", "--preset", "atari-2025")["env_config"]
+    ours = make("ALE/MsPacman-v5", arguments, None, None)
+    observation, _ = ours.reset(seed=0)
+    frame = Image.fromarray(ours.unwrapped.ale.getScreenGrayscale().astype(np.float32))
+    expected = np.array(frame.resize((96, 96), Image.Resampling.BILINEAR))
+    assert np.abs(observation[..., 0] - expected).max() <= 0.501
+    assert ours.action_space.n == 18
+    assert "1 to 1024" in refusal("check-env", "ALE/Pong-v5", "env_config.side=0")
+
+
+def test_crafter_is_played_to_a_death():
+    ours, raw = make("CrafterReward-v1", {}, None, None), crafter.Env(seed=4)
+    assert (ours.reset(seed=4)[0] == raw.reset()).all()
+    terminated = False
+    while not terminated:
+        _, _, terminated, truncated, info = ours.step(0)
+        assert not truncated
+    assert ours.env._player.health == 0
+    assert len(info) == 22
+
+
+def test_the_crafter_preset_has_the_authors_model():
+    assert sum(result("describe", "--preset", "crafter-2025")["parameters"].values()) == 165965075

@@ -53,8 +53,8 @@ class Fused : public ::testing::TestWithParam<std::string> {
     }
   }
 
-  static nn::Norm norm(const Tensor& gain, const Tensor& shift) {
-    nn::Norm made(1, nn::Initializer(0));
+  static nn::Norm norm(const Tensor& gain, const Tensor& shift, bool is_rms = false) {
+    nn::Norm made(1, nn::Initializer(0).with_rms_layers(is_rms));
     made.gain = gain;
     made.shift = shift;
     return made;
@@ -93,15 +93,39 @@ TEST_P(Fused, Product) {
 }
 
 TEST_P(Fused, NormSilu) {
-  const Operation operation = [](const Tensors& x) {
-    return nn::norm_silu(x[0], norm(x[1], x[2]));
-  };
-  for (const int64_t width : kWidths) {
-    const Tensor gain = random.normal({width});
-    const Tensor shift = random.normal({width});
-    expect_twins(operation, {strided(500, width), gain, shift});
-    expect_twins(operation, {1e6 * random.normal({2, 3, width}), 200 * gain, shift});
-    expect_twins(operation, {at::zeros({2, width}), gain, shift});
+  for (const bool is_rms : {false, true}) {
+    const Operation operation = [&](const Tensors& x) {
+      return nn::norm_silu(x[0], norm(x[1], x[2], is_rms));
+    };
+    for (const int64_t width : kWidths) {
+      const Tensor gain = random.normal({width});
+      const Tensor shift = random.normal({width});
+      expect_twins(operation, {strided(500, width), gain, shift});
+      expect_twins(operation, {1e6 * random.normal({2, 3, width}), 200 * gain, shift});
+      expect_twins(operation, {at::zeros({2, width}), gain, shift});
+    }
+  }
+}
+
+TEST_P(Fused, BlockGruInALoop) {
+  for (const int64_t rows : {3, 200}) {
+    for (const int64_t each : {1, 7, 17, 64}) {
+      const int64_t units = kGroups * each;
+      for (const bool repeats : {false, true}) {
+        const Operation operation = [&](const Tensors& x) {
+          nn::Initializer init(0);
+          nn::BlockGru gru(5, units, init.with_rms_layers(true));
+          gru.hidden.value = x[2];
+          gru.gates.value = x[3];
+          gru.bias = x[4];
+          if (repeats) gru = nn::repeated(gru);
+          return gru(gru(x[0], x[1]), x[1]);
+        };
+        expect_twins(operation,
+                     {strided(rows, units), strided(rows, 5), random.normal({each + 5, units}),
+                      0.3 * random.normal({each, 3 * units}), random.normal({3 * units})});
+      }
+    }
   }
 }
 
@@ -147,8 +171,9 @@ TEST_P(Fused, Twohot) {
   targets.select(1, 0).slice(0, 0, 5).copy_(nn::to_tensor(Array::floats({0, 20, -20, 1e9, -1e9})));
   for (const double scale : {1.0, 20.0}) {
     const Tensor logits = scale * strided(300, nn::kBins);
-    expect_twins([](const Tensors& x) { return nn::twohot_mean(x[0]); }, {logits});
-    expect_twins([&](const Tensors& x) { return nn::twohot_loss(x[0], targets); }, {logits});
+    expect_twins([](const Tensors& x) { return nn::Twohot().mean(x[0]); }, {logits});
+    expect_twins([&](const Tensors& x) { return nn::Twohot().loss(x[0], targets); }, {logits});
+    expect_twins([](const Tensors& x) { return nn::Twohot{true}.mean(x[0]); }, {logits});
   }
 }
 
@@ -190,7 +215,7 @@ TEST_P(Fused, NanStaysInItsRow) {
   const Tensor targets = random.normal({3, 1});
   logits[0][7].fill_(NAN);
   targets[1].fill_(NAN);
-  EXPECT_EQ(nn::to_array(nn::twohot_loss(logits, targets).isnan().flatten().to(at::kFloat)),
+  EXPECT_EQ(nn::to_array(nn::Twohot().loss(logits, targets).isnan().flatten().to(at::kFloat)),
             Array::floats({1, 1, 0}));
   const Tensor classes = nn::sample(logits.unsqueeze(1), random.uniform({3, 1})).classes;
   EXPECT_GE(number(classes.min()), 0);

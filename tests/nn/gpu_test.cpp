@@ -36,7 +36,8 @@ TEST_P(Gpu, LossesAndGradientsAreTheCpus) {
     agent->update(batch, 0);
   }
   expect_close(on_gpu->metrics(), on_cpu->metrics(), 1e-4);
-  expect_close(on_gpu->optimizer_state(), on_cpu->optimizer_state(), 1e-4, "first_moment");
+  expect_close(on_gpu->optimizer_state(), on_cpu->optimizer_state(), 1e-4, kind.gradient_state());
+  EXPECT_EQ(on_gpu->states().shape(), on_cpu->states().shape());
   const double loss = on_cpu->loss(kind.batch(1));
   EXPECT_NEAR(on_gpu->loss(kind.batch(1)), loss, 1e-3 * loss);
 }

@@ -11,7 +11,7 @@ namespace {
 TEST(Precision, ProductsAndConvolutionsRoundTheirArguments) {
   nn::Initializer init(0);
   nn::Linear layer(1, 1, init);
-  const nn::UpOutput convolution(1, 1, init);
+  const nn::UpOutput convolution(1, 1, nn::Convolution::kNarrow, init);
   layer.weight.value.detach().fill_(1);
   convolution.kernel.detach().fill_(1);
   // bfloat16 keeps 7 bits after the point, and float16 keeps 10.

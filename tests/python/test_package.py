@@ -86,7 +86,8 @@ def test_rounds_and_pauses_give_the_commands_very_weights(trainer, tmp_path):
     last = ours.fit(lambda row: "any other value")
     assert (ours.stopped_by, last["updates"]) == ("updates", 12)
     assert weights(ours.run_dir) == weights(tmp_path / "command")
-    assert {*last, "format_version"} == metrics(tmp_path / "command")[-1].keys()
+    # Only ours had saved before its last row.
+    assert {*last, "format_version"} == {*metrics(tmp_path / "command")[-1], "seconds_saving"}
     assert (
         ours.evaluate(3, seed=4).tolist()
         == result("eval", ours.run_dir, "--episodes", 3, "--seed", 4)["returns"]

@@ -5,9 +5,9 @@ from learning import TASKS
 from program import result
 
 
-def learn(folder, *words):
+def learn(folder, *words, preset="quick"):
     """How `quick` ended, and its best checkpoint's return on fresh episodes."""
-    run = result("train", *words, "--preset", "quick", "threads=1", "--out", folder)
+    run = result("train", *words, "--preset", preset, "threads=1", "--out", folder)
     fresh = result("eval", folder, "--checkpoint", "best", "--episodes", 100)
     return run["stopped_by"], fresh["mean_return"]
 
@@ -38,3 +38,9 @@ def test_the_cue_task_is_learned(tmp_path, variant):
     words = TASKS[f"cue-{variant}"].arguments
     _, score = learn(tmp_path, *words, "stop.eval_return=9.5", "stop.env_steps=8000")
     assert score >= 9
+
+
+def test_the_2025_recipe_swings_the_pendulum_up(tmp_path):
+    stop = ("stop.eval_return=-500", "stop.env_steps=12000")
+    _, score = learn(tmp_path, "Pendulum-v1", *stop, preset="quick-2025")
+    assert score > -650

@@ -34,9 +34,9 @@ int main(int /*argc*/, char** argv) try {
       {"prior", nn::unimix(world.dynamics.prior_logits(state.h))},
       {"action",
        choice.probs.defined() ? choice.probs : nn::join({choice.action, choice.deviation})},
-      {"value", nn::twohot_mean(networks.critic(state.features()))},
-      {"slow_value", nn::twohot_mean(networks.slow_critic(state.features()))},
-      {"reward", nn::twohot_mean(world.reward(state.features()))},
+      {"value", nn::Twohot().mean(networks.critic(state.features()))},
+      {"slow_value", nn::Twohot().mean(networks.slow_critic(state.features()))},
+      {"reward", nn::Twohot().mean(world.reward(state.features()))},
       {"continue", world.continue_logit(state)},
       {"decoded", decoded.images.empty() ? decoded.vector : decoded.images[0].flatten(1) - 0.5}};
   write_safetensors(argv[3], nn::to_arrays(results));

@@ -20,6 +20,11 @@ Batch own_half(const Batch& whole, const Spaces& spaces) {
     array = data::take_rows(whole.observation.at(key), slots);
   for (auto& [key, array] : half.action) array = data::take_rows(whole.action.at(key), slots);
   half.reward = half.returns = data::take_rows(whole.reward, slots);
+  if (whole.previous_action.empty()) return half;
+  slots.resize(rows.count);
+  half.previous_state = data::take_rows(whole.previous_state, slots);
+  for (const auto& [key, array] : whole.previous_action)
+    half.previous_action[key] = data::take_rows(array, slots);
   return half;
 }
 
@@ -31,7 +36,7 @@ TEST_P(TwoLearners, MakeTheUpdateThatOneMakesOfTheWholeBatch) {
   const auto shared = kind.agent(kind.config(), nn::cpu_device(team));
   alone->update(kind.batch(0), 0);
   shared->update(own_half(kind.batch(0), kind.spaces()), 0);
-  expect_close(shared->optimizer_state(), alone->optimizer_state(), 1e-5, "first_moment");
+  expect_close(shared->optimizer_state(), alone->optimizer_state(), 1e-5, kind.gradient_state());
   expect_close(shared->weights(), alone->weights(), 1e-5);
   expect_close(team.average(shared->metrics()), alone->metrics(), 1e-5);
 }

@@ -14,7 +14,7 @@ from typing import Any
 import gymnasium as gym
 
 from .spaces import InputError
-from .suites import Atari, Control, Step
+from .suites import MOST_NOOPS, Atari, Control, Crafter, Step, take_atari_options
 
 # Ids that a package registers when it is imported.
 REGISTRARS = {
@@ -89,8 +89,10 @@ def make_registered(
     atari = "ale_py" in str(spec.entry_point) and arguments.get("obs_type") != "ram"
     repeat = repeat or (4 if atari else 1)
     defaults: dict[str, Any] = {"disable_env_checker": True}  # Ours names the key and the step.
+    options = take_atari_options(arguments) if atari else {}
     if limit:
-        defaults["max_episode_steps"] = limit * repeat + (Atari.MOST_NOOPS if atari else 0)
+        idle = options.get("most_noops", MOST_NOOPS) if atari else 0
+        defaults["max_episode_steps"] = limit * repeat + idle
     if atari:
         defaults |= {"frameskip": 1, "repeat_action_probability": 0.0}
     try:
@@ -99,7 +101,7 @@ def make_registered(
         if "keyword argument" not in str(error):
             raise
         raise InputError(f"env_config: {str(error).split(' was raised from')[0]}") from None
-    return Atari(env, repeat) if atari else Repeat(env, repeat) if repeat > 1 else env
+    return Atari(env, repeat, **options) if atari else Repeat(env, repeat) if repeat > 1 else env
 
 
 def make(
@@ -114,6 +116,9 @@ def make(
     if name.startswith("DMC/"):
         control: Control = call(Control, arguments, extras, name, repeat or 2)
         return control
+    if name in ("CrafterReward-v1", "CrafterNoReward-v1"):
+        world: Crafter = call(Crafter, arguments, extras, name == "CrafterReward-v1")
+        return Repeat(world, repeat) if repeat and repeat > 1 else world
     if name.endswith(".py"):
         raise InputError(f"name a class or a function in the file, as in {name}:MyEnv")
     source, _, member = name.rpartition(":")

@@ -17,38 +17,71 @@ Array = NDArray[Any]
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
 SIDE = 64
+MOST_NOOPS = 29
 
 
-def area_weights(pixels: int) -> Array:
-    """[SIDE, pixels]: the share of each new pixel that each old one covers."""
-    edges = np.linspace(0, pixels, SIDE + 1)[:, None]
+def area_weights(pixels: int, side: int) -> Array:
+    """[side, pixels]: the share of each new pixel that each old one covers."""
+    edges = np.linspace(0, pixels, side + 1)[:, None]
     covered = np.clip(edges - np.arange(pixels), 0, 1)
-    weights: Array = np.diff(covered, axis=0) * SIDE / pixels
+    weights: Array = np.diff(covered, axis=0) * side / pixels
     return weights.astype(np.float32)
+
+
+def bilinear_weights(pixels: int, side: int) -> Array:
+    """The same under a triangle, which is as wide as the larger of the two kinds of pixel."""
+    distances = (np.arange(side)[:, None] + 0.5) * pixels / side - (np.arange(pixels) + 0.5)
+    heights = np.clip(1 - np.abs(distances) / max(1, pixels / side), 0, 1)
+    weights: Array = heights / heights.sum(1, keepdims=True)
+    return weights.astype(np.float32)
+
+
+RESIZINGS = {"area": area_weights, "bilinear": bilinear_weights}
+
+
+def take_atari_options(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Moves those that are the wrapper's, and not the emulator's, out of `arguments`."""
+    allowed: dict[str, Any] = {
+        "side": range(1, 1025),
+        "resize": list(RESIZINGS),
+        "most_noops": range(10_001),
+    }
+    options = {key: arguments.pop(key) for key in allowed if key in arguments}
+    for key, value in options.items():
+        first, last = allowed[key][0], allowed[key][-1]
+        if type(value) is not type(first) or value not in allowed[key]:
+            expected = f"{first} or {last}" if key == "resize" else f"{first} to {last}"
+            raise InputError(f"env_config.{key}: got {value!r}; expected {expected}")
+    return options
 
 
 class Atari(gym.Wrapper[Any, Any, Any, Any]):
     """As DreamerV3's author plays it: whole games, whatever the lives, and FIRE is not forced."""
 
-    MOST_NOOPS = 29
-
-    def __init__(self, env: gym.Env[Any, Any], repeat: int) -> None:
+    def __init__(
+        self,
+        env: gym.Env[Any, Any],
+        repeat: int,
+        side: int = SIDE,
+        resize: str = "area",
+        most_noops: int = MOST_NOOPS,
+    ) -> None:
         super().__init__(env)
-        self.repeat = repeat
+        self.repeat, self.side, self.most_noops = repeat, side, most_noops
         self.metadata = env.metadata | {"render_fps": 60 / repeat}
         height, width, *channels = env.observation_space.shape or ()
-        self.rows, self.columns = area_weights(height), area_weights(width)
-        self.observation_space = gym.spaces.Box(0, 255, (SIDE, SIDE, *(channels or [1])), np.uint8)
+        self.rows, self.columns = (RESIZINGS[resize](n, side) for n in (height, width))
+        self.observation_space = gym.spaces.Box(0, 255, (side, side, *(channels or [1])), np.uint8)
 
     def shrink(self, frame: Array) -> Array:
         short = self.rows @ frame.reshape(len(frame), -1).astype(np.float32)
         # tensordot makes one product of it, which is several times faster than one for each row.
-        small = np.tensordot(self.columns, short.reshape(SIDE, frame.shape[1], -1), (1, 1))
+        small = np.tensordot(self.columns, short.reshape(self.side, frame.shape[1], -1), (1, 1))
         return small.swapaxes(0, 1).round().astype(np.uint8, order="C")
 
     def reset(self, **options: Any) -> tuple[Any, dict[str, Any]]:
         self.frame, info = self.env.reset(**options)
-        for _ in range(self.np_random.integers(self.MOST_NOOPS + 1)):
+        for _ in range(self.np_random.integers(self.most_noops + 1)):
             self.frame, _, terminated, truncated, info = self.env.step(0)
             if terminated or truncated:
                 self.frame, info = self.env.reset()
@@ -133,3 +166,30 @@ class Control(gym.Env[Any, Any]):
 
     def close(self) -> None:
         self.env.physics.free()
+
+
+class Crafter(gym.Env[Any, Any]):
+    """Crafter, whose own package has the interface of the old Gym."""
+
+    def __init__(self, pays: bool, render_mode: str | None = None) -> None:
+        import crafter
+
+        self.render_mode = render_mode
+        self.make_world = lambda seed: crafter.Env(reward=pays, seed=seed)
+        self.env = self.make_world(None)
+        self.observation_space = gym.spaces.Box(0, 255, (SIDE, SIDE, 3), np.uint8)
+        self.action_space = gym.spaces.Discrete(self.env.action_space.n)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        if seed is not None:
+            self.env = self.make_world(seed)
+        return self.env.reset(), {}
+
+    def step(self, action: Any) -> Step:
+        image, reward, ended, info = self.env.step(action)
+        died = info["discount"] == 0
+        unlocked = {f"achieved_{name}": count > 0 for name, count in info["achievements"].items()}
+        return image, reward, died, bool(ended) and not died, unlocked if ended else {}
+
+    def render(self) -> Any:
+        return self.env.render((4 * SIDE, 4 * SIDE))

@@ -1,0 +1,58 @@
+"""Times whole updates of the 2025 recipe in turn with its peers, on all the cores.
+
+The size is 1m, with 24 numbers and 6 continuous actions, B 16, T 64 and H 15, in float32.
+"""
+
+import argparse
+import os
+import statistics
+from pathlib import Path
+
+from command import processor, run_json
+from speed import TUNED_MALLOC
+
+BENCH = Path(__file__).resolve().parent
+OURS = ("reverie", "bench", "--obs=24", "--actions=box:6", "recipe=2025", "model_size=1m", "--json")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench recipe", description=__doc__)
+    parser.add_argument(
+        "--author",
+        nargs=2,
+        metavar=("PYTHON", "CHECKOUT"),
+        help="danijar/dreamerv3, and an interpreter with its requirements",
+    )
+    parser.add_argument("--torchrl", metavar="PYTHON", help="as torchrl_peer.py needs")
+    parser.add_argument("--turns", type=int, default=3, help="runs of each side")
+    parser.add_argument("--updates", type=int, default=10, help="timed updates in a run")
+    args = parser.parse_args()
+
+    sides: dict[str, tuple[str | Path, ...]] = {
+        "Reverie": OURS,
+        "Reverie, `kernels=plain`": (*OURS, "kernels=plain"),
+    }
+    environment = os.environ | TUNED_MALLOC
+    if args.author:
+        sides["the author's JAX"] = (args.author[0], BENCH / "author_peer.py")
+        environment["PYTHONPATH"] = args.author[1]
+    if args.torchrl:
+        sides["TorchRL"] = (args.torchrl, BENCH / "torchrl_peer.py")
+
+    def run(name: str) -> dict[str, float]:
+        env = None if name.startswith("Reverie") else environment
+        return run_json(*sides[name], f"--updates={args.updates}", env=env)
+
+    turns = [{name: run(name) for name in sides} for _ in range(args.turns)]
+
+    def median(name: str, key: str = "seconds_per_update") -> float:
+        return statistics.median(turn[name][key] for turn in turns)
+
+    print(f"On {processor()}.\n\n| | an update | over Reverie's | peak memory |\n|---|---|---|---|")
+    for name in sides:
+        ratio, memory = median(name) / median("Reverie"), median(name, "peak_rss_mb")
+        print(f"| {name} | {median(name):.3f} s | {ratio:.1f}x | {memory:.0f} MB |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,85 @@
+"""Times whole updates of TorchRL 0.15's DreamerV3 at size 1m, as its own example builds them.
+
+Run it with an interpreter that has torchrl, hydra-core and gymnasium.
+"""
+
+import argparse
+import json
+import resource
+import statistics
+import sys
+import sysconfig
+import time
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import torch
+from omegaconf import OmegaConf
+
+WARM_UPS = 3
+NUMBERS, ACTIONS = 24, 6
+
+# The wheel has the example's code, but not its settings. These are the paper's.
+SETTINGS = """
+env: {backend: gym, name: Spaces-v0, seed: 0, use_seed: false, max_episode_steps: 1000,
+      vector_key: observation, pixels_key: null}
+replay_buffer: {batch_size: 16, seq_len: 64}
+networks: {rnn_hidden_dim: 512, hidden_dim: 64, num_categoricals: 32, num_classes: 4, unimix: 0.01,
+           recurrent_model: block_gru, num_blocks: 8, norm_eps: 1.0e-4, dynamics_layers: 1,
+           prior_layers: 2, posterior_layers: 1, encoder_layers: 3, decoder_layers: 3,
+           reward_layers: 1, actor_layers: 3, value_layers: 3, decoder_event_dims: null,
+           num_reward_bins: 255, num_value_bins: 255, policy_min_std: 0.1, policy_max_std: 1.0}
+optimization: {lr: 4.0e-5, optimizer_eps: 1.0e-20, adaptive_grad_clip: 0.3, warmup_steps: 1000,
+               imagination_horizon: 15, continuation_horizon: 333, gamma: 1.0, lmbda: 0.95,
+               use_reinforce: true, return_normalization_rate: 0.01,
+               return_normalization_min_scale: 1.0, slow_critic_regularization: 1.0,
+               slow_critic_tau: 0.02, free_bits: 1.0, dynamic_loss_weight: 1.0,
+               representation_loss_weight: 0.1, replay_value_loss_weight: 0.3,
+               mixed_precision: false, separate_policy_rng: false, compile_train_step: false,
+               compile_rssm: null, compile_train_step_mode: default, cudagraph_train_step: false,
+               rssm_scan_unroll: 8}
+"""
+
+
+class Spaces(gym.Env[Any, Any]):
+    """It is never played."""
+
+    observation_space = gym.spaces.Box(-np.inf, np.inf, (NUMBERS,))
+    action_space = gym.spaces.Box(-1, 1, (ACTIONS,))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--updates", type=int, default=5)
+    parser.add_argument("--compile", action="store_true", help="its default on a CPU is not to")
+    args = parser.parse_args()
+
+    sys.path.insert(0, f"{sysconfig.get_path('platlib')}/sota-implementations/dreamer_v3")
+    import train
+
+    gym.register("Spaces-v0", lambda: Spaces())
+    config, cpu = OmegaConf.create(SETTINGS), torch.device("cpu")
+    if args.compile:
+        config.optimization.compile_rssm = "scan"
+    learner = train._build_learner(config, cpu, NUMBERS, ACTIONS)
+    stepper = train._make_learner_update(config, cpu, learner)
+    batch = train._fake_learner_sample(config, cpu, NUMBERS, ACTIONS)
+    seconds = []
+    for _ in range(WARM_UPS + args.updates):
+        for key in ("action", ("next", "observation"), ("next", "reward")):
+            batch[key].uniform_(-1, 1)
+        start = time.perf_counter()
+        stepper.step(None, batch.clone())
+        seconds.append(time.perf_counter() - start)
+
+    result = {
+        "seconds_per_update": statistics.median(seconds[WARM_UPS:]),
+        "peak_rss_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6,
+        "parameters": sum(x.numel() for x in learner.optimizer.param_groups[0]["params"]),
+    }
+    print(json.dumps(result))
+
+
+if __name__ == "__main__":
+    main()

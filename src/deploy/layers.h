@@ -1,0 +1,44 @@
+#pragma once
+
+#include <set>
+
+#include "deploy/graph.h"
+
+namespace reverie::deploy {
+
+/// A checkpoint's layers, by name, as nn/layers.h computes them. All throw InputError if a weight
+/// is missing, is not finite or does not fit.
+class Layers {
+ public:
+  /// `pools` is as a Blueprint's.
+  Layers(Graph& graph, const Arrays& weights, bool pools)
+      : graph_(graph), weights_(weights), pools_(pools) {}
+
+  bool has(const std::string& name) const { return weights_.contains(name); }
+  const std::set<std::string>& used() const { return used_; }
+
+  Value operator[](const std::string& name) { return graph_.constant(stored(name)); }
+
+  Value linear(const std::string& name, Value x);
+  Value block(const std::string& name, Value x);
+  Value mlp(const std::string& name, Value x);
+  Value head(const std::string& name, Value x) { return linear(name + ".out", mlp(name, x)); }
+  Value gru(const std::string& name, Value h, Value x);
+  Value block_gru(const std::string& name, Value h, Value x);
+
+  /// `others`, then each image's embedding.
+  Value embed(const std::string& name, std::vector<Value> others, const std::vector<Value>& images);
+
+ private:
+  Value norm(const std::string& name, Value x);
+  /// Each group's columns of the weight, on its own piece of `pieces` and then all of `shared`.
+  Value grouped(const std::string& name, Value pieces, const std::vector<Value>& shared);
+  const Array& stored(const std::string& name);
+
+  Graph& graph_;
+  const Arrays& weights_;
+  bool pools_;
+  std::set<std::string> used_;
+};
+
+}  // namespace reverie::deploy
