@@ -58,7 +58,7 @@ def main() -> None:
     sys.path.insert(0, f"{sysconfig.get_path('platlib')}/sota-implementations/dreamer_v3")
     import train
 
-    gym.register("Spaces-v0", lambda: Spaces())
+    gym.register("Spaces-v0", lambda **_: Spaces())
     config, cpu = OmegaConf.create(SETTINGS), torch.device("cpu")
     if args.compile:
         config.optimization.compile_rssm = "scan"

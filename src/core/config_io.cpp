@@ -141,6 +141,18 @@ bool gives_stop(const Layer& layer) {
   });
 }
 
+/// A saved config lists its own recipe's defaults too, which would silently replace the other's.
+void check_same_recipe(const Layer& file, const Layer& later) {
+  if (!file.contains("recipe") || !later.contains("recipe")) return;
+  Config before;
+  Config after;
+  apply_layer(file, before);
+  apply_layer(later, after);
+  if (before.recipe == after.recipe) return;
+  throw InputError("recipe is {}, but the config was written for recipe={}; start from a new one",
+                   after.recipe, before.recipe);
+}
+
 void check_shares(const Config& config) {
   const int64_t learners = config.learners();
   if (!config.clones() && config.batch_size % learners != 0) {
@@ -239,6 +251,7 @@ Config load_config(const ConfigLayers& layers) {
     own.push_back(layer_of(parse_yaml(read_file(*layers.file, kLargestFile), source), source));
   }
   own.push_back(layer_of(layers.assignments));
+  if (own.size() > 1) check_same_recipe(own[0], own[1]);
   if (layers.new_stop_replaces && own.size() > 1 && gives_stop(own[1])) {
     std::erase_if(own[0], [](const auto& entry) { return entry.first.starts_with("stop."); });
   }

@@ -5,7 +5,8 @@ namespace {
 
 constexpr double kSlowCriticRate = 0.02;
 
-/// The 2025 recipe has one optimiser. It treats each tensor by itself, so these several equal it.
+/// The 2025 recipe has one optimiser. It treats each tensor by itself, so these several equal it
+/// while their gradients are finite.
 nn::Optimizer optimizer(nn::NamedTensors parameters, double adam_epsilon,
                         const OptimizerConfig& own, const Config& config) {
   const Recipe recipe = config.parts();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "replay/tape.h"
+#include "core/errors.h"
 
 namespace reverie {
 
@@ -24,7 +24,7 @@ void ContextTable::drop_before(int64_t slot) {
   begin_ = std::max(begin_, slot);
 }
 
-void ContextTable::keep(const Archive& archive) {
+bool ContextTable::keep(const Archive& archive) {
   if (!archive.restores()) ++copies_;
   archive("copies", copies_);
   archive("begin", begin_);
@@ -33,10 +33,19 @@ void ContextTable::keep(const Archive& archive) {
   if (!archive.restores()) {
     remove_all(copy);  // A run that went back to an earlier checkpoint has been here before.
     for (const std::vector<std::byte>& state : states_) tape.append(state);
-    tape.keep(archive, 0);
-    return;
   }
-  tape.keep(archive, 0);
+  try {
+    tape.keep(archive, 0);
+  } catch (const InputError&) {
+    if (exists(copy)) throw;
+    begin_ += tape.end() / state_bytes_;
+    return false;
+  }
+  if (archive.restores()) read(tape);
+  return true;
+}
+
+void ContextTable::read(const Tape& tape) {
   std::vector<std::byte> some;
   for (int64_t offset = 0; offset < tape.end(); offset += std::ssize(some)) {
     some.resize(
@@ -51,10 +60,10 @@ void ContextTable::keep(const Archive& archive) {
 void ContextTable::discard_before(const Archive& checkpoint) const {
   int64_t needed = 0;
   checkpoint("copies", needed);
+  if (needed > copies_) return;  // It is from before the replay was lost, and counts other copies.
   std::error_code none;
   for (const auto& entry : std::filesystem::directory_iterator(folder_, none)) {
-    // A checkpoint from before the replay was lost counts the copies of another.
-    if (std::strtoll(entry.path().filename().c_str(), nullptr, 10) < std::min(needed, copies_))
+    if (std::strtoll(entry.path().filename().c_str(), nullptr, 10) < needed)
       remove_all(entry.path());
   }
 }

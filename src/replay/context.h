@@ -2,8 +2,7 @@
 
 #include <deque>
 
-#include "core/archive.h"
-#include "core/files.h"
+#include "replay/tape.h"
 
 namespace reverie {
 
@@ -21,12 +20,13 @@ class ContextTable {
   std::span<const std::byte> find(int64_t slot) const;
   void drop_before(int64_t slot);
 
-  /// As a Stream's.
-  void keep(const Archive& archive);
+  /// As a Stream's. The first returns false if the copy that it should restore is gone.
+  bool keep(const Archive& archive);
   void discard_before(const Archive& checkpoint) const;
 
  private:
   int64_t end() const { return begin_ + std::ssize(states_); }
+  void read(const Tape& tape);
 
   int64_t state_bytes_;
   int64_t capacity_;

@@ -89,13 +89,15 @@ void Windows::copy(Window window, Batch& batch, int64_t row) const {
   if (state.empty()) batch.first.values<bool>()[row] = true;
 }
 
-void Windows::keep(const Archive& archive) {
+bool Windows::keep(const Archive& archive) {
+  bool is_whole = true;
   for (size_t i = 0; i < tables_.size(); ++i) {
     const Archive own = archive.under(replay_.name_of(i));
     if (archive.restores() && own.is_empty()) continue;
     own("new_from", new_from_[i]);
-    tables_[i].keep(own);
+    is_whole &= tables_[i].keep(own);
   }
+  return is_whole;
 }
 
 void Windows::discard_before(const Archive& checkpoint) const {

@@ -22,8 +22,8 @@ class Windows {
   /// Stores the states that an update has found for the slots of the latest sample.
   void refresh(const Array& states);
 
-  /// As a Replay's.
-  void keep(const Archive& archive);
+  /// As a Replay's. The first returns false if states are gone, whose rows then start afresh.
+  bool keep(const Archive& archive);
   void discard_before(const Archive& checkpoint) const;
 
  private:

@@ -37,17 +37,21 @@ std::string disk_warning(const Plan& plan, const Path& run_folder) {
   const auto room = static_cast<double>(std::filesystem::space(run_folder, unknown).available);
   const double needed = plan.replay_disk_bytes + plan.context_disk_bytes;
   if (needed <= room) return "";
-  return fmt::format(
-      "A full replay of {} will not fit in {} of disk; lower replay_buffer_config.capacity.\n",
-      format_bytes(needed), format_bytes(room));
+  return fmt::format("A full replay of {} will not fit in {} of disk; lower {}.\n",
+                     format_bytes(needed), format_bytes(room),
+                     plan.context_disk_bytes > plan.replay_disk_bytes
+                         ? "replay_buffer_config.context_mb or checkpoints_kept"
+                         : "replay_buffer_config.capacity");
 }
 
 std::string context_warning(const Plan& plan) {
   const Config& config = plan.config;
-  if (!config.replays_windows() || !config.stop.env_steps) return "";
+  if (!config.replays_windows()) return "";
   const auto held =
       static_cast<int64_t>(config.replay_context_mb * 1e6) / config.sizes().state_bytes();
-  if (held >= std::min(config.replay_capacity, *config.stop.env_steps)) return "";
+  if (held >=
+      std::min(config.replay_capacity, config.stop.env_steps.value_or(config.replay_capacity)))
+    return "";
   return fmt::format(
       "replay_buffer_config.context_mb holds the states of {} steps; older rows start afresh.\n",
       format_count(held));

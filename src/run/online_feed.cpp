@@ -116,7 +116,8 @@ class OnlineFeed final : public Feed {
 
   void keep_replay(const Archive& archive) try {
     collector_.replay().keep(archive.under("replay"));
-    if (windows_) windows_->keep(archive.under("windows"));
+    if (windows_ && !windows_->keep(archive.under("windows")))
+      warnings_.emplace_back("The checkpoint's replay context is gone, so old rows start afresh.");
   } catch (const InputError& error) {
     throw InputError("{} (delete {} to resume without its experience)", error.what(),
                      options_.folder.string());

@@ -51,9 +51,9 @@ void check_settings_apply(const Config& config, const Spaces& spaces) {
 /// batch, and only then a smaller model.
 std::string remedy(const Plan& plan) {
   const double room = memory_bytes() - plan.training_bytes;
-  if (room > 100e6 && plan.context_bytes > room / 2) {
-    return fmt::format("it may fit with replay_buffer_config.context_mb={}",
-                       std::floor(0.4 * room / 1e6));
+  if (plan.context_bytes > std::max(room, 200e6) / 2) {
+    return fmt::format("first lower replay_buffer_config.context_mb to {}",
+                       std::floor(0.4 * std::max(room, 200e6) / 1e6));
   }
   if (room > 100e6) {
     const double each = std::floor(0.4 * room / 1e6);

@@ -212,4 +212,5 @@ def test_the_2025_recipe_has_its_own_defaults():
         "replay_buffer_config.capacity": 5_000_000,
         "evaluation_explore": True,
     }
-    assert result("config", "recipe=2025").items() >= papers.items()
+    settings = result("config", "recipe=2025")
+    assert {name: settings[name]["value"] for name in papers} == papers

@@ -302,10 +302,11 @@ def test_stored_runs_can_be_exported(tmp_path, version):
     assert agent.policy().act(env.reset(seed=0)[0]) in env.action_space
 
 
-def test_a_stored_policy_acts_as_it_did():
+@pytest.mark.parametrize("name", ["version-1", "version-1-recipe-2025"])
+def test_a_stored_policy_acts_as_it_did(name):
     """stored/ is never written again."""
-    expected = json.loads((TESTS / "deploy/stored/version-1.json").read_text())
-    policy = reverie.Policy(TESTS / "deploy/stored/version-1.safetensors")
+    expected = json.loads((TESTS / f"deploy/stored/{name}.json").read_text())
+    policy = reverie.Policy(TESTS / f"deploy/stored/{name}.safetensors")
     for observation, action in zip(expected["observations"], expected["actions"], strict=True):
         assert policy.act(observation) == pytest.approx(action, abs=1e-5)
 

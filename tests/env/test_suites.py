@@ -89,7 +89,7 @@ def test_the_atari_preset_has_the_papers_model():
 
 
 def test_the_2025_atari_preset_resizes_as_pillow_does():
-    arguments = result("config", "--preset", "atari-2025")["env_config"]
+    arguments = result("config", "--preset", "atari-2025")["env_config"]["value"]
     ours = make("ALE/MsPacman-v5", arguments, None, None)
     observation, _ = ours.reset(seed=0)
     frame = Image.fromarray(ours.unwrapped.ale.getScreenGrayscale().astype(np.float32))

@@ -1,11 +1,9 @@
 #include "replay/windows.h"
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <cstring>
-#include <set>
-
-#include "core/errors.h"
 
 namespace reverie {
 namespace {
@@ -119,11 +117,11 @@ TEST_F(Played, OnlyTheCopiesThatCheckpointsNeedAreKept) {
   windows.discard_before(Archive::restoring(checkpoints[1]));
   const auto restored = [&](Arrays& checkpoint) {
     Windows fresh(replay, config, folder);
-    fresh.keep(Archive::restoring(checkpoint));
+    EXPECT_TRUE(fresh.keep(Archive::restoring(checkpoint)));
     Rng same;
     return fresh.sample(40, same).previous_state;
   };
-  EXPECT_THROW(restored(checkpoints[0]), InputError);
+  EXPECT_FALSE(Windows(replay, config, folder).keep(Archive::restoring(checkpoints[0])));
   EXPECT_NE(restored(checkpoints[1]), restored(checkpoints[2]));
   EXPECT_EQ(restored(checkpoints[2]), windows.sample(40, rng).previous_state);
 }

@@ -103,8 +103,8 @@ def nesting_of(space: spaces.Space[Any], root: str, path: Path = ()) -> dict[str
         parts = zip(names, space.spaces.values(), strict=True)
         return node | {"dict": [[n, nesting_of(part, root, (*path, n))] for n, part in parts]}
     if isinstance(space, spaces.Tuple):
-        parts = zip(range(len(space)), space.spaces, strict=True)
-        return node | {"tuple": [[i, nesting_of(part, root, (*path, i))] for i, part in parts]}
+        items = enumerate(space.spaces)
+        return node | {"tuple": [[i, nesting_of(part, root, (*path, i))] for i, part in items]}
     return node | {"type": str(space.dtype)}
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -175,14 +176,14 @@ class Crafter(gym.Env[Any, Any]):
         import crafter
 
         self.render_mode = render_mode
-        self.make_world = lambda seed: crafter.Env(reward=pays, seed=seed)
-        self.env = self.make_world(None)
+        self.make_world = partial(crafter.Env, reward=pays)
+        self.env = self.make_world()
         self.observation_space = gym.spaces.Box(0, 255, (SIDE, SIDE, 3), np.uint8)
         self.action_space = gym.spaces.Discrete(self.env.action_space.n)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         if seed is not None:
-            self.env = self.make_world(seed)
+            self.env = self.make_world(seed=seed)
         return self.env.reset(), {}
 
     def step(self, action: Any) -> Step:
