@@ -35,6 +35,8 @@ class InProcess final : public Channel {
     call([&] { worker_ = shared(env.attr("connect")()); });
   }
 
+  // Taking the lock throws only if pybind11 has never been set up.
+  // NOLINTNEXTLINE(bugprone-exception-escape)
   ~InProcess() override {
     const py::gil_scoped_acquire lock;
     try {

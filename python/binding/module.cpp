@@ -272,8 +272,7 @@ std::pair<Path, Strings> import_checkpoint(const Path& checkpoint, const py::obj
 
 /// A message may quote bytes from a file that are not UTF-8.
 void raise(PyObject* type, std::string_view message) {
-  const auto text = py::reinterpret_steal<py::object>(
-      PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
+  const py::object text = py::bytes(message).attr("decode")("utf-8", "backslashreplace");
   PyErr_SetObject(type, text.ptr());
 }
 

@@ -29,8 +29,9 @@ int64_t draw_class(Values probs, Rng& rng) {
   float left = static_cast<float>(rng.uniform()) * kDrawScale *
                std::accumulate(probs.begin(), probs.end(), 0.0F);
   int64_t last_possible = 0;
-  for (int64_t i = 0; i < std::ssize(probs) && left >= 0; left -= probs[i++]) {
+  for (int64_t i = 0; i < std::ssize(probs) && left >= 0; ++i) {
     if (probs[i] > 0) last_possible = i;
+    left -= probs[i];
   }
   return last_possible;
 }

@@ -19,6 +19,7 @@ Tensor disagreement_along(const Trajectory& trajectory, const Networks& networks
   const Tensor actions = networks.world_model.dynamics.within_bounds(
       at::cat({trajectory.choices.action, trajectory.last_action.unsqueeze(0)}));
   std::vector<Tensor> steps;
+  steps.reserve(trajectory.states.size());
   for (int64_t t = 0; const State& state : trajectory.states)
     steps.push_back(ensemble.disagreement(state, actions[t++]));
   return at::stack(steps);

@@ -35,19 +35,20 @@ Batch Windows::sample(int64_t rows, Rng& rng) {
       window = take_new();
       if (!window) window = draw(rng);
     }
-    window ? copy(*window, batch, row) : replay_.fill_row(place, batch, row, rng);
-    sampled_.push_back(window);
+    if (window) {
+      copy(sampled_[row] = *window, batch, row);
+    } else {
+      replay_.fill_row(place, batch, row, rng);
+    }
   }
   return batch;
 }
 
 void Windows::refresh(const Array& states) {
-  for (int64_t row = 0; const std::optional<Window>& window : sampled_) {
-    for (int64_t t = 0; window && t < steps_; ++t) {
-      tables_[window->stream].put(window->before + 1 + t,
-                                  states.row(t * std::ssize(sampled_) + row));
-    }
-    ++row;
+  const int64_t rows = states.rows() / steps_;
+  for (const auto& [row, window] : sampled_) {
+    for (int64_t t = 0; t < steps_; ++t)
+      tables_[window.stream].put(window.before + 1 + t, states.row(t * rows + row));
   }
 }
 

@@ -41,8 +41,8 @@ class Windows {
   int64_t steps_;
   int64_t state_bytes_;
   std::vector<ContextTable> tables_;
-  std::vector<int64_t> new_from_;  // In each stream.
-  std::vector<std::optional<Window>> sampled_;
+  std::vector<int64_t> new_from_;      // In each stream.
+  std::map<int64_t, Window> sampled_;  // By row.
 };
 
 }  // namespace reverie

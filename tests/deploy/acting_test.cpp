@@ -126,13 +126,13 @@ TEST_P(Deployed, SamplesAsTheAgentDoes) {
     }
     for (const auto& [key, field] : spaces.action) {
       // Each class's share, or the first two moments, within five standard errors.
-      const auto statistics = [&](const Arrays& actions) {
-        const Tensor x = nn::to_tensor(actions.at(key));
-        return field.is_discrete() ? nn::one_hot(x, field.classes)
-                                   : at::cat({x, (x - 5).square()}, 1);
+      const auto statistics = [](const Array& actions, const Field& kind) {
+        const Tensor x = nn::to_tensor(actions);
+        return kind.is_discrete() ? nn::one_hot(x, kind.classes)
+                                  : at::cat({x, (x - 5).square()}, 1);
       };
-      const Tensor ours = statistics(actual);
-      const Tensor theirs = statistics(expected);
+      const Tensor ours = statistics(actual.at(key), field);
+      const Tensor theirs = statistics(expected.at(key), field);
       const Tensor error = ((ours.var(0) + theirs.var(0)) / kRows).sqrt();
       EXPECT_LE(number(((ours.mean(0) - theirs.mean(0)).abs() - 5 * error).max()), 1e-4)
           << key << " in mode " << static_cast<int>(mode);

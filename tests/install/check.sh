@@ -8,7 +8,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 unset PYTHONPATH CONDA_PREFIX
 # The routes share a compiler's cache, which needs the same paths from each build to its sources.
-export TMPDIR=$work CCACHE_BASEDIR=$work CCACHE_NOHASHDIR=1 SKBUILD_BUILD_DIR=build
+export CCACHE_BASEDIR=$work CCACHE_NOHASHDIR=1 SKBUILD_BUILD_DIR=build
 export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
 export CMAKE_CXX_COMPILER_LAUNCHER=$(type -P ccache) CMAKE_BUILD_PARALLEL_LEVEL=${REVERIE_JOBS:-$(nproc)}
 export OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0 # Threads that spin would crawl on a busy machine.
@@ -23,6 +23,7 @@ sample() {
 
 start_in() {
   mkdir "$work/$1" && cd "$work/$1"
+  export TMPDIR=$PWD # pip clones into it, and so beside the checkout.
   git clone --quiet "$root" reverie && git -C reverie checkout --quiet -B main
 }
 
