@@ -36,7 +36,7 @@ Tensor halve_sides(const Tensor& x, const Tensor& kernel, Convolution form) {
 /// odd rows and columns among zeros. This 6×6 one gives the same by a transposed convolution of the
 /// image itself, with about a third of the products.
 Tensor folded(const Tensor& kernel, Convolution form) {
-  const Tensor moved = at::constant_pad_nd(kernel.flip({1, 2}), {0, 0, 1, 0, 1, 0});
+  Tensor moved = at::constant_pad_nd(kernel.flip({1, 2}), {0, 0, 1, 0, 1, 0});
   if (form == Convolution::kWideStrided) return moved;
   const Tensor rows = moved + moved.roll(-1, 1);
   return rows + rows.roll(-1, 2);

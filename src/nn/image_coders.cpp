@@ -51,11 +51,11 @@ Tensor ImageEncoder::operator()(const Tensor& images) const {
   return x.flatten(1);
 }
 
-LinearStem::LinearStem(FeatureShape features, const Shape& smallest_map, Initializer& init)
-    : map(smallest_map), linear(features.h + features.z, element_count(map), init) {}
+LinearStem::LinearStem(FeatureShape features, Shape smallest_map, Initializer& init)
+    : map(std::move(smallest_map)), linear(features.h + features.z, element_count(map), init) {}
 
-GroupedStem::GroupedStem(FeatureShape features, const Shape& smallest_map, Initializer& init)
-    : map(smallest_map),
+GroupedStem::GroupedStem(FeatureShape features, Shape smallest_map, Initializer& init)
+    : map(std::move(smallest_map)),
       from_h(
           {init.random({features.h / kGroups, element_count(map)}, features.h, element_count(map))},
           init.constant({element_count(map)}, 0)),

@@ -32,7 +32,7 @@ struct FeatureShape {
 
 /// From [h, z] to the smallest map, by one linear layer.
 struct LinearStem {
-  LinearStem(FeatureShape features, const Shape& smallest_map, Initializer& init);
+  LinearStem(FeatureShape features, Shape smallest_map, Initializer& init);
 
   Tensor operator()(const Inputs& features) const { return linear(features).unflatten(1, map); }
 
@@ -44,7 +44,7 @@ struct LinearStem {
 
 /// The same with fewer weights: each group of h paints its own channels, and z a narrow layer.
 struct GroupedStem {
-  GroupedStem(FeatureShape features, const Shape& smallest_map, Initializer& init);
+  GroupedStem(FeatureShape features, Shape smallest_map, Initializer& init);
 
   Tensor operator()(const Inputs& features) const;
 

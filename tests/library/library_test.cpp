@@ -142,7 +142,8 @@ TEST_F(Library, RefusesSpacesAndSettingsThatCannotWork) {
       {[] { return nullptr; }, "null pointer"},
       {EnvMaker(), "is empty"}};
   for (const auto& [make, cause] : cases) {
-    EXPECT_THAT([&] { Trainer(make, options()); }, ThrowsMessage<BadInput>(HasSubstr(cause)));
+    const auto start = [&, maker = make] { Trainer(maker, options()); };
+    EXPECT_THAT(start, ThrowsMessage<BadInput>(HasSubstr(cause)));
   }
   for (const std::string name : {"env_config.a", "num_env_runners", "num_learners"}) {
     EXPECT_THAT([&] { Trainer(echo(), options({name + "=2"})); },
@@ -162,8 +163,8 @@ TEST_F(Library, AFaultyStepIsNamedAndTrainingCanGoOn) {
   for (const auto& [fault, cause] : cases) {
     fs::remove_all(folder);
     int steps = 0;
-    Trainer trainer(echo([&](Step& step) {
-                      if (++steps == 35) fault(step);
+    Trainer trainer(echo([&, spoil = fault](Step& step) {
+                      if (++steps == 35) spoil(step);
                     }),
                     options({"stop.updates=6"}));
     EXPECT_THAT([&] { trainer.fit(); }, ThrowsMessage<std::runtime_error>(AllOf(
