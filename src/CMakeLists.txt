@@ -5,6 +5,7 @@ set(kernel_sources
     kernels/norm.cpp
     kernels/one_hot.cpp
     kernels/product.cpp
+    kernels/rounded_product.cpp
     kernels/softmax.cpp
     kernels/tanh.cpp
     kernels/targets.cpp)

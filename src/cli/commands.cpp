@@ -187,6 +187,7 @@ Result bench(const Arguments& arguments) {
     const Timing timing = time_updates(plan, arguments.updates);
     return {.json = {{"seconds_per_update", timing.seconds_per_update},
                      {"peak_rss_mb", timing.peak_bytes / 1e6},
+                     {"product_gflops", timing.product_rate / 1e9},
                      {"threads", plan.config.threads.value_or(1)}},
             .text = fmt::format(
                 "An update takes {:.4g} s (the median of {}); memory peaked at {}.\n",

@@ -155,6 +155,7 @@ struct Config {
   std::optional<int64_t> prefill_steps;
   int64_t num_envs = 1;
   int64_t rollout_fragment_length = 1;
+  bool sampling_parallel = false;
   bool explore = true;
   bool normalize_actions = true;
 

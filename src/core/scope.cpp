@@ -35,7 +35,7 @@ const std::vector<Scope> kScopes = {
     {"training that plays an environment; a run on data alone counts updates",
      [](const Config& c) { return !c.is_offline(); },
      {"use_curiosity", "training_ratio", "replay_buffer_config.", "prefill_steps", "rollout_",
-      "explore", "num_env_runners", "metrics_num_episodes_", "stop.env_steps",
+      "sampling_", "explore", "num_env_runners", "metrics_num_episodes_", "stop.env_steps",
       "data.replay_share"}},
     {"training on data alone",
      [](const Config& c) { return c.is_offline(); },

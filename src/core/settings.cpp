@@ -252,6 +252,8 @@ std::vector<Setting> settings_of(Config& config) {
     {"num_envs", count(c.num_envs, 1, 4096), "Environments that are played side by side. 1 means one for each learner."},
     {"rollout_fragment_length", count(c.rollout_fragment_length, 1, 100'000),
      "Steps of each environment in one iteration."},
+    {"sampling_parallel_to_training", flag(c.sampling_parallel),
+     "Play an iteration's steps while its updates run, which then do not see them yet."},
     {"explore", flag(c.explore), "Sample actions while training, or take the most likely ones."},
     {"normalize_actions", flag(c.normalize_actions),
      "Map continuous actions from [-1, 1] to the environment's bounds."},

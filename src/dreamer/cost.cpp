@@ -41,7 +41,7 @@ Pass convolutions(const Field& image, const ModelSize& size) {
 }  // namespace
 
 UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
-  const bool plain = config.kernels == "plain" || config.precision != "float32";
+  const bool plain = config.kernels == "plain" || config.precision == "float16";
   const ModelSize size = config.sizes();
   const auto real = [](int64_t count) { return static_cast<double>(count); };
   const double d = real(size.recurrent_units);

@@ -33,6 +33,10 @@ constexpr size_t kPanelWidth = 64;
 /// columns are shared among calls.
 void multiply(const Product& product, size_t begin, size_t end);
 
+/// The same, with a and b rounded to bfloat16. The sums stay float32. With AVX-512's bfloat16
+/// instructions, a step along the depth does two products.
+void multiply_rounded(const Product& product, size_t begin, size_t end);
+
 /// out = x·matrix, for one row. It skips the matrix's rows where x is 0, as most of a latent is.
 void multiply_row(const float* x, In matrix, float* out);
 

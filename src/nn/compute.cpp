@@ -77,7 +77,7 @@ double measure_product_rate() {
   const Tensor x = at::full({kSide, kSide}, 1, at::kFloat);
   const Tensor y = at::zeros({kSide, kSide}, at::kFloat);
   double best = std::numeric_limits<double>::max();
-  for (int trial = 0; trial < 5; ++trial) {
+  for (int trial = 0; trial < 20; ++trial) {
     const Stopwatch clock;
     multiply(x, x, y);
     best = std::min(best, clock.seconds());

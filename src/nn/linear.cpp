@@ -129,7 +129,9 @@ Tensor plain_linear(const Inputs& inputs, const Weight& weight, const Tensor& bi
   return bias.defined() ? y + bias : y;
 }
 
-bool fuses_product(const Weight& weight) { return fuses(weight.value) && !is_mixed_precision(); }
+bool fuses_product(const Weight& weight) {
+  return fuses(weight.value) && current_precision() != at::kHalf;
+}
 
 /// A fused layer's graph inputs are the weight, then what is added, then the terms' sources.
 struct LinearBackward {
@@ -221,8 +223,10 @@ Tensor linear(const Inputs& inputs, const Weight& weight, const Tensor& bias) {
 }
 
 void prepare_for_repeats(Weight& weight) {
-  weight.value = narrowed(weight.value);
-  if (!fuses_product(weight)) return;
+  if (!fuses_product(weight)) {
+    weight.value = narrowed(weight.value);
+    return;
+  }
   const Tensor values = data_of(weight.value);
   weight.repeats = std::make_shared<Repeats>(values);
   // Autograd reaches this node only after all the uses, which leave their shares with `repeats`.

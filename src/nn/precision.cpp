@@ -18,10 +18,10 @@ PrecisionScope::PrecisionScope(Precision precision) : outer_(std::exchange(curre
 
 PrecisionScope::~PrecisionScope() { current = outer_; }
 
-bool is_mixed_precision() { return current != at::kFloat; }
+Precision current_precision() { return current; }
 
-Tensor narrowed(const Tensor& x) { return is_mixed_precision() ? x.to(current) : x; }
+Tensor narrowed(const Tensor& x) { return current == at::kFloat ? x : x.to(current); }
 
-Tensor widened(const Tensor& x) { return is_mixed_precision() ? x.to(at::kFloat) : x; }
+Tensor widened(const Tensor& x) { return current == at::kFloat ? x : x.to(at::kFloat); }
 
 }  // namespace reverie::nn

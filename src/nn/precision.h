@@ -24,7 +24,7 @@ class PrecisionScope {
   Precision outer_;
 };
 
-bool is_mixed_precision();
+Precision current_precision();
 /// To the current precision, and back. In float32 both leave `x` as it is.
 Tensor narrowed(const Tensor& x);
 Tensor widened(const Tensor& x);

@@ -6,6 +6,7 @@
 
 #include "kernels/product.h"
 #include "nn/fused.h"
+#include "nn/precision.h"
 
 namespace reverie::nn {
 namespace {
@@ -20,6 +21,10 @@ kernels::Strided strided(const Tensor& x, int64_t index = 0) {
           .column_stride = static_cast<size_t>(x.stride(-1))};
 }
 
+auto current_kernel() {
+  return current_precision() == at::kBFloat16 ? kernels::multiply_rounded : kernels::multiply;
+}
+
 }  // namespace
 
 void multiply(const Tensor& a, const Tensor& b, const Tensor& out, bool add) {
@@ -29,6 +34,7 @@ void multiply(const Tensor& a, const Tensor& b, const Tensor& out, bool add) {
   TORCH_CHECK(
       a.size(0) == rows && b.size(0) == depth && b.size(1) == columns && out.is_contiguous(),
       "multiply: ", a.sizes(), " by ", b.sizes(), " does not give ", out.sizes());
+  const auto kernel = current_kernel();
   const auto part = [&](RowRange range) {
     return kernels::Product{.a = strided(a).from(range.begin, 0),
                             .b = strided(b),
@@ -41,11 +47,11 @@ void multiply(const Tensor& a, const Tensor& b, const Tensor& out, bool add) {
   const int64_t panels = (columns + kPanel - 1) / kPanel;
   if (rows / kFewestRows >= std::min<int64_t>(panels, at::get_num_threads())) {
     Shares(rows, depth * std::max<int64_t>(columns, 16) / kProductsPerElement + 1)
-        .run([&](RowRange range, int64_t) { kernels::multiply(part(range), 0, columns); });
+        .run([&](RowRange range, int64_t) { kernel(part(range), 0, columns); });
   } else {
     Shares(panels, rows * depth * kPanel / kProductsPerElement).run([&](RowRange range, int64_t) {
-      kernels::multiply(part({.begin = 0, .end = rows}), range.begin * kPanel,
-                        std::min(range.end * kPanel, columns));
+      kernel(part({.begin = 0, .end = rows}), range.begin * kPanel,
+             std::min(range.end * kPanel, columns));
     });
   }
 }
@@ -59,16 +65,17 @@ void multiply_each(const Tensor& a, const Tensor& b, const Tensor& out, bool add
                   b.sizes() == at::IntArrayRef({count, depth, columns}) &&
                   (columns == 1 || out.stride(2) == 1),
               "multiply_each: ", a.sizes(), " by ", b.sizes(), " does not give ", out.sizes());
+  const auto kernel = current_kernel();
   const auto compute = [&](RowRange products, RowRange range) {
     for (int64_t i = products.begin; i < products.end; ++i) {
       const kernels::Out all{.data = out.data_ptr<float>() + i * out.stride(0),
                              .width = static_cast<size_t>(out.stride(1))};
-      kernels::multiply({.a = strided(a, i).from(range.begin, 0),
-                         .b = strided(b, i),
-                         .depth = static_cast<size_t>(depth),
-                         .out = all.slice(range.begin, range.end),
-                         .add = add},
-                        0, columns);
+      kernel({.a = strided(a, i).from(range.begin, 0),
+              .b = strided(b, i),
+              .depth = static_cast<size_t>(depth),
+              .out = all.slice(range.begin, range.end),
+              .add = add},
+             0, columns);
     }
   };
   const int64_t cost = depth * columns / kProductsPerElement + 1;

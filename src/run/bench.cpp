@@ -5,6 +5,7 @@
 
 #include "core/machine.h"
 #include "core/stopwatch.h"
+#include "nn/compute.h"
 #include "replay/windows.h"
 
 namespace reverie {
@@ -66,7 +67,8 @@ Timing time_updates(const Plan& plan, int64_t updates) {
   }
   std::ranges::sort(times);
   return {.seconds_per_update = (times[(updates - 1) / 2] + times[updates / 2]) / 2,
-          .peak_bytes = static_cast<double>(plan.team.sum(std::llround(peak_memory_bytes())))};
+          .peak_bytes = static_cast<double>(plan.team.sum(std::llround(peak_memory_bytes()))),
+          .product_rate = nn::measure_product_rate()};
 }
 
 }  // namespace reverie

@@ -7,6 +7,7 @@ namespace reverie {
 struct Timing {
   double seconds_per_update;  // The median.
   double peak_bytes;          // Of all the learners' processes.
+  double product_rate;        // Of large matrices on one learner's threads, in operations a second.
 };
 
 /// Times whole updates on random data, each with its draw from the replay, after two to warm up

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "nn/compute.h"
+
 namespace reverie {
 namespace {
 
@@ -65,24 +67,81 @@ bool Collector::keep(const Archive& archive) {
   return true;
 }
 
-void Collector::step(LivePolicy& policy, const std::function<void()>& chosen) {
-  step_with([&] {
-    Arrays actions = policy.act(observations_, first_);
-    chosen();
-    return actions;
-  });
+void Collector::step(LivePolicy& policy) {
+  collect([&] { play([&] { return choose(policy); }); });
 }
 
 void Collector::step_at_random() {
-  step_with([&] { return units_.random(observations_, rng_); });
+  collect([&] { play([&] { return Turn{.actions = units_.random(observations_, rng_)}; }); });
 }
 
-void Collector::step_with(const std::function<Arrays()>& choose) {
+void Collector::start(LivePolicy& policy, int64_t count, std::function<bool()> interrupted) {
+  interrupted_ = std::move(interrupted);
+  playing_ = std::async(std::launch::async, [this, &policy, count] {
+    nn::work_alone();
+    // The learners of a team cannot agree on an early end from here, and must stay in step.
+    const auto is_wanted = [&] { return !abandoned_ && (team_.size() > 1 || !interrupted_()); };
+    for (int64_t i = 0; i < count && is_wanted(); ++i) play([&] { return choose(policy); });
+  });
+}
+
+void Collector::finish() {
+  if (!playing_.valid()) return;
+  collect([&] {
+    // A caller may learn of an interruption only on its own thread.
+    while (playing_.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
+      interrupted_();
+    playing_.get();
+  });
+}
+
+Collector::Turn Collector::choose(LivePolicy& policy) const {
+  Turn turn{.actions = policy.act(observations_, first_)};
+  if (note_) turn.states = policy.states();
+  return turn;
+}
+
+void Collector::play(const std::function<Turn()>& choose) {
+  start_episodes();
+  Turn turn = choose();
+  EnvPool::Values sent;
+  for (int64_t i = 0; i < envs_.size(); ++i) sent[i] = units_.to_env(get_row(turn.actions, i));
+  turn.steps = envs_.step(sent);
+  for (int64_t i = 0; i < envs_.size(); ++i) {
+    const auto step = turn.steps.find(i);
+    if (step == turn.steps.end() || step->second.ends_episode()) {
+      resets_[i] = std::nullopt;
+    } else {
+      put_row(observations_, i, step->second.observation);
+      first_.values<bool>()[i] = false;
+    }
+  }
+  events_.emplace_back(std::move(turn));
+  start_episodes();
+}
+
+void Collector::start_episodes() {
+  if (resets_.empty()) return;
+  Starts starts = envs_.reset(std::exchange(resets_, {}));
+  for (const auto& [i, observation] : starts) {
+    put_row(observations_, i, observation);
+    first_.values<bool>()[i] = true;
+  }
+  events_.emplace_back(std::move(starts));
+}
+
+void Collector::collect(const std::function<void()>& work) {
   EpisodeScores ended;
   team_.each_does([&] {
-    if (!resets_.empty()) start_episodes();
-    ended = play(choose());
-    start_episodes();
+    std::exception_ptr failure;
+    try {
+      work();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    for (auto& event : std::exchange(events_, {}))
+      std::visit([&](auto& happened) { store(happened, ended); }, event);
+    if (failure) std::rethrow_exception(failure);
   });
   for (const EpisodeScore& score : pooled(std::move(ended), team_)) {
     ++episodes_;
@@ -91,38 +150,23 @@ void Collector::step_with(const std::function<Arrays()>& choose) {
   }
 }
 
-void Collector::start_episodes() {
-  for (const auto& [i, observation] : envs_.reset(std::exchange(resets_, {}))) {
+void Collector::store(const Starts& starts, EpisodeScores& /*ended*/) {
+  for (const auto& [i, observation] : starts) {
     replay_.start_episode(i, observation);
-    put_row(observations_, i, observation);
-    first_.values<bool>()[i] = true;
     running_[i] = {};
   }
 }
 
-EpisodeScores Collector::play(const Arrays& actions) {
-  EnvPool::Values sent;
-  for (int64_t i = 0; i < envs_.size(); ++i) sent[i] = units_.to_env(get_row(actions, i));
-  latest_steps_ = envs_.step(sent);
+void Collector::store(Turn& turn, EpisodeScores& ended) {
   // A step that was lost in a restart counts too, so that all iterations are alike.
   env_steps_ += all_envs_;
-
-  EpisodeScores ended;
-  for (int64_t i = 0; i < envs_.size(); ++i) {
-    if (!latest_steps_.contains(i)) {
-      resets_[i] = std::nullopt;
-      continue;
-    }
-    const Step& step = latest_steps_.at(i);
-    replay_.append(i, get_row(actions, i), step);
-    put_row(observations_, i, step.observation);
-    first_.values<bool>()[i] = false;
+  if (turn.states) note_(*turn.states);
+  latest_steps_ = std::move(turn.steps);
+  for (const auto& [i, step] : latest_steps_) {
+    replay_.append(i, get_row(turn.actions, i), step);
     running_[i].add(step);
-    if (!step.ends_episode()) continue;
-    ended.push_back(running_[i]);
-    resets_[i] = std::nullopt;
+    if (step.ends_episode()) ended.push_back(running_[i]);
   }
-  return ended;
 }
 
 Scalars Collector::scores() const {

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <atomic>
+#include <future>
+#include <variant>
+
 #include "core/agent.h"
 #include "env/actions.h"
 #include "env/pool.h"
@@ -15,10 +19,22 @@ class Collector {
   /// The replay needs a stream for each environment. In a team the pool is this learner's share,
   /// all step together, and the counts and scores are the whole team's.
   Collector(const Config& config, EnvPool& envs, Replay replay, Team team = {});
+  ~Collector() { abandoned_ = true; }
+  Collector(const Collector&) = delete;
+  Collector& operator=(const Collector&) = delete;
 
-  /// Both step every environment once. `chosen` is called before the actions are taken.
-  void step(LivePolicy& policy, const std::function<void()>& chosen = [] {});
+  /// `note` gets the states in which a policy chose its actions, just before those are stored.
+  void note_states(std::function<void(const Array&)> note) { note_ = std::move(note); }
+
+  /// Both step every environment once.
+  void step(LivePolicy& policy);
   void step_at_random();
+
+  /// Takes `count` such steps on another thread. Nothing is stored or counted until `finish`, and
+  /// until then neither the policy nor its weights may be touched, nor anything kept.
+  void start(LivePolicy& policy, int64_t count, std::function<bool()> interrupted);
+  /// Waits for those steps, if any were started.
+  void finish();
 
   /// All but the replay. Returns whether the episodes under way were kept; if not, new ones start.
   bool keep(const Archive& archive);
@@ -39,10 +55,22 @@ class Collector {
   Scalars scores() const;
 
  private:
+  using Starts = EnvPool::Values;  // The first observations of new episodes.
+  struct Turn {
+    Arrays actions;
+    std::optional<Array> states;
+    std::map<int64_t, Step> steps;
+  };
+
+  // Playing leaves events, and touches nothing that the learner reads.
+  Turn choose(LivePolicy& policy) const;
+  void play(const std::function<Turn()>& choose);
   void start_episodes();
-  void step_with(const std::function<Arrays()>& choose);
-  /// Returns the scores of the episodes that ended.
-  EpisodeScores play(const Arrays& actions);
+
+  /// Stores the events that `work` leaves, even if it fails.
+  void collect(const std::function<void()>& work);
+  void store(const Starts& starts, EpisodeScores& ended);
+  void store(Turn& turn, EpisodeScores& ended);
 
   Team team_;
   int64_t all_envs_;
@@ -60,6 +88,11 @@ class Collector {
   int64_t window_;
   int64_t env_steps_ = 0;
   int64_t episodes_ = 0;
+  std::function<void(const Array&)> note_;
+  std::vector<std::variant<Starts, Turn>> events_;
+  std::function<bool()> interrupted_;
+  std::atomic<bool> abandoned_ = false;
+  std::future<void> playing_;  // Last, since its end waits for a thread that uses the rest.
 };
 
 }  // namespace reverie

@@ -7,8 +7,8 @@
 
 namespace reverie {
 
-/// Where one learner's share of the batches comes from. All learners call `advance`, `overview` and
-/// `metrics` together, and get the same answers.
+/// Where one learner's share of the batches comes from. All learners call `advance`, `finish`,
+/// `overview` and `metrics` together, and get the same answers.
 class Feed {
  public:
   virtual ~Feed() = default;
@@ -16,6 +16,8 @@ class Feed {
   /// Gathers the next iteration's experience, and returns how many updates that earns. Nothing
   /// means that no iteration can begin yet.
   virtual std::optional<int64_t> advance(const Counters& counters) = 0;
+  /// Ends any gathering that went on beside the updates. Only then may the feed be kept.
+  virtual void finish() {}
   /// For the update after `counters.updates`.
   virtual Batch batch(const Counters& counters) = 0;
   /// The agent has learned from that batch.

@@ -71,6 +71,7 @@ TrainingLoop::Reason TrainingLoop::iterate() {
       has_changed_ = has_played_ = true;
       const bool iterates = counters_.updates < counters_.updates_due || begin_iteration();
       learn();
+      timed("playing", [&] { state_.feed->finish(); });
       if (Reason stop = take_stock(iterates); stop || iterates) return stop;
     }
   });
@@ -147,7 +148,8 @@ void TrainingLoop::learn() {
   while (counters_.updates < counters_.updates_due && !agreed(stop_reason(limits))) {
     if (counters_.updates > start) {  // An iteration may take hours.
       if (config_.is_offline() && enters_period(config_.log_every_steps, logged_steps_)) log({});
-      save_if(/*is_needed=*/false, /*steps_count=*/config_.is_offline());
+      if (!config_.sampling_parallel)
+        save_if(/*is_needed=*/false, /*steps_count=*/config_.is_offline());
     }
     timed("learning", [&] { update(); });
     progress_.show(status());
@@ -156,7 +158,7 @@ void TrainingLoop::learn() {
 
 void TrainingLoop::update() {
   Agent& agent = *state_.agent;
-  nn::let_idle_threads_spin(!evaluator_.is_busy());
+  nn::let_idle_threads_spin(!evaluator_.is_busy() && !config_.sampling_parallel);
   const Batch batch = state_.feed->batch(counters_);
   agent.update(batch,
                config_.is_offline() ? std::llround(counters_.trained_steps) : counters_.env_steps);
@@ -267,6 +269,7 @@ void TrainingLoop::save() {
 }
 
 void TrainingLoop::rescue() {
+  state_.feed->finish();
   merit_.reset();
   log({});
   save();

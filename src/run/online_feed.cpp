@@ -1,4 +1,5 @@
 #include <cmath>
+#include <utility>
 
 #include "data/cells/numbers.h"
 #include "replay/windows.h"
@@ -25,9 +26,12 @@ class OnlineFeed final : public Feed {
       : config_(plan.config),
         team_(plan.team),
         options_(options),
-        policy_(agent.policy({.rows = envs.size(),
-                              .explore = config_.explore,
-                              .seed = team_.own_seed(derive(config_.seed, Purpose::kActing))})),
+        agent_(agent),
+        player_(config_.sampling_parallel ? plan.make_lone_agent() : nullptr),
+        policy_((player_ ? *player_ : agent)
+                    .policy({.rows = envs.size(),
+                             .explore = config_.explore,
+                             .seed = team_.own_seed(derive(config_.seed, Purpose::kActing))})),
         collector_(config_, envs,
                    Replay(plan.spaces, envs.size(), plan.own.replay_capacity,
                           {.folder = options.folder,
@@ -37,20 +41,28 @@ class OnlineFeed final : public Feed {
                            .first_stream = team_.share(config_.num_envs).first}),
                    team_),
         rng_(team_.own_seed(derive(config_.seed, Purpose::kReplay))) {
-    if (config_.replays_windows()) windows_.emplace(collector_.replay(), plan.own, options.folder);
+    if (!config_.replays_windows()) return;
+    Windows& windows = windows_.emplace(collector_.replay(), plan.own, options.folder);
+    collector_.note_states([&](const Array& states) { windows.note(states); });
   }
 
   std::optional<int64_t> advance(const Counters& counters) override {
     const int64_t end = (env_steps() / steps_per_iteration() + 1) * steps_per_iteration();
-    while (env_steps() < end) {
-      play();
-      if (env_steps() < end && team_.any(options_.interrupted())) return std::nullopt;
-    }
-    if (!prefilled() || env_steps() < refilled_at_ || team_.any(collector_.replay().steps() == 0)) {
-      return std::nullopt;
+    if (player_) copy_weights(counters);
+    if (player_ && can_learn()) {
+      const int64_t steps = (end - env_steps() + config_.num_envs - 1) / config_.num_envs;
+      collector_.start(*policy_, steps, options_.interrupted);
+    } else {
+      while (env_steps() < end) {
+        play();
+        if (env_steps() < end && team_.any(options_.interrupted())) return std::nullopt;
+      }
+      if (!can_learn()) return std::nullopt;
     }
     return earned_by(counters.iterations + 1) - earned_by(counters.iterations);
   }
+
+  void finish() override { collector_.finish(); }
 
   Batch batch(const Counters& /*counters*/) override {
     const int64_t rows = config_.batch_size / team_.size();
@@ -109,9 +121,17 @@ class OnlineFeed final : public Feed {
 
  private:
   /// Windows need the policy's states, so with them it plays the prefill too.
-  void play() {
-    if (windows_) return collector_.step(*policy_, [&] { windows_->note(policy_->states()); });
-    prefilled() ? collector_.step(*policy_) : collector_.step_at_random();
+  void play() { windows_ || prefilled() ? collector_.step(*policy_) : collector_.step_at_random(); }
+
+  bool can_learn() const {
+    return prefilled() && env_steps() >= refilled_at_ &&
+           !team_.any(collector_.replay().steps() == 0);
+  }
+
+  /// They change with each update, and when the first iteration sets the observations' scales.
+  void copy_weights(const Counters& counters) {
+    const int64_t changes = counters.updates + (counters.iterations > 0 ? 1 : 0);
+    if (std::exchange(copied_changes_, changes) != changes) player_->load_weights(agent_.weights());
   }
 
   void keep_replay(const Archive& archive) try {
@@ -160,6 +180,9 @@ class OnlineFeed final : public Feed {
   const Config& config_;
   const Team& team_;
   OnlineOptions options_;
+  const Agent& agent_;
+  std::unique_ptr<Agent> player_;  // The agent's copy, for playing while the agent learns.
+  int64_t copied_changes_ = -1;
   std::unique_ptr<LivePolicy> policy_;
   Collector collector_;
   std::optional<Windows> windows_;

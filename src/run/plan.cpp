@@ -105,7 +105,9 @@ Plan::Plan(Config given, EnvDescription env, Team learners, double data_memory)
 
   const auto real = [](int64_t count) { return static_cast<double>(count); };
   const double here = real(team.on_this_host());
-  const double values = (config.evaluation_parallel ? 2 : 1) * real(parameters.total());
+  const int64_t agents =
+      1 + (config.evaluation_parallel ? 1 : 0) + (config.sampling_parallel ? 1 : 0);
+  const double values = real(agents * parameters.total());
   const double computing = kLearnedBytes * values + update_bytes(spaces, own, gpu.has_value());
   gpu_bytes = gpu ? computing : 0;
   training_bytes = here * (kProgramBytes + kSavingBytes * values + computing - gpu_bytes);

@@ -189,6 +189,7 @@ def test_bench_reports_time_and_memory():
     timing = result("bench", "--obs", 3, "--actions", "box:1", "--updates", 2, *TINY)
     assert timing["seconds_per_update"] > 0
     assert timing["peak_rss_mb"] > 1
+    assert timing["product_gflops"] > 0
 
 
 def test_every_preset_loads():

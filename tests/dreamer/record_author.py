@@ -1,6 +1,6 @@
 """Records one update's losses and gradients in the author's code of 2025, for parity_test.cpp.
 
-Run it as bench/author_peer.py says, with bench/ on PYTHONPATH too. The fixtures are from commit
+Run it as bench/author_2025_peer.py says, with bench/ on PYTHONPATH too. The fixtures are from commit
 e3f0224 of danijar/dreamerv3, with JAX 0.4.33.
 """
 
@@ -12,7 +12,7 @@ import jax
 import jax.numpy as jnp
 import ninjax as nj
 import numpy as np
-from author_peer import configure, with_flags
+from author_2025_peer import configure, with_flags
 from dreamerv3.agent import Agent
 from embodied.jax import nets, outs
 from safetensors.numpy import save_file

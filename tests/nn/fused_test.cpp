@@ -1,9 +1,12 @@
 // Each fused operation against its plain twin, on every instruction set that this CPU has.
+#include <ATen/ops/tensor.h>
+
 #include <functional>
 
 #include "kernels/targets.h"
 #include "nn/activation.h"
 #include "nn/layers.h"
+#include "nn/precision.h"
 #include "nn/product.h"
 #include "nn/testing.h"
 #include "nn/twohot.h"
@@ -90,6 +93,29 @@ TEST_P(Fused, Product) {
       }
     }
   }
+}
+
+TEST_P(Fused, ProductInBfloat16) {
+  const nn::PrecisionScope scope(at::kBFloat16);
+  const auto rounded = [](const Tensor& x) { return x.to(at::kBFloat16).to(at::kDouble); };
+  for (const auto& [rows, depth, columns] : std::vector<std::array<int64_t, 3>>{
+           {1, 1, 1}, {5, 3, 2}, {16, 1101, 200}, {23, 64, 64}, {31, 17, 81}, {1700, 513, 70}}) {
+    const Tensor start = random.normal({rows, columns});
+    const Tensor sparse = random.normal({rows, depth, 2}).select(2, 0);
+    for (const Tensor& a : {random.normal({rows, depth}), strided(rows, depth), sparse}) {
+      for (const Tensor& b : {random.normal({depth, columns}), strided(depth, columns)}) {
+        const Tensor out = start.clone();
+        nn::multiply(a, b, out, /*add=*/true);
+        EXPECT_TRUE(close(out, rounded(a).mm(rounded(b)) + start, 1e-6)) << rows << "x" << depth;
+      }
+    }
+  }
+  // Two ties, the largest float, and a NaN that rounding by addition would turn into zero.
+  const Tensor edges = at::tensor({0x3F808000, 0x3F818000, 0x7F7FFFFF, 0x7FFFFFFF}, at::kInt);
+  const Tensor a = edges.view(at::kFloat).unsqueeze(1);
+  const Tensor out = at::zeros({4, 1});
+  nn::multiply(a, at::full({1, 1}, 1.0F), out);
+  EXPECT_TRUE(out.to(at::kDouble).allclose(rounded(a), 0, 0, /*equal_nan=*/true)) << out;
 }
 
 TEST_P(Fused, NormSilu) {
