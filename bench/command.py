@@ -17,6 +17,13 @@ def run_json(*words: str | Path, env: Mapping[str, str] | None = None) -> dict[s
     return result
 
 
+def settings(*words: str) -> dict[str, Any]:
+    """All of Reverie's, after those words."""
+    return {
+        key: row["value"] for key, row in run_json("reverie", "config", *words, "--json").items()
+    }
+
+
 def processor() -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     names = (line.split(":")[1].strip() for line in lines if line.startswith("model name"))

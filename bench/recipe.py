@@ -34,7 +34,7 @@ def main() -> None:
     }
     environment = os.environ | TUNED_MALLOC
     if args.author:
-        sides["the author's JAX"] = (args.author[0], BENCH / "author_peer.py")
+        sides["the author's JAX"] = (args.author[0], BENCH / "author_2025_peer.py")
         environment["PYTHONPATH"] = args.author[1]
     if args.torchrl:
         sides["TorchRL"] = (args.torchrl, BENCH / "torchrl_peer.py")

@@ -1,12 +1,12 @@
-"""Times whole updates of RLlib and of Reverie in turn: float32, B 16, T 64, H 15."""
+"""Times whole updates of Reverie, RLlib and the author's code in turn: float32, B 16, T 64, H 15."""
 
 import argparse
+import json
 import os
 import statistics
 from pathlib import Path
-from typing import Any
 
-from command import processor, run_json
+from command import processor, run_json, settings
 
 BENCH = Path(__file__).resolve().parent
 
@@ -21,42 +21,55 @@ WORKLOADS = {
 }
 
 
-def compare(name: str, turns: int, updates: int) -> str:
-    """A row of the table. Each side's figure is the median over its turns."""
+# What an update needs when the latents' zeros are skipped and nothing is computed twice.
+GFLOP = {"discrete": 59, "continuous": 118, "pixels": 617}
+
+RLLIB = (BENCH.parent / "dev", "rllib", "python", BENCH / "rllib_peer.py")
+AUTHOR = (BENCH.parent / "dev", "author", "python", BENCH / "author_2023_peer.py")
+
+
+def take_turn(name: str, updates: int) -> dict[str, dict[str, float]]:
     size, observation, actions = WORKLOADS[name]
-    shared = ["--obs", observation, "--actions", actions, "--updates", str(updates)]
-    peer: list[str | Path] = [BENCH.parent / "dev", "rllib", "python", BENCH / "rllib_peer.py"]
-    ours, theirs = [], []
-    for _ in range(turns):
-        ours.append(run_json("reverie", "bench", *shared, f"model_size={size}", "--json"))
-        threads = str(ours[-1]["threads"])
-        options = [*shared, "--size", size, "--threads", threads]
-        theirs.append(run_json(*peer, *options, env=os.environ | TUNED_MALLOC))
+    shared = ("--obs", observation, "--actions", actions, "--updates", str(updates))
+    model = f"model_size={size}"
+    ours = run_json("reverie", "bench", *shared, model, "--json")
+    tuned = os.environ | TUNED_MALLOC
+    return {
+        "Reverie": ours,
+        "RLlib": run_json(
+            *RLLIB, *shared, f"--size={size}", f"--threads={ours['threads']}", env=tuned
+        ),
+        "author": run_json(*AUTHOR, *shared, "--settings", json.dumps(settings(model)), env=tuned),
+    }
 
-    def medians(key: str) -> list[Any]:
-        return [statistics.median(turn[key] for turn in side) for side in (theirs, ours)]
 
-    their_seconds, our_seconds = medians("seconds_per_update")
-    their_memory, our_memory = medians("peak_rss_mb")
-    return (
-        f"| {size}, {observation}, {actions} | {threads} "
-        f"| {their_seconds:.2f} s | {our_seconds:.3f} s | {their_seconds / our_seconds:.1f}x "
-        f"| {their_memory:.0f} MB | {our_memory:.0f} MB | {our_memory / their_memory:.0%} |"
+def compare(name: str, count: int, updates: int) -> str:
+    """A row of the table. Each side's figure is the median over its turns."""
+    turns = [take_turn(name, updates) for _ in range(count)]
+    seconds, memory = (
+        {side: statistics.median(turn[side][key] for turn in turns) for side in turns[0]}
+        for key in ("seconds_per_update", "peak_rss_mb")
     )
+    best_rate = max(side.get("product_gflops", 0) for turn in turns for side in turn.values())
+    cells = [
+        ", ".join(WORKLOADS[name]),
+        *(f"{seconds[side]:.3g} s, {memory[side]:,.0f} MB" for side in seconds),
+        f"{min(seconds['RLlib'], seconds['author']) / seconds['Reverie']:.1f}x",
+        f"{GFLOP[name] / seconds['Reverie'] / best_rate:.0%} of {best_rate:.0f} GFLOP/s",
+    ]
+    return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument(
-        "--workloads", nargs="+", choices=WORKLOADS, default=["discrete", "continuous"]
-    )
+    parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--turns", type=int, default=3, help="runs of each side")
     parser.add_argument("--updates", type=int, default=5, help="timed updates in a run")
     args = parser.parse_args()
 
-    print(f"On {processor()}. The first run also installs RLlib.\n")
-    print("| workload | threads | RLlib | Reverie | speed-up | RLlib peak | Reverie peak | share |")
-    print("|---" * 8 + "|", flush=True)
+    print(f"On {processor()}. The first run also installs the peers.\n")
+    print("| workload | Reverie | RLlib | the author's | over the faster | of the best products |")
+    print("|---" * 6 + "|", flush=True)
     for name in args.workloads:
         print(compare(name, args.turns, args.updates), flush=True)
 

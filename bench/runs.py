@@ -1,0 +1,56 @@
+"""Times whole runs: the share that goes on updates, and `quick` against the author's code."""
+
+import argparse
+import json
+import os
+import tempfile
+import time
+from pathlib import Path
+
+from command import processor, run_json, settings
+from speed import AUTHOR, TUNED_MALLOC
+
+ENVS = ("CartPole-v1", "Pendulum-v1")
+QUICK = ("--preset", "quick")
+
+
+def train(*words: str) -> tuple[float, float]:
+    """The seconds of the whole process, and the share of them in updates."""
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        run_json("reverie", "train", *words, "--out", folder, "--json")
+        seconds = time.perf_counter() - start
+        last = json.loads((Path(folder) / "metrics.jsonl").read_text().splitlines()[-1])
+    return seconds, last["seconds_learning"] / seconds
+
+
+def train_peer(env: str, updates: int) -> float:
+    words = ("--env", env, f"--updates={updates}", "--settings", json.dumps(settings(*QUICK)))
+    start = time.perf_counter()
+    run_json(*AUTHOR, *words, env=os.environ | TUNED_MALLOC)
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench runs", description=__doc__)
+    parser.add_argument("--updates", type=int, default=2000, help="with quick")
+    parser.add_argument("--long-updates", type=int, default=100, help="with the defaults")
+    args = parser.parse_args()
+
+    run_json(*AUTHOR[:-1], "-c", "print({})")  # Installs it.
+    print(f"On {processor()}.\n")
+    print(
+        "| run | Reverie | in updates | the author's | speed-up |\n" + "|---" * 5 + "|", flush=True
+    )
+    for env in ENVS:
+        ours, share = train(env, *QUICK, f"stop.updates={args.updates}", "stop.eval_return=null")
+        peer = train_peer(env, args.updates)
+        print(
+            f"| {env}, `quick` | {ours:.1f} s | {share:.0%} | {peer:.0f} s | {peer / ours:.1f}x |"
+        )
+        ours, share = train(env, f"stop.updates={args.long_updates}")
+        print(f"| {env}, the defaults | {ours:.1f} s | {share:.1%} | | |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
