@@ -21,7 +21,7 @@ class Task:
 
 TASKS = {
     "pendulum": Task(("Pendulum-v1",), 20_000, -200),
-    "cartpole": Task(("CartPole-v1",), 40_000, 450),
+    "cartpole": Task(("CartPole-v1",), 20_000, 475, goal="495"),
     "frozenlake": Task(("FrozenLake-v1", "env_config.is_slippery=false"), 40_000, 0.95),
 }
 CLASSIC = list(TASKS)

@@ -1,17 +1,11 @@
 #include "dreamer/behavior.h"
 
+#include "dreamer/pieces.h"
 #include "dreamer/returns.h"
 #include "nn/device.h"
 
 namespace reverie::dreamer {
 namespace {
-
-/// Stacks `head(state)` over the states. One step at a time stays in cache, and saves joining them.
-Tensor at_each(std::span<const State> states, const auto& head) {
-  std::vector<Tensor> outputs;
-  for (const State& state : states) outputs.push_back(head(state));
-  return at::stack(outputs);
-}
 
 /// [H + 1, N], in each state about the action that is taken there.
 Tensor disagreement_along(const Trajectory& trajectory, const Networks& networks) {
@@ -26,12 +20,12 @@ Tensor disagreement_along(const Trajectory& trajectory, const Networks& networks
 }
 
 /// The discounts into steps 1 to H, and the weights of steps 0 to H − 1.
-std::pair<Tensor, Tensor> discount(const WorldModel& world, std::span<const State> states,
+std::pair<Tensor, Tensor> discount(const WorldModel& world, const Pieces& states,
                                    Tensor start_continues, const Config& config) {
   const auto logit = [&](const State& s) { return world.continue_logit(s.detach()); };
-  Tensor discounts = at_each(states.subspan(1), logit).sigmoid();
+  Tensor discounts = states.after_first(logit).sigmoid();
   if (world.recipe.learns_discount) {
-    start_continues = logit(states[0]).sigmoid();
+    start_continues = logit(states.first()).sigmoid();
   } else {
     discounts =
         config.gamma * (config.soft_continues ? discounts : (discounts > 0.5).to(at::kFloat));
@@ -75,12 +69,9 @@ Appraisal appraise(const Networks& networks, const Trajectory& trajectory,
   const WorldModel world = nn::repeated(nn::frozen(networks.world_model));
   const nn::Twohot twohot = world.twohot;
   const nn::Head critic = nn::repeated(networks.critic);
-  const std::span<const State> states = trajectory.states;
-  const int64_t horizon = std::ssize(states) - 1;
-  const auto before = states.first(horizon);
-  const auto after = states.last(horizon);
+  const Pieces states(trajectory.states);
 
-  Tensor rewards = at_each(after, [&](const State& s) { return world.predict_reward(s); });
+  Tensor rewards = states.after_first([&](const State& s) { return world.predict_reward(s); });
   Tensor disagreement;
   Tensor intrinsic_rewards;
   if (config.use_curiosity) {
@@ -94,15 +85,14 @@ Appraisal appraise(const Networks& networks, const Trajectory& trajectory,
 
   // One pass serves both losses. The critic's own loss sees sg(state), and the actor's sees
   // sg(critic), because each is differentiated only for its own network's parameters.
-  const Tensor logits = at_each(before, [&](const State& s) { return critic(s.features()); });
-  const Tensor last_logits = critic(states.back().features()).unsqueeze(0);
+  const Tensor logits = states.before_last([&](const State& s) { return critic(s.features()); });
+  const Tensor last_logits = critic(states.last().features()).unsqueeze(0);
   const Tensor values = twohot.decode(at::cat({twohot.mean(logits), twohot.mean(last_logits)}));
-  const Tensor slow_values = at_each(before, [&](const State& s) {
-    return twohot.mean(networks.slow_critic(s.detach().features()));
-  });
+  const Tensor slow_values = states.before_last(
+      [&](const State& s) { return twohot.mean(networks.slow_critic(s.detach().features())); });
 
   return {.value_logits = logits,
-          .values = values.slice(0, 0, horizon),
+          .values = values.slice(0, 0, -1),
           .slow_values = slow_values,
           .returns = lambda_returns(rewards, discounts, values.slice(0, 1), config.gae_lambda),
           .disagreement = disagreement,

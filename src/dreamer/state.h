@@ -38,6 +38,7 @@ struct State {
 
 /// Joins rows.
 inline State cat(std::span<const State> states) {
+  if (states.size() == 1) return states[0];
   std::vector<Tensor> h;
   std::vector<nn::OneHot> z;
   for (const State& state : states) {

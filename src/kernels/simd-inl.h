@@ -6,10 +6,10 @@
 #define REVERIE_SIMD_INL_H
 #endif
 
-#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 #include <cstddef>
+#include <numbers>
 
 HWY_BEFORE_NAMESPACE();
 namespace reverie::kernels::HWY_NAMESPACE {
@@ -42,11 +42,25 @@ HWY_INLINE void store_first(size_t count, Vec value, float* to) {
 }
 #endif
 
-/// e^x for x <= 0. Highway's alone would turn NaN into 0, and hide a model that has diverged.
-HWY_INLINE Vec exp(Vec x) { return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(Floats(), x)); }
+/// e^x for x from −87 to 87, which is shorter work than for any x. With x = n·ln 2 + r, it is 2^n
+/// times a minimax polynomial in r, whose relative error is 1e-7. A NaN stays one.
+HWY_INLINE Vec bounded_exp(Vec x) {
+  const hn::RebindToSigned<Floats> ints;
+  constexpr float kShifter = 0x1.8p23F + 127;  // Leaves 2^n's exponent in a sum's last bits.
+  const Vec shifted = hn::MulAdd(x, all(std::numbers::log2e_v<float>), all(kShifter));
+  const Vec n = shifted - all(kShifter);
+  const Vec r = hn::NegMulAdd(n, all(1.42860677e-6F), hn::NegMulAdd(n, all(0.693145752F), x));
+  Vec series = all(0.00829031476F);
+  for (const float factor : {0.0418979311F, 0.166676362F, 0.499991495F, 0.999999707F, 1.0F})
+    series = hn::MulAdd(series, r, all(factor));
+  return series * hn::BitCast(Floats(), hn::ShiftLeft<23>(hn::BitCast(ints, shifted)));
+}
+
+/// e^x for x <= 0.
+HWY_INLINE Vec exp(Vec x) { return hn::IfThenZeroElse(x < all(-87), bounded_exp(x)); }
 
 HWY_INLINE Vec sigmoid(Vec x) {
-  return all(1) / (all(1) + hn::Exp(Floats(), hn::Min(hn::Neg(x), all(80))));
+  return all(1) / (all(1) + bounded_exp(hn::Clamp(hn::Neg(x), all(-80), all(80))));
 }
 
 HWY_INLINE Vec tanh(Vec x) { return hn::MulSub(all(2), sigmoid(x + x), all(1)); }

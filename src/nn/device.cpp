@@ -1,6 +1,7 @@
 #include "nn/device.h"
 
 #include <algorithm>
+
 #include <utility>
 
 #include "nn/compute.h"
@@ -57,6 +58,12 @@ Tensor average_over_learners(const Tensor& x) {
 Tensor pool_over_learners(const Tensor& x) {
   const Device& device = current_device();
   return (device.team().is_connected() ? device.gather(x.contiguous()) : x).flatten();
+}
+
+bool may_hold(const Tensor& flags) {
+  if (current_kernels() != Kernels::kFused || !flags.is_cpu()) return true;
+  const Tensor all = flags.contiguous();
+  return std::ranges::any_of(std::span(all.const_data_ptr<bool>(), all.numel()), std::identity());
 }
 
 }  // namespace reverie::nn

@@ -56,4 +56,7 @@ Tensor average_over_learners(const Tensor& x);
 /// All their values, in one axis.
 Tensor pool_over_learners(const Tensor& x);
 
+/// False only if no flag is set. It looks only where that costs no wait for a device.
+bool may_hold(const Tensor& flags);
+
 }  // namespace reverie::nn

@@ -1,60 +1,67 @@
 #include "nn/fused.h"
 
 #include <ATen/Parallel.h>
-#include <torch/csrc/autograd/custom_function.h>
+#include <ATen/core/LegacyTypeDispatch.h>
+#include <torch/csrc/autograd/function.h>
+#include <torch/csrc/autograd/functions/utils.h>
 
 #include <algorithm>
 
 namespace reverie::nn {
 namespace {
 
-using torch::autograd::AutogradContext;
+using torch::autograd::Node;
 using torch::autograd::variable_list;
 
-constexpr int64_t kSmallestShare = 16384;  // Elements; less work does not repay waking a thread.
+constexpr int64_t kSmallestShare = 4096;  // Elements; less work does not repay waking a thread.
 
-struct Call : torch::CustomClassHolder {
-  Tensor output;
-  size_t input_count = 0;
+/// The one autograd node type: its backward pass is whatever the call brings. libtorch's own way
+/// to add a function costs more than a small model's kernels do.
+struct Fused final : Node {
+  variable_list apply(variable_list&& outputs) override {
+    TORCH_CHECK(backward, "this graph has been differentiated before, and was not kept");
+    const at::AutoDispatchBelowADInplaceOrView no_history;
+    std::vector<bool> needed(num_outputs());
+    for (size_t i = 0; i < needed.size(); ++i) needed[i] = task_should_compute_output(i);
+    const Tensor gradient = std::move(outputs)[0];
+    variable_list gradients;
+    if (gradient.defined()) {
+      gradients = backward(gradient.contiguous(), needed);
+    } else if (always) {
+      gradients = backward({}, needed);
+    }
+    gradients.resize(needed.size());
+    return gradients;
+  }
+
+  void release_variables() override { backward = nullptr; }
+
   Backward backward;
   bool always = false;
 };
 
-/// The one autograd node type: its backward pass is whatever the call brings.
-struct Fused : torch::autograd::Function<Fused> {
-  static Tensor forward(AutogradContext* context, at::TensorList /*inputs*/,
-                        const c10::intrusive_ptr<Call>& call) {
-    context->set_materialize_grads(false);
-    context->saved_data["call"] = c10::IValue::make_capsule(call);
-    return std::move(call->output);
+/// libtorch has changed the kind of pointer that holds its nodes.
+template <class Pointer = decltype(torch::autograd::Edge::function)>
+auto new_node() {
+  if constexpr (std::is_same_v<Pointer, std::shared_ptr<Node>>) {
+    return Pointer(new Fused(), [](auto* node) { deleteNode(node); });
+  } else {
+    return Pointer(c10::make_intrusive<std::conditional_t<true, Fused, Pointer>>());
   }
-
-  static variable_list backward(AutogradContext* context, const variable_list& outputs) {
-    const auto call =
-        c10::static_intrusive_pointer_cast<Call>(context->saved_data["call"].toCapsule());
-    std::vector<bool> needed(call->input_count);
-    for (size_t i = 0; i < needed.size(); ++i) needed[i] = context->needs_input_grad(i);
-    variable_list gradients;
-    if (outputs[0].defined()) {
-      gradients = call->backward(outputs[0].contiguous(), needed);
-    } else if (call->always) {
-      gradients = call->backward({}, needed);
-    }
-    gradients.resize(needed.size() + 1);  // The call is an argument too.
-    return gradients;
-  }
-};
+}
 
 Tensor tie(const Tensor& output, at::TensorList inputs, Backward backward, bool always) {
   if (!c10::GradMode::is_enabled() || std::ranges::none_of(inputs, &Tensor::requires_grad)) {
     return output;
   }
-  auto call = c10::make_intrusive<Call>();
-  call->output = output.tensor_data();  // An alias, so that `backward` may hold the output.
-  call->input_count = inputs.size();
-  call->backward = std::move(backward);
-  call->always = always;
-  return Fused::apply(inputs, call);
+  const auto node = new_node();
+  auto& fused = dynamic_cast<Fused&>(*node);
+  fused.backward = std::move(backward);
+  fused.always = always;
+  node->set_next_edges(torch::autograd::collect_next_edges(inputs));
+  Tensor tied = output.tensor_data();  // An alias, so that `backward` may hold the output.
+  torch::autograd::set_history(tied, node);
+  return tied;
 }
 
 }  // namespace

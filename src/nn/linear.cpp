@@ -1,5 +1,7 @@
 #include "nn/linear.h"
 
+#include <ATen/core/LegacyTypeDispatch.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -172,6 +174,36 @@ struct LinearBackward {
   }
 };
 
+/// From one row for all, or one for each.
+void fill_rows(const Tensor& y, const Tensor& source) {
+  const int64_t stride = source.dim() == 1 ? 0 : y.size(1);
+  TORCH_CHECK(source.size(-1) == y.size(1) && (stride == 0 || source.size(0) == y.size(0)),
+              "linear: cannot add ", source.sizes(), " to ", y.sizes());
+  Shares(y).run([&](RowRange rows, int64_t) {
+    const kernels::Out out = rows.out(y);
+    const float* from = source.const_data_ptr<float>() + rows.begin * stride;
+    for (size_t i = 0; i < out.count; ++i, from += stride) std::copy_n(from, out.width, out[i]);
+  });
+}
+
+Tensor sum_of(std::span<const Tensor> addends, std::span<const Term> terms, const Tensor& weight) {
+  const at::AutoDispatchBelowADInplaceOrView no_history;
+  const Tensor y = at::empty({terms[0].x.size(0), weight.size(1)}, at::kFloat);
+  bool started = false;
+  for (const Tensor& addend : addends) {
+    if (std::exchange(started, true)) {
+      y.add_(addend);
+    } else {
+      fill_rows(y, addend.contiguous());
+    }
+  }
+  for (const Term& term : terms) {
+    TORCH_CHECK(term.x.dim() == 2 && term.x.size(0) == y.size(0), "linear: the parts' rows differ");
+    term.add_product(weight, y, std::exchange(started, true));
+  }
+  return y;
+}
+
 Tensor fused_linear(const Inputs& inputs, const Weight& weight, const Tensor& bias) {
   LinearBackward backward{.weight = data_of(weight.value), .repeats = weight.repeats};
   std::vector<Tensor> addends;
@@ -198,16 +230,8 @@ Tensor fused_linear(const Inputs& inputs, const Weight& weight, const Tensor& bi
     }
   }
 
-  const Tensor y = at::empty({backward.terms.at(0).x.size(0), weight.value.size(1)}, at::kFloat);
-  bool started = false;
-  for (const Tensor& addend : addends) {
-    std::exchange(started, true) ? y.add_(data_of(addend)) : y.copy_(data_of(addend));
-    backward.addend_ranks.push_back(addend.dim());
-  }
-  for (const Term& term : backward.terms) {
-    TORCH_CHECK(term.x.dim() == 2 && term.x.size(0) == y.size(0), "linear: the parts' rows differ");
-    term.add_product(backward.weight, y, std::exchange(started, true));
-  }
+  for (const Tensor& addend : addends) backward.addend_ranks.push_back(addend.dim());
+  const Tensor y = sum_of(addends, backward.terms, backward.weight);
 
   std::vector<Tensor> graph_inputs = {weight.value};
   graph_inputs.insert(graph_inputs.end(), addends.begin(), addends.end());
