@@ -46,6 +46,8 @@ dependencies:
   - pandas=2
   - pydantic=2
   - lz4=4
+  # Benchmarks
+  - matplotlib-base=3
   # Linters
   - clang=22
   - clang-tools=22

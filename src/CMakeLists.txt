@@ -26,7 +26,7 @@ target_compile_definitions(
 include(Embed)
 embed(presets.inc presets yaml quick cartpole pendulum frozenlake-2x2 frozenlake-4x4 atari-100k
       atari-200m dmc-vision adroit-xl clone pendulum-bc quick-2025 dmc-proprio-2025
-      dmc-vision-2025 atari-100k-2025 atari-2025 crafter-2025)
+      dmc-vision-2025 atari-100k-2025 atari-2025 crafter-2025 dmc-cpu atari-cpu)
 embed(worker.inc python/reverie/_worker py boot spaces suites loading serving)
 set(base_sources
     core/archive.cpp

@@ -1,0 +1,121 @@
+"""Trains the CPU presets on published tasks, and draws their curves beside the published ones."""
+
+import argparse
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+from command import processor, run_json
+from matplotlib.axes import Axes
+
+EPISODES = 20
+
+
+@dataclass(frozen=True)
+class Task:
+    env: str
+    preset: str
+    seeds: int
+    frames_a_step: int
+    # Thousands of frames: the mean, lowest and highest return of five runs at size S. They are from
+    # the score files of danijar/dreamerv3 at 8fa35f8.
+    published: dict[int, tuple[float, float, float]]
+
+
+def control(name: str, seeds: int, *returns: tuple[float, float, float]) -> Task:
+    published = dict(zip((10, 20, 30, 50, 100, 200), returns, strict=True))
+    return Task(f"DMC/{name}", "dmc-cpu", seeds, 2, published)
+
+
+# fmt: off
+TASKS = {
+    "balance": control("cartpole/balance", 2, (316, 264, 382), (227, 196, 300), (371, 294, 467),
+                       (490, 369, 554), (840, 752, 966), (941, 896, 987)),
+    "swingup": control("cartpole/swingup", 2, (63, 47, 82), (189, 137, 213), (261, 197, 293),
+                       (322, 265, 457), (528, 502, 599), (788, 740, 814)),
+    "walker": control("walker/stand", 1, (132, 123, 147), (197, 164, 226), (233, 183, 319),
+                      (400, 255, 523), (767, 583, 948), (898, 777, 996)),
+    "boxing": Task("ALE/Boxing-v5", "atari-cpu", 1, 4,
+                   {50: (12.6, -2.3, 27), 100: (48.2, 22.8, 61.7), 200: (63.4, 56.8, 73.7),
+                    300: (74.5, 61.2, 81.3), 400: (74.6, 55.7, 85.7)}),
+}
+# fmt: on
+
+
+def read_metrics(run: Path) -> list[dict[str, float]]:
+    rows = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
+    return [row for row in rows if "episode_return_mean" in row]
+
+
+def trial(task: Task, seed: int, run: Path) -> str:
+    """A row of the table."""
+    if run.exists():
+        run_json("reverie", "resume", run, "--json")
+    else:
+        words = (task.env, "--preset", task.preset, f"seed={seed}", "threads=1")
+        run_json("reverie", "train", *words, "--out", run, "--json")
+    last = read_metrics(run)[-1]
+    played = run_json("reverie", "eval", run, f"--episodes={EPISODES}", "--json")
+    return (
+        f"| {task.env} | {seed} | {last['env_steps'] * task.frames_a_step:,} "
+        f"| {last['seconds'] / 60:.0f} | {last['episode_return_mean']:.0f} "
+        f"| {played['mean_return']:.0f} |"
+    )
+
+
+def random_return(task: Task) -> float:
+    words = (task.env, "--steps=20000", "metrics_num_episodes_for_smoothing=100")
+    return float(run_json("reverie", "check-env", *words, "--json")["scores"]["episode_return_mean"])
+
+
+def draw(axes: Axes, task: Task, runs: list[Path]) -> None:
+    mean, lowest, highest = zip(*task.published.values(), strict=True)
+    axes.plot(list(task.published), mean, "o-", color="grey", markersize=3, label="published")
+    axes.fill_between(list(task.published), lowest, highest, color="grey", alpha=0.2, linewidth=0)
+    for seed, run in enumerate(runs):
+        rows = read_metrics(run)
+        frames = [row["env_steps"] * task.frames_a_step / 1000 for row in rows]
+        axes.plot(frames, [row["episode_return_mean"] for row in rows], label=f"seed {seed}")
+    axes.axhline(random_return(task), color="black", linestyle=":", label="random play")
+    axes.set(title=task.env, xlabel="thousands of frames", ylabel="return")
+    axes.legend(frameon=False)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench published", description=__doc__)
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
+    parser.add_argument(
+        "--out", type=Path, default=Path("runs/published"), help="runs that it holds are resumed"
+    )
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    args = parser.parse_args()
+    runs = {
+        name: [args.out / f"{name}-{seed}" for seed in range(TASKS[name].seeds)]
+        for name in args.tasks
+    }
+
+    print(f"On {processor()}, {args.jobs} runs at a time, each on one thread.\n")
+    print(f"| task | seed | frames | minutes | in training | on {EPISODES} fresh episodes |")
+    print("|---" * 6 + "|", flush=True)
+    with ThreadPoolExecutor(args.jobs) as pool:
+        rows = [
+            pool.submit(trial, TASKS[name], seed, run)
+            for name in runs
+            for seed, run in enumerate(runs[name])
+        ]
+        for row in rows:
+            print(row.result(), flush=True)
+
+    plt.rcParams["svg.fonttype"] = "none"
+    figure = plt.figure(figsize=(9, 3 * ((len(runs) + 1) // 2)), layout="constrained")
+    for place, name in enumerate(runs, 1):
+        draw(figure.add_subplot((len(runs) + 1) // 2, 2, place), TASKS[name], runs[name])
+    figure.savefig(args.out / "published.svg", metadata={"Date": None, "Creator": None})
+    print(f"\nThe curves are in {args.out / 'published.svg'}.")
+
+
+if __name__ == "__main__":
+    main()
