@@ -68,7 +68,8 @@ def trial(task: Task, seed: int, run: Path) -> str:
 
 def random_return(task: Task) -> float:
     words = (task.env, "--steps=20000", "metrics_num_episodes_for_smoothing=100")
-    return float(run_json("reverie", "check-env", *words, "--json")["scores"]["episode_return_mean"])
+    scores = run_json("reverie", "check-env", *words, "--json")["scores"]
+    return float(scores["episode_return_mean"])
 
 
 def draw(axes: Axes, task: Task, runs: list[Path]) -> None:

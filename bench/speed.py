@@ -1,4 +1,4 @@
-"""Times whole updates of Reverie, RLlib and the author's code in turn: float32, B 16, T 64, H 15."""
+"""Times updates of Reverie, RLlib and the author's code in turn: float32, B 16, T 64, H 15."""
 
 import argparse
 import json

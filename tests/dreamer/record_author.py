@@ -1,7 +1,7 @@
 """Records one update's losses and gradients in the author's code of 2025, for parity_test.cpp.
 
-Run it as bench/author_2025_peer.py says, with bench/ on PYTHONPATH too. The fixtures are from commit
-e3f0224 of danijar/dreamerv3, with JAX 0.4.33.
+Run it as bench/author_2025_peer.py says, with bench/ on PYTHONPATH too. The fixtures are from
+commit e3f0224 of danijar/dreamerv3, with JAX 0.4.33.
 """
 
 import re
