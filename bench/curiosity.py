@@ -15,10 +15,12 @@ import reverie
 BUDGET = 12_000
 SHARED = {
     "symlog_obs": False,
+    "replay_value_scale": 0,
     "batch_length_T": 8,
     "horizon_H": 8,
     "prefill_steps": 200,
     "world_model_lr": 3e-3,
+    "critic_lr": 1e-3,
     "actor_lr": 3e-3,
     "entropy_scale": 0.03,
     "evaluation_interval": 0,

@@ -27,13 +27,10 @@ TASKS = {
 CLASSIC = list(TASKS)
 
 CUE = f"{Path(__file__).resolve().parent}/cue.py:Cue"
-# Its rewards come at once, so short rows and dreams do, and they halve the time on images.
+# Its rewards come at once, so few updates and short dreams do.
 CUE_SETTINGS = (
-    "batch_length_T=8",
-    "training_ratio=32",
-    "horizon_H=5",
-    "world_model_lr=3e-3",
-    "actor_lr=1e-3",
+    *("training_ratio=32", "horizon_H=5", "replay_value_scale=0", "evaluation_interval=250"),
+    *("world_model_lr=3e-3", "actor_lr=1e-3", "critic_lr=1e-3"),
 )
 TASKS |= {
     f"cue-{variant}": Task(

@@ -12,7 +12,8 @@ from command import run_json
 CORRIDOR = f"{demonstrations.__file__}:Corridor"
 CORRIDOR_RUN = (
     *("--preset", "quick", "stop.env_steps=4000", "evaluation_interval=0", "symlog_obs=false"),
-    *("actor_lr=1e-3", "world_model_lr=3e-3", "batch_length_T=8", "horizon_H=8"),
+    *("actor_lr=1e-3", "world_model_lr=3e-3", "critic_lr=1e-3"),
+    *("horizon_H=8", "replay_value_scale=0"),
 )
 # The example's network, batch and rate, with nothing that belongs to its data set.
 EXAMPLE = ("algorithm=bc", "train_batch_size_per_learner=1024", "lr=8e-4", "stop.updates=2000")
