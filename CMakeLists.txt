@@ -31,6 +31,14 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Only the kernels gain from -O3, and it slows the build.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
+# conda's compiler leads CMake to conda's libraries but not to their headers, which would then come
+# from the system.
+cmake_path(SET conda_prefix "$ENV{CONDA_PREFIX}")
+cmake_path(IS_PREFIX conda_prefix "${CMAKE_CXX_COMPILER}" has_conda_compiler)
+if(conda_prefix AND has_conda_compiler)
+  list(APPEND CMAKE_PREFIX_PATH ${conda_prefix})
+endif()
+
 find_package(CLI11 REQUIRED)
 find_package(GIF REQUIRED)
 find_package(hwy REQUIRED)

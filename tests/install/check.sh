@@ -5,7 +5,7 @@ set -eo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+trap 'if (($? == 0)); then rm -rf "$work"; else echo "check-install: failed in $work" >&2; fi' EXIT
 unset PYTHONPATH CONDA_PREFIX
 # The routes share a compiler's cache, which needs the same paths from each build to its sources.
 export CCACHE_BASEDIR=$work CCACHE_NOHASHDIR=1 SKBUILD_BUILD_DIR=build
