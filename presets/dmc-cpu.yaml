@@ -16,7 +16,6 @@ critic_lr: 1.0e-3
 actor_lr: 3.0e-4
 warmup_updates: 100
 gamma: 0.99
-entropy_scale: 0.003
 standardize_obs: true
 evaluation_interval: 5000
 evaluation_duration: 4
