@@ -215,8 +215,7 @@ target_compile_definitions(reverie_loader PRIVATE REVERIE_LIBTORCH="${LibTorch_V
 add_dependencies(reverie_loader reverie_engine)
 
 add_executable(reverie cli/main.cpp)
-target_include_directories(reverie PRIVATE . ../include)
-target_link_libraries(reverie PRIVATE reverie_loader)
+target_link_libraries(reverie PRIVATE reverie_loader reverie_base)
 install_binary(reverie bin)
 
 add_library(reverie_library SHARED library/policy.cpp library/trainer.cpp)
