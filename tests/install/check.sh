@@ -70,7 +70,7 @@ conda() (
   example_learns "With FetchContent"
 
   echo "== Another libtorch"
-  micromamba install --yes --quiet --channel conda-forge --override-channels 'pytorch=2.12=cpu_mkl*' >&2
+  micromamba install --yes --quiet --channel conda-forge --override-channels 'pytorch <2.13 cpu_mkl*' >&2
   cd "$(mktemp -d)"
   refuses python -c 'import reverie'
   refuses reverie presets
