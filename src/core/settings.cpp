@@ -65,10 +65,12 @@ Binding recipe(int64_t& year) {
   return {.expected = "2023 or 2025",
           .set =
               [&year](const Json& json) {
-                int64_t given = 0;
-                if (!kind::count(given, 2023, 2025).set(json) || given == 2024) return false;
-                year = given;
-                return true;
+                for (const int64_t known : {2023, 2025}) {
+                  if (json != known && json != std::to_string(known)) continue;
+                  year = known;
+                  return true;
+                }
+                return false;
               },
           .get = [&year] { return Json(year); }};
 }

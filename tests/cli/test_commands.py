@@ -38,8 +38,8 @@ def test_yaml_as_people_save_it(tmp_path, contents):
 def test_layers_apply_in_order(tmp_path):
     contents = b"gamma: 0.5\nseed: 1\nenv_config: {a: 1, b: 2}"
     settings = config_of(tmp_path, contents, "seed=2", "env_config.b=3", "--preset", "quick")
-    values = [settings[name]["value"] for name in ("horizon_H", "num_envs", "gamma", "seed")]
-    assert values == [15, 4, 0.5, 2]
+    values = [settings[name]["value"] for name in ("batch_size_B", "num_envs", "gamma", "seed")]
+    assert values == [16, 4, 0.5, 2]
     assert settings["env_config"]["value"] == {"a": 1, "b": 3}
 
 
@@ -215,3 +215,7 @@ def test_the_2025_recipe_has_its_own_defaults():
     }
     settings = result("config", "recipe=2025")
     assert {name: settings[name]["value"] for name in papers} == papers
+
+
+def test_a_recipe_may_be_quoted(tmp_path):
+    assert config_of(tmp_path, b"recipe: '2025'") == config_of(tmp_path, b"recipe: 2025")

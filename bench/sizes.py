@@ -1,0 +1,30 @@
+"""Times whole updates of each recipe's sizes, on numbers and on pixels, with all the cores."""
+
+import argparse
+
+from command import processor, run_json
+
+WORKLOADS = {
+    "24 numbers, 6 continuous actions": ("--obs=24", "--actions=box:6"),
+    "64x64x3, 6 discrete actions": ("--obs=64x64x3", "--actions=discrete:6"),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench sizes", description=__doc__)
+    parser.add_argument("--sizes", nargs="+", default=["XS", "S", "M", "1m", "12m", "25m"])
+    parser.add_argument("--updates", type=int, default=3, help="timed updates of each")
+    args = parser.parse_args()
+
+    print(f"On {processor()}.\n")
+    print(f"| recipe | size | {' | '.join(WORKLOADS)} |\n" + "|---" * 4 + "|", flush=True)
+    for size in args.sizes:
+        recipe = 2025 if size[0].isdigit() else 2023
+        words = (f"recipe={recipe}", f"model_size={size}", f"--updates={args.updates}", "--json")
+        runs = (run_json("reverie", "bench", *spaces, *words) for spaces in WORKLOADS.values())
+        cells = (f"{run['seconds_per_update']:.2f} s, {run['peak_rss_mb']:,.0f} MB" for run in runs)
+        print(f"| {recipe} | {size} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
