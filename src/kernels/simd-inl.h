@@ -49,6 +49,7 @@ HWY_INLINE Vec bounded_exp(Vec x) {
   constexpr float kShifter = 0x1.8p23F + 127;  // Leaves 2^n's exponent in a sum's last bits.
   const Vec shifted = hn::MulAdd(x, all(std::numbers::log2e_v<float>), all(kShifter));
   const Vec n = shifted - all(kShifter);
+  // NOLINTNEXTLINE(modernize-use-std-numbers): ln 2 in two parts, the larger of them exact.
   const Vec r = hn::NegMulAdd(n, all(1.42860677e-6F), hn::NegMulAdd(n, all(0.693145752F), x));
   Vec series = all(0.00829031476F);
   for (const float factor : {0.0418979311F, 0.166676362F, 0.499991495F, 0.999999707F, 1.0F})
