@@ -358,6 +358,9 @@ def test_ctrl_c_saves_and_training_goes_on(tmp_path, learners):
     process = script(
         tmp_path,
         f"""
+        import signal
+        # A shell's background jobs start with the signal ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         config = SMALL | {{"num_learners": {learners}, "threads": {learners}, "log_every_steps": 2}}
         trainer = reverie.Trainer("gymnasium:CartPole-v1", config, out="run", verbose=False)
         try:
