@@ -115,6 +115,7 @@ set(torch_sources
     nn/action_layout.cpp
     nn/activation.cpp
     nn/arena.cpp
+    nn/capture.cpp
     nn/categorical.cpp
     nn/compute.cpp
     nn/convolution.cpp

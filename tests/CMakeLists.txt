@@ -32,6 +32,7 @@ target_link_libraries(balance PRIVATE reverie::reverie)
 set(torch_tests
     deploy/acting_test.cpp
     nn/arena_test.cpp
+    nn/capture_test.cpp
     nn/fused_test.cpp
     nn/gpu_test.cpp
     nn/optimizer_test.cpp

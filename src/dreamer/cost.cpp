@@ -6,6 +6,8 @@
 namespace reverie::dreamer {
 namespace {
 
+constexpr double kMostCapturedBytes = 64e6;  // Above this, the arithmetic takes nearly all the time.
+
 /// A forward pass over one state: its multiplications, and the floats kept for a backward pass.
 struct Pass {
   double products = 0;
@@ -114,6 +116,10 @@ UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
   return {.operations = 2 * slots * (world_products + horizon * dream_products),
           .bytes = (plain ? 4 : 1) * sizeof(float) * slots *
                    std::max(world_floats, held + horizon * dream_floats)};
+}
+
+bool is_small(const Spaces& spaces, const Config& config) {
+  return estimate_update(spaces, config).bytes < kMostCapturedBytes;
 }
 
 }  // namespace reverie::dreamer

@@ -1,5 +1,6 @@
 #include "dreamer/dreamer.h"
 
+#include "dreamer/cost.h"
 #include "dreamer/dream.h"
 #include "dreamer/policy.h"
 
@@ -28,7 +29,7 @@ class Dreamer final : public Agent {
         translator_(spaces, config),
         networks_(spaces, config.sizes(), nn::Initializer(derive(config.seed, Purpose::kWeights))),
         learner_(networks_, config),
-        updater_(backend, config) {}
+        updater_(backend, config, is_small(spaces, config)) {}
 
   std::unique_ptr<LivePolicy> policy(const PolicyOptions& options) const override {
     const nn::DeviceScope scope(*backend_.device);

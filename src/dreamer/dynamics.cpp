@@ -1,13 +1,10 @@
 #include "dreamer/dynamics.h"
 
-#include "nn/device.h"
-
 namespace reverie::dreamer {
 namespace {
 
 /// `start` in the rows that `first`, [N, 1], marks, and `state` in the others.
 State restart(const State& state, const State& start, const Tensor& first) {
-  if (state.h.size(0) == first.size(0) && !nn::may_hold(first)) return state;
   const Tensor& probs = state.z.probs;
   return {.h = at::where(first, start.h, state.h),
           .z = {.classes = at::where(first, start.z.classes, state.z.classes),

@@ -4,9 +4,6 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <map>
-#include <mutex>
-#include <unordered_map>
 #include <utility>
 
 #include "core/machine.h"
@@ -18,61 +15,6 @@ constexpr size_t kSmallest = 16 << 10;  // malloc reuses smaller blocks by itsel
 constexpr size_t kAlignment = 64;
 
 thread_local bool wanted = false;
-
-/// First fit in one range of addresses, so memory in use stays near the peak of live tensors
-/// whatever their sizes. Pages cost nothing until they are touched.
-class Arena {
- public:
-  explicit Arena(size_t size) : size_(size) {
-    void* const range = mmap(nullptr, size, PROT_READ | PROT_WRITE,
-                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (range == MAP_FAILED) return;
-    madvise(range, size, MADV_HUGEPAGE);
-    base_ = static_cast<std::byte*>(range);
-    free_.emplace(base_, size);
-  }
-
-  bool owns(const void* block) const {
-    return base_ != nullptr && block >= base_ && block < base_ + size_;
-  }
-
-  /// Null when there is no room.
-  void* take(size_t size) {
-    size = (size + kAlignment - 1) / kAlignment * kAlignment;
-    const std::scoped_lock lock(mutex_);
-    const auto gap = std::ranges::find_if(free_, [&](auto& entry) { return entry.second >= size; });
-    if (gap == free_.end()) return nullptr;
-    const auto [start, room] = *gap;
-    free_.erase(gap);
-    if (room > size) free_.emplace(start + size, room - size);
-    taken_.emplace(start, size);
-    return start;
-  }
-
-  void give_back(void* block) {
-    const std::scoped_lock lock(mutex_);
-    const auto gap =
-        free_.emplace(static_cast<std::byte*>(block), taken_.extract(block).mapped()).first;
-    join_with_next(gap);
-    if (gap != free_.begin()) join_with_next(std::prev(gap));
-  }
-
- private:
-  using Gaps = std::map<std::byte*, size_t>;
-
-  void join_with_next(Gaps::iterator gap) {
-    const auto next = std::next(gap);
-    if (next == free_.end() || gap->first + gap->second != next->first) return;
-    gap->second += next->second;
-    free_.erase(next);
-  }
-
-  std::byte* base_ = nullptr;
-  size_t size_;
-  std::mutex mutex_;
-  Gaps free_;
-  std::unordered_map<void*, size_t> taken_;
-};
 
 /// Stands in front of libtorch's allocator, and passes on what is not for the arena.
 class Allocator final : public c10::Allocator {
@@ -112,6 +54,46 @@ class Allocator final : public c10::Allocator {
 };
 
 }  // namespace
+
+Arena::Arena(size_t size) : size_(size) {
+  void* const range = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (range == MAP_FAILED) return;
+  madvise(range, size, MADV_HUGEPAGE);
+  base_ = static_cast<std::byte*>(range);
+  free_.emplace(base_, size);
+}
+
+Arena::~Arena() {
+  if (base_ != nullptr) munmap(base_, size_);
+}
+
+void* Arena::take(size_t size) {
+  size = (size + kAlignment - 1) / kAlignment * kAlignment;
+  const std::scoped_lock lock(mutex_);
+  const auto gap = std::ranges::find_if(free_, [&](auto& entry) { return entry.second >= size; });
+  if (gap == free_.end()) return nullptr;
+  const auto [start, room] = *gap;
+  free_.erase(gap);
+  if (room > size) free_.emplace(start + size, room - size);
+  taken_.emplace(start, size);
+  return start;
+}
+
+void Arena::give_back(void* block) {
+  const std::scoped_lock lock(mutex_);
+  const auto gap =
+      free_.emplace(static_cast<std::byte*>(block), taken_.extract(block).mapped()).first;
+  join_with_next(gap);
+  if (gap != free_.begin()) join_with_next(std::prev(gap));
+}
+
+void Arena::join_with_next(Gaps::iterator gap) {
+  const auto next = std::next(gap);
+  if (next == free_.end() || gap->first + gap->second != next->first) return;
+  gap->second += next->second;
+  free_.erase(next);
+}
 
 bool use_arena(bool enabled) {
   if (enabled) Allocator::installed();

@@ -1,8 +1,43 @@
 #pragma once
 
+#include <cstddef>
+#include <map>
+#include <mutex>
+#include <unordered_map>
+
 namespace reverie::nn {
 
-/// Sets whether this thread's large CPU tensors come from the arena, and returns the old choice.
+/// First fit in one range of addresses, so memory in use stays near the peak of live tensors
+/// whatever their sizes. Pages cost nothing until they are touched.
+class Arena {
+ public:
+  explicit Arena(size_t size);
+  ~Arena();
+  Arena(const Arena&) = delete;
+  Arena& operator=(const Arena&) = delete;
+
+  bool owns(const void* block) const {
+    return base_ != nullptr && block >= base_ && block < base_ + size_;
+  }
+
+  /// Null when there is no room.
+  void* take(size_t size);
+  void give_back(void* block);
+
+ private:
+  using Gaps = std::map<std::byte*, size_t>;
+
+  void join_with_next(Gaps::iterator gap);
+
+  std::byte* base_ = nullptr;
+  size_t size_;
+  std::mutex mutex_;
+  Gaps free_;
+  std::unordered_map<void*, size_t> taken_;
+};
+
+/// Sets whether this thread's large CPU tensors come from the process's arena, and returns the old
+/// choice.
 ///
 /// An update allocates the same buffers every time. malloc hands large ones back to the system,
 /// which must then map and zero their pages again; the arena keeps them. Tensors that other code

@@ -21,18 +21,21 @@ struct Backend {
   Kernels kernels = Kernels::kFused;
 };
 
-/// Runs an update in the config's precision, which nothing else uses. On a GPU it captures the
-/// update's thousands of small launches once, and from then on replays them as one.
+/// Runs an update in the config's precision, which nothing else uses. On a GPU, or for a small model
+/// on a CPU, it captures the update's thousands of small operations once, and then replays them.
 ///
 /// `Inputs` lists its tensors in `parts`. Only their values may change between calls, and `update`
 /// must read nothing else that changes on the host.
 template <class Inputs>
 class Updater {
  public:
-  Updater(Backend backend, const Config& config)
+  Updater(Backend backend, const Config& config, bool is_small = false)
       : backend_(std::move(backend)),
         precision_(precision_named(config.precision)),
-        captures_(config.cuda_graphs && backend_.device->can_capture()) {}
+        captures_(backend_.device->place().is_cpu()
+                      ? is_small && backend_.kernels == Kernels::kFused &&
+                            !backend_.device->team().is_connected()
+                      : config.cuda_graphs) {}
 
   void operator()(const Inputs& inputs, const std::function<void(const Inputs&)>& update) {
     const PrecisionScope scope(precision_);
@@ -41,11 +44,11 @@ class Updater {
       for (const auto& [name, values] : parameters(inputs)) {
         if (values.defined()) held_.at(name).copy_(values);
       }
+      replay_();
     } else {
       held_ = parameters(inputs);
       replay_ = backend_.device->capture([&] { update(inputs); });
     }
-    replay_();
   }
 
  private:

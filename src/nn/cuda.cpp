@@ -70,8 +70,6 @@ class CudaDevice final : public Device {
     return all;
   }
 
-  bool can_capture() const override { return true; }
-
   std::function<void()> capture(const std::function<void()>& work) const override {
     work_.synchronize();
     c10::cuda::CUDACachingAllocator::emptyCache();  // The graph has a pool of its own.
@@ -86,6 +84,7 @@ class CudaDevice final : public Device {
       TORCH_CHECK(false, "cannot capture the update (cuda_graphs=false avoids it): ", error.what());
     }
     graph->capture_end();
+    graph->replay();  // Capturing has run nothing.
     return [graph] { graph->replay(); };
   }
 

@@ -1,9 +1,9 @@
 #include "nn/device.h"
 
 #include <algorithm>
-
 #include <utility>
 
+#include "nn/capture.h"
 #include "nn/compute.h"
 
 namespace reverie::nn {
@@ -32,8 +32,8 @@ Tensor Device::gather(const Tensor& x) const {
   return all;
 }
 
-std::function<void()> Device::capture(const std::function<void()>& /*work*/) const {
-  throw std::logic_error("a CPU captures nothing");
+std::function<void()> Device::capture(const std::function<void()>& work) const {
+  return capture_on_cpu(work);
 }
 
 DeviceScope::DeviceScope(const Device& device)
@@ -58,12 +58,6 @@ Tensor average_over_learners(const Tensor& x) {
 Tensor pool_over_learners(const Tensor& x) {
   const Device& device = current_device();
   return (device.team().is_connected() ? device.gather(x.contiguous()) : x).flatten();
-}
-
-bool may_hold(const Tensor& flags) {
-  if (current_kernels() != Kernels::kFused || !flags.is_cpu()) return true;
-  const Tensor all = flags.contiguous();
-  return std::ranges::any_of(std::span(all.const_data_ptr<bool>(), all.numel()), std::identity());
 }
 
 }  // namespace reverie::nn

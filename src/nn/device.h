@@ -26,9 +26,7 @@ class Device {
   virtual void average(const Tensor& x) const;
   virtual Tensor gather(const Tensor& x) const;
 
-  virtual bool can_capture() const { return false; }
-  /// Records the operations of `work` without running them. The result runs them, on the same
-  /// memory every time.
+  /// Runs `work`. The result runs its operations again, on the same memory.
   virtual std::function<void()> capture(const std::function<void()>& work) const;
 
  private:
@@ -55,8 +53,5 @@ const Device& current_device();
 Tensor average_over_learners(const Tensor& x);
 /// All their values, in one axis.
 Tensor pool_over_learners(const Tensor& x);
-
-/// False only if no flag is set. It looks only where that costs no wait for a device.
-bool may_hold(const Tensor& flags);
 
 }  // namespace reverie::nn

@@ -71,11 +71,9 @@ Shares::Shares(int64_t count, int64_t cost)
       size_(std::clamp<int64_t>(std::min(count, count * cost / kSmallestShare), 1,
                                 at::get_num_threads())) {}
 
-void Shares::run(c10::function_ref<void(RowRange, int64_t)> work) const {
+void Shares::each(c10::function_ref<void(RowRange)> work) const {
   at::parallel_for(0, size_, 1, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      work({.begin = count_ * i / size_, .end = count_ * (i + 1) / size_}, i);
-    }
+    for (int64_t i = begin; i < end; ++i) work(share(i));
   });
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kernels/rows.h"
+#include "nn/capture.h"
 #include "nn/compute.h"
 #include "nn/tensor.h"
 
@@ -22,6 +23,7 @@ inline Tensor data_of(const Tensor& x) { return x.tensor_data().contiguous(); }
 struct RowRange {
   int64_t begin;
   int64_t end;
+  int64_t share = 0;
 
   template <class T = float>
   kernels::Rows<T> out(const Tensor& x) const {
@@ -48,9 +50,22 @@ class Shares {
   explicit Shares(const Tensor& x) : Shares(row_count(x), x.size(-1)) {}
 
   int64_t size() const { return size_; }
-  void run(c10::function_ref<void(RowRange rows, int64_t share)> work) const;
+
+  /// `task_for(rows)` returns a share's Task, which a capture may keep.
+  void run(const auto& task_for) const {
+    each([&](RowRange rows) { task_for(rows)(); });
+    if (!is_capturing()) return;
+    std::vector<Task> tasks;
+    for (int64_t i = 0; i < size_; ++i) tasks.emplace_back(task_for(share(i)));
+    add_to_capture(std::move(tasks));
+  }
 
  private:
+  RowRange share(int64_t i) const {
+    return {.begin = count_ * i / size_, .end = count_ * (i + 1) / size_, .share = i};
+  }
+  void each(c10::function_ref<void(RowRange)> work) const;
+
   int64_t count_;
   int64_t size_;
 };

@@ -27,16 +27,25 @@ Tensor plain_gate(const Tensor& x, const Tensor& h) {
   return update * candidate + (1 - update) * h;
 }
 
-/// Runs `kernel(rows, sums)` over the rows of `x`, which adds their share to `count` sums.
-Tensor sum_over_rows(const Tensor& x, int64_t count, const auto& kernel) {
+/// Runs `task_for(rows, sums)` over the rows of `x`, which adds their share to `count` sums.
+Tensor sum_over_rows(const Tensor& x, int64_t count, const auto& task_for) {
   const Shares shares(x);
-  const int64_t stride = count + 32;  // Keeps the threads' sums on separate cache lines.
-  std::vector<float> sums(shares.size() * stride);
-  shares.run([&](RowRange rows, int64_t share) { kernel(rows, &sums[share * stride]); });
-  for (int64_t i = stride; i < std::ssize(sums); ++i) sums[i % stride] += sums[i];
-  Tensor totals = at::empty({count}, at::kFloat);
-  std::copy_n(sums.begin(), count, totals.data_ptr<float>());
-  return totals;
+  // The padding keeps the threads' sums on separate cache lines.
+  const Tensor space = at::empty({shares.size(), count + 32}, at::kFloat);
+  const kernels::Out sums = RowRange{0, shares.size()}.out(space);
+  shares.run([&](RowRange rows) {
+    return [count, own = sums[rows.share], task = task_for(rows, sums[rows.share])] {
+      std::fill_n(own, count, 0.0F);
+      task();
+    };
+  });
+  Shares(1, count).run([&](RowRange) {
+    return [count, sums] {
+      for (size_t i = 1; i < sums.count; ++i)
+        std::transform(sums[0], sums[0] + count, sums[i], sums[0], std::plus());
+    };
+  });
+  return space.as_strided({count}, {1});
 }
 
 /// What the fused operations keep of their input and their norm.
@@ -53,12 +62,12 @@ struct Saved {
             .is_rms = values.is_rms};
   }
 
-  /// Runs `kernel(rows, dx, dnorm)` over all rows. Returns the gradients of x, gain and shift.
-  std::vector<Tensor> backward(const auto& kernel) const {
+  /// Runs `task_for(rows, dx, dnorm)` over all rows. Returns the gradients of x, gain and shift.
+  std::vector<Tensor> backward(const auto& task_for) const {
     const Tensor dx = at::empty_like(x);
     const int64_t width = x.size(-1);
     const Tensor dnorm = sum_over_rows(x, 2 * width, [&](RowRange rows, float* sums) {
-      kernel(rows, rows.out(dx), kernels::NormGradients{.gain = sums, .shift = sums + width});
+      return task_for(rows, rows.out(dx), kernels::NormGradients{.gain = sums, .shift = sums + width});
     });
     return {dx, dnorm.narrow(0, 0, width), dnorm.narrow(0, width, width)};
   }
@@ -70,12 +79,12 @@ struct Saved {
 Tensor fused_norm_silu(const Tensor& x, const Norm& norm) {
   const Saved saved(x, norm);
   const Tensor y = at::empty_like(saved.x);
-  Shares(x).run([&](RowRange rows, int64_t) {
-    kernels::norm_silu(rows.in(saved.x), saved.norm(), rows.out(y));
+  Shares(x).run([&](RowRange rows) {
+    return std::bind_front(kernels::norm_silu, rows.in(saved.x), saved.norm(), rows.out(y));
   });
   const auto backward = [saved](const Tensor& dy, const std::vector<bool>&) {
     return saved.backward([&](RowRange rows, kernels::Out dx, kernels::NormGradients dnorm) {
-      kernels::norm_silu_backward(rows.in(saved.x), saved.norm(), rows.in(dy), dx, dnorm);
+      return std::bind_front(kernels::norm_silu_backward, rows.in(saved.x), saved.norm(), rows.in(dy), dx, dnorm);
     });
   };
   return with_gradient(y, {x, norm.gain, norm.shift}, backward);
@@ -85,14 +94,14 @@ Tensor fused_gru_gate(const Tensor& x, const Norm& norm, const Tensor& h) {
   const Saved saved(x, norm);
   const Tensor old = data_of(h);
   const Tensor next = at::empty_like(old);
-  Shares(x).run([&](RowRange rows, int64_t) {
-    kernels::gru_gate(rows.in(saved.x), saved.norm(), rows.in(old), rows.out(next));
+  Shares(x).run([&](RowRange rows) {
+    return std::bind_front(kernels::gru_gate, rows.in(saved.x), saved.norm(), rows.in(old), rows.out(next));
   });
   const auto backward = [saved, old](const Tensor& dnext, const std::vector<bool>&) {
     const Tensor dh = at::empty_like(old);
     std::vector<Tensor> gradients =
         saved.backward([&](RowRange rows, kernels::Out dx, kernels::NormGradients dnorm) {
-          kernels::gru_gate_backward(rows.in(saved.x), saved.norm(), rows.in(old), rows.in(dnext),
+          return std::bind_front(kernels::gru_gate_backward, rows.in(saved.x), saved.norm(), rows.in(old), rows.in(dnext),
                                      dx, rows.out(dh), dnorm);
         });
     gradients.push_back(dh);
@@ -106,15 +115,15 @@ Tensor fused_block_gate(const Tensor& input, const Tensor& bias, const Tensor& h
   const Tensor offsets = data_of(bias);
   const Tensor old = data_of(h);
   const Tensor next = at::empty_like(old);
-  Shares(x).run([&](RowRange rows, int64_t) {
-    kernels::block_gate(rows.in(x), offsets.const_data_ptr<float>(), groups, rows.in(old),
+  Shares(x).run([&](RowRange rows) {
+    return std::bind_front(kernels::block_gate, rows.in(x), offsets.const_data_ptr<float>(), groups, rows.in(old),
                         rows.out(next));
   });
   return with_gradient(next, {input, bias, h}, [=](const Tensor& dnext, const std::vector<bool>&) {
     const Tensor dx = at::empty_like(x);
     const Tensor dh = at::empty_like(old);
     const Tensor dbias = sum_over_rows(x, x.size(-1), [&](RowRange rows, float* sums) {
-      kernels::block_gate_backward(rows.in(x), offsets.const_data_ptr<float>(), groups,
+      return std::bind_front(kernels::block_gate_backward, rows.in(x), offsets.const_data_ptr<float>(), groups,
                                    rows.in(old), rows.in(dnext), rows.out(dx), rows.out(dh), sums);
     });
     return std::vector{dx, dbias, dh};

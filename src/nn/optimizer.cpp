@@ -115,18 +115,24 @@ void Optimizer::plain_step(const Tensor& finite, const Tensor& step_size,
 
 void Optimizer::fused_step(const Tensor& finite, const Tensor& step_size,
                            const Tensor& correction) {
-  if (!finite.item<bool>()) return;
-  const kernels::AdamStep step{.gradient_scale = scale_.item<float>(),
-                               .first_rate = 1 - kBeta1,
-                               .second_rate = 1 - kBeta2,
-                               .step_size = step_size.item<float>(),
-                               .second_correction = correction.item<float>(),
-                               .epsilon = static_cast<float>(options_.epsilon),
-                               .laprop = options_.laprop};
-  Shares(values_.numel(), 1).run([&](RowRange range, int64_t) {
+  const auto step = [options = options_, scale = scale_.const_data_ptr<float>(),
+                     size = step_size.const_data_ptr<double>(),
+                     second = correction.const_data_ptr<double>()] {
+    return kernels::AdamStep{.gradient_scale = *scale,
+                             .first_rate = 1 - kBeta1,
+                             .second_rate = 1 - kBeta2,
+                             .step_size = static_cast<float>(*size),
+                             .second_correction = static_cast<float>(*second),
+                             .epsilon = static_cast<float>(options.epsilon),
+                             .laprop = options.laprop};
+  };
+  Shares(values_.numel(), 1).run([&](RowRange range) {
     const auto start = [&](const Tensor& flat) { return flat.data_ptr<float>() + range.begin; };
-    kernels::adam(step, range.end - range.begin, start(gradients_), start(first_moments_),
-                  start(second_moments_), start(values_));
+    return [step, count = range.end - range.begin, is_finite = finite.const_data_ptr<bool>(),
+            g = start(gradients_), m = start(first_moments_), v = start(second_moments_),
+            values = start(values_)] {
+      if (*is_finite) kernels::adam(step(), count, g, m, v, values);
+    };
   });
 }
 

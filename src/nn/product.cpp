@@ -47,10 +47,10 @@ void multiply(const Tensor& a, const Tensor& b, const Tensor& out, bool add) {
   const int64_t panels = (columns + kPanel - 1) / kPanel;
   if (rows / kFewestRows >= std::min<int64_t>(panels, at::get_num_threads())) {
     Shares(rows, depth * std::max<int64_t>(columns, 16) / kProductsPerElement + 1)
-        .run([&](RowRange range, int64_t) { kernel(part(range), 0, columns); });
+        .run([&](RowRange range) { return std::bind_front(kernel, part(range), 0, columns); });
   } else {
-    Shares(panels, rows * depth * kPanel / kProductsPerElement).run([&](RowRange range, int64_t) {
-      kernel(part({.begin = 0, .end = rows}), range.begin * kPanel,
+    Shares(panels, rows * depth * kPanel / kProductsPerElement).run([&](RowRange range) {
+      return std::bind_front(kernel, part({.begin = 0, .end = rows}), range.begin * kPanel,
              std::min(range.end * kPanel, columns));
     });
   }
@@ -66,23 +66,26 @@ void multiply_each(const Tensor& a, const Tensor& b, const Tensor& out, bool add
                   (columns == 1 || out.stride(2) == 1),
               "multiply_each: ", a.sizes(), " by ", b.sizes(), " does not give ", out.sizes());
   const auto kernel = current_kernel();
-  const auto compute = [&](RowRange products, RowRange range) {
+  const auto task_for = [&](RowRange products, RowRange range) {
+    std::vector<kernels::Product> parts;
     for (int64_t i = products.begin; i < products.end; ++i) {
       const kernels::Out all{.data = out.data_ptr<float>() + i * out.stride(0),
                              .width = static_cast<size_t>(out.stride(1))};
-      kernel({.a = strided(a, i).from(range.begin, 0),
-              .b = strided(b, i),
-              .depth = static_cast<size_t>(depth),
-              .out = all.slice(range.begin, range.end),
-              .add = add},
-             0, columns);
+      parts.push_back({.a = strided(a, i).from(range.begin, 0),
+                       .b = strided(b, i),
+                       .depth = static_cast<size_t>(depth),
+                       .out = all.slice(range.begin, range.end),
+                       .add = add});
     }
+    return [kernel, columns, parts = std::move(parts)] {
+      for (const kernels::Product& part : parts) kernel(part, 0, columns);
+    };
   };
   const int64_t cost = depth * columns / kProductsPerElement + 1;
   if (rows / kFewestRows >= at::get_num_threads()) {
-    Shares(rows, count * cost).run([&](RowRange some, int64_t) { compute({0, count}, some); });
+    Shares(rows, count * cost).run([&](RowRange some) { return task_for({0, count}, some); });
   } else {
-    Shares(count, rows * cost).run([&](RowRange some, int64_t) { compute(some, {0, rows}); });
+    Shares(count, rows * cost).run([&](RowRange some) { return task_for(some, {0, rows}); });
   }
 }
 

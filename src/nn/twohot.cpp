@@ -31,13 +31,13 @@ Tensor fused_mean(Twohot units, const Tensor& logits) {
   static const std::array both = {bins({false}, x.options()), bins({true}, x.options())};
   const auto* const bin_values = both[units.in_real_units ? 1 : 0].const_data_ptr<float>();
   const auto kernel = units.in_real_units ? kernels::mirrored_mean : kernels::softmax_mean;
-  Shares(x).run([&](RowRange rows, int64_t) {
-    kernel(rows.in(x), bin_values, means.data_ptr<float>() + rows.begin);
+  Shares(x).run([&](RowRange rows) {
+    return std::bind_front(kernel, rows.in(x), bin_values, means.data_ptr<float>() + rows.begin);
   });
   return with_gradient(means, logits, [=](const Tensor& dmeans, const std::vector<bool>&) {
     const Tensor dx = at::empty_like(x);
-    Shares(x).run([&](RowRange rows, int64_t) {
-      kernels::softmax_mean_backward(rows.in(x), bin_values,
+    Shares(x).run([&](RowRange rows) {
+      return std::bind_front(kernels::softmax_mean_backward, rows.in(x), bin_values,
                                      means.const_data_ptr<float>() + rows.begin,
                                      dmeans.const_data_ptr<float>() + rows.begin, rows.out(dx));
     });
@@ -63,13 +63,13 @@ Tensor plain_loss(const Tensor& logits, const Tensor& positions) {
 Tensor fused_loss(const Tensor& logits, const Tensor& positions) {
   const Tensor x = data_of(logits);
   const Tensor losses = at::empty_like(positions);
-  Shares(x).run([&](RowRange rows, int64_t) {
-    kernels::twohot_loss(rows.in(x), rows.in(positions), rows.out(losses));
+  Shares(x).run([&](RowRange rows) {
+    return std::bind_front(kernels::twohot_loss, rows.in(x), rows.in(positions), rows.out(losses));
   });
   return with_gradient(losses, logits, [=](const Tensor& dlosses, const std::vector<bool>&) {
     const Tensor dx = at::empty_like(x);
-    Shares(x).run([&](RowRange rows, int64_t) {
-      kernels::twohot_loss_backward(rows.in(x), rows.in(positions), rows.in(dlosses), rows.out(dx));
+    Shares(x).run([&](RowRange rows) {
+      return std::bind_front(kernels::twohot_loss_backward, rows.in(x), rows.in(positions), rows.in(dlosses), rows.out(dx));
     });
     return std::vector{dx};
   });

@@ -121,18 +121,17 @@ class PretendGpu final : public nn::Device {
   }
 
   c10::Device place() const override { return kGpu; }
-  bool can_capture() const override { return true; }
 
-  /// It has to run the work to record it, so that stands for the first replay.
   std::function<void()> capture(const std::function<void()>& work) const override {
     const auto launches = std::make_shared<std::vector<Launch>>();
     recording = launches.get();
     const auto stop = [](auto*) { recording = nullptr; };
     const std::unique_ptr<std::vector<Launch>, decltype(stop)> until_the_end(recording);
     work();
-    return [launches, is_first = true]() mutable {
+    ++replays;  // As a real GPU has to.
+    return [launches] {
       ++replays;
-      if (!std::exchange(is_first, false)) replay(*launches);
+      replay(*launches);
     };
   }
 
