@@ -115,6 +115,7 @@ set(torch_sources
     nn/action_layout.cpp
     nn/activation.cpp
     nn/arena.cpp
+    nn/call.cpp
     nn/capture.cpp
     nn/categorical.cpp
     nn/compute.cpp
@@ -153,6 +154,8 @@ add_library(reverie_torch STATIC ${torch_sources})
 target_link_libraries(reverie_torch PUBLIC reverie_base reverie_kernels LibTorch::LibTorch
                                     PRIVATE OpenMP::OpenMP_CXX)
 target_precompile_headers(reverie_torch PRIVATE nn/tensor.h)
+# libtorch's RecordFunction has another layout without NDEBUG.
+target_compile_definitions(reverie_torch PUBLIC NDEBUG)
 if(REVERIE_CUDA)
   target_sources(reverie_torch PRIVATE nn/cuda.cpp)
   target_link_libraries(reverie_torch PRIVATE LibTorch::CUDA)

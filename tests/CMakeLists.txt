@@ -52,9 +52,7 @@ add_executable(torch_tests ${torch_tests})
 target_link_libraries(torch_tests PRIVATE reverie_torch reverie_deploy GTest::gtest_main)
 target_include_directories(torch_tests PRIVATE .)
 target_precompile_headers(torch_tests PRIVATE nn/testing.h)
-# libtorch's RecordFunction has another layout without NDEBUG.
-target_compile_definitions(torch_tests
-                           PRIVATE NDEBUG FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/dreamer/fixtures")
+target_compile_definitions(torch_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/dreamer/fixtures")
 
 if(REVERIE_MPI)
   add_executable(team_tests team/team_test.cpp)

@@ -6,7 +6,8 @@
 namespace reverie::dreamer {
 namespace {
 
-constexpr double kMostCapturedBytes = 64e6;  // Above this, the arithmetic takes nearly all the time.
+constexpr double kMostCapturedBytes =
+    64e6;  // Above this, the arithmetic takes nearly all the time.
 
 /// A forward pass over one state: its multiplications, and the floats kept for a backward pass.
 struct Pass {
@@ -119,7 +120,7 @@ UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
 }
 
 bool is_small(const Spaces& spaces, const Config& config) {
-  return estimate_update(spaces, config).bytes < kMostCapturedBytes;
+  return config.kernels != "plain" && estimate_update(spaces, config).bytes < kMostCapturedBytes;
 }
 
 }  // namespace reverie::dreamer

@@ -11,13 +11,15 @@ Tensor tanh(const Tensor& x) {
   const Tensor y = at::empty_like(values);
   Shares(y).run([&](RowRange rows) {
     const auto out = rows.out(y);
-    return std::bind_front(kernels::tanh_values, out.count * out.width, rows.in(values).data, out.data);
+    return std::bind_front(kernels::tanh_values, out.count * out.width, rows.in(values).data,
+                           out.data);
   });
   return with_gradient(y, x, [y](const Tensor& dy, const std::vector<bool>&) {
     const Tensor dx = at::empty_like(y);
     Shares(y).run([&](RowRange rows) {
       const auto out = rows.out(dx);
-      return std::bind_front(kernels::tanh_backward, out.count * out.width, rows.in(y).data, rows.in(dy).data, out.data);
+      return std::bind_front(kernels::tanh_backward, out.count * out.width, rows.in(y).data,
+                             rows.in(dy).data, out.data);
     });
     return std::vector{dx};
   });

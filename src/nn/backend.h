@@ -21,8 +21,9 @@ struct Backend {
   Kernels kernels = Kernels::kFused;
 };
 
-/// Runs an update in the config's precision, which nothing else uses. On a GPU, or for a small model
-/// on a CPU, it captures the update's thousands of small operations once, and then replays them.
+/// Runs an update in the config's precision, which nothing else uses. On a GPU, or for a small
+/// model on a CPU, it captures the update's thousands of small operations once, and then replays
+/// them.
 ///
 /// `Inputs` lists its tensors in `parts`. Only their values may change between calls, and `update`
 /// must read nothing else that changes on the host.
@@ -48,6 +49,7 @@ class Updater {
     } else {
       held_ = parameters(inputs);
       replay_ = backend_.device->capture([&] { update(inputs); });
+      captures_ = replay_ != nullptr;
     }
   }
 

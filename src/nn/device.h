@@ -26,7 +26,7 @@ class Device {
   virtual void average(const Tensor& x) const;
   virtual Tensor gather(const Tensor& x) const;
 
-  /// Runs `work`. The result runs its operations again, on the same memory.
+  /// Runs `work`. The result runs its operations again, on the same memory, or is empty.
   virtual std::function<void()> capture(const std::function<void()>& work) const;
 
  private:

@@ -36,7 +36,8 @@ struct Term {
     if (groups > 1) return multiply_each(split(x), split(table), split(y), add);
     if (!is_one_hot()) return multiply(x, table, y, add);
     Shares(y.size(0), y.size(1) * x.size(1) / 8).run([&](RowRange rows) {
-      return std::bind_front(kernels::gather_sum, rows.in<int64_t>(x), RowRange{0, width}.in(table), rows.out(y), add);
+      return std::bind_front(kernels::gather_sum, rows.in<int64_t>(x), RowRange{0, width}.in(table),
+                             rows.out(y), add);
     });
   }
 
@@ -46,8 +47,8 @@ struct Term {
     if (!is_one_hot()) return multiply(x.t(), dy, table, true);
     const RowRange all{.begin = 0, .end = dy.size(0)};
     Shares(x.size(1), dy.numel() / 4).run([&](RowRange categoricals) {
-      return std::bind_front(kernels::scatter_add, all.in<int64_t>(x), all.in(dy), categoricals.begin, categoricals.end,
-                           RowRange{0, width}.out(table));
+      return std::bind_front(kernels::scatter_add, all.in<int64_t>(x), all.in(dy),
+                             categoricals.begin, categoricals.end, RowRange{0, width}.out(table));
     });
   }
 };
@@ -180,9 +181,10 @@ void fill_rows(const Tensor& y, const Tensor& source) {
   TORCH_CHECK(source.size(-1) == y.size(1) && (stride == 0 || source.size(0) == y.size(0)),
               "linear: cannot add ", source.sizes(), " to ", y.sizes());
   Shares(y).run([&](RowRange rows) {
-    return [out = rows.out(y), from = source.const_data_ptr<float>() + rows.begin * stride, stride] {
-      for (size_t i = 0; i < out.count; ++i) std::copy_n(from + i * stride, out.width, out[i]);
-    };
+    return
+        [out = rows.out(y), from = source.const_data_ptr<float>() + rows.begin * stride, stride] {
+          for (size_t i = 0; i < out.count; ++i) std::copy_n(from + i * stride, out.width, out[i]);
+        };
   });
 }
 

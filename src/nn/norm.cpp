@@ -67,7 +67,8 @@ struct Saved {
     const Tensor dx = at::empty_like(x);
     const int64_t width = x.size(-1);
     const Tensor dnorm = sum_over_rows(x, 2 * width, [&](RowRange rows, float* sums) {
-      return task_for(rows, rows.out(dx), kernels::NormGradients{.gain = sums, .shift = sums + width});
+      return task_for(rows, rows.out(dx),
+                      kernels::NormGradients{.gain = sums, .shift = sums + width});
     });
     return {dx, dnorm.narrow(0, 0, width), dnorm.narrow(0, width, width)};
   }
@@ -84,7 +85,8 @@ Tensor fused_norm_silu(const Tensor& x, const Norm& norm) {
   });
   const auto backward = [saved](const Tensor& dy, const std::vector<bool>&) {
     return saved.backward([&](RowRange rows, kernels::Out dx, kernels::NormGradients dnorm) {
-      return std::bind_front(kernels::norm_silu_backward, rows.in(saved.x), saved.norm(), rows.in(dy), dx, dnorm);
+      return std::bind_front(kernels::norm_silu_backward, rows.in(saved.x), saved.norm(),
+                             rows.in(dy), dx, dnorm);
     });
   };
   return with_gradient(y, {x, norm.gain, norm.shift}, backward);
@@ -95,14 +97,15 @@ Tensor fused_gru_gate(const Tensor& x, const Norm& norm, const Tensor& h) {
   const Tensor old = data_of(h);
   const Tensor next = at::empty_like(old);
   Shares(x).run([&](RowRange rows) {
-    return std::bind_front(kernels::gru_gate, rows.in(saved.x), saved.norm(), rows.in(old), rows.out(next));
+    return std::bind_front(kernels::gru_gate, rows.in(saved.x), saved.norm(), rows.in(old),
+                           rows.out(next));
   });
   const auto backward = [saved, old](const Tensor& dnext, const std::vector<bool>&) {
     const Tensor dh = at::empty_like(old);
     std::vector<Tensor> gradients =
         saved.backward([&](RowRange rows, kernels::Out dx, kernels::NormGradients dnorm) {
-          return std::bind_front(kernels::gru_gate_backward, rows.in(saved.x), saved.norm(), rows.in(old), rows.in(dnext),
-                                     dx, rows.out(dh), dnorm);
+          return std::bind_front(kernels::gru_gate_backward, rows.in(saved.x), saved.norm(),
+                                 rows.in(old), rows.in(dnext), dx, rows.out(dh), dnorm);
         });
     gradients.push_back(dh);
     return gradients;
@@ -116,15 +119,16 @@ Tensor fused_block_gate(const Tensor& input, const Tensor& bias, const Tensor& h
   const Tensor old = data_of(h);
   const Tensor next = at::empty_like(old);
   Shares(x).run([&](RowRange rows) {
-    return std::bind_front(kernels::block_gate, rows.in(x), offsets.const_data_ptr<float>(), groups, rows.in(old),
-                        rows.out(next));
+    return std::bind_front(kernels::block_gate, rows.in(x), offsets.const_data_ptr<float>(), groups,
+                           rows.in(old), rows.out(next));
   });
   return with_gradient(next, {input, bias, h}, [=](const Tensor& dnext, const std::vector<bool>&) {
     const Tensor dx = at::empty_like(x);
     const Tensor dh = at::empty_like(old);
     const Tensor dbias = sum_over_rows(x, x.size(-1), [&](RowRange rows, float* sums) {
-      return std::bind_front(kernels::block_gate_backward, rows.in(x), offsets.const_data_ptr<float>(), groups,
-                                   rows.in(old), rows.in(dnext), rows.out(dx), rows.out(dh), sums);
+      return std::bind_front(kernels::block_gate_backward, rows.in(x),
+                             offsets.const_data_ptr<float>(), groups, rows.in(old), rows.in(dnext),
+                             rows.out(dx), rows.out(dh), sums);
     });
     return std::vector{dx, dbias, dh};
   });

@@ -51,7 +51,7 @@ void multiply(const Tensor& a, const Tensor& b, const Tensor& out, bool add) {
   } else {
     Shares(panels, rows * depth * kPanel / kProductsPerElement).run([&](RowRange range) {
       return std::bind_front(kernel, part({.begin = 0, .end = rows}), range.begin * kPanel,
-             std::min(range.end * kPanel, columns));
+                             std::min(range.end * kPanel, columns));
     });
   }
 }

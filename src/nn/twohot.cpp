@@ -38,8 +38,8 @@ Tensor fused_mean(Twohot units, const Tensor& logits) {
     const Tensor dx = at::empty_like(x);
     Shares(x).run([&](RowRange rows) {
       return std::bind_front(kernels::softmax_mean_backward, rows.in(x), bin_values,
-                                     means.const_data_ptr<float>() + rows.begin,
-                                     dmeans.const_data_ptr<float>() + rows.begin, rows.out(dx));
+                             means.const_data_ptr<float>() + rows.begin,
+                             dmeans.const_data_ptr<float>() + rows.begin, rows.out(dx));
     });
     return std::vector{dx};
   });
@@ -69,7 +69,8 @@ Tensor fused_loss(const Tensor& logits, const Tensor& positions) {
   return with_gradient(losses, logits, [=](const Tensor& dlosses, const std::vector<bool>&) {
     const Tensor dx = at::empty_like(x);
     Shares(x).run([&](RowRange rows) {
-      return std::bind_front(kernels::twohot_loss_backward, rows.in(x), rows.in(positions), rows.in(dlosses), rows.out(dx));
+      return std::bind_front(kernels::twohot_loss_backward, rows.in(x), rows.in(positions),
+                             rows.in(dlosses), rows.out(dx));
     });
     return std::vector{dx};
   });

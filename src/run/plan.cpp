@@ -24,8 +24,9 @@ constexpr double kSavingBytes = 4 * sizeof(float);   // Two copies of the moment
 
 double update_bytes(const Spaces& spaces, Config config, bool on_gpu) {
   if (on_gpu) config.kernels = "plain";
-  return config.clones() ? cloning::update_bytes(spaces, config)
-                         : dreamer::estimate_update(spaces, config).bytes;
+  if (config.clones()) return cloning::update_bytes(spaces, config);
+  const double bytes = dreamer::estimate_update(spaces, config).bytes;
+  return dreamer::is_small(spaces, config) ? 2 * bytes : bytes;
 }
 
 void check_settings_apply(const Config& config, const Spaces& spaces) {

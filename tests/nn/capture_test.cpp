@@ -42,8 +42,8 @@ TEST(Capture, ReusesThePlacesOfDroppedTensorsAndItsResultsOutliveIt) {
   EXPECT_EQ(number(y.sum()), 2000);
 }
 
-TEST(Capture, RefusesWorkThatReadsValues) {
-  EXPECT_THROW(nn::capture_on_cpu([] { number(at::zeros({})); }), c10::Error);
+TEST(Capture, KeepsNothingOfWorkThatReadsValues) {
+  EXPECT_FALSE(nn::capture_on_cpu([] { number(at::zeros({})); }));
   EXPECT_FALSE(nn::is_capturing());
 }
 
