@@ -1,14 +1,13 @@
 """Trains, saves and resumes `adroit-xl` on two CPU learners, and watches the memory that takes."""
 
 import argparse
-import json
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from command import processor, run_json
+from command import metrics, processor, run_json
 
 
 def resident_gigabytes(root: str) -> float:
@@ -49,7 +48,7 @@ def main() -> None:
         train = ["train", "--preset", "adroit-xl", *settings, "device=cpu", "--out", folder]
         for turn, words in enumerate((train, ["resume", folder]), start=1):
             run, peak = watch(folder, *words, f"stop.updates={turn * args.updates}")
-            last = json.loads((Path(folder) / "metrics.jsonl").read_text().splitlines()[-1])
+            last = metrics(folder)[-1]
             loss = last["WORLD_MODEL_L_total"]
             print(f"| {words[0]} | {run['updates']} | {loss:.2f} | {peak:.1f} GB |", flush=True)
 

@@ -24,6 +24,11 @@ def settings(*words: str) -> dict[str, Any]:
     }
 
 
+def metrics(run: str | Path) -> list[dict[str, float]]:
+    """The rows that a run has logged."""
+    return [json.loads(line) for line in Path(run, "metrics.jsonl").read_text().splitlines()]
+
+
 def processor() -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     names = (line.split(":")[1].strip() for line in lines if line.startswith("model name"))

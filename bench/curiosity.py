@@ -16,7 +16,6 @@ BUDGET = 12_000
 SHARED = {
     "symlog_obs": False,
     "replay_value_scale": 0,
-    "batch_length_T": 8,
     "horizon_H": 8,
     "prefill_steps": 200,
     "world_model_lr": 3e-3,

@@ -1,14 +1,13 @@
 """Trains the CPU presets on published tasks, and draws their curves beside the published ones."""
 
 import argparse
-import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-from command import processor, run_json
+from command import metrics, processor, run_json
 from matplotlib.axes import Axes
 
 EPISODES = 20
@@ -45,9 +44,8 @@ TASKS = {
 # fmt: on
 
 
-def read_metrics(run: Path) -> list[dict[str, float]]:
-    rows = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
-    return [row for row in rows if "episode_return_mean" in row]
+def scored_rows(run: Path) -> list[dict[str, float]]:
+    return [row for row in metrics(run) if "episode_return_mean" in row]
 
 
 def trial(task: Task, seed: int, run: Path) -> str:
@@ -57,7 +55,7 @@ def trial(task: Task, seed: int, run: Path) -> str:
     else:
         words = (task.env, "--preset", task.preset, f"seed={seed}", "threads=1")
         run_json("reverie", "train", *words, "--out", run, "--json")
-    last = read_metrics(run)[-1]
+    last = scored_rows(run)[-1]
     played = run_json("reverie", "eval", run, f"--episodes={EPISODES}", "--json")
     return (
         f"| {task.env} | {seed} | {last['env_steps'] * task.frames_a_step:,} "
@@ -77,7 +75,7 @@ def draw(axes: Axes, task: Task, runs: list[Path]) -> None:
     axes.plot(list(task.published), mean, "o-", color="grey", markersize=3, label="published")
     axes.fill_between(list(task.published), lowest, highest, color="grey", alpha=0.2, linewidth=0)
     for seed, run in enumerate(runs):
-        rows = read_metrics(run)
+        rows = scored_rows(run)
         frames = [row["env_steps"] * task.frames_a_step / 1000 for row in rows]
         axes.plot(frames, [row["episode_return_mean"] for row in rows], label=f"seed {seed}")
     axes.axhline(random_return(task), color="black", linestyle=":", label="random play")

@@ -3,11 +3,11 @@
 import argparse
 import json
 import os
+import statistics
 import tempfile
 import time
-from pathlib import Path
 
-from command import processor, run_json, settings
+from command import metrics, processor, run_json, settings
 from speed import AUTHOR, TUNED_MALLOC
 
 ENVS = ("CartPole-v1", "Pendulum-v1")
@@ -20,7 +20,7 @@ def train(*words: str) -> tuple[float, float]:
         start = time.perf_counter()
         run_json("reverie", "train", *words, "--out", folder, "--json")
         seconds = time.perf_counter() - start
-        last = json.loads((Path(folder) / "metrics.jsonl").read_text().splitlines()[-1])
+        last = metrics(folder)[-1]
     return seconds, last["seconds_learning"] / seconds
 
 
@@ -43,10 +43,16 @@ def main() -> None:
         "| run | Reverie | in updates | the author's | speed-up |\n" + "|---" * 5 + "|", flush=True
     )
     for env in ENVS:
-        ours, share = train(env, *QUICK, f"stop.updates={args.updates}", "stop.eval_return=null")
+        words = (env, *QUICK, f"stop.updates={args.updates}", "stop.eval_return=null")
+        # Our runs are short enough for a busy moment to spoil one, so three surround the peer's.
+        turns = [train(*words)]
         peer = train_peer(env, args.updates)
+        turns += [train(*words), train(*words)]
+        ours, share = statistics.median_low(turns)
+        spread = f"{min(turns)[0]:.1f} to {max(turns)[0]:.1f}"
         print(
-            f"| {env}, `quick` | {ours:.1f} s | {share:.0%} | {peer:.0f} s | {peer / ours:.1f}x |"
+            f"| {env}, `quick` | {ours:.1f} s ({spread}) | {share:.0%} | {peer:.0f} s "
+            f"| {peer / ours:.1f}x |"
         )
         ours, share = train(env, f"stop.updates={args.long_updates}")
         print(f"| {env}, the defaults | {ours:.1f} s | {share:.1%} | | |", flush=True)

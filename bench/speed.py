@@ -36,6 +36,7 @@ def take_turn(name: str, updates: int) -> dict[str, dict[str, float]]:
     tuned = os.environ | TUNED_MALLOC
     return {
         "Reverie": ours,
+        "bfloat16": run_json("reverie", "bench", *shared, model, "precision=bfloat16", "--json"),
         "RLlib": run_json(
             *RLLIB, *shared, f"--size={size}", f"--threads={ours['threads']}", env=tuned
         ),
@@ -50,7 +51,12 @@ def compare(name: str, count: int, updates: int) -> str:
         {side: statistics.median(turn[side][key] for turn in turns) for side in turns[0]}
         for key in ("seconds_per_update", "peak_rss_mb")
     )
-    best_rate = max(side.get("product_gflops", 0) for turn in turns for side in turn.values())
+    best_rate = max(
+        side.get("product_gflops", 0)
+        for turn in turns
+        for label, side in turn.items()
+        if label != "bfloat16"
+    )
     cells = [
         ", ".join(WORKLOADS[name]),
         *(f"{seconds[side]:.3g} s, {memory[side]:,.0f} MB" for side in seconds),
@@ -68,8 +74,9 @@ def main() -> None:
     args = parser.parse_args()
 
     print(f"On {processor()}. The first run also installs the peers.\n")
-    print("| workload | Reverie | RLlib | the author's | over the faster | of the best products |")
-    print("|---" * 6 + "|", flush=True)
+    sides = "Reverie | in bfloat16 | RLlib | the author's"
+    print(f"| workload | {sides} | over the faster | of the best products |")
+    print("|---" * 7 + "|", flush=True)
     for name in args.workloads:
         print(compare(name, args.turns, args.updates), flush=True)
 
