@@ -1,5 +1,7 @@
 #include "kernels/norm.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #undef HWY_TARGET_INCLUDE
@@ -15,6 +17,7 @@ namespace {
 /// One row under a layer norm. Backward passes compute it again, which beats storing it.
 class LayerRow {
  public:
+  LayerRow() = default;
   HWY_INLINE LayerRow(const float* x, size_t width, Norm norm)
       : x_(x), width_(width), norm_(norm), share_(1.0F / static_cast<float>(width)) {
     Vec total = all(0);
@@ -71,6 +74,7 @@ class LayerRow {
 /// The same under an RMS norm.
 class RmsRow {
  public:
+  RmsRow() = default;
   HWY_INLINE RmsRow(const float* x, size_t width, Norm norm) : x_(x), width_(width), norm_(norm) {
     Vec squares = all(0);
     across(width, [&](auto at) HWY_ATTR { squares = hn::MulAdd(biased(at), biased(at), squares); });
@@ -115,28 +119,39 @@ struct BiasedRow {
   }
 };
 
+/// Calls `use(i, row)` with each row. A short one's sums and root would leave the processor
+/// waiting, so several have theirs taken together first.
 template <class Row>
-HWY_INLINE void silu_rows(In x, Norm norm, Out y) {
-  for (size_t i = 0; i < x.count; ++i) {
-    const Row row(x[i], x.width, norm);
-    across(x.width, [&](auto at) HWY_ATTR {
-      const Vec value = row.value(at);
-      at.store(value * sigmoid(value), y[i]);
-    });
+HWY_INLINE void each_row(In x, Norm norm, const auto& use) {
+  std::array<Row, 16> rows{};
+  const size_t at_once = std::clamp<size_t>(1024 / x.width, 1, rows.size());
+  for (size_t begin = 0; begin < x.count; begin += at_once) {
+    const size_t count = std::min(at_once, x.count - begin);
+    for (size_t i = 0; i < count; ++i) rows[i] = Row(x[begin + i], x.width, norm);
+    for (size_t i = 0; i < count; ++i) use(begin + i, rows[i]);
   }
 }
 
 template <class Row>
+HWY_INLINE void silu_rows(In x, Norm norm, Out y) {
+  each_row<Row>(x, norm, [=](size_t i, const Row row) HWY_ATTR {
+    across(x.width, [&](auto at) HWY_ATTR {
+      const Vec value = row.value(at);
+      at.store(value * sigmoid(value), y[i]);
+    });
+  });
+}
+
+template <class Row>
 HWY_INLINE void silu_rows_backward(In x, Norm norm, In dy, Out dx, NormGradients dnorm) {
-  for (size_t i = 0; i < x.count; ++i) {
-    const Row row(x[i], x.width, norm);
+  each_row<Row>(x, norm, [=](size_t i, const Row row) HWY_ATTR {
     across(x.width, [&](auto at) HWY_ATTR {
       const Vec value = row.value(at);
       const Vec s = sigmoid(value);
       at.store(at.load(dy[i]) * s * hn::MulAdd(value, all(1) - s, all(1)), dx[i]);
     });
     row.backward(dx[i], dnorm);
-  }
+  });
 }
 
 void norm_silu(In x, Norm norm, Out y) {
