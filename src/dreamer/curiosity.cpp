@@ -36,7 +36,8 @@ Tensor Ensemble::loss(const State& posterior, const Tensor& actions, const Tenso
   const Tensor next = now.z.dense().roll(-rows, 0);
   const Tensor counts = first.roll(-1, 0).flatten().logical_not().to(at::kFloat);
   counts.slice(0, -rows).zero_();  // The last step has no successor.
-  const Tensor errors = (guess(now, actions.flatten(0, 1)) - next).square().sum({0, 2});
+  const Tensor errors =
+      (guess(now, actions.flatten(0, 1)) - next).square().sum(at::IntArrayRef{0, 2});
   return (counts * errors).mean() / nn::average_over_learners(counts.mean()).clamp_min(1e-12);
 }
 
