@@ -49,19 +49,33 @@ def scored_rows(run: Path) -> list[dict[str, float]]:
 
 
 def trial(task: Task, seed: int, run: Path) -> str:
-    """A row of the table."""
+    """A row of the table. The mark is the weakest published run's return at 100,000 frames."""
     if run.exists():
         run_json("reverie", "resume", run, "--json")
     else:
         words = (task.env, "--preset", task.preset, f"seed={seed}", "threads=1")
         run_json("reverie", "train", *words, "--out", run, "--json")
-    last = scored_rows(run)[-1]
-    played = run_json("reverie", "eval", run, f"--episodes={EPISODES}", "--json")
-    return (
-        f"| {task.env} | {seed} | {last['env_steps'] * task.frames_a_step:,} "
-        f"| {last['seconds'] / 60:.0f} | {last['episode_return_mean']:.0f} "
-        f"| {played['mean_return']:.0f} |"
+    rows = scored_rows(run)
+    mark = task.published[100][1]
+    passing = (row["env_steps"] for row in rows if row["episode_return_mean"] >= mark)
+    passed = next(passing, None)
+    played = (
+        run_json(
+            "reverie", "eval", run, f"--checkpoint={which}", f"--episodes={EPISODES}", "--json"
+        )
+        for which in ("latest", "best")
     )
+    cells = (
+        task.env,
+        f"{seed}",
+        f"{rows[-1]['env_steps'] * task.frames_a_step:,}",
+        f"{rows[-1]['seconds'] / 60:.0f}",
+        f"{mark:.0f}",
+        "never" if passed is None else f"{passed * task.frames_a_step:,}",
+        f"{rows[-1]['episode_return_mean']:.0f}",
+        *(f"{result['mean_return']:.0f}" for result in played),
+    )
+    return f"| {' | '.join(cells)} |"
 
 
 def random_return(task: Task) -> float:
@@ -97,8 +111,8 @@ def main() -> None:
     }
 
     print(f"On {processor()}, {args.jobs} runs at a time, each on one thread.\n")
-    print(f"| task | seed | frames | minutes | in training | on {EPISODES} fresh episodes |")
-    print("|---" * 6 + "|", flush=True)
+    print("| task | seed | frames | minutes | mark | passed at | at the end | latest | best |")
+    print("|---" * 9 + "|", flush=True)
     with ThreadPoolExecutor(args.jobs) as pool:
         rows = [
             pool.submit(trial, TASKS[name], seed, run)

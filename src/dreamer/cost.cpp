@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "dreamer/dreamer.h"
+
 namespace reverie::dreamer {
 namespace {
-
-constexpr double kMostCapturedBytes =
-    64e6;  // Above this, the arithmetic takes nearly all the time.
 
 /// A forward pass over one state: its multiplications, and the floats kept for a backward pass.
 struct Pass {
@@ -119,8 +118,13 @@ UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
                    std::max(world_floats, held + horizon * dream_floats)};
 }
 
-bool is_small(const Spaces& spaces, const Config& config) {
-  return config.kernels != "plain" && estimate_update(spaces, config).bytes < kMostCapturedBytes;
+std::optional<double> capture_bytes(const Spaces& spaces, const Config& config) {
+  constexpr double kMost = 64e6;  // Above this, the arithmetic takes nearly all the time.
+  if (config.kernels == "plain" || config.learners() > 1) return std::nullopt;
+  // A weight's gradient and its transposed copy are made anew in every update.
+  const auto weights = static_cast<double>(count_parameters(spaces, config).total());
+  const double bytes = estimate_update(spaces, config).bytes + 2 * sizeof(float) * weights;
+  return bytes < kMost ? std::optional(bytes) : std::nullopt;
 }
 
 }  // namespace reverie::dreamer

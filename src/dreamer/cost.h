@@ -13,7 +13,7 @@ struct UpdateCost {
 
 UpdateCost estimate_update(const Spaces& spaces, const Config& config);
 
-/// Whether an update is worth capturing on a CPU, which holds its memory a second time.
-bool is_small(const Spaces& spaces, const Config& config);
+/// The memory that a capture of the update holds on a CPU, if the model is small enough to gain.
+std::optional<double> capture_bytes(const Spaces& spaces, const Config& config);
 
 }  // namespace reverie::dreamer

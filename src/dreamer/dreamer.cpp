@@ -29,7 +29,7 @@ class Dreamer final : public Agent {
         translator_(spaces, config),
         networks_(spaces, config.sizes(), nn::Initializer(derive(config.seed, Purpose::kWeights))),
         learner_(networks_, config),
-        updater_(backend, config, is_small(spaces, config)) {}
+        updater_(backend, config, /*is_small=*/capture_bytes(spaces, config).has_value()) {}
 
   std::unique_ptr<LivePolicy> policy(const PolicyOptions& options) const override {
     const nn::DeviceScope scope(*backend_.device);

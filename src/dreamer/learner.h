@@ -25,7 +25,7 @@ class Learner {
   Learner(Networks networks, Config config);
 
   void set_learning_rates(int64_t env_steps);
-  /// Has fixed shapes, and on plain kernels reads no value back to the host.
+  /// Has fixed shapes, and reads no value back to the host.
   void update(const Lesson& lesson);
 
   /// Of the latest update.

@@ -34,8 +34,7 @@ class Updater {
       : backend_(std::move(backend)),
         precision_(precision_named(config.precision)),
         captures_(backend_.device->place().is_cpu()
-                      ? is_small && backend_.kernels == Kernels::kFused &&
-                            !backend_.device->team().is_connected()
+                      ? is_small && !backend_.device->team().is_connected()
                       : config.cuda_graphs) {}
 
   void operator()(const Inputs& inputs, const std::function<void(const Inputs&)>& update) {
@@ -43,7 +42,9 @@ class Updater {
     if (!captures_ || calls_++ < kWarmUps) return update(inputs);
     if (replay_) {
       for (const auto& [name, values] : parameters(inputs)) {
-        if (values.defined()) held_.at(name).copy_(values);
+        const Tensor& held = held_.at(name);
+        TORCH_CHECK(values.sizes() == held.sizes(), "the shape of ", name, " has changed");
+        if (values.defined()) held.copy_(values);
       }
       replay_();
     } else {

@@ -7,6 +7,8 @@
 namespace reverie::nn {
 namespace {
 
+constexpr int64_t kMostInALoop = 32768;  // libtorch shares more among its threads.
+
 /// The same operator, in the form that writes to a tensor given after the other arguments.
 std::optional<c10::OperatorHandle> writing_form(const c10::OperatorHandle& op) {
   const c10::FunctionSchema& schema = op.schema();
@@ -29,7 +31,9 @@ Task as_loop(const Call& call, auto operation) {
   };
   const bool has_factor = call.arguments.size() > 2 &&
                           !(call.arguments[2].isScalar() && call.arguments[2].toScalar().equal(1));
-  if (has_factor || !fits(out) || !std::ranges::all_of(operands, fits)) return {};
+  if (has_factor || out.numel() > kMostInALoop || !fits(out) ||
+      !std::ranges::all_of(operands, fits))
+    return {};
 
   const auto loop = [&](auto second) -> Task {
     // The call keeps the memory alive.

@@ -24,6 +24,30 @@ bool is_composite(const c10::OperatorHandle& op) {
          !op.hasKernelForDispatchKey(c10::DispatchKey::CPU);
 }
 
+enum class Effect : uint8_t { kViews, kAllocates, kComputes, kOverwrites, kUnknown };
+
+Effect effect_of(const Call& call, const std::vector<Tensor>& results) {
+  const c10::OperatorHandle& op = call.op;
+  if (op.hasTag(at::Tag::data_dependent_output) || op.hasTag(at::Tag::dynamic_output_shape))
+    return Effect::kUnknown;
+  if (op.hasTag(at::Tag::inplace_view)) return Effect::kViews;
+
+  const std::vector<Tensor> inputs = tensors_in(call.arguments);
+  const auto views = std::ranges::count_if(results, [&](const Tensor& result) {
+    return std::ranges::any_of(inputs, [&](const Tensor& x) { return x.is_alias_of(result); });
+  });
+  if (views == std::ssize(results)) {
+    if (!op.schema().is_mutable()) return Effect::kViews;
+    // Autograd may first copy what is overwritten, out of our sight.
+    const bool is_tracked =
+        c10::GradMode::is_enabled() && std::ranges::any_of(inputs, &Tensor::requires_grad);
+    return is_tracked ? Effect::kUnknown : Effect::kOverwrites;
+  }
+  if (views > 0 || op.schema().is_mutable()) return Effect::kUnknown;
+  return op.schema().name().find("empty") == std::string::npos ? Effect::kComputes
+                                                               : Effect::kAllocates;
+}
+
 /// Listens to libtorch as a profiler would. Each new tensor moves to an arena of the capture's own,
 /// where later ones reuse its place once it is dropped, just as they will in every repeat.
 class Capture {
@@ -42,15 +66,15 @@ class Capture {
 
   void end(const at::RecordFunction& call) {
     if (depth_ == 1 && open_) {
-      ++unfinished_;  // libtorch swallows a listener's exceptions.
-      if (add(*std::exchange(open_, {}), call.outputs())) --unfinished_;
+      const bool was_whole = std::exchange(is_whole_, false);  // libtorch swallows what we throw.
+      is_whole_ = was_whole && take_in(*std::exchange(open_, {}), call.outputs());
     }
     depth_ = std::max<int64_t>(depth_ - 1, 0);
   }
 
   void add(Task step) { steps_.push_back(std::move(step)); }
 
-  bool is_whole() const { return unfinished_ == 0; }
+  bool is_whole() const { return is_whole_; }
 
   void repeat() const {
     const at::AutoDispatchBelowADInplaceOrView no_history;
@@ -59,30 +83,18 @@ class Capture {
 
  private:
   /// False if the call cannot be repeated.
-  bool add(Call call, const Values& outputs) {
-    const c10::FunctionSchema& schema = call.op.schema();
-    if (call.op.hasTag(at::Tag::data_dependent_output) ||
-        call.op.hasTag(at::Tag::dynamic_output_shape)) {
-      return false;
-    }
-    const std::vector<Tensor> inputs = tensors_in(call.arguments);
+  bool take_in(Call call, const Values& outputs) {
     const std::vector<Tensor> results = tensors_in(outputs);
-    const auto is_view = [&](const Tensor& result) {
-      return std::ranges::any_of(inputs, [&](const Tensor& x) { return x.is_alias_of(result); });
-    };
-    if (call.op.hasTag(at::Tag::inplace_view)) return true;
-    if (schema.is_mutable()) {
-      if (!std::ranges::all_of(results, is_view)) return false;
-    } else {
-      if (std::ranges::all_of(results, is_view)) return true;
-      if (std::ranges::any_of(results, is_view)) return false;
+    const Effect effect = effect_of(call, results);
+    if (effect == Effect::kAllocates || effect == Effect::kComputes) {
       for (const Tensor& result : results) move_in(result.storage());
       for (const Tensor& result : results) call.results.push_back(stand_in(result).toTensor());
-      if (schema.name().find("empty") != std::string::npos) return true;
     }
-    for (c10::IValue& argument : call.arguments) argument = stand_in(argument);
-    add(call.task());
-    return true;
+    if (effect == Effect::kComputes || effect == Effect::kOverwrites) {
+      for (c10::IValue& argument : call.arguments) argument = stand_in(argument);
+      add(call.task());
+    }
+    return effect != Effect::kUnknown;
   }
 
   /// Without room, the storage is kept where it is.
@@ -106,7 +118,8 @@ class Capture {
     if (!arena_->owns(x.storage().data())) return x.tensor_data();
     Tensor alias = x.tensor_data();
     alias.unsafeGetTensorImpl()->set_storage_keep_dtype(
-        {{}, x.storage().nbytes(), c10::DataPtr(x.storage().mutable_data(), c10::kCPU)});
+        c10::Storage(c10::Storage::use_byte_size_t(), x.storage().nbytes(),
+                     c10::DataPtr(x.storage().mutable_data(), c10::kCPU)));
     return alias;
   }
 
@@ -115,7 +128,7 @@ class Capture {
   std::vector<Task> steps_;
   std::optional<Call> open_;
   int64_t depth_ = 0;  // Of calls, from the open one down.
-  int64_t unfinished_ = 0;
+  bool is_whole_ = true;
 };
 
 thread_local Capture* current = nullptr;

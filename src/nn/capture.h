@@ -8,7 +8,7 @@
 namespace reverie::nn {
 
 /// Runs `work`. The result runs its operations again, on the same memory and to the same bits.
-/// It is empty if `work` has read a value back, since what it runs may then differ next time.
+/// It is empty if that cannot be promised, as when `work` has read a value back.
 std::function<void()> capture_on_cpu(const std::function<void()>& work);
 
 /// One thread's share of a kernel. It holds addresses, and no tensors.

@@ -48,6 +48,8 @@ class Shares {
   Shares(int64_t count, int64_t cost);
   /// The rows of `x`.
   explicit Shares(const Tensor& x) : Shares(row_count(x), x.size(-1)) {}
+  /// For work that one thread does.
+  static Shares one() { return {1, 1}; }
 
   int64_t size() const { return size_; }
 

@@ -39,7 +39,7 @@ Tensor sum_over_rows(const Tensor& x, int64_t count, const auto& task_for) {
       task();
     };
   });
-  Shares(1, count).run([&](RowRange) {
+  Shares::one().run([&](RowRange) {
     return [count, sums] {
       for (size_t i = 1; i < sums.count; ++i)
         std::transform(sums[0], sums[0] + count, sums[i], sums[0], std::plus());

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "core/errors.h"
+#include "nn/capture.h"
 #include "nn/device.h"
 
 namespace reverie::nn {
@@ -22,6 +23,7 @@ at::ScalarType scalar_type(DType dtype) { return kScalarTypes.at(static_cast<siz
 at::TensorOptions floats() { return at::device(current_device().place()).dtype(at::kFloat); }
 
 Tensor to_tensor(const Array& array) {
+  TORCH_CHECK(!is_capturing(), "a captured update cannot take values from the host");
   const Device& device = current_device();
   const at::ScalarType type = scalar_type(array.dtype());
   if (array.size() > 0 && !device.place().is_cpu()) {

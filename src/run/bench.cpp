@@ -11,7 +11,7 @@
 namespace reverie {
 namespace {
 
-constexpr int64_t kWarmUps = 2;
+constexpr int64_t kWarmUps = 3;  // The last of them may be captured.
 constexpr int64_t kStoredSteps = 1000;
 constexpr int64_t kEpisodeSteps = 200;
 
@@ -54,7 +54,7 @@ Timing time_updates(const Plan& plan, int64_t updates) {
   if (config.replays_windows()) windows.emplace(replay, config, Path());
 
   std::vector<double> times;
-  for (int64_t i = -kWarmUps - (plan.gpu ? 1 : 0); i < updates; ++i) {
+  for (int64_t i = -kWarmUps; i < updates; ++i) {
     const Stopwatch clock;
     Batch batch = config.clones() ? replay.sample(1, config.batch_slots(), rng)
                   : windows       ? windows->sample(config.batch_size, rng)

@@ -24,9 +24,8 @@ constexpr double kSavingBytes = 4 * sizeof(float);   // Two copies of the moment
 
 double update_bytes(const Spaces& spaces, Config config, bool on_gpu) {
   if (on_gpu) config.kernels = "plain";
-  if (config.clones()) return cloning::update_bytes(spaces, config);
-  const double bytes = dreamer::estimate_update(spaces, config).bytes;
-  return dreamer::is_small(spaces, config) ? 2 * bytes : bytes;
+  return config.clones() ? cloning::update_bytes(spaces, config)
+                         : dreamer::estimate_update(spaces, config).bytes;
 }
 
 void check_settings_apply(const Config& config, const Spaces& spaces) {
@@ -109,7 +108,10 @@ Plan::Plan(Config given, EnvDescription env, Team learners, double data_memory)
   const int64_t agents =
       1 + (config.evaluation_parallel ? 1 : 0) + (config.sampling_parallel ? 1 : 0);
   const double values = real(agents * parameters.total());
-  const double computing = kLearnedBytes * values + update_bytes(spaces, own, gpu.has_value());
+  const double captured =
+      gpu || config.clones() ? 0 : dreamer::capture_bytes(spaces, config).value_or(0);
+  const double computing =
+      kLearnedBytes * values + update_bytes(spaces, own, gpu.has_value()) + captured;
   gpu_bytes = gpu ? computing : 0;
   training_bytes = here * (kProgramBytes + kSavingBytes * values + computing - gpu_bytes);
   data_bytes = here * data_memory;

@@ -53,8 +53,9 @@ TEST_F(MixedActor, DreamsKeepToThePredictedMaskWhichIsNeverEmpty) {
   fix(networks.world_model.mask, {1, -1, 1, -3, -2});
   const dreamer::DreamNoise noise{.actions = translator.action_noise(0, 3, 200),
                                   .latents = translator.latent_noise(1, 3, 200)};
-  const Tensor taken =
-      imagine(networks, start(200), noise).choices.action.sum({0, 1}).slice(0, 0, 5) > 0;
+  const Tensor taken = imagine(networks, start(200), noise)
+                           .choices.action.sum(at::IntArrayRef{0, 1})
+                           .slice(0, 0, 5) > 0;
   EXPECT_TRUE(taken.equal(floats({1, 0, 1, 0, 1}) > 0));
 }
 
@@ -83,7 +84,8 @@ TEST(MaskHead, LearnsTheMask) {
       agent->dream(batch, {.burn_in = 1, .horizon = 6, .actions = DreamActions::kRandom});
   EXPECT_TRUE(
       nn::to_tensor(dream.at("observations_dreamed_t0_to_H_BxT/mask")).flatten(0, 1).equal(mask));
-  const Tensor taken = output(dream, "actions_random").slice(0, 1).sum({0, 1}).slice(0, 0, 5) > 0;
+  const Tensor taken =
+      output(dream, "actions_random").slice(0, 1).sum(at::IntArrayRef{0, 1}).slice(0, 0, 5) > 0;
   EXPECT_TRUE(taken.equal(mask[0]));
 }
 

@@ -15,7 +15,7 @@ TEST(Capture, RepeatsOperatorsKernelsAndGradientsOnNewValues) {
   const nn::Block block(3, 5, init);
   const Tensor x = at::zeros({4, 3}).requires_grad_();
   const auto compute = [&] {
-    const Tensor y = 0.5 * std::get<0>((1 - block({x.square()})).sort()).slice(1, 1).sum();
+    const Tensor y = 0.5 * std::get<0>((-block({x.square()})).sort()).slice(1, 1).sum();
     x.mutable_grad().reset();
     y.backward({}, false, false, {x});
     return at::cat({y.detach().view(1), x.grad().flatten()});
@@ -44,6 +44,16 @@ TEST(Capture, ReusesThePlacesOfDroppedTensorsAndItsResultsOutliveIt) {
 
 TEST(Capture, KeepsNothingOfWorkThatReadsValues) {
   EXPECT_FALSE(nn::capture_on_cpu([] { number(at::zeros({})); }));
+  EXPECT_FALSE(nn::is_capturing());
+}
+
+TEST(Capture, KeepsNothingOfWorkThatOverwritesWhatAutogradTracks) {
+  const Tensor x = at::zeros({2}).requires_grad_();
+  EXPECT_FALSE(nn::capture_on_cpu([&] { (x + 1).mul_(x); }));
+}
+
+TEST(Capture, RefusesValuesFromTheHost) {
+  EXPECT_THROW(nn::capture_on_cpu([] { nn::to_tensor(Array::floats({1})); }), c10::Error);
   EXPECT_FALSE(nn::is_capturing());
 }
 
