@@ -67,7 +67,8 @@ class Capture {
   void end(const at::RecordFunction& call) {
     if (depth_ == 1 && open_) {
       const bool was_whole = std::exchange(is_whole_, false);  // libtorch swallows what we throw.
-      is_whole_ = was_whole && take_in(*std::exchange(open_, {}), call.outputs());
+      is_whole_ = was_whole && take_in(*open_, call.outputs());
+      open_.reset();
     }
     depth_ = std::max<int64_t>(depth_ - 1, 0);
   }

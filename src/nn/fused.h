@@ -57,8 +57,8 @@ class Shares {
   void run(const auto& task_for) const {
     each([&](RowRange rows) { task_for(rows)(); });
     if (!is_capturing()) return;
-    std::vector<Task> tasks;
-    for (int64_t i = 0; i < size_; ++i) tasks.emplace_back(task_for(share(i)));
+    std::vector<Task> tasks(size_);
+    for (int64_t i = 0; i < size_; ++i) tasks[i] = task_for(share(i));
     add_to_capture(std::move(tasks));
   }
 
