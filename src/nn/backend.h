@@ -39,7 +39,9 @@ class Updater {
 
   void operator()(const Inputs& inputs, const std::function<void(const Inputs&)>& update) {
     const PrecisionScope scope(precision_);
-    if (!captures_ || calls_++ < kWarmUps) return update(inputs);
+    // Libraries set themselves up at their first use. A GPU's get a second, to be safe.
+    const int64_t warm_ups = backend_.device->place().is_cpu() ? 1 : 2;
+    if (!captures_ || calls_++ < warm_ups) return update(inputs);
     if (replay_) {
       for (const auto& [name, values] : parameters(inputs)) {
         const Tensor& held = held_.at(name);
@@ -55,8 +57,6 @@ class Updater {
   }
 
  private:
-  static constexpr int64_t kWarmUps = 2;  // Libraries set themselves up at their first use.
-
   Backend backend_;  // First, since NCCL hangs if it ends before a graph that uses it.
   Precision precision_;
   bool captures_;
