@@ -61,13 +61,14 @@ if(REVERIE_CUDA)
   include(LibTorchCuda)
 endif()
 
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${REVERIE_WARNINGS_AS_ERRORS})
 
 # A binary keeps only the libraries that it uses, and its own copy of what several of them export.
 add_link_options(LINKER:--as-needed LINKER:-Bsymbolic-functions)
 
 include(Install)
+include(Unity)
 add_subdirectory(src)
 add_custom_target(usable DEPENDS reverie) # All but the tests and the C++ library.
 if(REVERIE_PYTHON)

@@ -37,6 +37,7 @@ dependencies:
   # Tests
   - gtest=1.18
   - pytest=9
+  - pytest-xdist=3
   - safetensors=0.8
   - pyyaml=6
   - compiler-rt=22

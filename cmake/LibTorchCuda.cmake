@@ -1,5 +1,5 @@
-# Defines LibTorch::CUDA: libtorch's CUDA parts, the CUDA runtime and NCCL. We compile no device
-# code, so nvcc is not needed. The copies that libtorch came with are preferred: conda's, or the
+# Defines LibTorch::CUDA: libtorch's CUDA parts, the CUDA runtime and NCCL. None of it needs
+# nvcc. The copies that libtorch came with are preferred: conda's, or the
 # nvidia/ packages beside PyTorch's wheel, whose libraries have only versioned names.
 
 file(GLOB homes ${LibTorch_INCLUDE_DIR}/../../nvidia/* ${LibTorch_INCLUDE_DIR}/../targets/*)

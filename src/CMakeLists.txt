@@ -23,6 +23,10 @@ endif()
 target_compile_definitions(
   reverie_kernels PRIVATE "HWY_DISABLED_TARGETS=(${left_out}|HWY_RVV|HWY_AVX3_DL|HWY_SSSE3)")
 
+if(REVERIE_CUDA)
+  include(CudaKernels)
+endif()
+
 include(Embed)
 embed(presets.inc presets yaml quick cartpole pendulum frozenlake-2x2 frozenlake-4x4 atari-100k
       atari-200m dmc-vision adroit-xl clone pendulum-bc quick-2025 dmc-proprio-2025
@@ -97,6 +101,8 @@ if(REVERIE_MPI)
   add_dependencies(reverie_base reverie_mpi)
 endif()
 
+compile_together(reverie_base)
+
 add_subdirectory(data)
 
 set(deploy_sources
@@ -110,6 +116,7 @@ set(deploy_sources
     deploy/runner.cpp)
 add_library(reverie_deploy STATIC ${deploy_sources})
 target_link_libraries(reverie_deploy PUBLIC reverie_data PRIVATE reverie_kernels)
+compile_together(reverie_deploy)
 
 set(torch_sources
     nn/action_layout.cpp
@@ -122,16 +129,22 @@ set(torch_sources
     nn/convolution.cpp
     nn/device.cpp
     nn/fused.cpp
+    nn/gate.cpp
+    nn/gpu_math.cpp
     nn/image_coders.cpp
     nn/layers.cpp
     nn/linear.cpp
     nn/module.cpp
     nn/norm.cpp
+    nn/normal.cpp
     nn/observation.cpp
     nn/optimizer.cpp
     nn/precision.cpp
     nn/product.cpp
+    nn/repeats.cpp
+    nn/restart.cpp
     nn/tensor.cpp
+    nn/term.cpp
     nn/twohot.cpp
     cloning/cloning.cpp
     cloning/learner.cpp
@@ -158,10 +171,13 @@ target_precompile_headers(reverie_torch PRIVATE nn/tensor.h)
 target_compile_definitions(reverie_torch PUBLIC NDEBUG)
 if(REVERIE_CUDA)
   target_sources(reverie_torch PRIVATE nn/cuda.cpp)
-  target_link_libraries(reverie_torch PRIVATE LibTorch::CUDA)
+  target_link_libraries(reverie_torch PRIVATE LibTorch::CUDA $<TARGET_NAME_IF_EXISTS:reverie_cuda>)
+  set_source_files_properties(nn/cuda.cpp PROPERTIES COMPILE_DEFINITIONS
+                                                     REVERIE_CUDA_KERNELS=$<TARGET_EXISTS:reverie_cuda>)
 else()
   target_sources(reverie_torch PRIVATE nn/without_cuda.cpp)
 endif()
+compile_together(reverie_torch)
 
 set(run_sources
     run/bench.cpp
@@ -194,6 +210,7 @@ set(run_sources
     run/training_state.cpp)
 add_library(reverie_run STATIC ${run_sources})
 target_link_libraries(reverie_run PUBLIC reverie_deploy PRIVATE reverie_torch)
+compile_together(reverie_run)
 
 set(front_sources
     cli/arguments.cpp
@@ -205,6 +222,7 @@ set(front_sources
     library/training.cpp)
 add_library(reverie_front STATIC ${front_sources})
 target_link_libraries(reverie_front PUBLIC reverie_run PRIVATE CLI11::CLI11)
+compile_together(reverie_front)
 set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_DEFINITIONS
                                                             REVERIE_VERSION="${PROJECT_VERSION}")
 

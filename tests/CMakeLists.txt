@@ -29,10 +29,16 @@ target_link_libraries(acting_bench PRIVATE reverie::reverie)
 add_executable(balance EXCLUDE_FROM_ALL ../examples/cpp/balance.cpp)
 target_link_libraries(balance PRIVATE reverie::reverie)
 
+add_library(one_lane STATIC kernels/one_lane.cpp)
+target_include_directories(one_lane PUBLIC . ../src)
+add_executable(kernel_tests kernels/cuda_test.cpp)
+target_link_libraries(kernel_tests PRIVATE one_lane GTest::gtest_main Threads::Threads)
+
 set(torch_tests
     deploy/acting_test.cpp
     nn/arena_test.cpp
     nn/capture_test.cpp
+    nn/compute_test.cpp
     nn/fused_test.cpp
     nn/gpu_test.cpp
     nn/optimizer_test.cpp
@@ -44,12 +50,14 @@ set(torch_tests
     dreamer/dream_test.cpp
     dreamer/episode_end_test.cpp
     dreamer/host_reads_test.cpp
+    dreamer/launches_test.cpp
     dreamer/networks_test.cpp
     dreamer/parity_test.cpp
     dreamer/policy_test.cpp
     dreamer/recipe_test.cpp)
 add_executable(torch_tests ${torch_tests})
-target_link_libraries(torch_tests PRIVATE reverie_torch reverie_deploy GTest::gtest_main)
+target_link_libraries(torch_tests PRIVATE reverie_torch reverie_deploy one_lane GTest::gtest_main
+                                          OpenMP::OpenMP_CXX)
 target_include_directories(torch_tests PRIVATE .)
 target_precompile_headers(torch_tests PRIVATE nn/testing.h)
 target_compile_definitions(torch_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/dreamer/fixtures")
@@ -61,10 +69,11 @@ if(REVERIE_MPI)
   target_compile_options(team_tests PRIVATE -O0)
   add_test(NAME team_tests COMMAND ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:team_tests>)
   set_tests_properties(
-    team_tests PROPERTIES TIMEOUT 1200 ENVIRONMENT "HYDRA_IFACE=lo;UCX_TLS=self,sm;FI_TCP_IFACE=lo")
+    team_tests PROPERTIES LABELS slow PROCESSORS 2 TIMEOUT 1200
+                          ENVIRONMENT "HYDRA_IFACE=lo;UCX_TLS=self,sm;FI_TCP_IFACE=lo")
 endif()
 
-add_executable(run_tests run/collector_test.cpp)
+add_executable(run_tests run/collector_test.cpp run/placement_test.cpp)
 target_link_libraries(run_tests PRIVATE reverie_run GTest::gtest_main)
 target_compile_definitions(run_tests PRIVATE PROBES="${CMAKE_CURRENT_SOURCE_DIR}/env/probes.py")
 
@@ -83,10 +92,18 @@ target_link_libraries(compute_parts PRIVATE reverie_torch)
 add_executable(library_tests library/library_test.cpp)
 target_link_libraries(library_tests PRIVATE reverie::reverie GTest::gtest_main GTest::gmock)
 
-foreach(target base_tests torch_tests run_tests library_tests play_env watch_run compute_parts)
+foreach(target base_tests kernel_tests torch_tests run_tests library_tests play_env watch_run compute_parts)
   target_compile_options(${target} PRIVATE -O0)  # They spend their time in the libraries.
 endforeach()
-add_test(NAME base_tests COMMAND base_tests)
-add_test(NAME torch_tests COMMAND torch_tests)
-add_test(NAME library_tests COMMAND library_tests)
-add_test(NAME run_tests COMMAND run_tests)
+compile_together(base_tests)
+compile_together(torch_tests)
+
+# In shards, since loading libtorch anew for each case would take longer than the cases do.
+foreach(shard RANGE 5)
+  add_test(NAME torch_tests_${shard} COMMAND torch_tests)
+  set_tests_properties(torch_tests_${shard} PROPERTIES ENVIRONMENT
+                                                       "GTEST_TOTAL_SHARDS=6;GTEST_SHARD_INDEX=${shard}")
+endforeach()
+foreach(target base_tests kernel_tests library_tests run_tests)
+  add_test(NAME ${target} COMMAND ${target})
+endforeach()

@@ -96,10 +96,12 @@ inline void expect_close(const Arrays& actual, const Arrays& expected, double to
   EXPECT_GT(compared, 0);
 }
 
-inline void expect_close(const Scalars& actual, const Scalars& expected, double tolerance) {
+/// A metric near 0 may be what is left of terms of about 1, and `slack` allows for their rounding.
+inline void expect_close(const Scalars& actual, const Scalars& expected, double tolerance,
+                         double slack = 0) {
   EXPECT_FALSE(expected.empty());
   for (const auto& [name, value] : expected) {
-    EXPECT_NEAR(actual.at(name), value, tolerance * std::abs(value)) << name;
+    EXPECT_NEAR(actual.at(name), value, tolerance * std::abs(value) + slack) << name;
   }
 }
 

@@ -185,13 +185,23 @@ Result bench(const Arguments& arguments) {
     plan.check_memory();
     if (team.leads()) std::fputs(summary(plan).c_str(), stderr);
     const Timing timing = time_updates(plan, arguments.updates);
-    return {.json = {{"seconds_per_update", timing.seconds_per_update},
-                     {"peak_rss_mb", timing.peak_bytes / 1e6},
-                     {"product_gflops", timing.product_rate / 1e9},
-                     {"threads", plan.config.threads.value_or(1)}},
-            .text = fmt::format(
-                "An update takes {:.4g} s (the median of {}); memory peaked at {}.\n",
-                timing.seconds_per_update, arguments.updates, format_bytes(timing.peak_bytes))};
+    Result result{
+        .json = {{"seconds_per_update", timing.seconds_per_update},
+                 {"seconds_per_act", timing.seconds_per_act},
+                 {"peak_rss_mb", timing.peak_bytes / 1e6},
+                 {"product_gflops", timing.product_rate / 1e9},
+                 {"threads", plan.config.threads.value_or(1)}},
+        .text = fmt::format(
+            "An update takes {:.4g} s and acting {:.3g} ms (medians of {}); memory peaked at {}.\n",
+            timing.seconds_per_update, 1e3 * timing.seconds_per_act, arguments.updates,
+            format_bytes(timing.peak_bytes))};
+    if (const auto& gpu = timing.gpu) {
+      result.json["peak_gpu_mb"] = gpu->peak_bytes / 1e6;
+      result.json["graph_nodes"] = gpu->graph_nodes;
+      result.text += fmt::format("On the GPU it peaked at {}, with {} nodes in the graph.\n",
+                                 format_bytes(gpu->peak_bytes), gpu->graph_nodes);
+    }
+    return result;
   });
 }
 

@@ -1,9 +1,13 @@
 #include <cstdio>
+#include <cstdlib>
 
 #include "library/engine.h"
 
 int main(int argc, char** argv) try {
-  return reverie::engine().run_command_line(argc, argv);
+  const int status = reverie::engine().run_command_line(argc, argv);
+  // libtorch would spend a fifth of a short command on taking its operators apart.
+  std::fflush(nullptr);
+  std::_Exit(status);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "reverie: %s\n", error.what());
   return 1;

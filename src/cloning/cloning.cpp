@@ -135,8 +135,7 @@ class Cloner final : public Agent {
 
 std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config,
                                   std::shared_ptr<const nn::Device> device) {
-  const nn::Backend backend{.device = std::move(device),
-                            .kernels = nn::kernels_named(config.kernels)};
+  const nn::Backend backend(std::move(device), config);
   const nn::DeviceScope scope(*backend.device);
   return std::make_unique<Cloner>(spaces, config, backend);
 }

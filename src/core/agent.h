@@ -80,6 +80,8 @@ class Agent {
 
   virtual Arrays weights() const = 0;
   virtual void load_weights(const Arrays& weights) = 0;
+  /// Takes at least the weights that acting needs, from an agent that was made as this one was.
+  virtual void copy_policy(const Agent& source) { load_weights(source.weights()); }
   virtual Arrays optimizer_state() const = 0;
   virtual void load_optimizer_state(const Arrays& state) = 0;
 };

@@ -10,7 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kDeepest = 2;  // Folders between the installation's top and any of its binaries.
+constexpr int kMostFolders = 2;  // Folders between the installation's top and any of its binaries.
 
 fs::path this_binary() {
   Dl_info unused{};
@@ -26,7 +26,7 @@ fs::path this_binary() {
 fs::path installed_file(const fs::path& relative) {
   static const fs::path binary = this_binary();
   fs::path top = binary.parent_path();
-  for (int depth = 0; depth <= kDeepest; ++depth, top = top.parent_path()) {
+  for (int depth = 0; depth <= kMostFolders; ++depth, top = top.parent_path()) {
     if (fs::exists(top / relative)) return top / relative;
   }
   throw std::runtime_error("this installation has no " + relative.string() + " near " +

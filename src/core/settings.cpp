@@ -288,12 +288,12 @@ std::vector<Setting> settings_of(Config& config) {
     {"num_learners", count(c.num_learners, 0, 4096),
      "Processes that share the batch, the environments and the threads. 0 means one, or all that mpiexec started."},
     {"device", device(c.device), "Where to compute. Learners take one GPU each, from number N on."},
-    {"cuda_graphs", flag(c.cuda_graphs), "On a GPU, capture the update once and then replay it."},
-    {"precision", choice(c.precision, {"float32", "bfloat16", "float16"}),
-     "The arithmetic of an update's products and convolutions. float16 scales its losses."},
+    {"cuda_graphs", flag(c.cuda_graphs), "On a GPU, capture the update and a step of acting once, and then replay them."},
+    {"precision", choice(c.precision, {"float32", "tf32", "bfloat16", "float16"}),
+     "The arithmetic of an update's products and convolutions. tf32 needs a GPU, and holds for acting too. float16 scales its losses."},
     {"threads", count(c.threads, 1, 1024), "CPU threads. null means one for each core."},
-    {"kernels", choice(c.kernels, {"fused", "plain"}),
-     "fused is fast; plain uses only libtorch's operations, and is their definition."},
+    {"kernels", choice(c.kernels, {"fused", "cuda", "plain"}),
+     "fused is fast; cuda adds Reverie's own GPU kernels, which no GPU has run yet; plain uses only libtorch's operations, and is their definition."},
   };
   // clang-format on
 }

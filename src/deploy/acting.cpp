@@ -27,7 +27,7 @@ class Builder {
 
   void add_step() {
     Seen seen = read_observation(graph, blueprint_);
-    if (!seen.vector.empty()) seen.vector = {scaled(join(seen.vector))};
+    if (!seen.vector.empty()) seen.vector.assign(1, scaled(join(seen.vector)));
     const Value start = layers_[kStartState];
     const Value given = graph.input("state", DType::kFloat32, start.shape());
     const Value state = select(graph.input("is_first", DType::kBool, {}), start, given);

@@ -11,7 +11,7 @@ namespace {
 
 constexpr double kLargestExact = 1 << 24;  // Of the whole numbers that a float32 holds.
 
-using Values = std::map<std::string, Value>;
+using NamedValues = std::map<std::string, Value>;
 
 void check_leaf(const std::string& key, const Leaf& leaf) {
   check_size(leaf.shape);
@@ -25,7 +25,7 @@ void check_leaf(const std::string& key, const Leaf& leaf) {
   }
 }
 
-Value value_for(const Values& values, const std::string& key) {
+Value value_for(const NamedValues& values, const std::string& key) {
   if (!values.contains(key))
     throw InputError("'{}' is not in both the environment's spaces and the agent's", excerpt(key));
   return values.at(key);
@@ -43,8 +43,8 @@ std::pair<Value, Value> bounds_of(Graph& graph, const Field& field, const Leaf& 
 }
 
 /// Each field's part of the action: a class's number, or the continuous values.
-Values fields_in(Value action, const Space& space) {
-  Values fields;
+NamedValues fields_in(Value action, const Space& space) {
+  NamedValues fields;
   int64_t first = 0;
   for (const bool discrete : {true, false}) {
     for (const auto& [key, field] : space) {
@@ -62,7 +62,7 @@ Values fields_in(Value action, const Space& space) {
 Value symlog(Value x) { return apply(Op::kSign, x) * apply(Op::kLog, apply(Op::kAbs, x) + 1.0); }
 
 Seen read_observation(Graph& graph, const Blueprint& blueprint) {
-  Values fields;
+  NamedValues fields;
   for (const auto& [key, leaf] : blueprint.layouts.observation) {
     if (leaf.reading == "ignore") continue;
     check_leaf(key, leaf);
@@ -92,7 +92,7 @@ Seen read_observation(Graph& graph, const Blueprint& blueprint) {
 }
 
 void write_action(Graph& graph, const Blueprint& blueprint, Value action) {
-  const Values fields = fields_in(action, blueprint.spaces.action);
+  const NamedValues fields = fields_in(action, blueprint.spaces.action);
   for (const auto& [key, leaf] : blueprint.layouts.action) {
     check_leaf(key, leaf);
     std::vector<Value> parts;

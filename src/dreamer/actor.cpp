@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "nn/normal.h"
+
 namespace reverie::dreamer {
 namespace {
 
@@ -58,7 +60,7 @@ Actor::Actor(const Space& actions, const ModelSize& size, nn::Initializer& init)
 Choice Actor::sample(const State& state, const Tensor& noise, const Tensor& mask) const {
   const nn::Inputs features = state.features();
   const nn::Inputs trunk = {main.mlp(features)};
-  const Tensor output = main.out(trunk);
+  const Tensor output = main.out.logits(trunk);
   const std::vector<Tensor> logits = layout.split(output);
   const std::vector<Tensor> masks = mask.defined() ? layout.split(mask) : std::vector<Tensor>();
   const int64_t fields = std::ssize(logits);
@@ -78,10 +80,11 @@ Choice Actor::sample(const State& state, const Tensor& noise, const Tensor& mask
 
   Choice choice{.probs = nn::join(probs)};
   if (spread) {
-    const Tensor mean = (fields == 0 ? output : output.slice(1, layout.choices())).tanh();
-    const Tensor wideness = (*spread)(recipe.one_actor_trunk ? trunk : features);
-    choice.deviation = (1 - kLeastDeviation) * (wideness + 2).sigmoid() + kLeastDeviation;
-    const Tensor values = mean.addcmul(choice.deviation, noise.slice(1, fields));
+    const auto [mean, deviation, values] =
+        nn::sample_normal(fields == 0 ? output : output.slice(1, layout.choices()),
+                          spread->logits(recipe.one_actor_trunk ? trunk : features),
+                          noise.slice(1, fields), kLeastDeviation);
+    choice.deviation = deviation;
     actions.push_back(recipe.reinforces_values ? values.detach() : values);
     if (recipe.reinforces_values) choice.mean = mean;
   }

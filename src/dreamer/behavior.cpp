@@ -85,11 +85,13 @@ Appraisal appraise(const Networks& networks, const Trajectory& trajectory,
 
   // One pass serves both losses. The critic's own loss sees sg(state), and the actor's sees
   // sg(critic), because each is differentiated only for its own network's parameters.
-  const Tensor logits = states.before_last([&](const State& s) { return critic(s.features()); });
-  const Tensor last_logits = critic(states.last().features()).unsqueeze(0);
+  const Tensor logits =
+      states.before_last([&](const State& s) { return critic.logits(s.features()); });
+  const Tensor last_logits = critic.logits(states.last().features()).unsqueeze(0);
   const Tensor values = twohot.decode(at::cat({twohot.mean(logits), twohot.mean(last_logits)}));
-  const Tensor slow_values = states.before_last(
-      [&](const State& s) { return twohot.mean(networks.slow_critic(s.detach().features())); });
+  const Tensor slow_values = states.before_last([&](const State& s) {
+    return twohot.mean(networks.slow_critic.logits(s.detach().features()));
+  });
 
   return {.value_logits = logits,
           .values = values.slice(0, 0, -1),
@@ -117,7 +119,7 @@ CriticLoss replay_critic_loss(const Networks& networks, const State& posterior,
       replay_returns(by_step(rewards), config.gamma * by_step(data.continues), is_last,
                      by_step(dream.returns[0].detach()), config.gae_lambda);
   return value_loss(networks.world_model.twohot,
-                    but_last(by_step(networks.critic(posterior.features()))), returns,
+                    but_last(by_step(networks.critic.logits(posterior.features()))), returns,
                     but_last(by_step(dream.slow_values[0])), but_last(is_last).logical_not());
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "dreamer/state.h"
+#include "nn/product.h"
 
-/// The recurrent step of each recipe: from a state and an action to the next h.
+/// The recurrent step of each recipe: from a state and an embedded action to the next h.
 namespace reverie::dreamer {
 
 struct DenseCore {
@@ -11,6 +12,7 @@ struct DenseCore {
         input(size.latent_width() + action_width, size.dense_units, init),
         gru(size.dense_units, size.recurrent_units, init) {}
 
+  static Tensor embed(const Tensor& action) { return nn::operand(action); }
   Tensor operator()(const State& state, const Tensor& action) const {
     return gru(state.h, input({state.z, action}));
   }
@@ -33,8 +35,9 @@ struct BlockCore {
         from_action(action_width, size.dense_units, init),
         gru(3 * size.dense_units, size.recurrent_units, init) {}
 
+  Tensor embed(const Tensor& action) const { return from_action({action}); }
   Tensor operator()(const State& state, const Tensor& action) const {
-    return gru(state.h, nn::join({from_h({state.h}), from_z({state.z}), from_action({action})}));
+    return gru(state.h, nn::join({from_h({state.h}), from_z({state.z}), action}));
   }
 
   void parts(auto&& part) {

@@ -24,10 +24,9 @@ std::pair<State, Tensor> burn_in(const WorldModel& world, const Translator& tran
                        .previous_action = all.previous_action};
   const uint64_t seed = derive(options.seed, Purpose::kPosterior);
   const State states = world.observe(seen, translator.latent_noise(seed, steps, rows));
-  const auto last = [&](const Tensor& x) { return x.narrow(0, (steps - 1) * rows, rows); };
-  return {{.h = last(states.h),
-           .z = {.classes = last(states.z.classes), .class_count = states.z.class_count}},
-          last(translator.actions().to_vector(batch.action))};
+  const int64_t last = (steps - 1) * rows;
+  return {states.rows(last, rows).detach(),
+          translator.actions().to_vector(batch.action).narrow(0, last, rows)};
 }
 
 /// Under RLlib's names, with a field's key after the name if the observation has several.

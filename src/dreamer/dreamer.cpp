@@ -33,7 +33,8 @@ class Dreamer final : public Agent {
 
   std::unique_ptr<LivePolicy> policy(const PolicyOptions& options) const override {
     const nn::DeviceScope scope(*backend_.device);
-    return std::make_unique<DreamerPolicy>(networks_, translator_, backend_, options);
+    return std::make_unique<DreamerPolicy>(networks_, translator_, backend_, options,
+                                           memory_for(options));
   }
 
   void calibrate(const Typical& typical) override {
@@ -43,10 +44,11 @@ class Dreamer final : public Agent {
 
   void update(const Batch& batch, int64_t env_steps) override {
     const nn::Backend::Scope scope(backend_);
-    const int64_t learner = backend_.device->team().rank();
     learner_.set_learning_rates(env_steps);
-    updater_(translator_.lesson(batch, learner, derive(seed_, updates_++), horizon_),
+    updater_({.data = translator_.sequences(batch), .noise = take_noise(batch)},
              [&](const Lesson& lesson) { learner_.update(lesson); });
+    ++updates_;
+    if (backend_.is_gpu()) next_noise_ = take_noise(batch);  // While the GPU is busy.
   }
 
   double loss(const Batch& batch) const override {
@@ -99,6 +101,16 @@ class Dreamer final : public Agent {
     nn::assign(matching(state(), weights), weights);
   }
 
+  void copy_policy(const Agent& source) override {
+    const auto& other = dynamic_cast<const Dreamer&>(source);
+    const nn::Device& theirs = *other.backend_.device;
+    const nn::DeviceScope scope(theirs);
+    theirs.follow(*backend_.device);
+    const nn::NamedTensors latest = other.policy_state();
+    for (const auto& [name, own] : policy_state()) own.detach().copy_(latest.at(name).detach());
+    backend_.device->follow(theirs);
+  }
+
   Arrays optimizer_state() const override {
     const nn::DeviceScope scope(*backend_.device);
     return nn::to_arrays(learner_.optimizer_state());
@@ -109,9 +121,39 @@ class Dreamer final : public Agent {
     nn::restore_optimizers(matching(learner_.optimizer_state(), state), state);
     const auto count = [&](const char* name) { return state.at(name).values<int64_t>()[0]; };
     updates_ = count("world_model.steps") + count("world_model.skipped_steps");
+    next_noise_.reset();
   }
 
  private:
+  /// A GPU keeps its graphs, so one evaluation after another uses the same.
+  std::shared_ptr<PolicyMemory> memory_for(const PolicyOptions& options) const {
+    const auto make = [&] {
+      return std::make_shared<PolicyMemory>(networks_, backend_, options.rows);
+    };
+    if (!backend_.uses_graphs) return make();
+    auto& alike = policy_memories_[{options.rows, options.explore}];
+    const auto idle = std::ranges::find_if(alike, [](auto& held) { return held.use_count() == 1; });
+    return idle == alike.end() ? alike.emplace_back(make()) : *idle;
+  }
+
+  /// For the next update.
+  Noise take_noise(const Batch& batch) {
+    const std::optional<Noise> drawn = std::exchange(next_noise_, std::nullopt);
+    if (drawn && drawn->posterior.size(0) == batch.steps && drawn->posterior.size(1) == batch.rows)
+      return *drawn;
+    const int64_t learner = backend_.device->team().rank();
+    return translator_.update_noise(batch, learner, derive(seed_, updates_), horizon_);
+  }
+
+  /// All that acting reads.
+  nn::NamedTensors policy_state() const {
+    nn::NamedTensors state = translator_.scale().state();
+    state.merge(nn::parameters(networks_.world_model.encoder, "encoder"));
+    state.merge(nn::parameters(networks_.world_model.dynamics, "dynamics"));
+    state.merge(nn::parameters(networks_.actor, "actor"));
+    return state;
+  }
+
   nn::NamedTensors state() const {
     nn::NamedTensors state = nn::parameters(networks_);
     state.merge(translator_.scale().state());
@@ -124,18 +166,20 @@ class Dreamer final : public Agent {
   double gamma_;
   uint64_t seed_;
   uint64_t updates_ = 0;
+  std::optional<Noise> next_noise_;
   Translator translator_;
   Networks networks_;
   Learner learner_;
   nn::Updater<Lesson> updater_;
+  mutable std::map<std::pair<int64_t, bool>, std::vector<std::shared_ptr<PolicyMemory>>>
+      policy_memories_;
 };
 
 }  // namespace
 
 std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config,
                                   std::shared_ptr<const nn::Device> device) {
-  const nn::Backend backend{.device = std::move(device),
-                            .kernels = nn::kernels_named(config.kernels)};
+  const nn::Backend backend(std::move(device), config);
   const nn::DeviceScope scope(*backend.device);
   return std::make_unique<Dreamer>(spaces, config, backend);
 }

@@ -1,16 +1,9 @@
 #include "dreamer/dynamics.h"
 
+#include "nn/restart.h"
+
 namespace reverie::dreamer {
 namespace {
-
-/// `start` in the rows that `first`, [N, 1], marks, and `state` in the others.
-State restart(const State& state, const State& start, const Tensor& first) {
-  const Tensor& probs = state.z.probs;
-  return {.h = at::where(first, start.h, state.h),
-          .z = {.classes = at::where(first, start.z.classes, state.z.classes),
-                .class_count = start.z.class_count,
-                .probs = probs.defined() ? probs.masked_fill(first.unsqueeze(-1), 0) : probs}};
-}
 
 std::variant<DenseCore, BlockCore> core_for(int64_t action_width, const ModelSize& size,
                                             nn::Initializer& init) {
@@ -49,33 +42,39 @@ Tensor Dynamics::within_bounds(const Tensor& action) const {
   return bounds_actions ? action / action.detach().abs().clamp_min(1) : action;
 }
 
-Tensor Dynamics::advance(const State& state, const Tensor& action) const {
-  return std::visit([&](const auto& step) { return step(state, action); }, core);
+Tensor Dynamics::embed(const Tensor& action) const {
+  return std::visit([&](const auto& step) { return step.embed(action); }, core);
+}
+
+Tensor Dynamics::advance(const State& state, const Tensor& embedded_action) const {
+  return std::visit([&](const auto& step) { return step(state, embedded_action); }, core);
 }
 
 State Dynamics::observe(const std::optional<State>& state, const Evidence& evidence,
                         const Tensor& uniform) const {
-  const int64_t steps = evidence.first.size(0);
-  const Tensor first = evidence.first.unsqueeze(-1);
-  const Tensor actions = within_bounds(evidence.previous_actions).masked_fill(first, 0);
+  // What does not depend on the state is done for all the steps at once.
+  const Tensor& first = evidence.first;
+  const int64_t steps = first.size(0);
+  const Tensor taken = within_bounds(evidence.previous_actions).masked_fill(first.unsqueeze(-1), 0);
+  const std::vector<Tensor> actions = embed(taken.flatten(0, 1)).chunk(steps);
   const auto embeddings = posterior.mlp.blocks[0].premultiply(evidence.embeddings, steps);
   const State fresh = start();
+  const nn::Restart restart(fresh.h, fresh.z);
 
   std::vector<State> states;
   for (int64_t t = 0; t < steps; ++t) {
-    const State before = restart(t > 0 ? states.back() : state.value_or(fresh), fresh, first[t]);
-    const Tensor h = advance(before, actions[t]);
-    const Tensor logits = posterior({embeddings[t], h}).unflatten(1, latent_shape);
+    const State last = t > 0 ? states.back() : state.value_or(fresh);
+    const auto [last_h, last_z] = restart(first[t], last.h, last.z);
+    const Tensor h = advance({.h = last_h, .z = last_z}, actions[t]);
+    const Tensor logits = posterior.logits({embeddings[t], h}).unflatten(1, latent_shape);
     states.push_back({.h = h, .z = nn::sample(logits, uniform[t])});
   }
   return cat(states);
 }
 
 State Dynamics::imagine(const State& state, const Tensor& action, const Tensor& uniform) const {
-  const Tensor h = advance(state, within_bounds(action));
-  const nn::OneHot z = nn::sample(prior_logits(h), uniform);
-  // Probabilities are most of a dream's memory, and only a gradient needs them.
-  return {.h = h, .z = z.probs.requires_grad() ? z : z.detach()};
+  const Tensor h = advance(state, embed(within_bounds(action)));
+  return {.h = h, .z = nn::sample(prior_logits(h), uniform).lean()};
 }
 
 }  // namespace reverie::dreamer

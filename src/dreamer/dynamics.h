@@ -31,7 +31,9 @@ struct Dynamics {
   Tensor within_bounds(const Tensor& action) const;
 
   /// [N, D] → [N, K, C]
-  Tensor prior_logits(const Tensor& h) const { return prior({h}).unflatten(1, latent_shape); }
+  Tensor prior_logits(const Tensor& h) const {
+    return prior.logits({h}).unflatten(1, latent_shape);
+  }
 
   void parts(auto&& part) {
     std::visit([&](auto& chosen) { chosen.parts(part); }, core);
@@ -47,7 +49,8 @@ struct Dynamics {
   nn::Head posterior;
 
  private:
-  Tensor advance(const State& state, const Tensor& action) const;
+  Tensor embed(const Tensor& action) const;
+  Tensor advance(const State& state, const Tensor& embedded_action) const;
 };
 
 }  // namespace reverie::dreamer

@@ -39,13 +39,13 @@ Learner::Learner(Networks networks, Config config)
 
 void Learner::update(const Lesson& lesson) {
   const Sequences& data = lesson.data;
-  State posterior = networks_.world_model.observe(data, lesson.posterior_noise);
+  State posterior = networks_.world_model.observe(data, lesson.noise.posterior);
   if (config_.train_critic && config_.replay_value_scale > 0) {
-    learn_world_model(posterior, data, learn_behavior(posterior, data, lesson.dream_noise));
+    learn_world_model(posterior, data, learn_behavior(posterior, data, lesson.noise.dreams));
   } else {
     learn_world_model(posterior, data, /*value_loss=*/{});
     posterior = posterior.detach();  // Its graph's memory then serves the dreams.
-    if (config_.train_critic) learn_behavior(posterior, data, lesson.dream_noise);
+    if (config_.train_critic) learn_behavior(posterior, data, lesson.noise.dreams);
   }
   posterior_ = posterior.detach();
   if (config_.use_curiosity) learn_ensemble(posterior_, data);
@@ -96,10 +96,8 @@ void Learner::step() {
   if (config_.train_actor) actor_optimizer_.step();
   if (!config_.train_critic) return;
   critic_optimizer_.step();
-  const nn::NamedTensors fast = nn::parameters(networks_.critic);
-  for (const auto& [name, slow] : nn::parameters(networks_.slow_critic)) {
-    slow.lerp_(fast.at(name).detach(), kSlowCriticRate);
-  }
+  nn::move_towards(nn::parameters(networks_.slow_critic), nn::parameters(networks_.critic),
+                   kSlowCriticRate);
 }
 
 void Learner::set_learning_rates(int64_t env_steps) {

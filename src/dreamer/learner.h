@@ -6,16 +6,24 @@
 
 namespace reverie::dreamer {
 
-/// One update's experience, and all of its randomness.
+/// All the randomness of one update.
+struct Noise {
+  Tensor posterior;   // [T, B, K], uniform.
+  DreamNoise dreams;  // For N = T·B dreams, time-major.
+
+  void parts(auto&& part) {
+    part("posterior", posterior);
+    part("dreams", dreams);
+  }
+};
+
 struct Lesson {
   Sequences data;
-  Tensor posterior_noise;  // [T, B, K], uniform.
-  DreamNoise dream_noise;  // For N = T·B dreams, time-major.
+  Noise noise;
 
   void parts(auto&& part) {
     part("data", data);
-    part("posterior_noise", posterior_noise);
-    part("dream_noise", dream_noise);
+    part("noise", noise);
   }
 };
 

@@ -2,57 +2,82 @@
 
 namespace reverie::dreamer {
 
+PolicyMemory::PolicyMemory(const Networks& networks, const nn::Backend& backend, int64_t rows)
+    : action(at::zeros({rows, networks.actor.layout.width()}, nn::floats())),
+      graph(backend.device) {
+  const Dynamics& dynamics = networks.world_model.dynamics;
+  state = {
+      .h = at::zeros({rows, dynamics.recurrent_units}, nn::floats()),
+      .z = {.classes = at::zeros({rows, dynamics.latent_shape[0]}, nn::floats().dtype(at::kLong)),
+            .class_count = dynamics.latent_shape[1]}};
+}
+
 DreamerPolicy::DreamerPolicy(Networks networks, Translator translator, nn::Backend backend,
-                             const PolicyOptions& options)
+                             const PolicyOptions& options, std::shared_ptr<PolicyMemory> memory)
     : networks_(std::move(networks)),
       translator_(std::move(translator)),
       backend_(std::move(backend)),
       options_(options),
-      action_(at::zeros({options.rows, translator_.actions().width()}, nn::floats())) {}
+      memory_(std::move(memory)) {}
 
 Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
   const nn::Backend::Scope scope(backend_);
   const c10::NoGradGuard no_gradients;
-  const WorldModel& world = networks_.world_model;
-  const uint64_t seed = derive(options_.seed, steps_++);
+  const uint64_t seed = derive(options_.seed, steps_);
   const int64_t rows = options_.rows;
-
-  const Observations seen = translator_.scale().to_model(observation);
+  PolicyInputs inputs{
+      .observation = nn::to_tensors(observation),
+      .first = nn::to_tensor(first).unsqueeze(0),
+      .latent_noise = translator_.latent_noise(derive(seed, Purpose::kPosterior), 1, rows)};
+  if (options_.explore)
+    inputs.action_noise = translator_.action_noise(derive(seed, Purpose::kActions), 1, rows)[0];
   // A policy that joins an episode under way starts afresh, as a replayed row does.
-  const Evidence evidence{.embeddings = world.encoder(seen),
-                          .previous_actions = action_.unsqueeze(0),
-                          .first = state_
-                                       ? nn::to_tensor(first).unsqueeze(0)
-                                       : at::full({1, rows}, true, nn::floats().dtype(at::kBool))};
-  const Tensor uniform = translator_.latent_noise(derive(seed, Purpose::kPosterior), 1, rows);
-  const State state = world.dynamics.observe(state_, evidence, uniform).detach();
-  state_ = state;
+  if (steps_++ == 0) inputs.first.fill_(true);
 
-  if (options_.explore) {
-    const Tensor noise = translator_.action_noise(derive(seed, Purpose::kActions), 1, rows);
-    action_ = networks_.actor.sample(state, noise[0], seen.mask).action;
+  if (backend_.uses_graphs) {
+    if (memory_->graph.is_new()) step(inputs);  // To warm up.
+    memory_->graph(inputs, [&](const PolicyInputs& held) { advance(held); });
   } else {
-    action_ = networks_.actor.mode(state, seen.mask);
+    advance(inputs);
   }
-  return translator_.actions().from_vector(action_);
+  return translator_.actions().from_vector(memory_->action);
+}
+
+std::pair<State, Tensor> DreamerPolicy::step(const PolicyInputs& inputs) const {
+  const WorldModel& world = networks_.world_model;
+  const Actor& actor = networks_.actor;
+  const Observations seen = translator_.scale().to_model(inputs.observation);
+  const Evidence evidence{.embeddings = world.encoder(seen),
+                          .previous_actions = memory_->action.unsqueeze(0),
+                          .first = inputs.first};
+  const State state =
+      world.dynamics.observe(memory_->state, evidence, inputs.latent_noise).detach();
+  return {state, options_.explore ? actor.sample(state, inputs.action_noise, seen.mask).action
+                                  : actor.mode(state, seen.mask)};
+}
+
+void DreamerPolicy::advance(const PolicyInputs& inputs) const {
+  const auto [state, action] = step(inputs);
+  memory_->state.h.copy_(state.h);
+  memory_->state.z.classes.copy_(state.z.classes);
+  memory_->action.copy_(action);
 }
 
 Array DreamerPolicy::states() const {
   const nn::DeviceScope scope(*backend_.device);
-  return state_ ? nn::to_array(state_->packed()) : Array();
+  return steps_ > 0 ? nn::to_array(memory_->state.packed()) : Array();
 }
 
 void DreamerPolicy::keep(const Archive& archive) {
   archive("steps", steps_);
   if (steps_ == 0) return;
   const nn::DeviceScope scope(*backend_.device);
-  if (!state_)
-    state_ = cat(std::vector(options_.rows, networks_.world_model.dynamics.start().detach()));
-  for (const auto& [name, tensor] :
-       {std::pair("h", &state_->h), {"z", &state_->z.classes}, {"action", &action_}}) {
-    Array array = nn::to_array(*tensor);
+  for (const auto& [name, tensor] : {std::pair("h", memory_->state.h),
+                                     {"z", memory_->state.z.classes},
+                                     {"action", memory_->action}}) {
+    Array array = nn::to_array(tensor);
     archive(name, array);
-    *tensor = nn::to_tensor(array);
+    tensor.copy_(nn::to_tensor(array));
   }
 }
 

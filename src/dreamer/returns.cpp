@@ -36,7 +36,7 @@ Tensor lambda_returns(const Tensor& rewards, const Tensor& discounts, const Tens
 
 Tensor replay_returns(const Tensor& rewards, const Tensor& discounts, const Tensor& is_last,
                       const Tensor& values, double lambda) {
-  const Tensor kappa = lambda * is_last.logical_not();
+  const Tensor kappa = lambda * is_last.logical_not().to(rewards.scalar_type());
   const Tensor now = rewards + (1 - kappa) * discounts * values;
   return accumulate_back(now.slice(0, 1), (kappa * discounts).slice(0, 1), values[-1]);
 }

@@ -20,15 +20,18 @@ struct State {
 
   nn::Inputs features() const { return {h, z}; }
   State detach() const { return {.h = h.detach(), .z = z.detach()}; }
+  State rows(int64_t first, int64_t count) const {
+    return {.h = h.narrow(0, first, count), .z = z.rows(first, count)};
+  }
 
   /// To and from rows of bytes: h, which is within ±1, in 16-bit fixed point, and then the classes.
   Tensor packed() const {
-    return nn::join({(h * kFixedOne).round().to(at::kShort), z.classes.to(at::kShort)})
+    return nn::join({(nn::widened(h) * kFixedOne).round().to(at::kShort), z.classes.to(at::kShort)})
         .view(at::kByte);
   }
   static State unpacked(const Tensor& bytes, const Shape& latent_shape) {
     const Tensor values = bytes.view(at::kShort);
-    return {.h = values.slice(1, 0, -latent_shape[0]) / kFixedOne,
+    return {.h = values.slice(1, 0, -latent_shape[0]).to(at::kFloat) / kFixedOne,
             .z = {.classes = values.slice(1, -latent_shape[0]).to(at::kLong),
                   .class_count = latent_shape[1]}};
   }

@@ -38,22 +38,20 @@ Tensor Translator::action_noise(uint64_t seed, int64_t steps, int64_t rows,
   return nn::join({nn::to_tensor(uniform), nn::to_tensor(normal)});
 }
 
-Lesson Translator::lesson(const Batch& batch, int64_t learner, uint64_t seed,
-                          int64_t horizon) const {
+Noise Translator::update_noise(const Batch& batch, int64_t learner, uint64_t seed,
+                               int64_t horizon) const {
   const int64_t rows = batch.rows;
   const int64_t first = learner * rows;
   // A dream's noise is keyed by the batch row that it starts from.
   const int64_t choices = horizon + (is_curious_ ? 1 : 0);
   const int64_t dreams = batch.steps * rows;
-  return {
-      .data = sequences(batch),
-      .posterior_noise = latent_noise(derive(seed, Purpose::kPosterior), batch.steps, rows, first),
-      .dream_noise = {
-          .actions =
-              action_noise(derive(seed, Purpose::kActions), choices * batch.steps, rows, first)
-                  .view({choices, dreams, -1}),
-          .latents = latent_noise(derive(seed, Purpose::kPrior), horizon * batch.steps, rows, first)
-                         .view({horizon, dreams, -1})}};
+  return {.posterior = latent_noise(derive(seed, Purpose::kPosterior), batch.steps, rows, first),
+          .dreams = {.actions = action_noise(derive(seed, Purpose::kActions), choices * batch.steps,
+                                             rows, first)
+                                    .view({choices, dreams, -1}),
+                     .latents = latent_noise(derive(seed, Purpose::kPrior), horizon * batch.steps,
+                                             rows, first)
+                                    .view({horizon, dreams, -1})}};
 }
 
 }  // namespace reverie::dreamer

@@ -20,7 +20,7 @@ class Translator {
   Tensor latent_noise(uint64_t seed, int64_t steps, int64_t rows, int64_t first_row = 0) const;
   Tensor action_noise(uint64_t seed, int64_t steps, int64_t rows, int64_t first_row = 0) const;
   /// A learner's share gets the noise that its rows would get in the whole batch.
-  Lesson lesson(const Batch& batch, int64_t learner, uint64_t seed, int64_t horizon) const;
+  Noise update_noise(const Batch& batch, int64_t learner, uint64_t seed, int64_t horizon) const;
 
  private:
   nn::ObservationScale scale_;

@@ -43,7 +43,8 @@ WorldModelLoss WorldModel::loss(const Sequences& data, const State& posterior, d
   const Tensor p = nn::unimix(dynamics.prior_logits(posterior.h));
   return {
       .decoder = decoder_loss(features, data.observations),
-      .reward = twohot.loss(reward(features), twohot.encode(data.rewards).unsqueeze(1)).squeeze(1),
+      .reward =
+          twohot.loss(reward.logits(features), twohot.encode(data.rewards).unsqueeze(1)).squeeze(1),
       .continuation = binary_loss(continue_logit(posterior),
                                   recipe.learns_discount ? gamma * data.continues : data.continues),
       .dynamics = nn::kl_divergence(q.detach(), p).clamp_min(kFreeNats),
@@ -63,7 +64,7 @@ Tensor WorldModel::predict_mask(const State& state, const ActionLayout& actions)
 }
 
 Tensor WorldModel::predict_reward(const State& state) const {
-  return twohot.predict(reward(state.features()));
+  return twohot.predict(reward.logits(state.features()));
 }
 
 Tensor WorldModel::continue_logit(const State& state) const {

@@ -150,6 +150,7 @@ class RunTraining final : public Training {
       ~Done() { --closings; }
     } const done{closings_};
     const Turns::Turn turn(turns_);
+    const nn::GuestScope scope;
     ++closed_;
     if (session_ && !session_->has_its_folder()) is_lost_ = true;
     if (session_ && !is_lost_) end_session(/*evaluates=*/false);

@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kSmallest = 16 << 10;  // malloc reuses smaller blocks by itself.
 constexpr size_t kAlignment = 64;
 
-thread_local bool wanted = false;
+thread_local bool uses_arena = false;
 
 /// Stands in front of libtorch's allocator, and passes on what is not for the arena.
 class Allocator final : public c10::Allocator {
@@ -26,7 +26,7 @@ class Allocator final : public c10::Allocator {
   }
 
   c10::DataPtr allocate(size_t size) override {
-    void* block = wanted && size >= kSmallest ? arena_.take(size) : nullptr;
+    void* block = uses_arena && size >= kSmallest ? arena_.take(size) : nullptr;
     if (block == nullptr) block = next_->raw_allocate(size);
     return {block, block, &release, c10::Device(c10::kCPU)};
   }
@@ -97,7 +97,7 @@ void Arena::join_with_next(Gaps::iterator gap) {
 
 bool use_arena(bool enabled) {
   if (enabled) Allocator::installed();
-  return std::exchange(wanted, enabled);
+  return std::exchange(uses_arena, enabled);
 }
 
 }  // namespace reverie::nn

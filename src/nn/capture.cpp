@@ -132,7 +132,7 @@ class Capture {
   bool is_whole_ = true;
 };
 
-thread_local Capture* current = nullptr;
+thread_local Capture* active_capture = nullptr;
 
 /// While this lives, the calling thread's operations go to the capture.
 class Listener {
@@ -142,22 +142,22 @@ class Listener {
                                                .scopes({at::RecordScope::FUNCTION})
                                                .needsInputs(true)
                                                .needsOutputs(true))) {
-    current = &capture;
+    active_capture = &capture;
   }
   ~Listener() {
     at::removeCallback(handle_);
-    current = nullptr;
+    active_capture = nullptr;
   }
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
 
  private:
   static std::unique_ptr<at::ObserverContext> begin(const at::RecordFunction& call) {
-    if (current != nullptr) current->begin(call);
+    if (active_capture != nullptr) active_capture->begin(call);
     return nullptr;
   }
   static void end(const at::RecordFunction& call, at::ObserverContext* /*context*/) {
-    if (current != nullptr) current->end(call);
+    if (active_capture != nullptr) active_capture->end(call);
   }
 
   at::RecordFunctionGuard enabled_;  // Even if the program has turned profiling off.
@@ -174,11 +174,11 @@ std::function<void()> capture_on_cpu(const std::function<void()>& work) {
   return [capture] { capture->repeat(); };
 }
 
-bool is_capturing() { return current != nullptr; }
+bool is_capturing() { return active_capture != nullptr; }
 
 void add_to_capture(std::vector<Task> side_by_side) {
-  if (side_by_side.size() == 1) return current->add(std::move(side_by_side[0]));
-  current->add([tasks = std::move(side_by_side)] {
+  if (side_by_side.size() == 1) return active_capture->add(std::move(side_by_side[0]));
+  active_capture->add([tasks = std::move(side_by_side)] {
     at::parallel_for(0, std::ssize(tasks), 1, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) tasks[i]();
     });

@@ -13,9 +13,13 @@ struct OneHot {
   Tensor classes;  // [N, K] int64; negative for a run of zeros.
   int64_t class_count = 0;
   Tensor probs;  // [N, K, C], which takes the straight-through gradient; undefined for none.
+  Tensor hot;    // [N, K·C], as a CUDA kernel leaves it. It then takes that gradient instead.
 
   int64_t width() const { return classes.size(1) * class_count; }
-  OneHot detach() const { return {.classes = classes, .class_count = class_count}; }
+  OneHot detach() const;
+  /// Without the probabilities, which take much memory, unless a gradient needs them.
+  OneHot lean() const;
+  OneHot rows(int64_t first, int64_t count) const;
   /// [N, K·C], as onehot + probs − sg(probs).
   Tensor dense() const;
 };
@@ -23,7 +27,7 @@ struct OneHot {
 /// [...] int64 → [..., count] float.
 Tensor one_hot(const Tensor& classes, int64_t count);
 
-/// Joins rows.
+/// Joins rows. Parts without probabilities get zeros beside those that have them.
 OneHot cat(std::span<const OneHot> parts);
 
 /// The softmax over the last axis, mixed with that share of the uniform distribution.

@@ -8,6 +8,8 @@
 #include <omp.h>
 #include <torch/version.h>
 
+#include <utility>
+
 #include "core/stopwatch.h"
 #include "nn/arena.h"
 #include "nn/product.h"
@@ -15,38 +17,63 @@
 namespace reverie::nn {
 namespace {
 
-thread_local Kernels current = Kernels::kPlain;
+thread_local Kernels active_kernels = Kernels::kPlain;
 
-void select(Kernels kernels) {
-  if (kernels == current) return;
-  current = kernels;
-  const bool fused = kernels == Kernels::kFused;
-  use_arena(fused);
-  at::parallel_for(0, at::get_num_threads(), 1,
-                   [&](int64_t, int64_t) { at::Context::setFlushDenormal(fused); });
+bool flushes_denormals() {
+  volatile float least = std::numeric_limits<float>::min();
+  least = least / 2;
+  return least == 0;
 }
+
+/// Sets each of the calling thread's workers, of which it is the first. Returns how they were.
+std::vector<uint8_t> exchange_flushing(const std::vector<uint8_t>& wanted) {
+  std::vector<uint8_t> before(wanted.size());
+  at::parallel_for(0, std::ssize(wanted), 1, [&](int64_t i, int64_t) {
+    before[i] = flushes_denormals() ? 1 : 0;
+    at::Context::setFlushDenormal(wanted[i] == 1);
+  });
+  at::Context::setFlushDenormal(wanted[0] == 1);  // LLVM's OpenMP has undone it for this thread.
+  return before;
+}
+
+/// How long idle threads spin, in milliseconds. Only LLVM's and Intel's OpenMP have these.
+const auto set_spin_time =
+    reinterpret_cast<void (*)(int)>(dlsym(RTLD_DEFAULT, "kmp_set_blocktime"));
+const auto spin_time = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "kmp_get_blocktime"));
 
 }  // namespace
 
-KernelScope::KernelScope(Kernels kernels) : outer_(current) { select(kernels); }
+KernelScope::KernelScope(Kernels kernels) : outer_(std::exchange(active_kernels, kernels)) {
+  const bool fused = kernels != Kernels::kPlain;
+  use_arena(fused);
+  flushed_ = exchange_flushing(std::vector<uint8_t>(at::get_num_threads(), fused ? 1 : 0));
+}
 
-KernelScope::~KernelScope() { select(outer_); }
+KernelScope::~KernelScope() {
+  active_kernels = outer_;
+  use_arena(outer_ != Kernels::kPlain);
+  exchange_flushing(flushed_);
+}
 
-Kernels current_kernels() { return current; }
+Kernels current_kernels() { return active_kernels; }
 
 struct GuestScope::Modes {
   c10::InferenceMode inference{false};  // Also turns gradients on.
   c10::impl::ExcludeDispatchKeyGuard autocast{c10::autocast_dispatch_keyset};
+  int openmp_threads = omp_get_max_threads();  // First, since libtorch sets it at its first use.
+  int threads = at::get_num_threads();
+  int spin = spin_time == nullptr ? 0 : spin_time();
 };
 
-GuestScope::GuestScope(std::optional<int64_t> threads)
-    : modes_(std::make_unique<Modes>()), threads_(at::get_num_threads()) {
+GuestScope::GuestScope(std::optional<int64_t> threads) : modes_(std::make_unique<Modes>()) {
   // Setting the number empties libtorch's caches, even if it stays the same.
-  if (threads && *threads != threads_) set_threads(*threads);
+  if (threads && *threads != modes_->threads) set_threads(*threads);
 }
 
 GuestScope::~GuestScope() {
-  if (at::get_num_threads() != threads_) set_threads(threads_);
+  if (at::get_num_threads() != modes_->threads) set_threads(modes_->threads);
+  omp_set_num_threads(modes_->openmp_threads);
+  if (spin_time != nullptr && spin_time() != modes_->spin) set_spin_time(modes_->spin);
 }
 
 std::string loaded_libtorch() {
@@ -64,12 +91,9 @@ void work_alone() {
 }
 
 void let_idle_threads_spin(bool spin) {
-  // Only LLVM's and Intel's OpenMP have this.
-  static const auto set = reinterpret_cast<void (*)(int)>(dlsym(RTLD_DEFAULT, "kmp_set_blocktime"));
-  static const auto get = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "kmp_get_blocktime"));
-  if (set == nullptr || get == nullptr) return;
-  static const int usual = get();
-  set(spin ? usual : 0);
+  if (spin_time == nullptr) return;
+  static const int usual = spin_time();
+  set_spin_time(spin ? usual : 0);
 }
 
 double measure_product_rate() {

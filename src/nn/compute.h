@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "team/team.h"
 
@@ -14,9 +15,12 @@ class Device;
 
 std::shared_ptr<const Device> cpu_device(const Team& team = {});
 
-enum class Kernels : uint8_t { kFused, kPlain };
+/// The fused ones are ours on a CPU, and on a GPU put libtorch's together with fewer launches.
+/// kCuda adds our own kernels there.
+enum class Kernels : uint8_t { kFused, kCuda, kPlain };
 
 inline Kernels kernels_named(std::string_view name) {
+  if (name == "cuda") return Kernels::kCuda;
   return name == "plain" ? Kernels::kPlain : Kernels::kFused;
 }
 
@@ -31,13 +35,14 @@ class KernelScope {
 
  private:
   Kernels outer_;
+  std::vector<uint8_t> flushed_;  // Before, in each of the calling thread's workers.
 };
 
 /// Plain outside any scope.
 Kernels current_kernels();
 
 /// For a call from a program that may use libtorch itself. While this lives, that program's modes
-/// (no gradients, inference, autocast) are off; afterwards its number of threads comes back.
+/// (no gradients, inference, autocast) are off; afterwards its OpenMP settings come back.
 class GuestScope {
  public:
   explicit GuestScope(std::optional<int64_t> threads = std::nullopt);
@@ -48,7 +53,6 @@ class GuestScope {
  private:
   struct Modes;
   std::unique_ptr<Modes> modes_;
-  int64_t threads_;
 };
 
 /// The version of the libtorch in this process, such as "2.13.0".

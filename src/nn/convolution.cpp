@@ -21,7 +21,7 @@ Tensor random_kernel(int64_t inputs, int64_t outputs, Convolution form, bool dou
 
 // Neither moves a value: libtorch sees channels-last memory, and keeps to it.
 Tensor to_torch(const Tensor& x) { return narrowed(x.permute({0, 3, 1, 2})); }
-Tensor from_torch(const Tensor& x) { return widened(x.permute({0, 2, 3, 1})); }
+Tensor from_torch(const Tensor& x) { return x.permute({0, 2, 3, 1}); }
 
 Tensor halve_sides(const Tensor& x, const Tensor& kernel, Convolution form) {
   const auto convolve = [&](const Tensor& input, int64_t stride, int64_t padding) {
@@ -75,6 +75,8 @@ UpOutput::UpOutput(int64_t inputs, int64_t outputs, Convolution kind, Initialize
       kernel(random_kernel(inputs, outputs, kind, /*doubles=*/true, init)),
       bias(init.constant({outputs}, 0)) {}
 
-Tensor UpOutput::operator()(const Tensor& x) const { return double_sides(x, kernel, form, bias); }
+Tensor UpOutput::operator()(const Tensor& x) const {
+  return widened(double_sides(x, kernel, form, bias));
+}
 
 }  // namespace reverie::nn

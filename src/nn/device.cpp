@@ -1,5 +1,7 @@
 #include "nn/device.h"
 
+#include <c10/core/Event.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -9,7 +11,7 @@
 namespace reverie::nn {
 namespace {
 
-thread_local const Device* current = nullptr;
+thread_local const Device* active_device = nullptr;
 
 }  // namespace
 
@@ -32,14 +34,29 @@ Tensor Device::gather(const Tensor& x) const {
   return all;
 }
 
+void Device::launch(const kernels::cuda::Kernel& /*kernel*/) const {
+  TORCH_CHECK(false, "this device has no CUDA kernels");
+}
+
+void Device::follow(const Device& other) const {
+  const std::optional<c10::Stream> ours = stream();
+  const std::optional<c10::Stream> theirs = other.stream();
+  if (!ours || !theirs) return;
+  c10::Event done(theirs->device_type());
+  done.record(*theirs);
+  done.block(*ours);
+}
+
 std::function<void()> Device::capture(const std::function<void()>& work) const {
   return capture_on_cpu(work);
 }
 
 DeviceScope::DeviceScope(const Device& device)
-    : outer_(std::exchange(current, &device)), stream_(device.stream()) {}
+    : turn_(device.place().is_cpu() ? decltype(turn_)() : std::unique_lock(device.turn_)),
+      outer_(std::exchange(active_device, &device)),
+      stream_(device.stream()) {}
 
-DeviceScope::~DeviceScope() { current = outer_; }
+DeviceScope::~DeviceScope() { active_device = outer_; }
 
 std::shared_ptr<const Device> cpu_device(const Team& team) {
   return std::make_shared<Device>(team);
@@ -47,7 +64,7 @@ std::shared_ptr<const Device> cpu_device(const Team& team) {
 
 const Device& current_device() {
   static const Device cpu;
-  return current == nullptr ? cpu : *current;
+  return active_device == nullptr ? cpu : *active_device;
 }
 
 Tensor average_over_learners(const Tensor& x) {

@@ -3,9 +3,14 @@
 #include <c10/core/StreamGuard.h>
 
 #include <functional>
+#include <mutex>
 
 #include "nn/tensor.h"
 #include "team/team.h"
+
+namespace reverie::kernels::cuda {
+struct Kernel;
+}
 
 namespace reverie::nn {
 
@@ -26,14 +31,24 @@ class Device {
   virtual void average(const Tensor& x) const;
   virtual Tensor gather(const Tensor& x) const;
 
-  /// Runs `work`. The result runs its operations again, on the same memory, or is empty.
+  /// Only a GPU can. Any thread may call it.
+  virtual void launch(const kernels::cuda::Kernel& kernel) const;
+  /// What this device is given from now on waits for what `other` has been given so far.
+  void follow(const Device& other) const;
+
+  /// Runs `work`. The result runs its operations again, on the same memory, or is empty. It must
+  /// not outlive the device. A GPU keeps every capture until its own end.
   virtual std::function<void()> capture(const std::function<void()>& work) const;
 
  private:
+  friend class DeviceScope;
+
   Team team_;
+  mutable std::recursive_mutex turn_;
 };
 
-/// While this lives, the calling thread's new tensors go to the device.
+/// While this lives, the calling thread's new tensors go to the device. Threads take turns on
+/// a GPU, since a capture would take in another thread's work.
 class DeviceScope {
  public:
   explicit DeviceScope(const Device& device);
@@ -42,6 +57,7 @@ class DeviceScope {
   DeviceScope& operator=(const DeviceScope&) = delete;
 
  private:
+  std::unique_lock<std::recursive_mutex> turn_;
   const Device* outer_;
   c10::OptionalStreamGuard stream_;
 };

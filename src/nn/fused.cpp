@@ -23,21 +23,14 @@ struct Fused final : Node {
     const at::AutoDispatchBelowADInplaceOrView no_history;
     std::vector<bool> needed(num_outputs());
     for (size_t i = 0; i < needed.size(); ++i) needed[i] = task_should_compute_output(i);
-    const Tensor gradient = std::move(outputs)[0];
-    variable_list gradients;
-    if (gradient.defined()) {
-      gradients = backward(gradient.contiguous(), needed);
-    } else if (always) {
-      gradients = backward({}, needed);
-    }
+    variable_list gradients = backward(variable_list(std::move(outputs)), needed);
     gradients.resize(needed.size());
     return gradients;
   }
 
   void release_variables() override { backward = nullptr; }
 
-  Backward backward;
-  bool always = false;
+  JointBackward backward;
 };
 
 /// libtorch has changed the kind of pointer that holds its nodes.
@@ -50,18 +43,32 @@ auto new_node() {
   }
 }
 
-Tensor tie(const Tensor& output, at::TensorList inputs, Backward backward, bool always) {
-  if (!c10::GradMode::is_enabled() || std::ranges::none_of(inputs, &Tensor::requires_grad)) {
-    return output;
-  }
+bool takes_gradient(at::TensorList inputs) {
+  return c10::GradMode::is_enabled() && std::ranges::any_of(inputs, [](const Tensor& x) {
+           return x.defined() && x.requires_grad();
+         });
+}
+
+std::vector<Tensor> tie(at::TensorList outputs, at::TensorList inputs, JointBackward backward) {
   const auto node = new_node();
-  auto& fused = dynamic_cast<Fused&>(*node);
-  fused.backward = std::move(backward);
-  fused.always = always;
+  dynamic_cast<Fused&>(*node).backward = std::move(backward);
   node->set_next_edges(torch::autograd::collect_next_edges(inputs));
-  Tensor tied = output.tensor_data();  // An alias, so that `backward` may hold the output.
-  torch::autograd::set_history(tied, node);
+  std::vector<Tensor> tied;
+  for (const Tensor& output : outputs) {
+    // An alias, so that `backward` may hold the output.
+    torch::autograd::set_history(tied.emplace_back(output.tensor_data()), node);
+  }
   return tied;
+}
+
+Tensor tie(const Tensor& output, at::TensorList inputs, Backward backward, bool always) {
+  if (!takes_gradient(inputs)) return output;
+  return tie(output, inputs,
+             [always, backward = std::move(backward)](const variable_list& gradients,
+                                                      const std::vector<bool>& needed) {
+               if (gradients[0].defined()) return backward(gradients[0].contiguous(), needed);
+               return always ? backward({}, needed) : variable_list();
+             })[0];
 }
 
 }  // namespace
@@ -79,6 +86,17 @@ void Shares::each(c10::function_ref<void(RowRange)> work) const {
 
 Tensor with_gradient(const Tensor& output, at::TensorList inputs, Backward backward) {
   return tie(output, inputs, std::move(backward), false);
+}
+
+std::vector<Tensor> with_gradients(at::TensorList outputs, at::TensorList inputs,
+                                   JointBackward backward) {
+  if (!takes_gradient(inputs)) return outputs.vec();
+  return tie(outputs, inputs,
+             [backward = std::move(backward)](const variable_list& gradients,
+                                              const std::vector<bool>& needed) {
+               return std::ranges::any_of(gradients, &Tensor::defined) ? backward(gradients, needed)
+                                                                       : variable_list();
+             });
 }
 
 Tensor with_final_gradient(const Tensor& output, const Tensor& input, Backward backward) {

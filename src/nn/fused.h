@@ -11,9 +11,9 @@
 /// What the fused operations share: the way from tensors to kernels, and back into autograd.
 namespace reverie::nn {
 
-/// Whether an operation on `x` takes its fused form.
+/// Whether an operation on `x` takes the CPU's fused form.
 inline bool fuses(const Tensor& x) {
-  return current_kernels() == Kernels::kFused && x.is_cpu() && x.scalar_type() == at::kFloat;
+  return current_kernels() != Kernels::kPlain && x.is_cpu() && x.scalar_type() == at::kFloat;
 }
 
 /// A tensor's values, contiguous and with no tie to the autograd graph.
@@ -79,6 +79,13 @@ using Backward =
 
 /// Returns `output`, tied into the graph as a function of `inputs`.
 Tensor with_gradient(const Tensor& output, at::TensorList inputs, Backward backward);
+
+/// The same for several outputs. Their gradients come as they are: perhaps not contiguous, and some
+/// undefined. Inputs may be undefined too.
+using JointBackward = std::function<std::vector<Tensor>(const std::vector<Tensor>& gradients,
+                                                        const std::vector<bool>& needed)>;
+std::vector<Tensor> with_gradients(at::TensorList outputs, at::TensorList inputs,
+                                   JointBackward backward);
 
 /// As `with_gradient`, but `backward` runs even if no gradient reaches the output.
 Tensor with_final_gradient(const Tensor& output, const Tensor& input, Backward backward);

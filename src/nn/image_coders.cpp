@@ -58,11 +58,11 @@ GroupedStem::GroupedStem(FeatureShape features, Shape smallest_map, Initializer&
     : map(std::move(smallest_map)),
       from_h(
           {init.random({features.h / kGroups, element_count(map)}, features.h, element_count(map))},
-          init.constant({element_count(map)}, 0)),
+          {init.constant({element_count(map)}, 0)}),
       from_z({.inputs = features.z, .units = 2 * features.units, .layers = 1}, element_count(map),
              init),
       norm(map[2], init) {
-  norm.shift = norm.shift.detach();
+  norm.shift.value = norm.shift.value.detach();
 }
 
 Tensor GroupedStem::operator()(const Inputs& features) const {

@@ -33,10 +33,11 @@ Tensor Mlp::operator()(const Inputs& x) const {
 }
 
 Linear::Linear(int64_t inputs, int64_t outputs, Initializer& init, double scale)
-    : weight(random_weight(inputs, outputs, init, scale)), bias(init.constant({outputs}, 0)) {}
+    : weight(random_weight(inputs, outputs, init, scale)), bias{init.constant({outputs}, 0)} {}
 
 Linear Linear::uniform(int64_t inputs, int64_t outputs, Initializer& init) {
-  return {{.value = init.uniform({inputs, outputs}, inputs)}, init.uniform({outputs}, inputs)};
+  return {{.value = init.uniform({inputs, outputs}, inputs)},
+          {.value = init.uniform({outputs}, inputs)}};
 }
 
 Head::Head(MlpShape shape, int64_t outputs, Initializer& init, double output_scale)
@@ -56,6 +57,6 @@ BlockGru::BlockGru(int64_t inputs, int64_t units, Initializer& init)
     : hidden{init.random({units / kGroups + inputs, units}, units + kGroups * inputs, units)},
       norm(units, init),
       gates{init.random({units / kGroups, 3 * units}, units, 3 * units)},
-      bias(init.constant({3 * units}, 0)) {}
+      bias{init.constant({3 * units}, 0)} {}
 
 }  // namespace reverie::nn

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "core/recipe.h"
+#include "nn/gate.h"
 #include "nn/linear.h"
-#include "nn/norm.h"
+#include "nn/precision.h"
 
 namespace reverie::nn {
 
@@ -44,11 +45,13 @@ struct Mlp {
 struct Linear {
   /// `scale` multiplies the starting weights.
   Linear(int64_t inputs, int64_t outputs, Initializer& init, double scale = 1);
-  Linear(Weight matrix, Tensor offset) : weight(std::move(matrix)), bias(std::move(offset)) {}
+  Linear(Weight matrix, Weight offset) : weight(std::move(matrix)), bias(std::move(offset)) {}
   /// With PyTorch's starting values.
   static Linear uniform(int64_t inputs, int64_t outputs, Initializer& init);
 
-  Tensor operator()(const Inputs& x) const { return linear(x, weight, bias); }
+  Tensor operator()(const Inputs& x) const { return widened(logits(x)); }
+  /// The same, but perhaps in 16 bits, as sampling and twohot can take them.
+  Tensor logits(const Inputs& x) const { return linear(x, weight, bias); }
 
   void parts(auto&& part) {
     part("weight", weight);
@@ -56,7 +59,7 @@ struct Linear {
   }
 
   Weight weight;
-  Tensor bias;
+  Weight bias;
 };
 
 /// An MLP, which may have no layers, with a linear output.
@@ -65,7 +68,10 @@ struct Head {
   /// A head whose outputs start at 0, so that a new model predicts no wild rewards or values.
   static Head silent(MlpShape shape, int64_t outputs, Initializer& init);
 
-  Tensor operator()(const Inputs& x) const { return mlp.blocks.empty() ? out(x) : out({mlp(x)}); }
+  Tensor operator()(const Inputs& x) const { return widened(logits(x)); }
+  Tensor logits(const Inputs& x) const {
+    return mlp.blocks.empty() ? out.logits(x) : out.logits({mlp(x)});
+  }
 
   void parts(auto&& part) {
     mlp.parts(part);
@@ -113,7 +119,7 @@ struct BlockGru {
   Weight hidden;  // [units / groups + inputs, units]
   Norm norm;
   Weight gates;  // [units / groups, 3·units]
-  Tensor bias;
+  Weight bias;
 };
 
 }  // namespace reverie::nn

@@ -8,7 +8,8 @@
 
 namespace reverie::nn {
 
-/// A layer's first input, already multiplied by its rows of the weight.
+/// A layer's first input, already multiplied by its rows of the weight. It serves one call, which
+/// may overwrite it.
 struct Premultiplied {
   Tensor product;  // [N, outputs]
   int64_t width;   // Of the input.
@@ -26,20 +27,8 @@ struct Grouped {
 using Input = std::variant<Tensor, OneHot, Premultiplied, Grouped>;
 using Inputs = std::vector<Input>;
 
-/// inputs·weight + bias, [N, outputs]. `bias` may be undefined. Inputs that are narrower than
-/// the weight meet only its first rows.
-Tensor linear(const Inputs& inputs, const Weight& weight, const Tensor& bias = {});
-
-void prepare_for_repeats(Weight& weight);
-
-/// The same module, for use many times in one graph, as in a loop over time. The results are the
-/// same, but the steps share the work on each weight's gradient, or its copy in 16 bits.
-template <class Module>
-Module repeated(Module module) {
-  visit(module, [](const std::string&, auto& leaf) {
-    if constexpr (std::is_same_v<decltype(leaf), Weight&>) prepare_for_repeats(leaf);
-  });
-  return module;
-}
+/// inputs·weight + bias, [N, outputs], perhaps in 16 bits. `bias` may be undefined. Inputs that are
+/// narrower than the weight meet only its first rows.
+Tensor linear(const Inputs& inputs, const Weight& weight, const Weight& bias = {});
 
 }  // namespace reverie::nn

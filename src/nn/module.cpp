@@ -1,5 +1,6 @@
 #include "nn/module.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -19,17 +20,23 @@ Tensor Initializer::random(at::IntArrayRef shape, int64_t fan_in, int64_t fan_ou
   const double mass = std::erf(std::numbers::sqrt2);
   const Tensor values = draw(shape);
   values.mul_(2 * mass).sub_(mass).erfinv_();
-  return values.mul_(std::numbers::sqrt2 * deviation / kTruncatedDeviation).requires_grad_();
+  return parameter(values.mul_(std::numbers::sqrt2 * deviation / kTruncatedDeviation));
 }
 
 Tensor Initializer::uniform(at::IntArrayRef shape, int64_t fan_in) {
   if (device_.is_meta()) return constant(shape, 0);
-  return draw(shape).mul_(2).sub_(1).div_(std::sqrt(fan_in)).requires_grad_();
+  return parameter(draw(shape).mul_(2).sub_(1).div_(std::sqrt(fan_in)));
 }
 
 Tensor Initializer::draw(at::IntArrayRef shape) {
   const Array values = uniform_noise(derive(seed_, drawn_++), 1, 1, c10::multiply_integers(shape));
-  return at::empty(shape, floats().device(device_)).copy_(to_tensor(values).view(shape));
+  const Tensor drawn = at::empty(shape, at::kFloat);
+  std::ranges::copy(values.values<float>(), drawn.data_ptr<float>());
+  return drawn;
+}
+
+Tensor Initializer::parameter(const Tensor& values) const {
+  return values.to(device_).requires_grad_();
 }
 
 Tensor Initializer::constant(at::IntArrayRef shape, float value) const {

@@ -18,11 +18,15 @@ namespace reverie::nn {
 
 class Repeats;
 
-/// The matrix of a linear layer, [inputs, outputs].
+/// A parameter whose uses can share their work: a linear layer's matrix, [inputs, outputs], a
+/// bias, or a norm's vector.
 struct Weight {
   Tensor value;
   std::shared_ptr<Repeats> repeats;  // Set by `repeated`.
 };
+
+/// The same weight, with `repeats` if it has none and the current kernels have a use for them.
+Weight with_repeats(const Weight& weight);
 
 /// Makes the tensors of new modules, on the current device.
 class Initializer {
@@ -46,8 +50,9 @@ class Initializer {
   Tensor constant(at::IntArrayRef shape, float value) const;
 
  private:
-  /// In [0, 1).
+  /// In [0, 1), on the host: a GPU would compile some operations at their first use.
   Tensor draw(at::IntArrayRef shape);
+  Tensor parameter(const Tensor& values) const;
 
   uint64_t seed_;
   uint64_t drawn_ = 0;
@@ -93,6 +98,16 @@ int64_t parameter_count(const Module& module) {
 template <class Module>
 Module frozen(Module module) {
   visit(module, [](const std::string&, auto& leaf) { leaf = {value_of(leaf).detach()}; });
+  return module;
+}
+
+/// The same module, for use many times in one graph, as in a loop over time. The results are the
+/// same, but the steps share the work on each weight's gradient, and its copy in 16 bits.
+template <class Module>
+Module repeated(Module module) {
+  visit(module, [](const std::string&, auto& leaf) {
+    if constexpr (std::is_same_v<decltype(leaf), Weight&>) leaf = with_repeats(leaf);
+  });
   return module;
 }
 

@@ -60,11 +60,11 @@ Tensor ObservationScale::sparing(const Tensor& original, const Tensor& changed) 
   return is_spared_.defined() ? at::where(is_spared_, original, changed) : changed;
 }
 
-Tensor ObservationScale::joined(const Arrays& observations) const {
+Tensor ObservationScale::joined(const NamedTensors& observations) const {
   std::vector<Tensor> parts;
   for (const auto& [key, field] : space_) {
     if (field.is_image()) continue;
-    const Tensor x = to_tensor(observations.at(key));
+    const Tensor& x = observations.at(key);
     parts.push_back(field.is_discrete() ? nn::one_hot(x, field.classes) : x.to(at::kFloat));
   }
   return parts.empty() ? Tensor() : at::cat(parts, 1);
@@ -72,7 +72,11 @@ Tensor ObservationScale::joined(const Arrays& observations) const {
 
 void ObservationScale::calibrate(const Arrays& observations) {
   if (!mean_.defined()) return;
-  const Tensor x = joined(observations);
+  NamedTensors vectors;
+  for (const auto& [key, field] : space_) {
+    if (!field.is_image()) vectors[key] = to_tensor(observations.at(key));
+  }
+  const Tensor x = joined(vectors);
   const Tensor mean = x.mean(0);
   const Tensor deviation = (x - mean).square().mean(0).sqrt();
   // An element that has not moved yet keeps its own units.
@@ -87,16 +91,17 @@ void ObservationScale::calibrate(const Arrays& observations) {
   }
 }
 
-Observations ObservationScale::to_model(const Arrays& observations) const {
+Observations ObservationScale::to_model(const NamedTensors& observations) const {
   Observations seen{.vector = joined(observations)};
   if (mean_.defined()) seen.vector = (seen.vector - mean_) / deviation_;
   if (seen.vector.defined() && scaling_.squashes({}))
     seen.vector = sparing(seen.vector, symlog(seen.vector));
   for (const auto& [key, field] : space_) {
-    if (field.is_mask()) seen.mask = to_tensor(observations.at(key));
+    if (field.is_mask()) seen.mask = observations.at(key);
     if (!field.is_image()) continue;
     const auto [black, range] = scaling_.range_of(field);
-    const Tensor x = to_tensor(observations.at(key)).to(at::kFloat).sub_(black).div_(range);
+    const Tensor x = observations.at(key).to(at::kFloat, /*non_blocking=*/false, /*copy=*/true);
+    x.sub_(black).div_(range);
     seen.images.push_back(scaling_.squashes(field) ? symlog(x) : x);
   }
   return seen;

@@ -38,7 +38,10 @@ class ObservationScale {
   /// Fits the standardisation, where that is on.
   void calibrate(const Arrays& observations);
 
-  Observations to_model(const Arrays& observations) const;
+  Observations to_model(const Arrays& observations) const {
+    return to_model(to_tensors(observations));
+  }
+  Observations to_model(const NamedTensors& observations) const;
   /// A discrete field comes back as its one-hot vector.
   NamedTensors from_model(const Observations& decoded) const;
 
@@ -46,7 +49,7 @@ class ObservationScale {
 
  private:
   /// Joins the fields that are not images, unscaled.
-  Tensor joined(const Arrays& observations) const;
+  Tensor joined(const NamedTensors& observations) const;
   /// `changed`, but `original` in the columns that symlog spares.
   Tensor sparing(const Tensor& original, const Tensor& changed) const;
 

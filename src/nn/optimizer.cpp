@@ -1,10 +1,13 @@
 #include "nn/optimizer.h"
 
+#include <ATen/ops/_foreach_lerp.h>
+#include <ATen/ops/_foreach_norm.h>
 #include <ATen/ops/pow.h>
 
+#include <algorithm>
+
 #include "kernels/adam.h"
-#include "nn/device.h"
-#include "nn/fused.h"
+#include "nn/launch.h"
 
 namespace reverie::nn {
 namespace {
@@ -14,7 +17,16 @@ constexpr double kBeta2 = 0.999;
 constexpr double kLeastNorm = 1e-3;  // So that a tensor of zeros can learn under adaptive clipping.
 
 /// Every parameter starts on a cache line.
-int64_t padded(const Tensor& parameter) { return (parameter.numel() + 15) / 16 * 16; }
+constexpr int64_t kLine = 16;
+int64_t padded(const Tensor& parameter) { return (parameter.numel() + kLine - 1) / kLine * kLine; }
+
+Tensor owners_of_lines(const NamedTensors& parameters, int64_t count) {
+  Array owners(DType::kInt64, {count / kLine});
+  int64_t* next = owners.values<int64_t>().data();
+  for (int64_t i = 0; const auto& [name, parameter] : parameters)
+    next = std::fill_n(next, padded(parameter) / kLine, i++);
+  return to_tensor(owners);
+}
 
 }  // namespace
 
@@ -31,6 +43,7 @@ Optimizer::Optimizer(NamedTensors parameters, OptimizerOptions options)
   skipped_in_a_row_ = at::zeros({}, floats().dtype(at::kLong));
   norm_ = at::zeros({}, floats());
   scale_ = at::full({}, 1, floats());
+  if (options_.adaptive_clip && !values_.is_cpu()) owners_ = owners_of_lines(parameters_, count);
   if (options_.scales_loss) loss_scale_.emplace(options_.largest_loss_scale);
 
   const NamedTensors values = split(values_);
@@ -76,7 +89,9 @@ void Optimizer::step() {
   const Tensor steps = steps_.to(at::kDouble);
   const Tensor step_size = warmed_rate() / (1 - at::pow(kBeta1, steps));
   const Tensor correction = 1 - at::pow(kBeta2, steps);
-  if (fuses(values_)) {
+  if (launches(values_)) {
+    cuda_step(finite, step_size, correction);
+  } else if (fuses(values_)) {
     fused_step(finite, step_size, correction);
   } else {
     plain_step(finite, step_size, correction);
@@ -84,16 +99,24 @@ void Optimizer::step() {
 }
 
 void Optimizer::clip_each_tensor(double share) const {
-  std::vector<Tensor> squares;
-  for (const auto& [name, parameter] : parameters_) {
-    for (const Tensor& x : {parameter.grad().flatten(), parameter.detach().flatten()})
-      squares.push_back(x.dot(x));
+  const Tensor sizes = norms();
+  const Tensor limits = share * sizes.select(1, 1).clamp_min(kLeastNorm);
+  const Tensor excess = (scale_ * sizes.select(1, 0) / limits).clamp_min(1);
+  if (owners_.defined()) {
+    gradients_.view({-1, kLine}).div_(excess.index_select(0, owners_).unsqueeze(1));
+    return;
   }
-  const Tensor norms = at::stack(squares).sqrt().view({-1, 2});
-  const Tensor limits = share * norms.select(1, 1).clamp_min(kLeastNorm);
-  const Tensor excess = (scale_ * norms.select(1, 0) / limits).clamp_min(1);
   for (int64_t i = 0; const auto& [name, parameter] : parameters_)
     parameter.grad().div_(excess[i++]);
+}
+
+Tensor Optimizer::norms() const {
+  std::vector<Tensor> all;
+  for (const auto& [name, parameter] : parameters_)
+    all.insert(all.end(), {parameter.grad().flatten(), parameter.detach().flatten()});
+  if (!values_.is_cpu()) return at::stack(at::_foreach_norm(all)).view({-1, 2});
+  for (Tensor& x : all) x = x.dot(x);  // A CPU's norm is slower, and sums less exactly.
+  return at::stack(all).sqrt().view({-1, 2});
 }
 
 Tensor Optimizer::warmed_rate() const {
@@ -136,6 +159,22 @@ void Optimizer::fused_step(const Tensor& finite, const Tensor& step_size,
   });
 }
 
+void Optimizer::cuda_step(const Tensor& finite, const Tensor& step_size, const Tensor& correction) {
+  current_device().launch({cuda::Adam{.grid = {values_.numel(), 1},
+                                      .first_rate = 1 - kBeta1,
+                                      .second_rate = 1 - kBeta2,
+                                      .epsilon = static_cast<float>(options_.epsilon),
+                                      .laprop = options_.laprop,
+                                      .is_finite = finite.const_data_ptr<bool>(),
+                                      .gradient_scale = scale_.const_data_ptr<float>(),
+                                      .step_size = step_size.const_data_ptr<double>(),
+                                      .second_correction = correction.const_data_ptr<double>(),
+                                      .gradients = gradients_.const_data_ptr<float>(),
+                                      .first = first_moments_.data_ptr<float>(),
+                                      .second = second_moments_.data_ptr<float>(),
+                                      .values = values_.data_ptr<float>()}});
+}
+
 Scalars Optimizer::metrics(const std::string& prefix) const {
   const Tensor largest = gradients_.abs().max() * scale_;
   Scalars scalars = {{prefix + "_gradients_global_norm", norm_.item<double>()},
@@ -152,6 +191,16 @@ NamedTensors Optimizer::state(const std::string& prefix) const {
   for (const auto& [name, moment] : split(second_moments_)) state[name + ".second_moment"] = moment;
   if (loss_scale_) state.merge(loss_scale_->state(prefix));
   return state;
+}
+
+void move_towards(const NamedTensors& averages, const NamedTensors& latest, double share) {
+  std::vector<Tensor> moved;
+  std::vector<Tensor> targets;
+  for (const auto& [name, average] : averages) {
+    moved.push_back(average);
+    targets.push_back(latest.at(name).detach());
+  }
+  at::_foreach_lerp_(moved, targets, share);
 }
 
 void restore_optimizers(NamedTensors state, const Arrays& stored) {

@@ -43,17 +43,24 @@ class Optimizer {
   /// Each parameter's stretch of a flat buffer.
   NamedTensors split(const Tensor& flat) const;
   void clip_each_tensor(double share) const;
+  /// Of each parameter's gradient and of its values, [parameters, 2].
+  Tensor norms() const;
   /// The learning rate of the latest step.
   Tensor warmed_rate() const;
   void plain_step(const Tensor& finite, const Tensor& step_size, const Tensor& correction);
   void fused_step(const Tensor& finite, const Tensor& step_size, const Tensor& correction);
+  void cuda_step(const Tensor& finite, const Tensor& step_size, const Tensor& correction);
 
   NamedTensors parameters_;
   OptimizerOptions options_;
   Tensor values_, gradients_, first_moments_, second_moments_;
   Tensor learning_rate_, steps_, skipped_, skipped_in_a_row_, norm_, scale_;  // Scalars.
+  Tensor owners_;  // On a GPU: whose each line of the buffers is, for adaptive clipping.
   std::optional<LossScale> loss_scale_;
 };
+
+/// Moves each of `averages` that share of the way to the tensor of its name in `latest`.
+void move_towards(const NamedTensors& averages, const NamedTensors& latest, double share);
 
 /// As `assign`, for optimisers' state that may have been stored in another precision.
 void restore_optimizers(NamedTensors state, const Arrays& stored);

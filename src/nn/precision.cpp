@@ -5,7 +5,7 @@
 namespace reverie::nn {
 namespace {
 
-thread_local Precision current = at::kFloat;
+thread_local Precision active_precision = at::kFloat;
 
 }  // namespace
 
@@ -14,14 +14,17 @@ Precision precision_named(std::string_view name) {
   return name == "bfloat16" ? at::kBFloat16 : at::kFloat;
 }
 
-PrecisionScope::PrecisionScope(Precision precision) : outer_(std::exchange(current, precision)) {}
+PrecisionScope::PrecisionScope(Precision precision)
+    : outer_(std::exchange(active_precision, precision)) {}
 
-PrecisionScope::~PrecisionScope() { current = outer_; }
+PrecisionScope::~PrecisionScope() { active_precision = outer_; }
 
-Precision current_precision() { return current; }
+Precision current_precision() { return active_precision; }
 
-Tensor narrowed(const Tensor& x) { return current == at::kFloat ? x : x.to(current); }
+Tensor narrowed(const Tensor& x) {
+  return active_precision == at::kFloat ? x : x.to(active_precision);
+}
 
-Tensor widened(const Tensor& x) { return current == at::kFloat ? x : x.to(at::kFloat); }
+Tensor widened(const Tensor& x) { return x.element_size() == 2 ? x.to(at::kFloat) : x; }
 
 }  // namespace reverie::nn

@@ -4,8 +4,8 @@
 
 #include "nn/tensor.h"
 
-/// Products and convolutions may take their arguments in 16 bits. Their results go back to float32,
-/// in which all else is done.
+/// Products and convolutions may take their arguments in 16 bits, and give their results so. The
+/// CUDA kernels between them read and write those as they are. All else widens them to float32.
 namespace reverie::nn {
 
 using Precision = at::ScalarType;
@@ -25,7 +25,7 @@ class PrecisionScope {
 };
 
 Precision current_precision();
-/// To the current precision, and back. In float32 both leave `x` as it is.
+/// To the current precision, and from 16 bits to float32.
 Tensor narrowed(const Tensor& x);
 Tensor widened(const Tensor& x);
 

@@ -1,6 +1,8 @@
 #include "nn/product.h"
 
 #include <ATen/Parallel.h>
+#include <ATen/ops/bmm.h>
+#include <ATen/ops/mm.h>
 
 #include <algorithm>
 
@@ -25,7 +27,27 @@ auto current_kernel() {
   return current_precision() == at::kBFloat16 ? kernels::multiply_rounded : kernels::multiply;
 }
 
+/// For matrices, or batches of them.
+void multiply_on_gpu(const Tensor& a, const Tensor& b, Tensor out, bool add) {
+  const bool each = out.dim() == 3;
+  if (out.scalar_type() != a.scalar_type()) {
+    const Tensor product = each ? a.bmm(b) : a.mm(b);
+    add ? out.add_(product) : out.copy_(product);
+  } else if (add) {
+    each ? out.baddbmm_(a, b) : out.addmm_(a, b);
+  } else {
+    each ? at::bmm_out(out, a, b) : at::mm_out(out, a, b);
+  }
+}
+
 }  // namespace
+
+bool fuses_product(const Tensor& weight) {
+  if (!weight.is_cpu()) return current_kernels() != Kernels::kPlain;
+  return fuses(weight) && current_precision() != at::kHalf;
+}
+
+Tensor operand(const Tensor& x) { return x.is_cpu() ? x : narrowed(x); }
 
 void multiply(const Tensor& a, const Tensor& b, const Tensor& out, bool add) {
   const int64_t rows = out.size(0);
@@ -34,6 +56,7 @@ void multiply(const Tensor& a, const Tensor& b, const Tensor& out, bool add) {
   TORCH_CHECK(
       a.size(0) == rows && b.size(0) == depth && b.size(1) == columns && out.is_contiguous(),
       "multiply: ", a.sizes(), " by ", b.sizes(), " does not give ", out.sizes());
+  if (!out.is_cpu()) return multiply_on_gpu(a, b, out, add);
   const auto kernel = current_kernel();
   const auto part = [&](RowRange range) {
     return kernels::Product{.a = strided(a).from(range.begin, 0),
@@ -65,6 +88,7 @@ void multiply_each(const Tensor& a, const Tensor& b, const Tensor& out, bool add
                   b.sizes() == at::IntArrayRef({count, depth, columns}) &&
                   (columns == 1 || out.stride(2) == 1),
               "multiply_each: ", a.sizes(), " by ", b.sizes(), " does not give ", out.sizes());
+  if (!out.is_cpu()) return multiply_on_gpu(a, b, out, add);
   const auto kernel = current_kernel();
   const auto task_for = [&](RowRange products, RowRange range) {
     std::vector<kernels::Product> parts;

@@ -35,6 +35,12 @@ Tensor to_tensor(const Array& array) {
   return tensor;
 }
 
+NamedTensors to_tensors(const Arrays& arrays) {
+  NamedTensors tensors;
+  for (const auto& [name, array] : arrays) tensors.emplace(name, to_tensor(array));
+  return tensors;
+}
+
 Array to_array(const Tensor& tensor) {
   const Tensor dense = tensor.detach().cpu().contiguous();
   const auto* const type = std::ranges::find(kScalarTypes, dense.scalar_type());

@@ -30,11 +30,17 @@ inline Tensor join(at::TensorList parts) {
   return parts.size() == 1 ? parts[0] : at::cat(parts, -1);
 }
 
+/// The same along the first axis, for at least one part.
+inline Tensor join_rows(at::TensorList parts) {
+  return parts.size() == 1 ? parts[0] : at::cat(parts);
+}
+
 /// For new tensors on the current device.
 at::TensorOptions floats();
 
 /// These copy, to the current device and back.
 Tensor to_tensor(const Array& array);
+NamedTensors to_tensors(const Arrays& arrays);
 Array to_array(const Tensor& tensor);
 Arrays to_arrays(const NamedTensors& tensors);
 

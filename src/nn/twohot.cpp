@@ -3,7 +3,7 @@
 #include <array>
 
 #include "kernels/softmax.h"
-#include "nn/fused.h"
+#include "nn/launch.h"
 
 namespace reverie::nn {
 namespace {
@@ -45,6 +45,28 @@ Tensor fused_mean(Twohot units, const Tensor& logits) {
   });
 }
 
+Tensor cuda_mean(Twohot units, const Tensor& logits) {
+  const Device* const device = &current_device();
+  const Tensor x = data_of(logits);
+  const Tensor means = at::empty(x.sizes().slice(0, x.dim() - 1), x.options().dtype(at::kFloat));
+  const cuda::Bins values{
+      .middle = kBins / 2, .spacing = kSpacing, .in_real_units = units.in_real_units};
+  device->launch({cuda::TwohotMean{.grid = grid_over(x),
+                                   .logits = matrix(x),
+                                   .bins = values,
+                                   .means = means.data_ptr<float>()}});
+  return with_gradient(means, logits, [=](const Tensor& dmeans, const std::vector<bool>&) {
+    const Tensor dx = at::empty_like(x);
+    device->launch({cuda::TwohotMeanBackward{.grid = grid_over(x),
+                                             .logits = matrix(x),
+                                             .bins = values,
+                                             .means = means.const_data_ptr<float>(),
+                                             .dmeans = dmeans.const_data_ptr<float>(),
+                                             .dlogits = matrix(dx)}});
+    return std::vector{dx};
+  });
+}
+
 /// Where encoded targets lie, as fractional bin numbers.
 Tensor positions_of(Twohot units, const Tensor& targets) {
   if (!units.in_real_units) return (targets * (kMiddle / kOuterBin) + kMiddle).clamp(0, kBins - 1);
@@ -76,18 +98,39 @@ Tensor fused_loss(const Tensor& logits, const Tensor& positions) {
   });
 }
 
+Tensor cuda_loss(const Tensor& logits, const Tensor& positions) {
+  const Device* const device = &current_device();
+  const Tensor x = data_of(logits);
+  const Tensor losses = at::empty_like(positions);
+  device->launch({cuda::TwohotLoss{.grid = grid_over(x),
+                                   .logits = matrix(x),
+                                   .positions = matrix(positions),
+                                   .losses = matrix(losses)}});
+  return with_gradient(losses, logits, [=](const Tensor& dlosses, const std::vector<bool>&) {
+    const Tensor dx = at::empty_like(x);
+    device->launch({cuda::TwohotLossBackward{.grid = grid_over(x),
+                                             .logits = matrix(x),
+                                             .positions = matrix(positions),
+                                             .dlosses = matrix(dlosses),
+                                             .dlogits = matrix(dx)}});
+    return std::vector{dx};
+  });
+}
+
 }  // namespace
 
 Tensor Twohot::mean(const Tensor& logits) const {
   TORCH_CHECK(logits.size(-1) == kBins, "Twohot::mean: logits are ", logits.sizes());
-  return fuses(logits) ? fused_mean(*this, logits) : plain_mean(*this, logits);
+  if (launches(logits)) return cuda_mean(*this, logits);
+  return fuses(logits) ? fused_mean(*this, logits) : plain_mean(*this, widened(logits));
 }
 
 Tensor Twohot::loss(const Tensor& logits, const Tensor& targets) const {
   TORCH_CHECK(logits.size(-1) == kBins && row_count(logits) == row_count(targets),
               "Twohot::loss: logits ", logits.sizes(), " do not match targets ", targets.sizes());
   const Tensor positions = positions_of(*this, data_of(targets));
-  return fuses(logits) ? fused_loss(logits, positions) : plain_loss(logits, positions);
+  if (launches(logits)) return cuda_loss(logits, positions);
+  return fuses(logits) ? fused_loss(logits, positions) : plain_loss(widened(logits), positions);
 }
 
 }  // namespace reverie::nn

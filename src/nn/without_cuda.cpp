@@ -4,6 +4,8 @@ namespace reverie::nn {
 
 bool is_built_for_cuda() { return false; }
 
+bool has_cuda_kernels() { return false; }
+
 const std::vector<Gpu>& gpus() {
   static const std::vector<Gpu> none;
   return none;
@@ -12,5 +14,7 @@ const std::vector<Gpu>& gpus() {
 std::shared_ptr<const Device> open_gpu(int64_t /*index*/, const Team& /*team*/) {
   throw std::logic_error("this build has no CUDA");
 }
+
+GpuUsage gpu_usage(int64_t /*index*/) { throw std::logic_error("this build has no CUDA"); }
 
 }  // namespace reverie::nn

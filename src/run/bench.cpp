@@ -43,6 +43,17 @@ Replay random_replay(const Spaces& spaces, Rng& rng) {
   return replay;
 }
 
+double median_seconds(int64_t count, const auto& work) {
+  std::vector<double> times;
+  for (int64_t i = -kWarmUps; i < count; ++i) {
+    const Stopwatch clock;
+    work();
+    if (i >= 0) times.push_back(clock.seconds());
+  }
+  std::ranges::sort(times);
+  return (times[(count - 1) / 2] + times[count / 2]) / 2;
+}
+
 }  // namespace
 
 Timing time_updates(const Plan& plan, int64_t updates) {
@@ -53,9 +64,7 @@ Timing time_updates(const Plan& plan, int64_t updates) {
   std::optional<Windows> windows;
   if (config.replays_windows()) windows.emplace(replay, config, Path());
 
-  std::vector<double> times;
-  for (int64_t i = -kWarmUps; i < updates; ++i) {
-    const Stopwatch clock;
+  const double per_update = median_seconds(updates, [&] {
     Batch batch = config.clones() ? replay.sample(1, config.batch_slots(), rng)
                   : windows       ? windows->sample(config.batch_size, rng)
                                   : replay.sample(config.batch_length, config.batch_size, rng);
@@ -63,12 +72,18 @@ Timing time_updates(const Plan& plan, int64_t updates) {
     agent->update(batch, 0);
     if (windows) windows->refresh(agent->states());
     agent->skipped_in_a_row();
-    if (i >= 0) times.push_back(clock.seconds());
-  }
-  std::ranges::sort(times);
-  return {.seconds_per_update = (times[(updates - 1) / 2] + times[updates / 2]) / 2,
+  });
+
+  const auto policy = agent->policy({.rows = config.num_envs, .explore = true});
+  const Batch seen = replay.sample(1, config.num_envs, rng);
+  const double per_act =
+      median_seconds(updates, [&] { policy->act(seen.observation, seen.first); });
+
+  return {.seconds_per_update = per_update,
+          .seconds_per_act = per_act,
           .peak_bytes = static_cast<double>(plan.team.sum(std::llround(peak_memory_bytes()))),
-          .product_rate = nn::measure_product_rate()};
+          .product_rate = nn::measure_product_rate(),
+          .gpu = plan.gpu ? std::optional(nn::gpu_usage(plan.gpu->index)) : std::nullopt};
 }
 
 }  // namespace reverie

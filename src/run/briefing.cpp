@@ -97,8 +97,9 @@ std::string device_lines(const Plan& plan) {
   std::string device =
       fmt::format("cpu, {} thread{}, {} kernels", threads, threads == 1 ? "" : "s", config.kernels);
   if (plan.gpu) {
-    device = fmt::format("cuda:{} ({}), about {}, {} graphs", plan.gpu->index, plan.gpu->name,
-                         format_bytes(plan.gpu_bytes), config.cuda_graphs ? "with" : "without");
+    device = fmt::format("cuda:{} ({}), about {}, {} kernels, {} graphs", plan.gpu->index,
+                         plan.gpu->name, format_bytes(plan.gpu_bytes), config.kernels,
+                         config.cuda_graphs ? "with" : "without");
   }
   if (config.precision != "float32") device += ", " + config.precision;
   if (plan.team.size() == 1) return summary_line("device", device);

@@ -5,7 +5,6 @@
 #include "core/checksum.h"
 #include "core/config_io.h"
 #include "core/errors.h"
-#include "core/machine.h"
 #include "core/safetensors.h"
 
 namespace reverie {
@@ -32,13 +31,9 @@ std::optional<double> number_or_null(const Json& manifest, const char* key) {
   return value.is_null() ? std::nullopt : std::optional(value.get<double>());
 }
 
-/// For one learner, on whatever this machine has.
 Plan plan_of(const Manifest& manifest) {
-  Config config = manifest.config;
-  config.num_learners = 0;
-  if (config.device != "cpu") config.device = "auto";
-  config.threads = std::min(config.threads.value_or(1), usable_cores());
-  return {config, {.spaces = manifest.spaces, .layouts = manifest.layouts}};
+  return {for_this_machine(manifest.config),
+          {.spaces = manifest.spaces, .layouts = manifest.layouts}};
 }
 
 }  // namespace

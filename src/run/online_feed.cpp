@@ -131,7 +131,7 @@ class OnlineFeed final : public Feed {
   /// They change with each update, and when the first iteration sets the observations' scales.
   void copy_weights(const Counters& counters) {
     const int64_t changes = counters.updates + (counters.iterations > 0 ? 1 : 0);
-    if (std::exchange(copied_changes_, changes) != changes) player_->load_weights(agent_.weights());
+    if (std::exchange(copied_changes_, changes) != changes) player_->copy_policy(agent_);
   }
 
   void keep_replay(const Archive& archive) try {

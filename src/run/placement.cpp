@@ -63,4 +63,26 @@ std::optional<nn::Gpu> choose_gpu(const std::string& device, const Team& team) {
   return gpus[first + index];
 }
 
+void check_gpu_settings(const Config& config, bool has_gpu) {
+  if (config.precision == "tf32" && !has_gpu)
+    throw InputError("precision=tf32 needs a GPU; on a CPU, use float32 or bfloat16");
+  if (config.kernels != "cuda") return;
+  if (!has_gpu) throw InputError("kernels=cuda needs a GPU; on a CPU, use kernels=fused");
+  if (!nn::has_cuda_kernels()) {
+    throw InputError(
+        "kernels=cuda needs a build with the nvcc of libtorch's CUDA version; use kernels=fused");
+  }
+}
+
+Config for_this_machine(Config config) {
+  config.num_learners = 0;
+  config.threads = std::min(config.threads.value_or(1), usable_cores());
+  if (config.device == "cpu") return config;
+  config.device = "auto";
+  const bool has_gpu = !nn::gpus().empty();
+  if (config.precision == "tf32" && !has_gpu) config.precision = "float32";
+  if (config.kernels == "cuda" && !(has_gpu && nn::has_cuda_kernels())) config.kernels = "fused";
+  return config;
+}
+
 }  // namespace reverie

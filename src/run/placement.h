@@ -15,4 +15,10 @@ std::string visible_gpus();
 /// Nothing stands for the CPU. Throws InputError if `device` asks for a GPU that is not there.
 std::optional<nn::Gpu> choose_gpu(const std::string& device, const Team& team);
 
+/// Throws InputError if a setting needs a GPU or CUDA kernels, and the run has none.
+void check_gpu_settings(const Config& config, bool has_gpu);
+
+/// For one learner that looks at a stored agent, on whatever this machine has.
+Config for_this_machine(Config config);
+
 }  // namespace reverie

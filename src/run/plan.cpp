@@ -100,6 +100,7 @@ Plan::Plan(Config given, EnvDescription env, Team learners, double data_memory)
       parameters((config.clones() ? cloning::count_parameters : dreamer::count_parameters)(
           spaces, config)) {
   check_settings_apply(config, spaces);
+  check_gpu_settings(config, gpu.has_value());
   if (stop.when_solved) stop.eval_return = env.solved_return;
   config.threads = own.threads.value_or(1) * team.size();
 

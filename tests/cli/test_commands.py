@@ -160,6 +160,8 @@ def test_wrong_files_are_refused(tmp_path, contents, cause):
         ("dream . --out dream.avi", ".safetensors"),
         ("describe --obs 3", "--actions"),
         ("describe --obs 3x --actions box:1", "--obs: got '3x'"),
+        ("train Pendulum-v1 device=cpu kernels=cuda", "kernels=cuda needs a GPU"),
+        ("train Pendulum-v1 device=cpu precision=tf32", "precision=tf32 needs a GPU"),
         ("bench --obs 3 --actions box:0", "--actions: got 'box:0'"),
     ],
 )
@@ -188,6 +190,7 @@ def test_describe_counts_parameters():
 def test_bench_reports_time_and_memory():
     timing = result("bench", "--obs", 3, "--actions", "box:1", "--updates", 2, *TINY)
     assert timing["seconds_per_update"] > 0
+    assert 0 < timing["seconds_per_act"] < 1
     assert timing["peak_rss_mb"] > 1
     assert timing["product_gflops"] > 0
 
@@ -195,8 +198,9 @@ def test_bench_reports_time_and_memory():
 def test_every_preset_loads():
     presets = result("presets")
     assert "quick" in presets
+    defaults = result("config")
     for name in presets:
-        assert result("config", "--preset", name) != result("config")
+        assert result("config", "--preset", name) != defaults
 
 
 def test_the_2025_recipe_has_its_own_defaults():

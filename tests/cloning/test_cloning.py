@@ -16,6 +16,8 @@ from samples import SAMPLES, needs_samples
 from tasks import Medley
 from writers import Episode, stack, write_minari
 
+pytestmark = pytest.mark.slow
+
 TASKS = Path(__file__).parent / "tasks.py"
 SMALL = (
     "--preset",

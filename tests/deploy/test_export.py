@@ -18,6 +18,8 @@ import reverie
 from reverie._worker.loading import make
 from reverie._worker.spaces import key_of, leaves
 
+pytestmark = pytest.mark.slow
+
 TESTS = Path(__file__).parents[1]
 PROBE = f"{TESTS}/env/probes.py:Probe"
 BC = ("train_batch_size_per_learner=64", "fcnet_hiddens=[24,16]", "lr=0.01", "stop.updates=3")

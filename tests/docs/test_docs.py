@@ -13,6 +13,8 @@ from pathlib import Path
 import pytest
 from program import result
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 PROGRAM = Path(shutil.which("reverie"))

@@ -16,7 +16,7 @@ Tensor floats(const std::vector<double>& values) { return nn::to_tensor(Array::f
 void fix(const std::optional<nn::Head>& head, const std::vector<double>& outputs) {
   if (!head) FAIL() << "the networks lack this head";
   head->out.weight.value.detach().zero_();
-  head->out.bias.detach().copy_(floats(outputs));
+  head->out.bias.value.detach().copy_(floats(outputs));
 }
 
 class MixedActor : public ::testing::Test {

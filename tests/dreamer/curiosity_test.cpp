@@ -5,7 +5,7 @@
 namespace reverie::testing {
 namespace {
 
-const Spaces kSpaces = parse_spaces("3", "box:2");
+const Spaces kCuriousSpaces = parse_spaces("3", "box:2");
 
 Config curious_config() {
   Config config = tiny_config();
@@ -35,7 +35,7 @@ class Curiosity : public ::testing::TestWithParam<Kernels> {
   Random random;
   nn::KernelScope scope{GetParam()};
   Config config = curious_config();
-  dreamer::Networks networks{kSpaces, config.sizes(), nn::Initializer(0)};
+  dreamer::Networks networks{kCuriousSpaces, config.sizes(), nn::Initializer(0)};
   const dreamer::Ensemble& ensemble = networks.ensemble;
 };
 
@@ -77,7 +77,7 @@ TEST_P(Curiosity, TheLossLeavesOutStepsThatLeadToAnotherEpisode) {
 }
 
 TEST_P(Curiosity, DreamsPayTheCentredDisagreementOfEachStateAndItsAction) {
-  networks.world_model.reward.out.bias.detach().copy_(random.normal({255}));
+  networks.world_model.reward.out.bias.value.detach().copy_(random.normal({255}));
   const dreamer::DreamNoise noise{.actions = random.normal({5, 6, 2}) * 3,
                                   .latents = random.uniform({4, 6, 4})};
   const dreamer::Trajectory trajectory = dreamer::imagine(networks, random_states(6), noise);
@@ -102,8 +102,8 @@ TEST_P(Curiosity, DreamsPayTheCentredDisagreementOfEachStateAndItsAction) {
 
   // Continuous actions learn only by this gradient.
   rewards(1, 0).sum().backward();
-  EXPECT_GT(number(networks.actor.main.out.bias.grad().norm()), 1e-6);
-  EXPECT_FALSE(ensemble.members[0].out.bias.grad().defined());
+  EXPECT_GT(number(networks.actor.main.out.bias.value.grad().norm()), 1e-6);
+  EXPECT_FALSE(ensemble.members[0].out.bias.value.grad().defined());
 }
 
 INSTANTIATE_TEST_SUITE_P(Kernels, Curiosity, ::testing::Values(Kernels::kFused, Kernels::kPlain));
@@ -111,10 +111,10 @@ INSTANTIATE_TEST_SUITE_P(Kernels, Curiosity, ::testing::Values(Kernels::kFused, 
 TEST(CuriousAgent, LearnsToAgreeOnWhatItHasSeen) {
   Config config = curious_config();
   config.curiosity.learning_rate = Schedule::constant(1e-2);
-  const auto agent = dreamer::make_agent(kSpaces, config);
-  agent->update(random_batch(kSpaces, config, 0), 0);
+  const auto agent = dreamer::make_agent(kCuriousSpaces, config);
+  agent->update(random_batch(kCuriousSpaces, config, 0), 0);
   const Scalars before = agent->metrics();
-  for (int i = 1; i < 60; ++i) agent->update(random_batch(kSpaces, config, i), 0);
+  for (int i = 1; i < 60; ++i) agent->update(random_batch(kCuriousSpaces, config, i), 0);
   EXPECT_LT(agent->metrics().at("DISAGREE_L_total"), before.at("DISAGREE_L_total"));
   EXPECT_LT(agent->metrics().at("DISAGREE_disagreement"), 0.5 * before.at("DISAGREE_disagreement"));
 }
@@ -122,11 +122,11 @@ TEST(CuriousAgent, LearnsToAgreeOnWhatItHasSeen) {
 TEST(CuriousAgent, AtScaleZeroLearnsAllElseAsAnotherAgentDoes) {
   Config config = curious_config();
   config.intrinsic_rewards_scale = 0;
-  const auto curious = dreamer::make_agent(kSpaces, config);
-  const auto plain = dreamer::make_agent(kSpaces, tiny_config());
+  const auto curious = dreamer::make_agent(kCuriousSpaces, config);
+  const auto plain = dreamer::make_agent(kCuriousSpaces, tiny_config());
   for (int i = 0; i < 3; ++i) {
     for (Agent* agent : {curious.get(), plain.get()})
-      agent->update(random_batch(kSpaces, config, i), 0);
+      agent->update(random_batch(kCuriousSpaces, config, i), 0);
   }
   const Arrays weights = curious->weights();
   for (const auto& [name, array] : plain->weights()) {

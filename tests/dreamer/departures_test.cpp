@@ -4,13 +4,13 @@
 namespace reverie::testing {
 namespace {
 
-const Spaces kSpaces = parse_spaces("3", "box:2");
+const Spaces kVectorSpaces = parse_spaces("3", "box:2");
 
 /// Whether one update changes any weight of each network, and of the slow critic.
 std::vector<bool> changes(const Config& config) {
-  const auto agent = random_agent(kSpaces, config);
+  const auto agent = random_agent(kVectorSpaces, config);
   const Arrays before = agent->weights();
-  agent->update(random_batch(kSpaces, config, 0), 0);
+  agent->update(random_batch(kVectorSpaces, config, 0), 0);
   std::vector<bool> changed;
   for (const char* network : {"world_model.", "actor.", "critic.", "slow_critic."}) {
     changed.push_back(std::ranges::any_of(agent->weights(), [&](const auto& entry) {
@@ -21,7 +21,7 @@ std::vector<bool> changes(const Config& config) {
 }
 
 Scalars metrics_after_update(const Config& config, const Batch& batch) {
-  const auto agent = random_agent(kSpaces, config);
+  const auto agent = random_agent(kVectorSpaces, config);
   agent->update(batch, 0);
   return agent->metrics();
 }
@@ -45,14 +45,14 @@ TEST(Learner, TrainsOnlyWhatIsAsked) {
   EXPECT_EQ(changes(config), (std::vector{true, false, true, true}));
   config.train_critic = false;
   EXPECT_EQ(changes(config), (std::vector{true, false, false, false}));
-  EXPECT_FALSE(
-      metrics_after_update(config, random_batch(kSpaces, config, 0)).contains("CRITIC_L_total"));
+  EXPECT_FALSE(metrics_after_update(config, random_batch(kVectorSpaces, config, 0))
+                   .contains("CRITIC_L_total"));
 }
 
 TEST(Learner, MovesTheSlowCriticTwoPercentOfTheWay) {
-  const auto agent = random_agent(kSpaces, tiny_config());
+  const auto agent = random_agent(kVectorSpaces, tiny_config());
   const Tensor before = nn::to_tensor(agent->weights().at("slow_critic.out.weight"));
-  agent->update(random_batch(kSpaces, tiny_config(), 0), 0);
+  agent->update(random_batch(kVectorSpaces, tiny_config(), 0), 0);
   const Arrays after = agent->weights();
   EXPECT_TRUE(close(nn::to_tensor(after.at("slow_critic.out.weight")),
                     0.98 * before + 0.02 * nn::to_tensor(after.at("critic.out.weight")), 1e-6));
@@ -60,7 +60,7 @@ TEST(Learner, MovesTheSlowCriticTwoPercentOfTheWay) {
 
 TEST(Learner, BoundsReplayedActions) {
   const Config config = tiny_config();
-  const Batch wild = random_batch(kSpaces, config, 0);
+  const Batch wild = random_batch(kVectorSpaces, config, 0);
   Batch clipped = wild;
   for (float& value : clipped.action.at(kAction).values<float>()) {
     value = std::clamp(value, -1.0F, 1.0F);
@@ -70,7 +70,7 @@ TEST(Learner, BoundsReplayedActions) {
 }
 
 TEST(Imagine, BoundsActionsAndKeepsTheirGradient) {
-  const dreamer::Networks networks(kSpaces, tiny_config().sizes(), nn::Initializer(0));
+  const dreamer::Networks networks(kVectorSpaces, tiny_config().sizes(), nn::Initializer(0));
   const auto next_h = [&](float noise) {
     const dreamer::DreamNoise given{.actions = at::full({1, 1, 2}, noise),
                                     .latents = at::zeros({1, 1, 4})};
@@ -79,15 +79,16 @@ TEST(Imagine, BoundsActionsAndKeepsTheirGradient) {
   EXPECT_TRUE(next_h(30).equal(next_h(90)));
   EXPECT_FALSE(next_h(30).equal(next_h(0)));
   next_h(30).sum().backward();
-  EXPECT_GT(number(networks.actor.main.out.bias.grad().norm()), 0);
+  EXPECT_GT(number(networks.actor.main.out.bias.value.grad().norm()), 0);
 }
 
 TEST(Appraise, DiscountsByTheContinueProbabilityOnlyWhenSoft) {
   Config config = tiny_config();
   config.gamma = 0.5;
-  const dreamer::Networks networks(kSpaces, config.sizes(), nn::Initializer(0));
+  const dreamer::Networks networks(kVectorSpaces, config.sizes(), nn::Initializer(0));
   networks.world_model.continuation.out.weight.value.detach().zero_();
-  networks.world_model.continuation.out.bias.detach().fill_(std::log(4));  // A probability of 0.8.
+  networks.world_model.continuation.out.bias.value.detach().fill_(
+      std::log(4));  // A probability of 0.8.
   const auto trajectory =
       imagine(networks, networks.world_model.dynamics.start(),
               {.actions = at::zeros({3, 1, 2}), .latents = at::zeros({3, 1, 4})});

@@ -1,31 +1,10 @@
 // An update must be capturable as a device graph: it reads no value back, and what it runs does
 // not depend on the data.
-#include <ATen/record_function.h>
-
 #include "dreamer/testing.h"
+#include "nn/operators.h"
 
 namespace reverie::testing {
 namespace {
-
-std::vector<std::string> calls;
-
-/// Every operator that `work` runs, nested ones and the backward pass included, with its shapes.
-std::vector<std::string> operators_of(const auto& work) {
-  const auto note = [](const at::RecordFunction& call) -> std::unique_ptr<at::ObserverContext> {
-    std::string& line = calls.emplace_back(call.name());
-    for (const c10::IValue& input : call.inputs()) {
-      if (input.isTensor() && input.toTensor().defined()) {
-        line += c10::str(" ", input.toTensor().sizes());
-      }
-    }
-    return nullptr;
-  };
-  const auto handle =
-      at::addThreadLocalCallback(at::RecordFunctionCallback(note).needsInputs(true));
-  work();
-  at::removeCallback(handle);
-  return std::exchange(calls, {});
-}
 
 bool reads_back(const std::string& call) {
   const std::string name = call.substr(0, call.find(' '));

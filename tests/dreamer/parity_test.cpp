@@ -66,8 +66,8 @@ TEST_P(Parity, LossesAndGradientsAgree) {
   if (test.recipe == 2025) learner.return_scale().percentiles()[1].add_(3);
   learner.update({.data = dreamer::Translator(spaces, config)
                               .sequences(batch_of(under("batch/", fixture), spaces, config)),
-                  .posterior_noise = noise("posterior"),
-                  .dream_noise = {.actions = noise("actions"), .latents = noise("latents")}});
+                  .noise = {.posterior = noise("posterior"),
+                            .dreams = {.actions = noise("actions"), .latents = noise("latents")}}});
 
   const Scalars metrics = learner.metrics();
   const Arrays reported = under("metrics/", fixture);

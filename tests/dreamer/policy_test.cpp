@@ -18,8 +18,10 @@ TEST(Policy, ActsOnTheStatesThatTrainingInfers) {
   };
 
   for (const bool explore : {false, true}) {
-    dreamer::DreamerPolicy policy(networks, translator, {.kernels = Kernels::kFused},
-                                  {.rows = batch.rows, .explore = explore, .seed = 5});
+    const nn::Backend backend(nn::cpu_device(), config);
+    dreamer::DreamerPolicy policy(
+        networks, translator, backend, {.rows = batch.rows, .explore = explore, .seed = 5},
+        std::make_shared<dreamer::PolicyMemory>(networks, backend, batch.rows));
     std::vector<Tensor> actions;
     std::vector<Tensor> latent_noise;
     std::vector<Tensor> action_noise;

@@ -69,6 +69,8 @@ class Probe(gym.Env):
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
+        if seed is not None:
+            self.observation_space.seed(seed)
         self.note("reset", seed)
         self.steps = 0
         return self.observe(), {}
@@ -131,6 +133,21 @@ class Lucky(Probe):
     def step(self, action):
         *outcome, _ = super().step(action)
         return *outcome, {"is_success": np.array(True)} if self.total % 20 == 0 else {}
+
+
+class Hammered(gym.Wrapper):
+    """The sparse hammer task, with the nail already driven in in every fourth episode."""
+
+    def __init__(self):
+        super().__init__(gym.make("gymnasium_robotics:AdroitHandHammerSparse-v1"))
+        self.episodes = 0
+
+    def reset(self, **arguments):
+        start = super().reset(**arguments)
+        self.episodes += 1
+        if self.episodes % 4 == 0:
+            self.unwrapped.data.joint("nail_dir").qpos = 0.09
+        return start
 
 
 def from_config(config):

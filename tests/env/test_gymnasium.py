@@ -13,6 +13,8 @@ import numpy as np
 import pytest
 from program import TINY, manifest, metrics, refusal, result, run, train, weights
 
+pytestmark = pytest.mark.slow
+
 PROBES = Path(__file__).with_name("probes.py")
 PROBE = f"{PROBES}:Probe"
 ALONE = ("evaluation_interval=0", "stop.env_steps=70")

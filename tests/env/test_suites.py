@@ -1,5 +1,7 @@
 """The benchmark suites' preprocessing, against the suites' own environments."""
 
+from pathlib import Path
+
 import ale_py
 import crafter
 import gymnasium as gym
@@ -9,6 +11,8 @@ from PIL import Image
 from program import refusal, result
 
 from reverie._worker.loading import make
+
+pytestmark = pytest.mark.slow
 
 gym.register_envs(ale_py)
 
@@ -81,6 +85,11 @@ def test_the_sparse_hammer_reports_success():
     check = result("check-env", "AdroitHandHammerSparse-v1", "--steps", 200)
     assert check["scores"]["success_rate"] == 0
     assert check["scores"]["episode_return_mean"] == pytest.approx(-20)
+
+    probes = Path(__file__).parent / "probes.py"
+    check = result("check-env", f"{probes}:Hammered", "max_episode_steps=5", "--steps", 40)
+    assert check["scores"]["success_rate"] == 0.25
+    assert check["scores"]["episode_return_mean"] == pytest.approx(5 * (0.25 * 10 - 0.75 * 0.1))
 
 
 def test_the_atari_preset_has_the_papers_model():

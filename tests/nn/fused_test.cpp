@@ -1,13 +1,18 @@
-// Each fused operation against its plain twin, on every instruction set that this CPU has.
+// Each fused operation against its plain twin: on every instruction set that this CPU has, and as a
+// CUDA kernel on a real or a pretend GPU.
 #include <ATen/ops/tensor.h>
 
 #include <functional>
 
 #include "kernels/targets.h"
 #include "nn/activation.h"
+#include "nn/device.h"
 #include "nn/layers.h"
-#include "nn/precision.h"
+#include "nn/normal.h"
+#include "nn/operators.h"
+#include "nn/pretend_gpu.h"
 #include "nn/product.h"
+#include "nn/restart.h"
 #include "nn/testing.h"
 #include "nn/twohot.h"
 
@@ -22,14 +27,21 @@ constexpr double kTolerance = 2e-5;
 // For results that cancel to nearly nothing, from terms of about 1.
 constexpr double kSlack = 2e-5;
 
-// On either side of whole vectors of 4, 8 and 16 lanes.
-const std::vector<int64_t> kWidths = {3, 7, 8, 9, 16, 17, 64, 130, 200};
+// On either side of whole vectors of 4, 8 and 16 lanes, and of a warp.
+const std::vector<int64_t> kWidths = {1, 3, 7, 8, 9, 16, 17, 31, 33, 64, 130, 200, 255};
 
+/// On the current device.
+Tensor here(const Tensor& x) { return x.to(nn::floats().device()); }
+
+/// The parameter is an instruction set, or "cuda".
 class Fused : public ::testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
-    kernels::use_instruction_set(GetParam());
     nn::set_threads(3);  // Shares of unequal size.
+    if (GetParam() != "cuda") return kernels::use_instruction_set(GetParam());
+    if (!gpu_has_kernels()) GTEST_SKIP() << "built without nvcc";
+    device = gpu();
+    fused = Kernels::kCuda;
   }
   void TearDown() override {
     kernels::use_instruction_set(kernels::instruction_sets().front());
@@ -37,29 +49,37 @@ class Fused : public ::testing::TestWithParam<std::string> {
   }
 
   /// The output, and each input's gradient under a fixed random weighting of it.
-  static Tensors run(Kernels kernels, const Operation& operation, Tensors inputs) {
+  Tensors run(Kernels kernels, const Operation& operation, Tensors inputs) const {
+    const bool is_plain = kernels == Kernels::kPlain;
+    const nn::DeviceScope place(is_plain ? nn::current_device() : *device);
     const nn::KernelScope scope(kernels);
-    for (Tensor& input : inputs) input = input.detach().requires_grad_();
+    for (Tensor& input : inputs) input = here(input).detach().requires_grad_();
     const Tensor output = operation(inputs);
-    output.backward(Random().normal(output.sizes().vec()));
-    Tensors results = {output.detach()};
-    for (const Tensor& input : inputs) results.push_back(input.grad());
+    const Tensor weighting = Random().normal(output.sizes().vec());
+    const auto calls = operators_of([&] { output.backward(weighting); });
+    EXPECT_EQ(count_of(calls, "Fused") == 0, is_plain);
+    for (const char* twin :
+         {"Silu", "LayerNorm", "Rsqrt", "Sigmoid", "Softmax", "Mm", "Bmm", "Where"})
+      EXPECT_TRUE(is_plain || count_of(calls, twin + std::string("Backward")) == 0) << twin;
+    Tensors results = {output.detach().cpu()};
+    for (const Tensor& input : inputs) results.push_back(input.grad().cpu());
     return results;
   }
 
-  static void expect_twins(const Operation& operation, const Tensors& inputs) {
-    const Tensors fused = run(Kernels::kFused, operation, inputs);
+  void expect_twins(const Operation& operation, const Tensors& inputs,
+                    double tolerance = kTolerance) const {
+    const Tensors actual = run(fused, operation, inputs);
     const Tensors plain = run(Kernels::kPlain, operation, inputs);
     for (size_t i = 0; i < plain.size(); ++i) {
-      EXPECT_TRUE(close(fused[i], plain[i], kTolerance, kSlack))
+      EXPECT_TRUE(close(actual[i], plain[i], tolerance, kSlack))
           << "result " << i << " for " << inputs[0].sizes();
     }
   }
 
   static nn::Norm norm(const Tensor& gain, const Tensor& shift, bool is_rms = false) {
     nn::Norm made(1, nn::Initializer(0).with_rms_layers(is_rms));
-    made.gain = gain;
-    made.shift = shift;
+    made.gain.value = gain;
+    made.shift.value = shift;
     return made;
   }
 
@@ -67,9 +87,15 @@ class Fused : public ::testing::TestWithParam<std::string> {
   Tensor strided(int64_t rows, int64_t width) { return random.normal({width, rows}).t(); }
 
   Random random;
+  std::shared_ptr<const nn::Device> device = nn::cpu_device();
+  Kernels fused = Kernels::kFused;
 };
 
-TEST_P(Fused, Tanh) {
+/// What only one kind of device has kernels for.
+class CpuFused : public Fused {};
+class CudaFused : public Fused {};
+
+TEST_P(CpuFused, Tanh) {
   const Operation tanh = [](const Tensors& x) { return nn::tanh(x[0]); };
   for (const int64_t width : kWidths) {
     for (const double scale : {1e-3, 1.0, 50.0}) expect_twins(tanh, {scale * strided(300, width)});
@@ -78,7 +104,7 @@ TEST_P(Fused, Tanh) {
   EXPECT_TRUE(std::isnan(number(nn::tanh(at::full({1, 1}, NAN)))));
 }
 
-TEST_P(Fused, Product) {
+TEST_P(CpuFused, Product) {
   for (const auto [rows, depth, columns] : std::vector<std::array<int64_t, 3>>{
            {1, 1, 1}, {5, 3, 2}, {16, 300, 200}, {23, 64, 64}, {31, 17, 81}, {1700, 260, 70}}) {
     const Tensor start = random.normal({rows, columns});
@@ -95,7 +121,7 @@ TEST_P(Fused, Product) {
   }
 }
 
-TEST_P(Fused, ProductInBfloat16) {
+TEST_P(CpuFused, ProductInBfloat16) {
   const nn::PrecisionScope scope(at::kBFloat16);
   const auto rounded = [](const Tensor& x) { return x.to(at::kBFloat16).to(at::kDouble); };
   for (const auto& [rows, depth, columns] : std::vector<std::array<int64_t, 3>>{
@@ -126,6 +152,12 @@ TEST_P(Fused, NormSilu) {
     for (const int64_t width : kWidths) {
       const Tensor gain = random.normal({width});
       const Tensor shift = random.normal({width});
+      if (width == 1 && !is_rms) {  // It is just its shift, and libtorch's gradients are noise.
+        const Tensors results = run(fused, operation, {strided(5, 1), gain, shift});
+        EXPECT_TRUE(close(results[0], (shift * shift.sigmoid()).expand({5, 1}), kTolerance));
+        EXPECT_LE(number(results[1].norm() + results[2].norm()), kSlack);
+        continue;
+      }
       expect_twins(operation, {strided(500, width), gain, shift});
       expect_twins(operation, {1e6 * random.normal({2, 3, width}), 200 * gain, shift});
       expect_twins(operation, {at::zeros({2, width}), gain, shift});
@@ -143,7 +175,7 @@ TEST_P(Fused, BlockGruInALoop) {
           nn::BlockGru gru(5, units, init.with_rms_layers(true));
           gru.hidden.value = x[2];
           gru.gates.value = x[3];
-          gru.bias = x[4];
+          gru.bias.value = x[4];
           if (repeats) gru = nn::repeated(gru);
           return gru(gru(x[0], x[1]), x[1]);
         };
@@ -174,14 +206,17 @@ TEST_P(Fused, Sample) {
       const Tensor uniform = random.uniform({101, 5});
       uniform[0].fill_(0);
       uniform[1].fill_(std::nextafter(1.0F, 0.0F));
-      expect_twins([&](const Tensors& x) { return nn::sample(x[0], uniform).dense(); }, {logits});
-      expect_twins([&](const Tensors& x) { return nn::sample(x[0], uniform).probs; }, {logits});
+      expect_twins([&](const Tensors& x) { return nn::sample(x[0], here(uniform)).dense(); },
+                   {logits});
+      expect_twins([&](const Tensors& x) { return nn::sample(x[0], here(uniform)).probs; },
+                   {logits});
     }
   }
 }
 
 TEST_P(Fused, SamplesFollowTheirProbabilities) {
-  const nn::KernelScope scope(Kernels::kFused);
+  const nn::DeviceScope place(*device);
+  const nn::KernelScope scope(fused);
   constexpr int64_t kDraws = 100'000;
   const Tensor logits =
       nn::to_tensor(Array::floats({std::log(3.0), 0, -1000})).expand({kDraws, 1, 3});
@@ -198,7 +233,8 @@ TEST_P(Fused, Twohot) {
   for (const double scale : {1.0, 20.0}) {
     const Tensor logits = scale * strided(300, nn::kBins);
     expect_twins([](const Tensors& x) { return nn::Twohot().mean(x[0]); }, {logits});
-    expect_twins([&](const Tensors& x) { return nn::Twohot().loss(x[0], targets); }, {logits});
+    expect_twins([&](const Tensors& x) { return nn::Twohot().loss(x[0], here(targets)); },
+                 {logits});
     expect_twins([](const Tensors& x) { return nn::Twohot{true}.mean(x[0]); }, {logits});
   }
 }
@@ -207,9 +243,9 @@ TEST_P(Fused, LinearOfMixedInputs) {
   constexpr int64_t kRows = 700;
   const Tensor classes = (random.uniform({kRows, 4}) * 6).to(at::kLong) - 1;  // Some are "none".
   const Operation operation = [&](const Tensors& x) {
-    const nn::OneHot z{.classes = classes, .class_count = 5, .probs = x[3]};
+    const nn::OneHot z{.classes = here(classes), .class_count = 5, .probs = x[3]};
     const nn::Premultiplied first{.product = nn::linear({x[4]}, {x[0]}), .width = 2};
-    return nn::linear({first, x[2], z}, {x[0]}, x[1]);
+    return nn::linear({first, x[2], z}, {x[0]}, {x[1]});
   };
   for (const int64_t width : kWidths) {
     expect_twins(operation, {random.normal({2 + 7 + 20, width}), random.normal({width}),
@@ -227,7 +263,7 @@ TEST_P(Fused, RepeatedLayerInALoop) {
       const nn::Linear looped = nn::repeated(layer);
       Tensor h = x[1];
       for (int t = 0; t < 5; ++t) {
-        h = looped({h, nn::OneHot{.classes = classes, .class_count = 3}}).tanh();
+        h = looped({h, nn::OneHot{.classes = here(classes), .class_count = 3}}).tanh();
       }
       return h;
     };
@@ -236,7 +272,8 @@ TEST_P(Fused, RepeatedLayerInALoop) {
 }
 
 TEST_P(Fused, NanStaysInItsRow) {
-  const nn::KernelScope scope(Kernels::kFused);
+  const nn::DeviceScope place(*device);
+  const nn::KernelScope scope(fused);
   const Tensor logits = random.normal({3, nn::kBins});
   const Tensor targets = random.normal({3, 1});
   logits[0][7].fill_(NAN);
@@ -248,8 +285,94 @@ TEST_P(Fused, NanStaysInItsRow) {
   EXPECT_LT(number(classes.max()), nn::kBins);
 }
 
-INSTANTIATE_TEST_SUITE_P(Cpu, Fused, ::testing::ValuesIn(kernels::instruction_sets()),
-                         [](const auto& test) { return test.param; });
+TEST_P(Fused, EvenOddsOnHugeBinsMeanExactlyZero) {
+  const nn::DeviceScope place(*device);
+  const nn::KernelScope scope(fused);
+  EXPECT_EQ(number(nn::Twohot{true}.mean(at::zeros({1, nn::kBins}, nn::floats()))), 0);
+}
+
+TEST_P(CudaFused, SampleNormal) {
+  for (const int64_t width : kWidths) {
+    const Tensor noise = random.normal({50, width + 1});
+    const auto draw = [&](const Tensors& x) {
+      return nn::sample_normal(x[0], x[1], here(noise).slice(1, 1), 0.1);
+    };
+    const Tensors inputs = {strided(50, width), 3 * random.normal({50, width})};
+    expect_twins([&](const Tensors& x) { return draw(x).values; }, inputs);
+    expect_twins([&](const Tensors& x) { return draw(x).mean * draw(x).deviation; }, inputs);
+  }
+}
+
+TEST_P(CudaFused, RestartInALoop) {
+  const Tensor first = random.uniform({3, 9}) < 0.4;
+  const Tensor uniform = random.uniform({3, 9, 2});
+  const Tensor start = at::tensor({-1L, 0L}).unsqueeze(0);
+  for (const int64_t width : kWidths) {
+    const Operation operation = [&](const Tensors& x) {
+      const nn::OneHot start_z{.classes = here(start), .class_count = width};
+      const nn::Restart restart(x[0], start_z);
+      std::pair state(x[0], start_z);
+      Tensors seen;
+      for (int t = 0; t < 3; ++t) {
+        const auto [h, z] = restart(here(first[t]), state.first, state.second);
+        seen.insert(seen.end(), {h, z.dense(), z.classes.to(at::kFloat)});
+        state = {h * x[1], nn::sample(x[2], here(uniform[t]))};
+      }
+      return nn::join(seen);
+    };
+    expect_twins(operation,
+                 {random.normal({1, width}), strided(9, width), random.normal({9, 2, width})});
+  }
+}
+
+// More rows than teams, so that each team sums the gradients of several.
+TEST_P(CudaFused, NormOfManyShortRows) {
+  const Operation operation = [](const Tensors& x) {
+    return nn::norm_silu(x[0], norm(x[1], x[2]));
+  };
+  expect_twins(operation, {random.normal({20, 64, 64, 6}), random.normal({6}), random.normal({6})});
+}
+
+// The twin widens the same rounded values. The kernel rounds its outputs once, and gets a
+// rounded gradient, so it is within two half-units in the last place.
+TEST_P(CudaFused, ReadAndWriteSixteenBits) {
+  const Tensor uniform = random.uniform({40, 3});
+  const Tensor targets = 8 * random.normal({40, 2});
+  for (const auto& [precision, unit] : {std::pair(at::kBFloat16, 0x1p-8), {at::kHalf, 0x1p-11}}) {
+    const nn::PrecisionScope scope(precision);
+    const auto expect_twin = [&](const Operation& operation, const Tensors& inputs,
+                                 bool is_narrow) {
+      const Operation narrow = [&](Tensors x) {
+        x[0] = x[0].to(precision);
+        if (x[0].is_cpu()) return nn::widened(operation(x));
+        const Tensor output = operation(x);
+        EXPECT_EQ(output.scalar_type(), is_narrow ? precision : at::kFloat);
+        return nn::widened(output);
+      };
+      expect_twins(narrow, inputs, 2 * unit);
+    };
+    const Tensor x = random.normal({40, nn::kBins});
+    const Tensors layer = {x, random.normal({nn::kBins}), random.normal({nn::kBins})};
+    const Tensor h = random.normal({40, nn::kBins / 3});
+    expect_twin([](auto& in) { return nn::norm_silu(in[0], norm(in[1], in[2], true)); }, layer,
+                true);
+    expect_twin([&](auto& in) { return nn::gru_gate(in[0], norm(in[1], in[2]), in[3]); },
+                {x, layer[1], layer[2], h}, true);
+    expect_twin([&](auto& in) { return nn::block_gate(in[0], {in[1]}, in[2], 5); },
+                {x, layer[1], h}, true);
+    expect_twin(
+        [&](auto& in) { return nn::sample(in[0].view({40, 3, -1}), here(uniform)).dense(); }, {x},
+        false);
+    expect_twin([&](auto& in) { return nn::Twohot().mean(in[0]); }, {x}, false);
+    expect_twin([&](auto& in) { return nn::Twohot().loss(in[0], here(targets)); }, {x}, false);
+  }
+}
+
+const auto kName = [](const auto& test) { return test.param; };
+INSTANTIATE_TEST_SUITE_P(Cpu, Fused, ::testing::ValuesIn(kernels::instruction_sets()), kName);
+INSTANTIATE_TEST_SUITE_P(Cpu, CpuFused, ::testing::ValuesIn(kernels::instruction_sets()), kName);
+INSTANTIATE_TEST_SUITE_P(Gpu, Fused, ::testing::Values("cuda"), kName);
+INSTANTIATE_TEST_SUITE_P(Gpu, CudaFused, ::testing::Values("cuda"), kName);
 
 }  // namespace
 }  // namespace reverie::testing

@@ -1,12 +1,14 @@
 #include "nn/optimizer.h"
 
 #include "kernels/targets.h"
+#include "nn/device.h"
+#include "nn/pretend_gpu.h"
 #include "nn/testing.h"
 
 namespace reverie::testing {
 namespace {
 
-/// Runs `test` on the plain path, and on the fused one with each instruction set.
+/// Runs `test` on the plain path, on the fused one with each instruction set, and on a GPU.
 void on_every_path(const auto& test) {
   test();
   const nn::KernelScope scope(Kernels::kFused);
@@ -16,9 +18,14 @@ void on_every_path(const auto& test) {
     test();
   }
   kernels::use_instruction_set(kernels::instruction_sets().front());
+  const auto device = gpu();
+  const nn::DeviceScope place(*device);
+  test();
+  const nn::KernelScope own(gpu_has_kernels() ? Kernels::kCuda : Kernels::kFused);
+  test();
 }
 
-TEST(Optimizer, FollowsAdamWithClipping) {
+TEST(CpuAndGpuOptimizer, FollowsAdamWithClipping) {
   on_every_path([] {
     constexpr double kClip = 5;
     constexpr double kEpsilon = 1e-2;
@@ -53,9 +60,37 @@ TEST(Optimizer, FollowsAdamWithClipping) {
   });
 }
 
-TEST(Optimizer, SkipsAndCountsAGradientThatIsNotFinite) {
+TEST(CpuAndGpuOptimizer, FollowsLapropWithEachTensorClippedByItself) {
   on_every_path([] {
-    const Tensor x = at::zeros({20}).requires_grad_();
+    Random random;
+    const Tensor a = random.normal({3, 7}).requires_grad_();
+    const Tensor b = (0.01 * random.normal({40})).requires_grad_();  // Only this one is clipped.
+    const auto joined = [&] { return at::cat({a.flatten(), b}); };
+    Tensor expected = joined().detach().to(at::kDouble);
+    Tensor m = expected * 0;
+    Tensor v = expected * 0;
+
+    nn::Optimizer optimizer({{"a", a}, {"b", b}},
+                            {.laprop = true, .epsilon = 1e-2, .adaptive_clip = 0.3});
+    optimizer.set_learning_rate(0.1);
+    for (int step = 1; step <= 3; ++step) {
+      const Tensor gradient = 0.1 * random.normal({61});
+      optimizer.differentiate(joined().dot(gradient));
+      optimizer.step();
+
+      const Tensor g = gradient.to(at::kDouble);
+      g.slice(0, 21).mul_(0.3 * expected.slice(0, 21).norm() / g.slice(0, 21).norm());
+      v = 0.999 * v + 0.001 * g * g;
+      m = 0.9 * m + 0.1 * g / ((v / (1 - std::pow(0.999, step))).sqrt() + 1e-2);
+      expected = expected - 0.1 * m / (1 - std::pow(0.9, step));
+      EXPECT_TRUE(close(joined().detach(), expected, 1e-6));
+    }
+  });
+}
+
+TEST(CpuAndGpuOptimizer, SkipsAndCountsAGradientThatIsNotFinite) {
+  on_every_path([] {
+    const Tensor x = at::zeros({20}, nn::floats()).requires_grad_();
     nn::Optimizer optimizer({{"x", x}}, {.clip = 1});
     optimizer.set_learning_rate(0.1);
     for (const float poison : {NAN, INFINITY}) {
@@ -66,7 +101,7 @@ TEST(Optimizer, SkipsAndCountsAGradientThatIsNotFinite) {
     // Adam's first step moves every value by the learning rate.
     optimizer.differentiate(x.sum());
     optimizer.step();
-    EXPECT_TRUE(close(x.detach(), at::full({20}, -0.1), 1e-6));
+    EXPECT_TRUE(close(x.detach(), at::full({20}, -0.1, nn::floats()), 1e-6));
     EXPECT_EQ(optimizer.metrics("X").at("X_skipped_steps"), 2);
   });
 }

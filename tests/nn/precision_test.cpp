@@ -2,8 +2,11 @@
 
 #include "agents.h"
 #include "nn/convolution.h"
+#include "nn/device.h"
+#include "nn/gpu_math.h"
 #include "nn/layers.h"
 #include "nn/optimizer.h"
+#include "nn/pretend_gpu.h"
 
 namespace reverie::testing {
 namespace {
@@ -24,6 +27,32 @@ TEST(Precision, ProductsAndConvolutionsRoundTheirArguments) {
          {layer({x}), nn::repeated(layer)({x}), convolution(x.view({1, 1, 1, 1}))}) {
       EXPECT_EQ(y.scalar_type(), at::kFloat);
       EXPECT_EQ(number(y.max()), kept) << name;
+    }
+  }
+}
+
+// Summed in bfloat16, 64 steps' gradients would be off by about 1%, and rounded once by 0.17%.
+TEST(GpuPrecision, TheStepsGradientsAreSummedInFloat32) {
+  Random random;
+  const Tensor x = random.normal({64, 16, 40}).to(at::kBFloat16).to(at::kFloat);
+  const Tensor dy = random.normal({64, 16, 24}).to(at::kBFloat16).to(at::kFloat);
+  const nn::GpuMathScope math(/*tf32=*/false);
+  const Tensor rows = dy.flatten(0, 1).to(at::kDouble);
+  for (const auto& device : {nn::cpu_device(), gpu()}) {
+    for (const Kernels kernels : {Kernels::kFused, Kernels::kPlain}) {
+      const nn::DeviceScope place(*device);
+      const nn::KernelScope scope(kernels);
+      const nn::PrecisionScope precision(at::kBFloat16);
+      nn::Initializer init(0);
+      const nn::Linear layer(40, 24, init);
+      const nn::Linear looped = nn::repeated(layer);
+      std::vector<Tensor> steps;
+      for (const Tensor& step : x.to(device->place()).unbind()) steps.push_back(looped({step}));
+      at::stack(steps).backward(dy.to(device->place()));
+      EXPECT_TRUE(close(layer.weight.value.grad().cpu(),
+                        x.flatten(0, 1).t().to(at::kDouble).mm(rows), 0.002))
+          << name_of(kernels) << " on " << device->place();
+      EXPECT_TRUE(close(layer.bias.value.grad().cpu(), rows.sum(0), 1e-6));
     }
   }
 }

@@ -1,5 +1,6 @@
 """The Python package, as a notebook would use it."""
 
+import ctypes
 import gc
 import os
 import shutil
@@ -20,6 +21,8 @@ import yaml
 from program import TINY, manifest, metrics, refusal, result, train, weights
 
 import reverie
+
+pytestmark = pytest.mark.slow
 
 SMALL = {word.split("=")[0]: yaml.safe_load(word.split("=")[1]) for word in TINY}
 PROBES = Path(__file__).parents[1] / "env" / "probes.py"
@@ -269,14 +272,15 @@ def test_pytorchs_own_settings_neither_matter_nor_change(trainer):
         )
 
     threads = torch.get_num_threads()
-    for name, env in [("a", "Pendulum-v1"), ("b", probe)]:
-        plain = trainer(env, f"plain {name}", stop={"updates": 2}, standardize_obs=True)
+    for name, env, recipe in [("a", "Pendulum-v1", 2023), ("b", probe, 2023), ("c", probe, 2025)]:
+        settings = {"stop": {"updates": 2}, "standardize_obs": True, "recipe": recipe}
+        plain = trainer(env, f"plain {name}", **settings)
         plain.fit()
         torch.set_default_dtype(torch.float64)
         torch.set_num_threads(3)
         try:
             with torch.inference_mode(), torch.autocast("cpu"):
-                odd = trainer(env, f"odd {name}", stop={"updates": 2}, standardize_obs=True)
+                odd = trainer(env, f"odd {name}", **settings)
                 assert odd.fit()["WORLD_MODEL_skipped_steps"] == 0
                 odd.evaluate(1), odd.dream(actions="random"), odd.policy()
                 assert torch.is_inference_mode_enabled()
@@ -284,8 +288,25 @@ def test_pytorchs_own_settings_neither_matter_nor_change(trainer):
         finally:
             torch.set_default_dtype(torch.float32)
             torch.set_num_threads(threads)
-        assert env is probe or weights(odd.run_dir) == weights(plain.run_dir)
+        assert weights(odd.run_dir) == weights(plain.run_dir)
     assert torch.tensor(1e-40) * 1 > 0  # Denormal numbers are still there.
+
+
+@pytest.mark.parametrize("kernels", ["fused", "plain"])
+def test_the_callers_denormals_and_openmp_stay_as_they_were(trainer, kernels):
+    openmp = ctypes.CDLL("libomp.so")
+    spin_time = openmp.kmp_get_blocktime()
+    torch.set_flush_denormal(True)
+    openmp.kmp_set_blocktime(77)
+    try:
+        with trainer("CartPole-v1", kernels=kernels, sampling_parallel_to_training=True) as ours:
+            assert ours.train()["updates"] > 0
+            ours.evaluate(1)
+        assert (torch.tensor([1e-30]) * 1e-10).item() == 0
+        assert openmp.kmp_get_blocktime() == 77
+    finally:
+        torch.set_flush_denormal(False)
+        openmp.kmp_set_blocktime(spin_time)
 
 
 def test_other_threads_run_meanwhile_and_take_turns(trainer):

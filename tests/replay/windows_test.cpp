@@ -11,7 +11,7 @@ namespace {
 constexpr int64_t kSteps = 4;
 constexpr int64_t kStream = 1000;
 constexpr int64_t kEpisodeSlots = 7;
-const Spaces kSpaces = Spaces::of(Field::discrete(1 << 20), Field::discrete(1 << 20));
+const Spaces kPlayedSpaces = Spaces::of(Field::discrete(1 << 20), Field::discrete(1 << 20));
 
 int64_t number_in(std::span<const std::byte> state) {
   int64_t number = 0;
@@ -53,7 +53,7 @@ class Played : public ::testing::Test {
 
   Path folder = std::filesystem::temp_directory_path() / fmt::format("windows-{}", getpid());
   Config config{.recipe = 2025, .model_size = "nano", .batch_length = kSteps};
-  Replay replay{kSpaces, 2, 10'000};
+  Replay replay{kPlayedSpaces, 2, 10'000};
   Windows windows{replay, config, folder};
   int64_t next = 0;
   Rng rng;

@@ -17,6 +17,8 @@ from safetensors.numpy import load_file, save_file
 
 import reverie
 
+pytestmark = pytest.mark.slow
+
 PROBE = f"{Path(__file__).parents[1]}/env/probes.py:Probe"
 STEPS = 12
 WEIGHTS = "rl_module/default_policy/module_state.pkl"

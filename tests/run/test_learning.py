@@ -4,6 +4,8 @@ import pytest
 from learning import TASKS
 from program import result
 
+pytestmark = pytest.mark.slow
+
 
 def learn(folder, *words, preset="quick"):
     """How `quick` ended, and its best checkpoint's return on fresh episodes."""

@@ -11,6 +11,8 @@ from program import TINY, manifest, metrics, result, run, start, train, weights
 
 import reverie
 
+pytestmark = pytest.mark.slow
+
 PARALLEL = "sampling_parallel_to_training=true"
 PROBE = f"{Path(__file__).parents[1] / 'env/probes.py'}:Probe"
 WORDS = ("num_envs=2", "rollout_fragment_length=3", "max_episode_steps=25", "standardize_obs=true")

@@ -9,6 +9,8 @@ from program import TINY, metrics, refusal, result, run, train, weights
 
 import reverie
 
+pytestmark = pytest.mark.slow
+
 RECIPE = ("recipe=2025", "warmup_updates=2")
 
 

@@ -12,6 +12,8 @@ from program import metrics, refusal, result, train
 from safetensors.numpy import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+pytestmark = pytest.mark.slow
+
 ODDITIES = Path(__file__).parent / "oddities.py"
 REPORTS = ("report_images_and_videos", "report_dream_data", "report_individual_batch_item_stats")
 

@@ -24,6 +24,8 @@ from program import (
     weights,
 )
 
+pytestmark = pytest.mark.slow
+
 ODDITIES = Path(__file__).parent / "oddities.py"
 KILLS = int(os.environ.get("REVERIE_KILLS", 6))
 # Iterations of 6 steps and 4.5 updates, in a replay that evicts and is partly on disk.
@@ -122,6 +124,19 @@ def saved_updates(folder):
     return max((json.loads((p / "manifest.json").read_text())["updates"] for p in paths), default=0)
 
 
+def freeze_inside_a_save(process, folder):
+    def is_saving():
+        return any(folder.glob("checkpoints/*.partial"))
+
+    while process.poll() is None:
+        if is_saving():
+            process.send_signal(signal.SIGSTOP)
+            os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+            if is_saving():
+                return
+            process.send_signal(signal.SIGCONT)
+
+
 def test_kills_at_any_moment_lose_nothing_that_was_saved(tmp_path):
     words = (
         "CartPole-v1",
@@ -140,12 +155,8 @@ def test_kills_at_any_moment_lose_nothing_that_was_saved(tmp_path):
             while kill % 3 and process.poll() is None and latest() == before:
                 time.sleep(0.01)  # Two in three let it get somewhere, however busy the machine is.
             time.sleep(moments.uniform(0, 0.3))
-            while (
-                kill % 2
-                and process.poll() is None
-                and not any(folder.glob("checkpoints/*.partial"))
-            ):
-                pass  # Every other kill aims at a save.
+            if kill % 2:
+                freeze_inside_a_save(process, folder)
             process.kill()
             assert "damaged" not in process.stderr.read()
         assert process.returncode == -signal.SIGKILL
@@ -153,7 +164,7 @@ def test_kills_at_any_moment_lose_nothing_that_was_saved(tmp_path):
         assert saved_updates(folder) >= saved
         saved = saved_updates(folder)
         command = ("resume", folder)
-    print(f"{torn} of {KILLS} kills fell inside a save; {saved} updates were kept")
+    assert torn >= KILLS // 2
     assert saved > 0
     result("resume", folder, f"stop.updates={saved + 20}")
     result("train", *words, f"stop.updates={saved + 20}", "--out", tmp_path / "whole")

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from program import TINY, manifest, metrics, refusal, result, run, train, weights
 
+pytestmark = pytest.mark.slow
+
 BASE = ("Pendulum-v1", "stop.env_steps=70")
 
 

@@ -13,6 +13,8 @@ import pytest
 from program import TINY, manifest, metrics, refusal, result, run, start, train, weights
 from safetensors.numpy import load_file
 
+pytestmark = pytest.mark.slow
+
 TWO = "num_learners=2"
 ODDITIES = Path(__file__).parents[1] / "run/oddities.py"
 # Left to itself, MPI looks for the machine's network.

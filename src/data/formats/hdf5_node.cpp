@@ -16,7 +16,7 @@ namespace {
 using Sides = std::vector<hsize_t>;
 
 template <class Status>
-Status check(Status status) {
+Status checked(Status status) {
   if (status >= 0) return status;
   std::string cause = "no reason given";
   const auto note = [](unsigned depth, const H5E_error2_t* error, void* text) {
@@ -36,7 +36,7 @@ void quiet_library() {
 }  // namespace
 
 Hdf5Node::Id::Id(int64_t id)
-    : id_(new int64_t(check(id)), [](const int64_t* held) {
+    : id_(new int64_t(checked(id)), [](const int64_t* held) {
         H5Idec_ref(*held);
         delete held;
       }) {}
@@ -44,7 +44,7 @@ Hdf5Node::Id::Id(int64_t id)
 Hdf5Node Hdf5Node::open(const Path& file) {
   quiet_library();
   const Id access(H5Pcreate(H5P_FILE_ACCESS));
-  check(H5Pset_file_locking(access, /*use_file_locking=*/false, /*ignore_when_disabled=*/true));
+  checked(H5Pset_file_locking(access, /*use_file_locking=*/false, /*ignore_when_disabled=*/true));
   const Id opened = within("the file is damaged or cut off",
                            [&] { return Id(H5Fopen(file.c_str(), H5F_ACC_RDONLY, access)); });
   return Hdf5Node(Id(H5Gopen2(opened, "/", H5P_DEFAULT)));
@@ -64,36 +64,37 @@ std::vector<std::string> Hdf5Node::names() const {
     static_cast<std::vector<std::string>*>(list)->emplace_back(name);
     return herr_t{0};
   };
-  check(H5Literate(id_, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, note, static_cast<void*>(&names)));
+  checked(
+      H5Literate(id_, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, note, static_cast<void*>(&names)));
   std::ranges::sort(names, natural_less);
   return names;
 }
 
 Hdf5Node Hdf5Node::child(const std::string& name) const {
-  if (check(H5Lexists(id_, name.c_str(), H5P_DEFAULT)) == 0) throw InputError("it is missing");
+  if (checked(H5Lexists(id_, name.c_str(), H5P_DEFAULT)) == 0) throw InputError("it is missing");
   H5L_info_t link{};
-  check(H5Lget_info(id_, name.c_str(), &link, H5P_DEFAULT));
+  checked(H5Lget_info(id_, name.c_str(), &link, H5P_DEFAULT));
   if (link.type != H5L_TYPE_HARD) throw InputError("it is a link, and those are not followed");
   return Hdf5Node(Id(H5Oopen(id_, name.c_str(), H5P_DEFAULT)));
 }
 
 std::optional<std::string> Hdf5Node::text_attribute(const std::string& name) const {
-  if (check(H5Aexists(id_, name.c_str())) == 0) return std::nullopt;
+  if (checked(H5Aexists(id_, name.c_str())) == 0) return std::nullopt;
   const Id attribute(H5Aopen(id_, name.c_str(), H5P_DEFAULT));
   const Id type(H5Aget_type(attribute));
   if (H5Tis_variable_str(type) <= 0 ||
       H5Sget_simple_extent_npoints(Id(H5Aget_space(attribute))) != 1)
     return std::nullopt;
   char* text = nullptr;
-  check(H5Aread(attribute, type, static_cast<void*>(&text)));
+  checked(H5Aread(attribute, type, static_cast<void*>(&text)));
   const std::unique_ptr<char, decltype(&H5free_memory)> owner(text, H5free_memory);
   return text == nullptr ? "" : text;
 }
 
 Shape Hdf5Node::shape() const {
   const Id space(H5Dget_space(id_));
-  Sides sides(check(H5Sget_simple_extent_ndims(space)));
-  check(H5Sget_simple_extent_dims(space, sides.data(), nullptr));
+  Sides sides(checked(H5Sget_simple_extent_ndims(space)));
+  checked(H5Sget_simple_extent_dims(space, sides.data(), nullptr));
   if (sides.empty()) throw InputError("it is one value, not a list of steps");
   return {sides.begin(), sides.end()};
 }
@@ -106,8 +107,8 @@ Hdf5Node::Id Hdf5Node::type_of(DType dtype) {
   if (dtype == DType::kBool) {  // As h5py stores it.
     Id flag(H5Tenum_create(H5T_NATIVE_INT8));
     constexpr std::array<int8_t, 2> kValues = {0, 1};
-    check(H5Tenum_insert(flag, "FALSE", kValues.data()));
-    check(H5Tenum_insert(flag, "TRUE", &kValues[1]));
+    checked(H5Tenum_insert(flag, "FALSE", kValues.data()));
+    checked(H5Tenum_insert(flag, "TRUE", &kValues[1]));
     return flag;
   }
   if (is_floating(dtype))
@@ -128,19 +129,19 @@ DType Hdf5Node::dtype() const {
 void Hdf5Node::check_storage() const {
   const Id creation(H5Dget_create_plist(id_));
   const H5D_layout_t layout = H5Pget_layout(creation);
-  if (layout == H5D_VIRTUAL || check(H5Pget_external_count(creation)) > 0) {
+  if (layout == H5D_VIRTUAL || checked(H5Pget_external_count(creation)) > 0) {
     throw InputError("its values lie in another file, which is not followed");
   }
   const Shape all = shape();
   if (layout == H5D_CHUNKED) {
     Sides chunk(all.size());
-    check(H5Pget_chunk(creation, static_cast<int>(chunk.size()), chunk.data()));
+    checked(H5Pget_chunk(creation, static_cast<int>(chunk.size()), chunk.data()));
     checked_bytes({chunk.begin(), chunk.end()},
                   static_cast<int64_t>(H5Tget_size(Id(H5Dget_type(id_)))), kLargestRead);
   }
   // Rows that were never written read as zeros, however many are declared.
   H5D_space_status_t status{};
-  check(H5Dget_space_status(id_, &status));
+  checked(H5Dget_space_status(id_, &status));
   if (status != H5D_SPACE_STATUS_ALLOCATED && std::ranges::min(all) != 0) {
     throw InputError("it declares {} rows, but not all were written", all[0]);
   }
@@ -158,17 +159,18 @@ Array Hdf5Node::read(int64_t begin, int64_t end) const {
   Sides start(count.size());
   start[0] = begin;
   const Id stored(H5Dget_space(id_));
-  check(H5Sselect_hyperslab(stored, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
+  checked(
+      H5Sselect_hyperslab(stored, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
   const Id held(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
-  check(H5Dread(id_, type_of(type), held, stored, H5P_DEFAULT, values.bytes().data()));
+  checked(H5Dread(id_, type_of(type), held, stored, H5P_DEFAULT, values.bytes().data()));
   return values;
 }
 
 std::vector<std::string> Hdf5Node::read_blobs() const {
   check_storage();
   std::vector<hvl_t> runs(checked_bytes(shape(), sizeof(hvl_t), kLargestCell) / sizeof(hvl_t));
-  check(H5Dread(id_, Id(H5Tvlen_create(H5T_NATIVE_UINT8)), H5S_ALL, H5S_ALL, H5P_DEFAULT,
-                runs.data()));
+  checked(H5Dread(id_, Id(H5Tvlen_create(H5T_NATIVE_UINT8)), H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                  runs.data()));
   std::vector<std::string> blobs;
   for (const hvl_t& run : runs) {
     const auto* const start = static_cast<const char*>(run.p);
@@ -189,23 +191,23 @@ void Hdf5Node::add_dataset(const std::string& name, const Array& values) const {
   if (rank > 2) {  // Pictures shrink well.
     Sides frame = sides;
     frame[0] = 1;
-    check(H5Pset_chunk(creation, rank, frame.data()));
-    check(H5Pset_deflate(creation, 1));
+    checked(H5Pset_chunk(creation, rank, frame.data()));
+    checked(H5Pset_deflate(creation, 1));
   }
   const Id type = type_of(values.dtype());
   const Id dataset(H5Dcreate2(id_, name.c_str(), type,
                               Id(H5Screate_simple(rank, sides.data(), nullptr)), H5P_DEFAULT,
                               creation, H5P_DEFAULT));
-  check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.bytes().data()));
-  check(H5Dflush(dataset));
+  checked(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.bytes().data()));
+  checked(H5Dflush(dataset));
 }
 
 void Hdf5Node::add_attribute(const std::string& name, int64_t value) const {
   const Id attribute(H5Acreate2(id_, name.c_str(), H5T_NATIVE_INT64, Id(H5Screate(H5S_SCALAR)),
                                 H5P_DEFAULT, H5P_DEFAULT));
-  check(H5Awrite(attribute, H5T_NATIVE_INT64, &value));
+  checked(H5Awrite(attribute, H5T_NATIVE_INT64, &value));
 }
 
-void Hdf5Node::flush() const { check(H5Fflush(id_, H5F_SCOPE_GLOBAL)); }
+void Hdf5Node::flush() const { checked(H5Fflush(id_, H5F_SCOPE_GLOBAL)); }
 
 }  // namespace reverie::data

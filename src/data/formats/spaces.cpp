@@ -70,7 +70,7 @@ std::optional<Leaf> leaf_of(const std::string& type, const Json& space, const Di
 }
 
 /// False for a leaf with no elements.
-bool check(const Leaf& leaf) {
+bool check_leaf(const Leaf& leaf) {
   const int64_t size = checked_bytes(leaf.shape, 1, kLargestStep);
   for (int64_t i = 0; i < std::min(size, std::max(std::ssize(leaf.low), std::ssize(leaf.high)));
        ++i) {
@@ -89,7 +89,7 @@ void add_leaves(Layout& layout, const std::string& path, const Json& space,
     for (const auto& [name, child] : space.at(dialect.children_key).items()) {
       add_leaves(layout, join_path(path, name), child, dialect);
     }
-  } else if (const auto leaf = leaf_of(type, space, dialect); leaf && check(*leaf)) {
+  } else if (const auto leaf = leaf_of(type, space, dialect); leaf && check_leaf(*leaf)) {
     layout[path] = *leaf;
   }
 }

@@ -7,14 +7,16 @@
 namespace reverie::data {
 namespace {
 
-[[noreturn]] void refuse() {
+[[noreturn]] void refuse_arrow() {
   throw InputError("Parquet and Arrow files need libarrow and libparquet, and REVERIE_ARROW=ON");
 }
 
 }  // namespace
 
-void read_arrow(const Path& /*path*/, const Reading& /*reading*/) { refuse(); }
-Piece read_arrow_episode(const std::vector<Path>& /*files*/, const Origin& /*origin*/) { refuse(); }
-std::unique_ptr<Writer> rllib_writer(const WriterOptions& /*options*/) { refuse(); }
+void read_arrow(const Path& /*path*/, const Reading& /*reading*/) { refuse_arrow(); }
+Piece read_arrow_episode(const std::vector<Path>& /*files*/, const Origin& /*origin*/) {
+  refuse_arrow();
+}
+std::unique_ptr<Writer> rllib_writer(const WriterOptions& /*options*/) { refuse_arrow(); }
 
 }  // namespace reverie::data

@@ -6,11 +6,13 @@
 namespace reverie::data {
 namespace {
 
-[[noreturn]] void refuse() { throw InputError("HDF5 files need libhdf5, and REVERIE_HDF5=ON"); }
+[[noreturn]] void refuse_hdf5() {
+  throw InputError("HDF5 files need libhdf5, and REVERIE_HDF5=ON");
+}
 
 }  // namespace
 
-void read_hdf5(const Path& /*file*/, const Reading& /*reading*/) { refuse(); }
-std::unique_ptr<Writer> minari_writer(const WriterOptions& /*options*/) { refuse(); }
+void read_hdf5(const Path& /*file*/, const Reading& /*reading*/) { refuse_hdf5(); }
+std::unique_ptr<Writer> minari_writer(const WriterOptions& /*options*/) { refuse_hdf5(); }
 
 }  // namespace reverie::data

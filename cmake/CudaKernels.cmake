@@ -1,0 +1,30 @@
+# Defines reverie_cuda, our own GPU kernels, if there is an nvcc for libtorch's CUDA runtime. The two
+# must agree in their major version, since the kernels are launched through that runtime.
+
+include(CheckLanguage)
+find_program(Nvcc nvcc HINTS $ENV{CUDA_HOME}/bin PATHS /usr/local/cuda/bin)
+string(REGEX MATCH "[0-9]+$" runtime ${CudaRuntime_LIBRARY})
+if(Nvcc)
+  execute_process(COMMAND ${Nvcc} --version OUTPUT_VARIABLE version)
+endif()
+if(version MATCHES "release ${runtime}\\.")
+  set(ENV{CUDACXX} ${Nvcc})
+  check_language(CUDA)
+endif()
+if(NOT CMAKE_CUDA_COMPILER)
+  message(NOTICE "No working nvcc ${runtime} was found, so this build will refuse kernels=cuda.")
+  return()
+endif()
+
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  # The driver compiles the kernels for other GPUs when they are first used.
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real)
+endif()
+set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+enable_language(CUDA)
+
+add_library(reverie_cuda STATIC kernels/cuda/launch.cu)
+target_include_directories(reverie_cuda PRIVATE .)
+target_compile_options(reverie_cuda PRIVATE -Xptxas=--warn-on-spills)
+target_link_libraries(reverie_cuda PRIVATE ${CudaRuntime_LIBRARY})
+set_target_properties(reverie_cuda PROPERTIES CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden)

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <variant>
+
+#include "kernels/cuda/adam.h"
+#include "kernels/cuda/gate.h"
+#include "kernels/cuda/normal.h"
+#include "kernels/cuda/restart.h"
+#include "kernels/cuda/twohot.h"
+
+struct CUstream_st;
+
+namespace reverie::kernels::cuda {
+
+/// Any one launch.
+struct Kernel {
+  std::variant<Adam, BlockGate, BlockGateBackward, GruGate, GruGateBackward, NormSilu,
+               NormSiluBackward, Restart, RestartBackward, Sample, SampleBackward, SampleNormal,
+               SampleNormalBackward, TwohotLoss, TwohotLossBackward, TwohotMean, TwohotMeanBackward>
+      call;
+};
+
+/// On the current GPU. Only a build with nvcc has this. cudaGetLastError tells of a failure.
+void launch(const Kernel& kernel, CUstream_st* stream);
+
+}  // namespace reverie::kernels::cuda

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "kernels/cuda/lanes.h"
+
+namespace reverie::kernels::cuda {
+
+constexpr int kWarpSize = 32;
+
+/// How teams lie on CUDA's threads. A team of up to a warp shares its block with others, and a
+/// larger one has a block to itself.
+struct Blocks {
+  explicit Blocks(const Grid& grid)
+      : threads(grid.lanes > kWarpSize ? grid.lanes : 4 * kWarpSize),
+        count((grid.teams * grid.lanes + threads - 1) / threads) {}
+
+  int threads;
+  int count;
+};
+
+/// Lanes that are CUDA threads. `Thread` gives CUDA's own means, so that the tests can stand in.
+template <class Thread>
+struct ThreadLanes {
+  /// `number` counts the threads of all the blocks.
+  REVERIE_HOST_DEVICE ThreadLanes(const Grid& grid, int number, Thread own)
+      : index(number % grid.lanes), count(grid.lanes), team(number / grid.lanes), thread(own) {
+    const int first = (number - index) % kWarpSize;
+    teammates = count >= kWarpSize ? ~0U : ((1U << count) - 1) << first;
+  }
+
+  REVERIE_HOST_DEVICE float sum(float x) const {
+    return reduce(x, [](float a, float b) { return a + b; });
+  }
+  REVERIE_HOST_DEVICE float max(float x) const {
+    return reduce(x, [](float a, float b) { return fmaxf(a, b); });
+  }
+
+  /// Every lane gets the same bits, so all take the same branches afterwards.
+  template <class Combine>
+  REVERIE_HOST_DEVICE float reduce(float x, const Combine& combine) const {
+    for (int step = 1; step < count && step < kWarpSize; step *= 2)
+      x = combine(x, thread.shuffle_xor(teammates, x, step));
+    if (count <= kWarpSize) return x;
+
+    float* const of_warps = thread.shared_floats();
+    thread.sync_block();  // Until all have read those of the last time.
+    if (index % kWarpSize == 0) of_warps[index / kWarpSize] = x;
+    thread.sync_block();
+    x = of_warps[0];
+    for (int warp = 1; warp < count / kWarpSize; ++warp) x = combine(x, of_warps[warp]);
+    return x;
+  }
+
+  int index;
+  int count;
+  int team;
+  unsigned teammates;  // In this thread's warp, as a mask.
+  Thread thread;
+};
+
+/// One CUDA thread's whole part in a launch.
+template <class Kernel, class Thread>
+REVERIE_HOST_DEVICE void run_thread(const Kernel& kernel, int number, Thread thread) {
+  const ThreadLanes<Thread> lanes(kernel.grid, number, thread);
+  if (lanes.team < kernel.grid.teams) run_lane(kernel, lanes);
+}
+
+}  // namespace reverie::kernels::cuda
