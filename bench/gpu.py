@@ -1,38 +1,185 @@
-"""Learns Pendulum on a GPU, and times the benchmark's workloads there."""
+"""Builds, tests and times Reverie on a GPU, beside TorchRL, in under ten minutes on 16 cores."""
 
+import argparse
+import json
+import os
+import re
 import sys
 import tempfile
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
-from command import run_json
-from speed import WORKLOADS
+from stages import Report, Stage, StageError
 
-MODES = ("cuda_graphs=false", "cuda_graphs=true", "precision=bfloat16", "precision=float16")
+BENCH = Path(__file__).resolve().parent
+TOTAL_SECONDS = 570
+GPU_TESTS = "*Gpu*-Gpu/Launches.*"  # Launches are counted only on the pretend GPU.
+
+PIXELS = ("--obs=64x64x3", "--actions=box:6", "recipe=2025")
+WORKLOADS = {
+    "1m": ("--obs=24", "--actions=box:6", "recipe=2025", "model_size=1m"),
+    "XS": ("--obs=4", "--actions=discrete:2", "model_size=XS"),
+    "12m on pixels": (*PIXELS, "model_size=12m"),
+    "200m on pixels": (*PIXELS, "model_size=200m"),
+    "XL on Adroit": ("--obs=46", "--actions=box:26", "model_size=XL"),
+}
+BFLOAT16 = ("precision=bfloat16 kernels=cuda", "precision=bfloat16 kernels=fused")
+OTHER_MODES = (
+    "precision=float32 kernels=fused",
+    "precision=float32 kernels=cuda",
+    "precision=tf32 kernels=cuda",
+    "precision=bfloat16 kernels=plain",
+)
+
+
+class Check:
+    """The stages, and the times of an update that they find."""
+
+    def __init__(self, device: str, scratch: Path) -> None:
+        self.device, self.scratch = device, scratch
+        self.seconds: dict[str, float] = {}
+
+    def settings(self, mode: str) -> list[str]:
+        if self.device == "cpu":  # The nearest that it has.
+            mode = mode.replace("kernels=cuda", "kernels=fused").replace("tf32", "float32")
+        return [*mode.split(), f"device={self.device}", "--json"]
+
+    def describe_timing(self, name: str, output: str) -> str:
+        timing = json.loads(output.splitlines()[-1])
+        self.seconds[name] = timing["seconds_per_update"]
+        parts = [f"{1e3 * self.seconds[name]:.2f} ms an update"]
+        if "seconds_per_act" in timing:
+            parts.append(f"{1e3 * timing['seconds_per_act']:.3f} ms to act")
+        if "graph_nodes" in timing:
+            parts.append(f"{timing['graph_nodes']:,} graph nodes")
+        if "peak_gpu_mb" in timing:
+            parts.append(f"{timing['peak_gpu_mb']:,.0f} MB on the GPU")
+        return ", ".join(parts)
+
+    def timing(self, workload: str, mode: str) -> Stage:
+        name = f"{workload}, {mode}"
+        size = ["--updates=20"]
+        if self.device == "cpu" and workload not in ("1m", "XS"):
+            size = ["--updates=1", "batch_size_B=1", "batch_length_T=4"]
+        words = ("reverie", "bench", *WORKLOADS[workload], *size, *self.settings(mode))
+        return Stage(name, 45, words, partial(self.describe_timing, name))
+
+    def peer(self, form: str, seconds: int, *options: str) -> Stage:
+        name = f"TorchRL, {form}"
+        words = (sys.executable, f"{BENCH}/torchrl_peer.py", f"--device={self.device}", *options)
+        env = {"PYTHONPATH": os.environ.get("REVERIE_PEER_PATH", "")}
+        return Stage(name, seconds, words, partial(self.describe_timing, name), env)
+
+    def pendulum(self, mode: str) -> Stage:
+        goal = ("stop.eval_return=-200", "stop.env_steps=20000", f"--out={self.scratch / mode}")
+        words = ("reverie", "train", "Pendulum-v1", "--preset=quick", *goal, *self.settings(mode))
+        return Stage(f"Pendulum, {mode}", 75, words, describe_learning)
+
+    def stages(self, build: Path) -> list[Stage]:
+        """What matters most comes first, in case the time runs out."""
+        tests = ("ctest", "--test-dir", build, "-R", "torch_tests", "-j", "6", "--verbose")
+        chosen = {"GTEST_FILTER": GPU_TESTS, "OMP_NUM_THREADS": "1"}
+        describe = ("reverie", "describe", "Pendulum-v1", f"device={self.device}")
+        large = [name for name in WORKLOADS if name != "1m"]
+        return [
+            Stage("build", 240, (BENCH.parent / "dev", "build", "-k0", "reverie", "torch_tests")),
+            Stage("device", 30, describe, describe_device),
+            Stage("tests", 90, tests, partial(describe_tests, self.device), chosen),
+            *(self.timing("1m", mode) for mode in BFLOAT16),
+            self.peer("graph", 60),
+            self.pendulum("kernels=fused"),
+            *(self.timing(name, BFLOAT16[0]) for name in large),
+            self.peer("compiled scan and graph", 240, "--compile"),
+            self.pendulum("kernels=cuda"),
+            *(self.timing("1m", mode) for mode in OTHER_MODES),
+            *(self.timing(name, BFLOAT16[1]) for name in large),
+        ]
+
+    def comparison(self) -> str:
+        ours = self.seconds.get(f"1m, {BFLOAT16[0]}")
+        peers = [(time, name) for name, time in self.seconds.items() if name.startswith("TorchRL")]
+        if ours is None or not peers:
+            return ""
+        time, name = min(peers)
+        return f"At 1m in bfloat16, Reverie is {time / ours:.2f} times as fast as {name}. "
+
+
+def describe_device(output: str) -> str:
+    return str(re.findall(r"^device\s+(.*)", output, re.M)[0])
+
+
+def describe_tests(device: str, output: str) -> str:
+    """The tests fall back to a pretend GPU, and then say so."""
+    if device != "cpu" and "pretend GPU" in output:
+        raise StageError("they found no GPU")
+    passed, skipped = (
+        sum(map(int, re.findall(rf"\[ +{word} +\] (\d+) test", output)))
+        for word in ("PASSED", "SKIPPED")
+    )
+    result = f"{passed} passed, {skipped} skipped"
+    if passed == 0 or (skipped > 0 and device != "cpu"):
+        raise StageError(result)
+    return result
+
+
+def describe_learning(output: str) -> str:
+    run = json.loads(output)
+    result = f"{run['eval_return']:.0f} after {run['env_steps']:,} steps"
+    if run["stopped_by"] != "eval_return":
+        raise StageError(f"only {result}")
+    return result
+
+
+def sanitizer_stages(device: str) -> list[Stage]:
+    """On the tests of our own kernels, which are the only ones that it is asked to watch."""
+    tests = ("torch_tests", "--gtest_filter=Gpu/*Fused.*:*GpuOptimizer.*:*Gpu.Losses*_cuda")
+    options = ("--error-exitcode=1", "--kernel-name", "kns=reverie")
+    return [
+        Stage(
+            f"sanitizer, {tool}",
+            180,
+            ("compute-sanitizer", f"--tool={tool}", *options, *tests),
+            partial(describe_tests, device),
+            {"PYTORCH_NO_CUDA_MEMORY_CACHING": "1"},  # Or else an overrun stays within a block.
+        )
+        for tool in ("memcheck", "racecheck", "synccheck")
+    ]
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        settings = ("device=cuda", "stop.eval_return=-200", "stop.env_steps=20000")
-        run = run_json(
-            "reverie",
-            "train",
-            "Pendulum-v1",
-            "--preset",
-            "quick",
-            *settings,
-            "--out",
-            folder,
-            "--json",
-        )
-    print(f"Pendulum: {run['eval_return']:.0f} after {run['env_steps']:,} steps.\n")
-    if run["stopped_by"] != "eval_return":
-        sys.exit("It should have reached -200.")
+    build = Path(os.environ["REVERIE_BUILD"])
+    parser = argparse.ArgumentParser(prog="./dev check-gpu", description=__doc__)
+    parser.add_argument(
+        "names",
+        nargs="*",
+        help="run only the stages whose names start so, such as build, tests, 1m, TorchRL or "
+        "Pendulum; sanitizer runs only when it is named",
+    )
+    parser.add_argument("--device", default="cuda", help="cpu rehearses it all without a GPU")
+    parser.add_argument("--slack", type=float, default=1, help="multiplies the time limits")
+    parser.add_argument("--out", type=Path, default=build, help="for results.md and log.txt")
+    args = parser.parse_args()
 
-    print(f"| workload | {' | '.join(MODES)} |\n" + "|---" * (1 + len(MODES)) + "|", flush=True)
-    for name, (size, observation, actions) in WORKLOADS.items():
-        words = ("--obs", observation, "--actions", actions, f"model_size={size}", "device=cuda")
-        timings = [run_json("reverie", "bench", *words, mode, "--json") for mode in MODES]
-        cells = [f"{1e3 * timing['seconds_per_update']:.1f} ms" for timing in timings]
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        check = Check(args.device, Path(scratch))
+        stages = check.stages(build)
+        if args.names:
+            stages = [
+                s
+                for s in stages + sanitizer_stages(args.device)
+                if s.name.startswith((*args.names,))
+            ]
+        for name in args.names:
+            if not any(stage.name.startswith(name) for stage in stages):
+                parser.error(f"no stage's name starts with '{name}'")
+        report = Report(args.out)
+        report.run(
+            [replace(stage, seconds=args.slack * stage.seconds) for stage in stages],
+            args.slack * TOTAL_SECONDS,
+        )
+    report.write(f"\n{check.comparison()}{len(report.failed)} of {len(stages)} stages failed.")
+    sys.exit(f"See {report.log}." if report.failed else 0)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Times whole updates of TorchRL 0.15's DreamerV3 at size 1m, as its own example builds them.
 
-Run it with an interpreter that has torchrl, hydra-core and gymnasium.
+Run it with an interpreter that has torchrl, hydra-core and gymnasium. On a GPU it computes in
+bfloat16, and captures the update as a graph.
 """
 
 import argparse
@@ -8,13 +9,14 @@ import json
 import resource
 import statistics
 import sys
-import sysconfig
 import time
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 import torch
+import torchrl
 from omegaconf import OmegaConf
 
 WARM_UPS = 3
@@ -38,7 +40,7 @@ optimization: {lr: 4.0e-5, optimizer_eps: 1.0e-20, adaptive_grad_clip: 0.3, warm
                representation_loss_weight: 0.1, replay_value_loss_weight: 0.3,
                mixed_precision: false, separate_policy_rng: false, compile_train_step: false,
                compile_rssm: null, compile_train_step_mode: default, cudagraph_train_step: false,
-               rssm_scan_unroll: 8}
+               rssm_scan_unroll: 8, compile: 'off'}
 """
 
 
@@ -51,26 +53,35 @@ class Spaces(gym.Env[Any, Any]):
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--updates", type=int, default=5)
-    parser.add_argument("--compile", action="store_true", help="its default on a CPU is not to")
+    parser.add_argument("--updates", type=int, default=10)
+    parser.add_argument("--device", type=torch.device, default="cpu")
+    parser.add_argument("--compile", action="store_true", help="the recurrence, as a scan")
     args = parser.parse_args()
 
-    sys.path.insert(0, f"{sysconfig.get_path('platlib')}/sota-implementations/dreamer_v3")
+    sys.path.insert(0, f"{Path(torchrl.__file__).parents[1]}/sota-implementations/dreamer_v3")
     import train
 
     gym.register("Spaces-v0", lambda **_: Spaces())
-    config, cpu = OmegaConf.create(SETTINGS), torch.device("cpu")
+    config, device = OmegaConf.create(SETTINGS), args.device
+    on_gpu = device.type == "cuda"
+    config.optimization.mixed_precision = config.optimization.cudagraph_train_step = on_gpu
+    if on_gpu:
+        torch.set_float32_matmul_precision("high")  # As its own benchmark does.
     if args.compile:
         config.optimization.compile_rssm = "scan"
-    learner = train._build_learner(config, cpu, NUMBERS, ACTIONS)
-    stepper = train._make_learner_update(config, cpu, learner)
-    batch = train._fake_learner_sample(config, cpu, NUMBERS, ACTIONS)
+    learner = train._build_learner(config, device, NUMBERS, ACTIONS)
+    stepper = train._make_learner_update(config, device, learner)
+    batch = train._fake_learner_sample(config, device, NUMBERS, ACTIONS)
+    train._warm_up_learner(config, device, stepper, NUMBERS, ACTIONS)
+    wait = torch.cuda.synchronize if on_gpu else lambda: None
     seconds = []
     for _ in range(WARM_UPS + args.updates):
         for key in ("action", ("next", "observation"), ("next", "reward")):
             batch[key].uniform_(-1, 1)
+        wait()
         start = time.perf_counter()
         stepper.step(None, batch.clone())
+        wait()
         seconds.append(time.perf_counter() - start)
 
     result = {
@@ -78,6 +89,8 @@ def main() -> None:
         "peak_rss_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6,
         "parameters": sum(x.numel() for x in learner.optimizer.param_groups[0]["params"]),
     }
+    if on_gpu:
+        result["peak_gpu_mb"] = torch.cuda.max_memory_reserved(device) / 1e6
     print(json.dumps(result))
 
 
