@@ -25,6 +25,7 @@ enable_language(CUDA)
 
 add_library(reverie_cuda STATIC kernels/cuda/launch.cu)
 target_include_directories(reverie_cuda PRIVATE .)
+# With REVERIE_WARNINGS_AS_ERRORS, a spilled register fails the build.
 target_compile_options(reverie_cuda PRIVATE -Xptxas=--warn-on-spills)
 target_link_libraries(reverie_cuda PRIVATE ${CudaRuntime_LIBRARY})
 set_target_properties(reverie_cuda PROPERTIES CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden)
