@@ -338,7 +338,8 @@ TEST_P(CudaFused, NormOfManyShortRows) {
 TEST_P(CudaFused, ReadAndWriteSixteenBits) {
   const Tensor uniform = random.uniform({40, 3});
   const Tensor targets = 8 * random.normal({40, 2});
-  for (const auto& [precision, unit] : {std::pair(at::kBFloat16, 0x1p-8), {at::kHalf, 0x1p-11}}) {
+  for (const at::ScalarType precision : {at::kBFloat16, at::kHalf}) {
+    const double unit = precision == at::kHalf ? 0x1p-11 : 0x1p-8;
     const nn::PrecisionScope scope(precision);
     const auto expect_twin = [&](const Operation& operation, const Tensors& inputs,
                                  bool is_narrow) {
