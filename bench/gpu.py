@@ -29,7 +29,7 @@ OTHER_MODES = (
     "precision=float32 kernels=fused",
     "precision=float32 kernels=cuda",
     "precision=tf32 kernels=cuda",
-    "precision=bfloat16 kernels=plain",
+    "precision=float32 kernels=plain",
 )
 
 
