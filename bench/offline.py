@@ -58,7 +58,9 @@ def train(task: Task, seed: int, out: Path) -> str:
     run = run_json("reverie", "train", task.env, *data, *settings, "--out", out, "--json")
     if task.episodes == 0:
         return f"{run['stopped_by']} at {run['updates']}"
-    played = run_json("reverie", "eval", out, "--episodes", str(task.episodes), "--json")
+    played = run_json(
+        "reverie", "eval", out, "--checkpoint=latest", f"--episodes={task.episodes}", "--json"
+    )
     return f"{played['mean_return']:.4g}"
 
 

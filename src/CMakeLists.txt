@@ -31,18 +31,22 @@ include(Embed)
 embed(presets.inc presets yaml quick cartpole pendulum frozenlake-2x2 frozenlake-4x4 atari-100k
       atari-200m dmc-vision adroit-xl clone pendulum-bc quick-2025 dmc-proprio-2025
       dmc-vision-2025 atari-100k-2025 atari-2025 crafter-2025 dmc-cpu atari-cpu)
-embed(worker.inc python/reverie/_worker py boot spaces suites loading serving)
+embed(worker.inc python/reverie/_worker py boot spaces suites loading identity serving)
 set(base_sources
     core/archive.cpp
     core/array.cpp
     core/base64.cpp
     core/canvas.cpp
+    core/cgroups.cpp
+    core/combinations.cpp
     core/config.cpp
     core/config_io.cpp
+    core/env_names.cpp
     core/errors.cpp
     core/files.cpp
     core/installation.cpp
     core/json.cpp
+    core/layer.cpp
     core/layout.cpp
     core/machine.cpp
     core/presets.cpp
@@ -197,17 +201,23 @@ set(run_sources
     run/loop.cpp
     run/offline_feed.cpp
     run/online_feed.cpp
+    run/origin.cpp
+    run/opening.cpp
     run/placement.cpp
     run/plan.cpp
     run/report.cpp
     run/rllib_import.cpp
     run/rllib_weights.cpp
+    run/resuming.cpp
     run/run_folder.cpp
     run/session.cpp
     run/setup.cpp
     run/shelf.cpp
     run/stop.cpp
-    run/training_state.cpp)
+    run/stored_run.cpp
+    run/task.cpp
+    run/training_state.cpp
+    run/trust.cpp)
 add_library(reverie_run STATIC ${run_sources})
 target_link_libraries(reverie_run PUBLIC reverie_deploy PRIVATE reverie_torch)
 compile_together(reverie_run)

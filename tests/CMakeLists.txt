@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 
 set(base_tests
+    core/cgroups_test.cpp
     core/config_test.cpp
     core/random_test.cpp
     data/dataset_test.cpp
@@ -80,6 +81,11 @@ target_compile_definitions(run_tests PRIVATE PROBES="${CMAKE_CURRENT_SOURCE_DIR}
 # Lets the Python tests step a built-in environment beside Gymnasium's.
 add_executable(play_env env/play_env.cpp)
 target_link_libraries(play_env PRIVATE reverie_base)
+
+# And crash the program, or give it a poor file system.
+add_library(file_faults MODULE run/file_faults.cpp)
+target_link_libraries(file_faults PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(file_faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # And hold a run's networks against RLlib's.
 add_executable(watch_run run/watch_run.cpp)

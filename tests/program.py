@@ -1,9 +1,12 @@
 """Runs the `reverie` program, as a user's script would."""
 
 import json
+import os
+import shutil
 import subprocess
 from pathlib import Path
 
+import yaml
 from safetensors.numpy import load_file
 
 # The settings of RLlib's own DreamerV3 test, on one thread and with short evaluations.
@@ -16,6 +19,7 @@ TINY = (
     "evaluation_duration=2",
     "threads=1",
 )
+SMALL = {word.split("=")[0]: yaml.safe_load(word.split("=")[1]) for word in TINY}
 
 
 def run(*words, **options):
@@ -41,6 +45,19 @@ def refusal(*words, **options):
     assert (done.returncode, done.stdout) == (2, ""), done.stderr
     assert len(done.stderr.splitlines()) == 1, done.stderr
     return done.stderr
+
+
+def faulty(**faults):
+    """The variables under which the program meets those of run/file_faults.cpp."""
+    library = Path(shutil.which("reverie")).with_name("libfile_faults.so")
+    chosen = {f"FAULT_{name.upper()}": str(value) for name, value in faults.items()}
+    return os.environ | chosen | {"LD_PRELOAD": str(library)}
+
+
+def files_in(folder):
+    """Their contents, by their paths in it."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
 def peak_megabytes(*words):

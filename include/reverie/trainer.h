@@ -15,6 +15,8 @@ struct RunOptions {
   bool verbose = true;                         // Progress goes to standard error.
   /// Asked often, and from any thread. Once it is true, training saves a checkpoint and returns.
   std::function<bool()> interrupted{};
+  /// For `resume`: keep the replay, although the environment or the data has changed.
+  bool same_task = false;
 };
 
 class Training;
@@ -46,15 +48,15 @@ class REVERIE_API Trainer {
   /// What ended the last of those calls: a stop condition's name, "callback" or "signal"; else "".
   std::string stopped_by() const;
 
-  /// Saves a checkpoint unless the last is up to date, and returns its folder.
-  std::filesystem::path save();
+  /// Saves a checkpoint that is never deleted, in the run or in a new `folder`, and returns where.
+  std::filesystem::path save(const std::optional<std::filesystem::path>& folder = std::nullopt);
   /// Saves, and lets go of the environments and the folder until training goes on, as `fit` does.
   void close();
-  /// The returns of that many episodes, or std::runtime_error if it is interrupted. This saves
-  /// first, and so does the next.
+  /// The returns of that many episodes, or std::runtime_error if it is interrupted. This and the
+  /// next save first, and take the agent as it stands; once `fit` has returned, the best one.
   std::vector<double> evaluate(int64_t episodes = 10, uint64_t seed = 0);
-  /// Writes a .safetensors file for Policy, or an .onnx file.
-  void export_policy(const std::filesystem::path& file, Mode mode = Mode::kEvaluate);
+  /// Writes a .safetensors file for Policy, or an .onnx file; by default in the evaluations' mode.
+  void export_policy(const std::filesystem::path& file, std::optional<Mode> mode = std::nullopt);
 
   std::filesystem::path run_dir() const;
 

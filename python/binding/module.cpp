@@ -19,8 +19,8 @@
 #include "run/experience.h"
 #include "run/export.h"
 #include "run/inspect.h"
+#include "run/opening.h"
 #include "run/rllib_import.h"
-#include "run/shelf.h"
 
 namespace reverie::python {
 namespace {
@@ -37,8 +37,10 @@ auto interruptible(const py::object& env, const auto& work) {
   });
 }
 
-std::string json_text(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+using ModeName = std::optional<std::string>;
+
+std::optional<Mode> mode_of(const ModeName& name) {
+  return name ? std::optional(deploy::mode_named("mode", *name)) : std::nullopt;
 }
 
 /// Python's threads may share one.
@@ -59,13 +61,13 @@ struct SharedPilot {
 void bind_policy(py::module_& module) {
   using Self = SharedPilot;
   py::class_<Self>(module, "Policy")
-      .def(py::init([](const Path& file, const std::optional<std::string>& mode) {
-        const auto chosen = mode ? std::optional(deploy::mode_named("mode", *mode)) : std::nullopt;
+      .def(py::init([](const Path& file, const ModeName& mode) {
+        const std::optional<Mode> chosen = mode_of(mode);
         return released([&] { return std::make_unique<Self>(deploy::Pilot::load(file, chosen)); });
       }))
       .def("copy",
            [](Self& self) { return self.use([&] { return std::make_unique<Self>(self.pilot); }); })
-      .def("layouts", [](const Self& self) { return json_text(self.pilot.layouts()); })
+      .def("layouts", [](const Self& self) { return lossy_dump(self.pilot.layouts()); })
       .def("reset", [](Self& self,
                        std::optional<uint64_t> seed) { self.use([&] { self.pilot.reset(seed); }); })
       .def("act",
@@ -93,11 +95,13 @@ struct Experience {
 };
 
 std::vector<double> evaluate_saved(const Saved& self, const py::object& env, int64_t episodes,
-                                   uint64_t seed, const std::optional<Path>& video) {
+                                   uint64_t seed, const std::optional<Path>& video,
+                                   const ModeName& mode) {
   return interruptible(env, [&](const EnvChoice& choice, const auto& cancelled) {
     const nn::GuestScope threads(self.checkpoint->plan.own.threads);
     if (video) check_output("video", *video, ".gif");
     return evaluate(*self.checkpoint, {.env = choice,
+                                       .mode = mode_of(mode),
                                        .episodes = episodes,
                                        .seed = seed,
                                        .video = video,
@@ -133,15 +137,13 @@ void bind_checkpoint(py::module_& module) {
       .def(py::init([](const Path& run, const std::string& which) {
         return released([&] {
           const nn::GuestScope scope;
-          const auto opened = std::make_shared<Checkpoint>(open_checkpoint(run, which, stderr));
-          opened->manifest.folder = canonical(opened->manifest.folder);  // The caller may move on.
-          return Saved{opened};
+          return Saved{std::make_shared<Checkpoint>(open_checkpoint(run, which, stderr))};
         });
       }))
       .def("folder", [](const Saved& self) { return self.checkpoint->manifest.folder; })
       .def("config",
            [](const Saved& self) {
-             return json_text(config_to_json(self.checkpoint->manifest.config));
+             return lossy_dump(config_to_json(self.checkpoint->manifest.config));
            })
       .def("evaluate", evaluate_saved)
       .def("dream", dream_saved)
@@ -151,18 +153,17 @@ void bind_checkpoint(py::module_& module) {
                  [&] { return std::make_unique<Experience>(experience_of(*self.checkpoint)); });
            })
       .def("policy",
-           [](const Saved& self, const py::object& env, const std::string& mode) {
+           [](const Saved& self, const py::object& env, const ModeName& mode) {
              return interruptible(env, [&](const EnvChoice& choice, const auto&) {
-               return std::make_unique<SharedPilot>(deploy::Pilot(
-                   blueprint_of(*self.checkpoint, choice, deploy::mode_named("mode", mode))));
+               return std::make_unique<SharedPilot>(
+                   deploy::Pilot(blueprint_of(*self.checkpoint, choice, mode_of(mode))));
              });
            })
       .def("export",
-           [](const Saved& self, const Path& file, const py::object& env, const std::string& mode) {
+           [](const Saved& self, const Path& file, const py::object& env, const ModeName& mode) {
              interruptible(env, [&](const EnvChoice& choice, const auto&) {
                check_policy_file("file", file);
-               deploy::write_policy(
-                   file, blueprint_of(*self.checkpoint, choice, deploy::mode_named("mode", mode)));
+               deploy::write_policy(file, blueprint_of(*self.checkpoint, choice, mode_of(mode)));
              });
            });
 
@@ -176,7 +177,7 @@ void bind_checkpoint(py::module_& module) {
 class Driven {
  public:
   Driven(const py::object& env, Strings presets, std::optional<Path> file, Strings settings,
-         std::optional<Path> out, std::optional<Path> resumed, bool verbose) {
+         std::optional<Path> out, std::optional<Path> resumed, bool verbose, bool same_task) {
     const TrainingRequest request{
         .env = env_choice(env, interruption_),
         .options = {.presets = std::move(presets),
@@ -184,7 +185,8 @@ class Driven {
                     .settings = std::move(settings),
                     .out = std::move(out),
                     .verbose = verbose,
-                    .interrupted = [interruption = interruption_] { return (*interruption)(); }},
+                    .interrupted = [interruption = interruption_] { return (*interruption)(); },
+                    .same_task = same_task},
         .resumed = std::move(resumed)};
     training = use([&] { return open_training(request); });
   }
@@ -221,19 +223,23 @@ Scalars fit(Driven& self, const py::object& callback) {
 void bind_training(py::module_& module) {
   py::class_<Driven>(module, "Training")
       .def(py::init<const py::object&, Strings, std::optional<Path>, Strings, std::optional<Path>,
-                    std::optional<Path>, bool>())
+                    std::optional<Path>, bool, bool>())
       .def("train", [](Driven& self) { return self.use([&] { return self.training->train(); }); })
       .def("fit", fit)
       .def("stopped_by",
            [](Driven& self) { return released([&] { return self.training->stopped_by(); }); })
-      .def(
-          "checkpoint",
-          [](Driven& self) { return released([&] { return Saved{self.training->checkpoint()}; }); })
-      .def("save", [](Driven& self) { return released([&] { return self.training->save(); }); })
+      .def("latest",
+           [](Driven& self) { return released([&] { return Saved{self.training->latest()}; }); })
+      .def("player",
+           [](Driven& self) { return released([&] { return Saved{self.training->player()}; }); })
+      .def("save",
+           [](Driven& self, const std::optional<Path>& folder) {
+             return released([&] { return self.training->save(folder); });
+           })
       .def("close", [](Driven& self) { self.use([&] { self.training->close(); }); })
       .def("run_dir", [](const Driven& self) { return self.training->run_dir(); })
       .def("config",
-           [](const Driven& self) { return json_text(config_to_json(self.training->config())); });
+           [](const Driven& self) { return lossy_dump(config_to_json(self.training->config())); });
 }
 
 std::unique_ptr<DataReader> open_data(const Strings& paths, const py::object& env,
@@ -251,7 +257,7 @@ void bind_data(py::module_& module) {
   py::class_<DataReader>(module, "DataReader")
       .def(py::init(&open_data))
       .def_readonly("warnings", &DataReader::warnings)
-      .def("layouts", [](const DataReader& self) { return json_text(self.layouts); })
+      .def("layouts", [](const DataReader& self) { return lossy_dump(self.layouts); })
       .def("count", [](const DataReader& self) { return self.recording.episodes().size(); })
       .def("episode", [](const DataReader& self, size_t index) {
         data::Piece piece =

@@ -41,6 +41,9 @@ class Agent:
         assert self._opened is not None
         return self._opened
 
+    def _player(self) -> core.Checkpoint:
+        return self._checkpoint()
+
     @property
     def config(self) -> dict[str, Any]:
         """Every setting, by its full name."""
@@ -54,16 +57,18 @@ class Agent:
         env: EnvLike | None = None,
         seed: int = 0,
         video: StrPath | None = None,
+        mode: Mode | None = None,
     ) -> NumPyArray:
         """The returns of episodes that training has not seen, played as its evaluations are.
 
         Args:
             env: Another environment with the same spaces.
             video: A .gif file for the first episode.
+            mode: As for `policy`.
         """
         count, seed = whole("episodes", episodes, 1, 1_000_000), whole("seed", seed, 0)
         return np.array(
-            self._checkpoint().evaluate(env_choice(env or self._env), count, seed, video)
+            self._player().evaluate(env_choice(env or self._env), count, seed, video, mode)
         )
 
     def sample(self, steps: int = 64, rows: int = 1, *, seed: int | None = None) -> Arrays:
@@ -105,31 +110,35 @@ class Agent:
             env_choice(self._env), arrays, watched, imagined, actions, seed_or_fresh(seed)
         )
 
-    def policy(self, mode: Mode = "evaluate", *, env: EnvLike | None = None) -> Policy:
-        """The policy as it is now. Further training does not change it.
+    def policy(self, mode: Mode | None = None, *, env: EnvLike | None = None) -> Policy:
+        """The policy that `evaluate` plays. Further training does not change it.
 
         Args:
             mode: `evaluate` samples Dreamer's latent and takes the most likely action;
-                `deterministic` samples neither, and `explore` both.
+                `deterministic` samples neither, and `explore` both. By default, it is the one
+                that the run was evaluated in.
             env: For a run on data alone: the environment whose units the actions should have.
         """
-        return Policy._around(self._checkpoint().policy(self._units(env), mode))
+        return Policy._around(self._player().policy(self._units(env), mode))
 
-    def export(self, file: StrPath, mode: Mode = "evaluate", *, env: EnvLike | None = None) -> None:
+    def export(
+        self, file: StrPath, mode: Mode | None = None, *, env: EnvLike | None = None
+    ) -> None:
         """Writes that policy as an .onnx file, or as a .safetensors file for `Policy`."""
-        self._checkpoint().export(file, self._units(env), mode)
+        self._player().export(file, self._units(env), mode)
 
     def _units(self, env: EnvLike | None) -> str | GivenEnv | None:
         """The run's own environment need not be opened for them."""
         return env_choice(env or (None if self.config["env"] else self._env))
 
 
-def load(run: StrPath, checkpoint: StrPath = "latest", *, env: EnvLike | None = None) -> Agent:
+def load(run: StrPath, checkpoint: StrPath = "best", *, env: EnvLike | None = None) -> Agent:
     """Opens a trained agent. `Trainer.resume` goes on with its training.
 
     Args:
-        checkpoint: `latest`, `best`, or a checkpoint's folder.
-        env: To evaluate in. It is needed if the run's own was a function.
+        checkpoint: `best`, `latest`, or a checkpoint's folder.
+        env: To evaluate in. It is needed if the run's own was a function, or is code that someone
+            else chose.
     """
     env_choice(env)
     return Agent(core.Checkpoint(run, os.fspath(checkpoint)), env)

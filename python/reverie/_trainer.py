@@ -26,8 +26,9 @@ class Trainer(Agent):
     """Trains a new agent in a run folder, as `reverie train` does.
 
     `Agent`'s methods see the agent as it stands, and first save a checkpoint if it has changed.
-    Ctrl-C, or an exception from the environment or a callback, saves one too before it is raised.
-    Training can then go on.
+    Once `fit` has ended, `evaluate`, `policy` and `export` take the best checkpoint. Ctrl-C, or an
+    exception from the environment or a callback, saves one too before it is raised. Training can
+    then go on.
 
     Args:
         env: An id as on the command line, or a class or a function that makes a Gymnasium
@@ -56,7 +57,8 @@ class Trainer(Agent):
         if data is not None:
             words += assignments({"data.path": one_or_more(data)})
         presets = one_or_more(preset)
-        self._adopt(core.Training(env_choice(env), presets, file, words, out, None, verbose), env)
+        training = core.Training(env_choice(env), presets, file, words, out, None, verbose, False)
+        self._adopt(training, env)
 
     @classmethod
     def resume(
@@ -65,6 +67,7 @@ class Trainer(Agent):
         config: Settings | None = None,
         *,
         env: EnvLike | None = None,
+        same_task: bool = False,
         verbose: bool = True,
     ) -> Trainer:
         """Goes on with a run, from its last checkpoint.
@@ -72,11 +75,13 @@ class Trainer(Agent):
         Args:
             config: Settings to change. A stop condition replaces all the old ones, and counts from
                 the run's start.
-            env: Needed if the run's own was a function.
+            env: Needed if the run's own was a function, or is code that someone else chose.
+            same_task: Keep the replay, although the environment or the data has changed.
         """
         trainer = cls.__new__(cls)
         words = assignments(config)
-        trainer._adopt(core.Training(env_choice(env), [], None, words, None, run, verbose), env)
+        training = core.Training(env_choice(env), [], None, words, None, run, verbose, same_task)
+        trainer._adopt(training, env)
         return trainer
 
     def _adopt(self, training: core.Training, env: EnvLike | None) -> None:
@@ -90,8 +95,11 @@ class Trainer(Agent):
             raise RuntimeError("a Trainer cannot be used in a fork of the process that made it")
         return self._training
 
+    def _player(self) -> core.Checkpoint:
+        return self._own().player()
+
     def _checkpoint(self) -> core.Checkpoint:
-        return self._own().checkpoint()
+        return self._own().latest()
 
     def train(self) -> Metrics:
         """Plays and learns for one round, whatever the stop conditions, and returns its metrics.
@@ -118,9 +126,10 @@ class Trainer(Agent):
 
         return self._own().fit(wants_stop)
 
-    def save(self) -> Path:
-        """Saves a checkpoint unless the last is up to date, and returns its folder."""
-        return self._own().save()
+    def save(self, path: StrPath | None = None) -> Path:
+        """Saves a checkpoint that is never deleted, and returns its folder: one in the run, or
+        `path`, which must be new or empty."""
+        return self._own().save(path)
 
     def close(self) -> None:
         """Saves, and lets go of the environments and the folder until training goes on. It also

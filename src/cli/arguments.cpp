@@ -6,7 +6,7 @@
 #include "core/config_io.h"
 #include "core/errors.h"
 #include "data/sources.h"
-#include "run/shelf.h"
+#include "run/opening.h"
 #include "team/launch.h"
 
 namespace reverie::cli {
@@ -51,8 +51,9 @@ Config launched_config_of(Arguments arguments) {
   return config_of(arguments);
 }
 
-Checkpoint checkpoint_of(const Arguments& arguments) {
-  return open_checkpoint(arguments.run, arguments.checkpoint, stderr);
+Checkpoint player_of(const Arguments& arguments) {
+  return open_checkpoint(arguments.run, arguments.checkpoint.value_or("best"), stderr,
+                         {.env = arguments.env, .assignments = arguments.words});
 }
 
 std::function<bool()> catch_signals() {

@@ -16,7 +16,8 @@ bool is_assignment(const std::string& word);
 Config config_of(const Arguments& arguments);
 /// The same, with all the processes of `mpiexec` as learners unless a number is given.
 Config launched_config_of(Arguments arguments);
-Checkpoint checkpoint_of(const Arguments& arguments);
+/// By default the best, with `--env` and any settings, to play with.
+Checkpoint player_of(const Arguments& arguments);
 
 /// From here on, SIGINT, SIGTERM and SIGHUP only make the returned function true.
 std::function<bool()> catch_signals();

@@ -12,6 +12,7 @@
 #include "core/errors.h"
 #include "core/setting.h"
 #include "core/yaml.h"
+#include "deploy/blueprint.h"
 #include "run/dreams.h"
 
 namespace reverie::cli {
@@ -33,6 +34,10 @@ class CommandLine {
     command->add_option("DIR", arguments_.run, "A run's folder")->required()->type_name("");
     command->add_option("ARGS", arguments_.words, "Settings to change, as key=value")
         ->type_name("");
+    command->add_option("--env", arguments_.env, "The run's environment, if you must name it again")
+        ->type_name("ENV");
+    command->add_flag("--same-task", arguments_.same_task,
+                      "Keep the replay, although the environment or the data has changed");
 
     command = add("eval", eval, "Play episodes with a trained agent");
     add_play(command);
@@ -40,7 +45,9 @@ class CommandLine {
         ->type_name("FILE");
 
     command = add("dream", dream, "Let a trained agent watch a few steps and imagine the rest");
-    add_run(command);
+    add_run(command, "latest");
+    command->add_option("--env", arguments_.env, "The environment to play, if the replay is gone")
+        ->type_name("ENV");
     add_count(command, "--burn-in", arguments_.dream.burn_in, {0, 4096}, "Steps to watch");
     add_count(command, "--horizon", arguments_.dream.horizon, {1, 4096}, "Steps to imagine");
     command
@@ -102,8 +109,7 @@ class CommandLine {
     }
     Result result = result_or_error([&] { return chosen_(arguments_); });
     if (result.is_silent || !result.error.empty()) return result;
-    std::cout << (json_ ? result.json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"
-                        : result.text);
+    std::cout << (json_ ? lossy_dump(result.json) + "\n" : result.text);
     if (!std::cout.flush() && result.exit_status == 0) {
       throw std::runtime_error("cannot write the result to standard output");
     }
@@ -136,26 +142,19 @@ class CommandLine {
                      "A new folder for Minari's format, or a .parquet file for RLlib's")
         ->required()
         ->type_name("PATH");
-    command->add_flag("--explore", arguments_.explore,
-                      "Sample actions, instead of taking the most likely");
   }
 
   void add_exchange_commands() {
     CLI::App* command =
         add("export", export_policy, "Write a trained agent's policy, to run elsewhere");
-    add_checkpoint(command);
+    add_checkpoint(command, "best");
     command->add_option("--out", arguments_.out, "An .onnx file, or a .safetensors file for Policy")
         ->required()
         ->type_name("FILE");
     command
         ->add_option("--env", arguments_.env, "An environment whose units the actions should have")
         ->type_name("ENV");
-    CLI::Option* explore = command->add_flag("--explore", arguments_.explore,
-                                             "Sample actions, instead of taking the most likely");
-    command
-        ->add_flag("--deterministic", arguments_.deterministic,
-                   "Take Dreamer's most likely latent, instead of sampling it")
-        ->excludes(explore);
+    add_mode(command);
 
     command =
         add("import-rllib", import_rllib, "Make a run from the checkpoint of RLlib's DreamerV3");
@@ -201,9 +200,31 @@ class CommandLine {
         ->type_name("PATH");
   }
 
+  void add_mode(CLI::App* command) {
+    const auto choose = [this](const std::string& name) {
+      arguments_.mode = deploy::mode_named("--mode", name);
+    };
+    CLI::Option* mode =
+        command
+            ->add_option_function<std::string>(
+                "--mode", choose, "evaluate, deterministic or explore [as the run was evaluated]")
+            ->type_name("MODE");
+    CLI::Option* explore = command->add_flag_callback(
+        "--explore", [=] { choose("explore"); },
+        "Sample actions, instead of taking the most likely");
+    command
+        ->add_flag_callback(
+            "--deterministic", [=] { choose("deterministic"); },
+            "Take Dreamer's most likely latent too, instead of sampling it")
+        ->excludes(mode, explore->excludes(mode));
+  }
+
   void add_play(CLI::App* command) {
-    add_run(command);
-    command->add_option("--env", arguments_.env, "Another environment with the same spaces")
+    add_run(command, "best");
+    command->add_option("ARGS", arguments_.words, "Settings to change, as key=value")
+        ->type_name("");
+    add_mode(command);
+    command->add_option("--env", arguments_.env, "An environment with the same spaces [the run's]")
         ->type_name("ENV");
     add_count(command, "--episodes", arguments_.episodes, {1, 1'000'000}, "Episodes to play");
   }
@@ -218,14 +239,16 @@ class CommandLine {
         ->type_name("SPACE");
   }
 
-  void add_checkpoint(CLI::App* command) {
+  void add_checkpoint(CLI::App* command, const std::string& usual) {
     command->add_option("DIR", arguments_.run, "A run's folder")->required()->type_name("");
-    command->add_option("--checkpoint", arguments_.checkpoint, "latest, best or a path [latest]")
+    command
+        ->add_option("--checkpoint", arguments_.checkpoint,
+                     "latest, best or a path [" + usual + "]")
         ->type_name("WHICH");
   }
 
-  void add_run(CLI::App* command) {
-    add_checkpoint(command);
+  void add_run(CLI::App* command, const std::string& usual) {
+    add_checkpoint(command, usual);
     add_count(command, "--seed", arguments_.seed, {0, kind::kNoLimit}, "Picks the episodes");
   }
 

@@ -9,12 +9,14 @@
 #include "core/presets.h"
 #include "core/settings.h"
 #include "core/yaml.h"
+#include "report/page.h"
 #include "report/units.h"
 #include "run/bench.h"
 #include "run/briefing.h"
 #include "run/check_env.h"
 #include "run/dreams.h"
 #include "run/inspect.h"
+#include "run/opening.h"
 #include "run/report.h"
 #include "run/session.h"
 #include "team/launch.h"
@@ -79,12 +81,13 @@ Result train(const Arguments& arguments) {
 Result resume(const Arguments& arguments) {
   std::vector<std::string> words = arguments.words;
   // The launcher's number replaces the run's own, and a number that is given replaces both.
-  if (launched_processes() > 1 && resumed_config(arguments.run, {}).num_learners != 1) {
+  if (launched_processes() > 1 && StoredRun(arguments.run).config.num_learners != 1) {
     words.insert(words.begin(), fmt::format("num_learners={}", launched_processes()));
   }
-  const Config config = resumed_config(arguments.run, words);
-  return with_learners(arguments, config.learners(), [&](const Team& team) {
-    return result_of(Session(arguments.run, config, options_for(team, arguments)).finish());
+  if (arguments.env) words.push_back(assignment("env", *arguments.env));
+  const Resumption resumption(arguments.run, words, arguments.same_task);
+  return with_learners(arguments, resumption.config.learners(), [&](const Team& team) {
+    return result_of(Session(resumption, options_for(team, arguments)).finish());
   });
 }
 
@@ -94,6 +97,8 @@ Result report(const Arguments& arguments) {
   const Path file =
       arguments.out.value_or(runs.size() == 1 ? runs[0] / "report.html" : "report.html");
   check_output("--out", file, ".html");
+  if (!arguments.out && is_taken(file) && !is_report_page(file))
+    throw InputError("{} is not a report of Reverie's; choose a file with --out", file.string());
   write_file(file, page);
   return {.json = {{"file", absolute(file).string()}},
           .text = fmt::format("The report is in {}\n", file.string())};
@@ -101,20 +106,21 @@ Result report(const Arguments& arguments) {
 
 Result eval(const Arguments& arguments) {
   if (arguments.video) check_output("--video", *arguments.video, ".gif");
-  const Evaluation result =
-      evaluate(checkpoint_of(arguments), {.env = {arguments.env},
-                                          .episodes = arguments.episodes,
-                                          .seed = static_cast<uint64_t>(arguments.seed),
-                                          .video = arguments.video});
-  return {.json = {{"episodes", arguments.episodes},
-                   {"mean_return", result.mean()},
-                   {"std_return", result.deviation()},
-                   {"returns", result.returns()},
-                   {"info", mean_info(result.episodes)}},
-          .text = fmt::format(
-              "Mean return {:.4g} over {} episodes (deviation {:.3g}, from {:.4g} to {:.4g}).\n",
-              result.mean(), arguments.episodes, result.deviation(),
-              std::ranges::min(result.returns()), std::ranges::max(result.returns()))};
+  const Checkpoint checkpoint = player_of(arguments);
+  const Evaluation result = evaluate(checkpoint, {.mode = arguments.mode,
+                                                  .episodes = arguments.episodes,
+                                                  .seed = static_cast<uint64_t>(arguments.seed),
+                                                  .video = arguments.video});
+  return {
+      .json = {{"episodes", arguments.episodes},
+               {"mean_return", result.mean()},
+               {"std_return", result.deviation()},
+               {"returns", result.returns()},
+               {"info", mean_info(result.episodes)}},
+      .text = fmt::format(
+          "Mean return {:.4g} over {} episodes (deviation {:.3g}, from {:.4g} to {:.4g}), by {}.\n",
+          result.mean(), arguments.episodes, result.deviation(), std::ranges::min(result.returns()),
+          std::ranges::max(result.returns()), checkpoint.manifest.folder.filename().string())};
 }
 
 Result dream(const Arguments& arguments) {
@@ -127,7 +133,9 @@ Result dream(const Arguments& arguments) {
     if (!arguments.chose_actions && !arguments.out->ends_with(".safetensors"))
       options.actions = DreamActions::kReplayed;
   }
-  const Dream dreamed = reverie::dream(checkpoint_of(arguments), options);
+  const Dream dreamed = reverie::dream(
+      open_checkpoint(arguments.run, arguments.checkpoint.value_or("latest"), stderr), options,
+      {arguments.env});
   if (arguments.out) write_dream(*arguments.out, dreamed);
 
   Result result;

@@ -24,13 +24,13 @@ struct Arguments {
   std::optional<std::string> out;
   std::optional<std::string> video;
   std::string run;
-  std::string checkpoint = "latest";
+  std::optional<std::string> checkpoint;
   int64_t episodes = 10;
   int64_t updates = 10;
   std::optional<int64_t> steps;
   int64_t seed = 0;
-  bool explore = false;
-  bool deterministic = false;
+  std::optional<Mode> mode;
+  bool same_task = false;
   bool chose_actions = false;
   DreamOptions dream;
 };

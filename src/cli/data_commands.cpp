@@ -116,13 +116,11 @@ Result data_convert(const Arguments& arguments) {
 }
 
 Result data_record(const Arguments& arguments) {
-  return result_of(
-      record_data(checkpoint_of(arguments), {.out = arguments.out.value_or(""),
-                                             .env = arguments.env,
-                                             .episodes = arguments.episodes,
-                                             .explore = arguments.explore,
-                                             .seed = static_cast<uint64_t>(arguments.seed),
-                                             .cancelled = catch_signals()}));
+  return result_of(record_data(player_of(arguments), {.out = arguments.out.value_or(""),
+                                                      .mode = arguments.mode,
+                                                      .episodes = arguments.episodes,
+                                                      .seed = static_cast<uint64_t>(arguments.seed),
+                                                      .cancelled = catch_signals()}));
 }
 
 }  // namespace reverie::cli

@@ -9,16 +9,15 @@ namespace reverie::cli {
 Result export_policy(const Arguments& arguments) {
   const Path file = arguments.out.value_or("");
   check_policy_file("--out", file);
-  const Mode mode = arguments.explore         ? Mode::kExplore
-                    : arguments.deterministic ? Mode::kDeterministic
-                                              : Mode::kEvaluate;
-  const Checkpoint checkpoint = checkpoint_of(arguments);
-  const deploy::Blueprint blueprint = blueprint_of(checkpoint, {arguments.env}, mode);
+  const Checkpoint checkpoint = player_of(arguments);
+  const deploy::Blueprint blueprint = blueprint_of(checkpoint, {arguments.env}, arguments.mode);
   deploy::write_policy(file, blueprint);
 
-  std::string text = summary_line("observation", reverie::describe(blueprint.spaces.observation)) +
+  std::string text = summary_line("checkpoint", checkpoint.manifest.folder.filename()) +
+                     summary_line("mode", std::string(deploy::mode_name(blueprint.mode))) +
+                     summary_line("observation", reverie::describe(blueprint.spaces.observation)) +
                      summary_line("action", reverie::describe(blueprint.spaces.action));
-  if (checkpoint.plan.config.env.empty() && !arguments.env) {
+  if (checkpoint.plan.config.env.empty()) {
     text +=
         "This run learned from data alone, so actions have the data's units; --env gives an "
         "environment's.\n";

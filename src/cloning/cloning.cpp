@@ -25,7 +25,7 @@ class ClonedPolicy final : public LivePolicy {
     const nn::ActionLayout& layout = network.layout;
     const nn::Observations seen = model_.scale.to_model(observation);
     const ActionDistribution policy = network.distribution(network.features(seen), seen.mask);
-    if (!options_.explore) return layout.from_vector(policy.mode(layout));
+    if (options_.mode != Mode::kExplore) return layout.from_vector(policy.mode(layout));
     const uint64_t seed = derive(options_.seed, steps_++);
     const Tensor uniform = nn::to_tensor(uniform_noise(seed, 1, options_.rows, layout.choices()));
     const Tensor normal =

@@ -6,6 +6,7 @@
 
 #include "core/archive.h"
 #include "core/experience.h"
+#include "reverie/policy.h"
 
 namespace reverie {
 
@@ -23,7 +24,7 @@ class LivePolicy {
 
 struct PolicyOptions {
   int64_t rows = 1;
-  bool explore = false;  // Sample actions, or take the most likely ones.
+  Mode mode = Mode::kEvaluate;
   uint64_t seed = 0;
 };
 

@@ -10,6 +10,7 @@
 #include "core/recipe.h"
 #include "core/scaling.h"
 #include "core/schedule.h"
+#include "reverie/policy.h"
 
 namespace reverie {
 
@@ -98,7 +99,9 @@ struct GivenEnv;
 /// Everything that decides a run. settings.cpp gives each member its name, range and help.
 struct Config {
   std::string env;
-  std::shared_ptr<const GivenEnv> given_env;  // No setting, and so never stored.
+  // These two are no settings, and so are never stored.
+  std::shared_ptr<const GivenEnv> given_env;
+  std::string env_refusal;  // Why `env`, which a stored run named, must not be started.
   EnvConfig env_config;
   std::map<std::string, std::string> obs_keys;
   std::optional<std::pair<double, double>> action_bounds;
@@ -184,7 +187,7 @@ struct Config {
   ModelSize sizes() const;
   Scaling scaling() const;
   /// Whether the environment is an object in the caller's program. `env` is then a label: "<Arm>".
-  bool env_is_given() const { return env.starts_with('<'); }
+  bool env_is_given() const { return env.starts_with('<') && env.ends_with('>'); }
   bool clones() const { return algorithm != "dreamer"; }
   /// Whether training plays no environment. Evaluation still may.
   bool is_offline() const { return clones() || (env.empty() && !data.paths.empty()); }
@@ -203,6 +206,8 @@ struct Config {
     return prefill_steps.value_or(batch_slots() +
                                   (replays_windows() ? num_envs * batch_length : 0));
   }
+  Mode training_mode() const { return explore ? Mode::kExplore : Mode::kEvaluate; }
+  Mode evaluation_mode() const { return evaluation_explore ? Mode::kExplore : Mode::kEvaluate; }
   bool evaluates() const { return evaluation_interval.value_or(0) > 0; }
 };
 

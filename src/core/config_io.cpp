@@ -1,10 +1,14 @@
 #include "core/config_io.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
+#include "core/combinations.h"
+#include "core/env_names.h"
 #include "core/errors.h"
+#include "core/layer.h"
 #include "core/presets.h"
 #include "core/scope.h"
 #include "core/settings.h"
@@ -13,100 +17,11 @@
 namespace reverie {
 namespace {
 
-constexpr int64_t kFormatVersion = 1;
 constexpr size_t kLargestFile = 256 << 10;
+constexpr size_t kLargestStored = 16 << 20;  // A shell may have listed thousands of data files.
 
-/// One layer's values by their settings' full names.
-using Layer = std::map<std::string, Json>;
-
-std::vector<std::string> setting_names() {
-  Config config;
-  std::vector<std::string> names;
-  for (const Setting& setting : settings_of(config)) names.push_back(setting.name);
-  return names;
-}
-
-/// Mappings are merged; any other value replaces the old one.
-void put(Layer& layer, const std::string& name, const Json& value) {
-  if (value.is_object() && layer[name].is_object()) return layer[name].update(value);
-  layer[name] = value;
-}
-
-/// Adds `value` under `typed`, which may name a setting, a group, or one entry of a mapping.
-void add(Layer& layer, const std::string& typed, Json value) {
-  static const std::vector<std::string> names = setting_names();
-  for (const std::string mapping :
-       {"env_config", "obs_keys", "data.columns", "input_read_schema"}) {
-    if (typed.starts_with(mapping + "."))
-      return add(layer, mapping, {{typed.substr(mapping.size() + 1), value}});
-  }
-  const std::string name = canonical_name(typed, value);
-  if (std::ranges::find(names, name) != names.end()) return put(layer, name, value);
-
-  std::vector<std::string> members = names;
-  std::erase_if(members, [&](const std::string& other) { return !other.starts_with(name + "."); });
-  if (members.empty()) {
-    throw InputError("unknown setting '{}'; did you mean '{}'? `reverie config` lists them all",
-                     excerpt(name), nearest(name, names));
-  }
-  if (value.is_object()) {
-    for (const auto& [key, item] : value.items()) add(layer, fmt::format("{}.{}", name, key), item);
-  } else if (value.is_null()) {
-    for (const std::string& member : members) layer.emplace(member, nullptr);
-  } else {
-    throw InputError("{}: got {}; expected a group of settings, such as {}", name,
-                     excerpt(inline_yaml(value)), members[0]);
-  }
-}
-
-Layer layer_of(const Json& document, const std::string& source) {
-  if (!document.is_object() && !document.is_null()) {
-    throw InputError("{}: expected lines of 'setting: value', but got {}", source,
-                     excerpt(inline_yaml(document)));
-  }
-  Layer layer;
-  for (const auto& [key, value] : document.items()) {
-    if (key == "format_version") {
-      int64_t version = 0;
-      kind::count(version, 1).assign(key, value);
-      check_format_version(source, version, kFormatVersion);
-      continue;
-    }
-    Layer entry;
-    add(entry, key, value);
-    for (const auto& [name, item] : entry) {
-      if (layer.contains(name) && layer[name] != item && !item.is_object()) {
-        throw InputError("{}: '{}' is given twice, under different spellings", source, name);
-      }
-      put(layer, name, item);
-    }
-  }
-  return layer;
-}
-
-Layer layer_of(const std::vector<std::string>& assignments) {
-  Layer layer;
-  for (const std::string& assignment : assignments) {
-    const size_t equals = assignment.find('=');
-    if (equals == std::string::npos) {
-      throw InputError("unexpected argument '{}'; write a setting as key=value",
-                       excerpt(assignment));
-    }
-    const std::string name = assignment.substr(0, equals);
-    if (equals + 1 == assignment.size()) {
-      throw InputError("{}: no value follows '='", excerpt(name));
-    }
-    add(layer, name, parse_yaml(assignment.substr(equals + 1), excerpt(name)));
-  }
-  return layer;
-}
-
-/// Goes in the table's order, so a layer means the same in whatever order it was written.
-void apply_layer(const Layer& layer, Config& config) {
-  for (const Setting& setting : settings_of(config)) {
-    if (layer.contains(setting.name)) setting.binding.assign(setting.name, layer.at(setting.name));
-  }
-}
+/// Settings that a release has stored, and that no longer exist.
+constexpr std::array kRetired = {"replay_buffer_config.type"};
 
 /// A preset may list settings that grow with the number of learners, or with its root.
 struct PresetLayer {
@@ -153,74 +68,18 @@ void check_same_recipe(const Layer& file, const Layer& later) {
                    after.recipe, before.recipe);
 }
 
-void check_shares(const Config& config) {
-  const int64_t learners = config.learners();
-  if (!config.clones() && config.batch_size % learners != 0) {
-    throw InputError(
-        "batch_size_B is {}, which does not divide among num_learners={}; give a multiple, such "
-        "as {}",
-        config.batch_size, learners, (config.batch_size / learners + 1) * learners);
-  }
-  if (!config.is_offline() && config.num_envs < learners) {
-    throw InputError(
-        "num_envs is {0}, but each of num_learners={1} needs an environment; give num_envs={1}",
-        config.num_envs, learners);
-  }
-}
-
-void check_recipe(const Config& config) {
-  if (config.recipe == 2023) {
-    const std::vector<std::string> later = model_size_names(2025);
-    if (std::ranges::find(later, config.model_size) == later.end()) return;
-    throw InputError("model_size {} belongs to recipe=2025; give that too", config.model_size);
-  }
-  const ModelSize size = config.sizes();
-  if (size.recurrent_units % kGroups != 0 || size.conv_multiplier % 2 != 0) {
-    throw InputError(
-        "recipe=2025 needs a multiple of {} for model.recurrent_units and of 2 for "
-        "model.conv_multiplier, but they are {} and {}",
-        kGroups, size.recurrent_units, size.conv_multiplier);
-  }
-  const int64_t least = config.num_envs * (config.batch_length + 1);
-  if (config.replays_windows() && config.replay_capacity < least) {
-    throw InputError(
-        "replay_buffer_config.capacity is {}, but recipe=2025 needs {} to hold a row of each "
-        "environment",
-        config.replay_capacity, least);
-  }
-}
-
-void check_combinations(const Config& config) {
-  check_shares(config);
-  check_recipe(config);
-  if (config.replay_value_scale > 0 && config.train_critic && config.batch_length < 2) {
-    throw InputError("replay_value_scale needs a batch_length_T of 2 or more; or set it to 0");
-  }
-  if (config.num_env_runners > config.num_envs) {
-    throw InputError("num_env_runners is {}, but there are only num_envs={} environments in all",
-                     config.num_env_runners, config.num_envs);
-  }
-  if (config.train_actor && !config.train_critic) {
-    throw InputError("train_actor needs train_critic; set train_actor=false too");
-  }
-  if (config.use_curiosity && (!config.train_critic || config.batch_length < 2)) {
-    throw InputError("use_curiosity needs train_critic, and a batch_length_T of 2 or more");
-  }
-  if ((config.stop.eval_return || config.stop.when_solved) && !config.evaluates()) {
-    throw InputError(
-        "stop.eval_return needs evaluations, but evaluation_interval turns them off; "
-        "set an interval, or another stop condition");
-  }
-}
-
-void check_all_used(Config config) {
-  const Json defaults = config_to_json(config.defaults());
-  for (const Setting& setting : settings_of(config)) {
-    const auto purpose = why_unused(setting.name, config);
-    if (purpose && setting.binding.get() != defaults[setting.name]) {
-      throw InputError("{} would have no effect; it is for {}", setting.name, *purpose);
-    }
-  }
+/// A preset's can be dropped, but the user's own must not be ignored.
+void check_target_holds(const Layer& file, const Layer& later, const Path& source) {
+  Config aimed;
+  apply_layer(file, aimed);
+  Config now = aimed;
+  apply_layer(later, now);
+  if (aimed.env.empty() || !aimed.stop.eval_return || later.contains("stop.eval_return") ||
+      names_same_task(aimed, now))
+    return;
+  throw InputError(
+      "stop.eval_return in {} was set for {} as that file has it; give it again, or null",
+      source.string(), aimed.env);
 }
 
 Config combine(const std::vector<PresetLayer>& presets, const std::vector<Layer>& own) {
@@ -230,40 +89,107 @@ Config combine(const std::vector<PresetLayer>& presets, const std::vector<Layer>
   for (const Layer& layer : own) apply_layer(layer, kind);
 
   Config config = kind.defaults();
-  for (const PresetLayer& preset : presets) preset.apply(kind, config);
+  for (const PresetLayer& preset : presets) {
+    preset.apply(kind, config);
+    Config aimed;
+    apply_layer(preset.values, aimed);
+    if (aimed.stop.eval_return && !names_same_task(aimed, kind)) config.stop.eval_return.reset();
+  }
   const bool own_stop = std::ranges::any_of(own, gives_stop);
   if (own_stop) config.stop = {};
   for (const Layer& layer : own) apply_layer(layer, config);
   if (!own_stop && !config.evaluates()) config.stop.when_solved = false;
   if (config.num_envs == 1 && !config.is_offline()) config.num_envs = config.learners();
-  check_all_used(config);
+  return config;
+}
+
+Config checked(Config config, const Json& stored) {
+  check_all_used(config, stored);
   check_combinations(config);
   return config;
+}
+
+/// A manifest has a group's members under their full names, and config.yaml has them nested.
+Json without_retired(Json stored) {
+  for (const std::string name : kRetired) {
+    const size_t dot = name.find('.');
+    if (stored.contains(name)) stored.erase(name);
+    if (const auto group = stored.find(name.substr(0, dot));
+        group != stored.end() && group->is_object())
+      group->erase(name.substr(dot + 1));
+  }
+  return stored;
+}
+
+bool is_stored_by_a_run(const Path& file) {
+  return file.filename() == "config.yaml" && exists(file.parent_path() / "metrics.jsonl") &&
+         read_file(file, kLargestStored).starts_with("format_version:");
 }
 
 }  // namespace
 
 Config load_config(const ConfigLayers& layers) {
   const std::vector<PresetLayer> presets(layers.presets.begin(), layers.presets.end());
-  std::vector<Layer> own;
-  if (layers.file) {
-    const std::string source = layers.file->string();
-    own.push_back(layer_of(parse_yaml(read_file(*layers.file, kLargestFile), source), source));
-  }
-  own.push_back(layer_of(layers.assignments));
-  if (own.size() > 1) check_same_recipe(own[0], own[1]);
-  if (layers.new_stop_replaces && own.size() > 1 && gives_stop(own[1])) {
-    std::erase_if(own[0], [](const auto& entry) { return entry.first.starts_with("stop."); });
-  }
-  if (layers.env) own.back()["env"] = *layers.env;
-  if (!layers.data.empty()) own.back()["data.path"] = layers.data;
-  return combine(presets, own);
+  Layer typed = layer_of(layers.assignments);
+  if (layers.env) typed["env"] = *layers.env;
+  if (!layers.data.empty()) typed["data.path"] = layers.data;
+  if (!layers.file) return checked(combine(presets, {typed}), Json::object());
+
+  const std::string source = layers.file->string();
+  const bool is_stored = is_stored_by_a_run(*layers.file);
+  const Json document = is_stored ? config_to_json(stored_config(*layers.file))
+                                  : parse_yaml(read_file(source, kLargestFile), source);
+  const Layer file = layer_of(document, source);
+  check_same_recipe(file, typed);
+  check_target_holds(file, typed, source);
+  return checked(combine(presets, {file, typed}), is_stored ? document : Json::object());
 }
 
-Config config_from_json(const Json& json, const std::string& source) try {
-  return combine({}, {layer_of(json, "config")});
-} catch (const InputError& error) {
-  throw InputError("{}: {}", source, error.what());
+Config stored_config(const Json& json, const std::string& source) {
+  const Layer layer = layer_of(without_retired(json), source);
+  return within(source, [&] {
+    Config config = combine({}, {layer});
+    check_combinations(config);
+    return config;
+  });
+}
+
+Config stored_config(const Path& file) {
+  return stored_config(parse_yaml(read_file(file, kLargestStored), file), file);
+}
+
+Config with_changes(const Config& stored, const std::vector<std::string>& assignments) {
+  const Json values = config_to_json(stored);
+  Layer old = layer_of(values, "config");
+  const Layer typed = layer_of(assignments);
+  check_same_recipe(old, typed);
+  if (gives_stop(typed))
+    std::erase_if(old, [](const auto& entry) { return entry.first.starts_with("stop."); });
+  Config config = checked(combine({}, {old, typed}), values);
+  if (!typed.contains("env")) config.env_refusal = stored.env_refusal;
+  return config;
+}
+
+void check_all_used(Config config, const Json& stored) {
+  const Json defaults = config_to_json(config.defaults());
+  for (const auto& [name, binding, help] : settings_of(config)) {
+    const auto purpose = why_unused(name, config);
+    if (purpose && binding.get() != defaults[name] &&
+        binding.get() != stored.value(name, defaults[name]))
+      throw InputError("{} would have no effect; it is for {}", name, *purpose);
+  }
+}
+
+std::string assignment(const std::string& name, const std::string& text) {
+  if (!is_utf8(text))
+    throw InputError("{}: {} is not in the UTF-8 encoding", name, lossy_dump(text));
+  return name + "=" + Json(text).dump();
+}
+
+std::vector<std::string> names_in(const std::vector<std::string>& assignments) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : layer_of(assignments)) names.push_back(name);
+  return names;
 }
 
 Json config_to_json(Config config) {
@@ -273,7 +199,7 @@ Json config_to_json(Config config) {
 }
 
 std::string config_to_yaml(Config config, bool with_help) {
-  std::string yaml = fmt::format("format_version: {}\n", kFormatVersion);
+  std::string yaml = fmt::format("format_version: {}\n", kConfigVersion);
   std::string open_group;
   for (const auto& [name, binding, help] : settings_of(config)) {
     const size_t dot = name.find('.');

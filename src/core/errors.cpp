@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 #include <numeric>
 
 namespace reverie {
@@ -24,6 +25,18 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 }  // namespace
+
+std::string with_real_paths(std::string message) {
+  constexpr std::string_view kPinned = "/proc/self/fd/";
+  for (size_t at = 0; (at = message.find(kPinned, at)) != std::string::npos; ++at) {
+    const size_t length = message.find_first_not_of("0123456789", at + kPinned.size()) - at;
+    const std::string pinned = message.substr(at, length);
+    std::error_code closed;
+    if (std::filesystem::is_directory(pinned, closed))
+      message.replace(at, length, std::filesystem::read_symlink(pinned, closed).string());
+  }
+  return message;
+}
 
 std::string nearest(std::string_view typed, const std::vector<std::string>& names) {
   const std::string wanted = lowercase(typed.substr(0, kLongestExcerpt));

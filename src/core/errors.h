@@ -11,16 +11,20 @@
 
 namespace reverie {
 
+/// Puts a `Folder`'s name in place of each of its pinned paths, while it is open.
+std::string with_real_paths(std::string message);
+
 /// A BadInput whose message is formatted.
 class InputError : public BadInput {
  public:
   template <class... Args>
   explicit InputError(fmt::format_string<Args...> format, Args&&... args)
-      : BadInput(fmt::format(format, std::forward<Args>(args)...)) {}
+      : BadInput(with_real_paths(fmt::format(format, std::forward<Args>(args)...))) {}
 };
 
-/// Something that a later release stored.
-struct LaterFormat : InputError {
+/// Something stored that cannot be used here and now, and yet may be whole: a later release wrote
+/// it, say, or the file system has failed.
+struct Unreadable : InputError {
   using InputError::InputError;
 };
 

@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
+#include <random>
 #include <system_error>
 #include <utility>
 
@@ -61,6 +62,12 @@ void File::read(int64_t offset, std::span<std::byte> bytes) const {
   }
 }
 
+int64_t File::size() const {
+  struct stat status{};
+  if (::fstat(*descriptor_, &status) != 0) fail("read");
+  return status.st_size;
+}
+
 void File::truncate(int64_t size) const {
   if (::ftruncate(*descriptor_, size) != 0) fail("write");
 }
@@ -83,8 +90,19 @@ bool File::is_in_place() const {
 }
 
 void File::fail(std::string_view verb) const {
-  throw std::system_error(errno, std::generic_category(),
-                          fmt::format("cannot {} {}", verb, path_.string()));
+  const int cause = errno;
+  throw std::system_error(cause, std::generic_category(),
+                          with_real_paths(fmt::format("cannot {} {}", verb, path_.string())));
+}
+
+Folder::Folder(const Path& path) : file_(std::filesystem::absolute(path), O_RDONLY | O_DIRECTORY) {}
+
+Path Folder::pinned() const { return fmt::format("/proc/self/fd/{}", *file_.descriptor_); }
+
+Path Folder::path() const {
+  const Path given = file_.path_.lexically_normal();
+  std::error_code is_gone;
+  return equivalent(given, pinned(), is_gone) ? given : read_symlink(pinned());
 }
 
 std::string read_file(const Path& path, size_t limit) {
@@ -97,16 +115,21 @@ std::string read_file(const Path& path, size_t limit) {
       throw InputError("{} is larger than the limit of {} bytes", path.string(), limit);
     }
   }
-  if (!file.eof()) {
-    throw InputError("cannot read {}: {}", path.string(), std::generic_category().message(errno));
-  }
-  return contents;
+  if (file.eof()) return contents;
+  const int cause = errno;
+  const std::string reason = std::generic_category().message(cause);
+  if (cause == ENOENT) throw InputError("cannot read {}: {}", path.string(), reason);
+  throw Unreadable("cannot read {}: {}", path.string(), reason);
+}
+
+Path unfinished_name(const Path& folder) {
+  return folder / fmt::format("{}{}.partial", kUnfinished, unique_token());
 }
 
 void write_file(const Path& path, std::span<const std::span<const std::byte>> pieces) {
-  const Path partial = Path(path) += ".partial";
+  const Path partial = unfinished_name(path.parent_path());
   try {
-    const File file(partial, O_WRONLY | O_CREAT | O_TRUNC);
+    const File file(partial, O_WRONLY | O_CREAT | O_EXCL);
     int64_t size = 0;
     for (const auto piece : pieces)
       file.write(std::exchange(size, size + std::ssize(piece)), piece);
@@ -115,12 +138,27 @@ void write_file(const Path& path, std::span<const std::span<const std::byte>> pi
   } catch (const std::system_error& error) {
     std::error_code ignored;
     std::filesystem::remove(partial, ignored);
-    throw std::system_error(error.code(), "cannot write " + path.string());
+    throw std::system_error(error.code(), with_real_paths("cannot write " + path.string()));
   }
 }
 
 void write_file(const Path& path, std::string_view contents) {
   write_file(path, std::array{std::as_bytes(std::span(contents))});
+}
+
+bool is_taken(const Path& path) { return exists(std::filesystem::symlink_status(path)); }
+
+Path free_name(const Path& path) {
+  Path name = path;
+  for (int copy = 2; is_taken(name); ++copy)
+    name.replace_filename(
+        fmt::format("{}-{}{}", path.stem().string(), copy, path.extension().string()));
+  return name;
+}
+
+std::string unique_token() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}", random(), random());
 }
 
 void sync_path(const Path& path) { File(path, O_RDONLY).sync(); }
@@ -133,8 +171,8 @@ void rename_durably(const Path& from, const Path& to) {
 void check_format_version(const Path& path, int64_t found, int64_t newest) {
   if (found < 1) throw InputError("{} has the impossible format_version {}", path.string(), found);
   if (found > newest) {
-    throw LaterFormat("{} has format_version {}, but this release reads only up to {}",
-                      path.string(), found, newest);
+    throw Unreadable("{} has format_version {}, but this release reads only up to {}",
+                     path.string(), found, newest);
   }
 }
 

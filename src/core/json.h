@@ -1,12 +1,25 @@
 #pragma once
 
+#include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
+#include <string>
 
 namespace reverie {
 
 using Json = nlohmann::ordered_json;
 
 Json or_null(std::optional<double> value);
+Json or_null(std::optional<int64_t> value);
+
+template <class T>
+std::optional<T> unless_null(const auto& json) {
+  return json.is_null() ? std::nullopt : std::optional(json.template get<T>());
+}
+
+/// Whether all its text is, without which it cannot be written as it is.
+bool is_utf8(const Json& json);
+/// Bytes that are not UTF-8 are replaced. A negative `indent` gives one line.
+std::string lossy_dump(const Json& json, int indent = -1);
 
 }  // namespace reverie

@@ -11,6 +11,8 @@
 #include <set>
 #include <string>
 
+#include "core/cgroups.h"
+
 namespace reverie {
 namespace {
 
@@ -20,6 +22,11 @@ std::string process_status(std::string_view name) {
   while (status >> word && word != name) {
   }
   return status >> word ? word : "0";
+}
+
+const CgroupLimits& own_limits() {
+  static const CgroupLimits limits = cgroup_limits("/proc/self");
+  return limits;
 }
 
 }  // namespace
@@ -44,18 +51,13 @@ int64_t usable_cores() {
         siblings;
     cores.insert(siblings);
   }
-  double quota = 0;
-  double period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period) {
-    return std::clamp<int64_t>(std::lround(quota / period), 1, std::ssize(cores));
-  }
-  return std::ssize(cores);
+  const auto count = static_cast<double>(cores.size());
+  return std::lround(std::clamp(own_limits().cores, 1.0, count));
 }
 
 double memory_bytes() {
   const auto physical = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  double limit = 0;
-  return std::ifstream("/sys/fs/cgroup/memory.max") >> limit ? std::min(limit, physical) : physical;
+  return std::min(own_limits().memory_bytes, physical);
 }
 
 double peak_memory_bytes() {

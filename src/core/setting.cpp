@@ -221,18 +221,5 @@ Binding schedule(Schedule& variable) {
               }};
 }
 
-Binding only(const std::vector<Json>& values) {
-  std::vector<std::string> names;
-  names.reserve(values.size());
-  for (const Json& value : values) names.push_back(inline_yaml(value));
-  return {.expected =
-              fmt::format("{}, since anything else is not available yet", fmt::join(names, " or ")),
-          .set =
-              [names](const Json& json) {
-                return std::ranges::any_of(names, [&](auto& name) { return spells(json, name); });
-              },
-          .get = [first = values.at(0)] { return first; }};
-}
-
 }  // namespace kind
 }  // namespace reverie

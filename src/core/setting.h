@@ -50,8 +50,6 @@ Binding interval(std::optional<std::pair<double, double>>& variable);
 /// Ignores case.
 Binding choice(std::string& variable, const std::vector<std::string>& names);
 Binding schedule(Schedule& variable);
-/// For a feature that is not built yet: takes only the values that describe what happens now.
-Binding only(const std::vector<Json>& values);
 
 }  // namespace kind
 

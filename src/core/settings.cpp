@@ -248,7 +248,6 @@ std::vector<Setting> settings_of(Config& config) {
      "Memory for the replay; the rest lies on disk. null means half of what training leaves free."},
     {"replay_buffer_config.context_mb", number(c.replay_context_mb, 0, 1e9),
      "Memory for the model's states at the newest steps, in recipe 2025. Rows before them start afresh."},
-    {"replay_buffer_config.type", only({"EpisodeReplayBuffer"}), "The kind of replay."},
     {"prefill_steps", count(c.prefill_steps, 1),
      "Steps before training, whose actions are random in recipe 2023. null means one batch's worth."},
     {"num_envs", count(c.num_envs, 1, 4096), "Environments that are played side by side. 1 means one for each learner."},
@@ -303,6 +302,12 @@ std::string canonical_name(const std::string& name, Json& value) {
   if (name == "input_" || (name == "data" && (value.is_string() || value.is_array())))
     return "data.path";
   if (name == "input_read_schema") return "data.columns";
+  if (name == "replay_buffer_config.type") {  // There is one kind, so it sets nothing.
+    std::string type;
+    kind::choice(type, {"EpisodeReplayBuffer"}).assign(name, value);
+    value = Json::object();
+    return "replay_buffer_config";
+  }
   if (name == "use_float16") {
     bool half = false;
     kind::flag(half).assign(name, value);

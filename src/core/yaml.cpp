@@ -42,6 +42,11 @@ Json plain_scalar(const std::string& text) {
   return text;
 }
 
+const std::string& text_of(const YAML::Node& scalar) {
+  if (is_utf8(scalar.Scalar())) return scalar.Scalar();
+  throw YAML::Exception(scalar.Mark(), "the text is not in the UTF-8 encoding");
+}
+
 Json convert(const YAML::Node& node, int depth, int& count) {
   if (depth > kDeepest || ++count > kMostValues) {
     throw YAML::Exception(node.Mark(),
@@ -49,7 +54,7 @@ Json convert(const YAML::Node& node, int depth, int& count) {
   }
   if (node.IsScalar()) {
     const bool quoted = node.Tag() == "!" || node.Tag() == "tag:yaml.org,2002:str";
-    return quoted ? Json(node.Scalar()) : plain_scalar(node.Scalar());
+    return quoted ? Json(text_of(node)) : plain_scalar(text_of(node));
   }
   if (node.IsNull()) return nullptr;
   Json json = node.IsMap() ? Json::object() : Json::array();
@@ -58,7 +63,7 @@ Json convert(const YAML::Node& node, int depth, int& count) {
       json.push_back(convert(item, depth + 1, count));
       continue;
     }
-    const std::string& key = item.first.Scalar();
+    const std::string& key = text_of(item.first);
     if (json.contains(key)) {
       throw YAML::Exception(item.first.Mark(), fmt::format("'{}' is given twice", excerpt(key)));
     }
@@ -135,7 +140,7 @@ std::string inline_yaml(const Json& value) {
     return text;
   }
   if (value.is_string() && !needs_quotes(value)) return value;
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return lossy_dump(value);
 }
 
 }  // namespace reverie

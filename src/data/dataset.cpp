@@ -147,7 +147,10 @@ Dataset::Dataset(const Recording& recording, const Config& config, const Path& s
   const uint64_t seed = derive(config.seed, Purpose::kHeldOut);
   for (int64_t i = 0; i < count; ++i) {
     recording.check_cancelled();
-    loader.add(recording.episodes()[i], permuted(i, count, seed) < held ? held_out : training);
+    Episodes& part = permuted(i, count, seed) < held ? held_out : training;
+    const int64_t first = part.stream->end();
+    loader.add(recording.episodes()[i], part);
+    checksum = part.stream->checksum_from(first, checksum);
   }
   if (training.steps() == 0) {
     throw InputError("{} has no step whose next observation is known",

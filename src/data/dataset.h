@@ -32,6 +32,8 @@ struct Dataset {
   Episodes training;
   Episodes held_out;  // May be empty.
   double memory_bytes = 0;
+  /// Of all the steps as the agent gets them, whichever files held them and whichever are held out.
+  int64_t checksum = 0;
 };
 
 }  // namespace reverie::data

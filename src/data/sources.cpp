@@ -28,18 +28,6 @@ bool is_bookkeeping(const Path& path) {
          name == "namespace_metadata.json";
 }
 
-std::vector<Path> matches_of(const std::string& pattern) {
-  if (fs::exists(pattern)) return {pattern};
-  glob_t found{};
-  std::vector<Path> paths;
-  if (glob(pattern.c_str(), GLOB_BRACE, nullptr, &found) == 0) {
-    paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  }
-  globfree(&found);
-  std::ranges::sort(paths, natural_less);
-  return paths;
-}
-
 class Search {
  public:
   /// A file that is named by itself is read, whatever it looks like.
@@ -75,6 +63,19 @@ class Search {
 };
 
 }  // namespace
+
+std::vector<Path> matches_of(const std::string& pattern) {
+  std::error_code unreadable;
+  if (fs::exists(pattern, unreadable)) return {pattern};
+  glob_t found{};
+  std::vector<Path> paths;
+  if (glob(pattern.c_str(), GLOB_BRACE, nullptr, &found) == 0) {
+    paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  }
+  globfree(&found);
+  std::ranges::sort(paths, natural_less);
+  return paths;
+}
 
 std::string absolute_source(const std::string& typed) {
   std::string path = typed;

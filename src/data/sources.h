@@ -8,6 +8,9 @@
 
 namespace reverie::data {
 
+/// The path itself if it exists, or else what it matches as a pattern.
+std::vector<Path> matches_of(const std::string& pattern);
+
 /// A path as the user typed it, made absolute. It may start with local://, or be the id of a data
 /// set in Minari's folder. Throws InputError for any other kind of address.
 std::string absolute_source(const std::string& typed);

@@ -22,7 +22,7 @@ std::string extension_of(const Path& file) { return lowercase(file.extension().s
 std::string description_of(const Blueprint& blueprint) {
   const auto or_null = [](const auto& optional) { return optional ? Json(*optional) : Json(); };
   return Json{{"format_version", kFormatVersion},
-              {"mode", kModeNames.at(static_cast<size_t>(blueprint.mode))},
+              {"mode", mode_name(blueprint.mode)},
               {"layouts", blueprint.layouts},
               {"spaces", blueprint.spaces},
               {"symlog", or_null(blueprint.scaling.symlog)},
@@ -69,6 +69,8 @@ Mode mode_named(const std::string& argument, const std::string& name) {
   throw InputError("{}: got '{}'; expected evaluate, deterministic or explore", argument,
                    excerpt(name));
 }
+
+std::string_view mode_name(Mode mode) { return kModeNames.at(static_cast<size_t>(mode)); }
 
 void check_policy_extension(const Path& file) {
   if (extension_of(file) == ".onnx" || extension_of(file) == ".safetensors") return;

@@ -25,12 +25,13 @@ struct Blueprint {
 
 /// Throws InputError, naming the argument, unless `name` is evaluate, deterministic or explore.
 Mode mode_named(const std::string& argument, const std::string& name);
+std::string_view mode_name(Mode mode);
 
 /// Writes a .safetensors or an .onnx file. Throws InputError for any other extension.
 void write_policy(const Path& file, const Blueprint& blueprint);
 void check_policy_extension(const Path& file);
 
-/// Throws InputError if the file is damaged or is not a policy, and LaterFormat.
+/// Throws InputError if the file is damaged or is not a policy, and Unreadable.
 Blueprint read_policy(const Path& file);
 
 }  // namespace reverie::deploy

@@ -131,7 +131,7 @@ class Dreamer final : public Agent {
       return std::make_shared<PolicyMemory>(networks_, backend_, options.rows);
     };
     if (!backend_.uses_graphs) return make();
-    auto& alike = policy_memories_[{options.rows, options.explore}];
+    auto& alike = policy_memories_[{options.rows, options.mode}];
     const auto idle = std::ranges::find_if(alike, [](auto& held) { return held.use_count() == 1; });
     return idle == alike.end() ? alike.emplace_back(make()) : *idle;
   }
@@ -171,7 +171,7 @@ class Dreamer final : public Agent {
   Networks networks_;
   Learner learner_;
   nn::Updater<Lesson> updater_;
-  mutable std::map<std::pair<int64_t, bool>, std::vector<std::shared_ptr<PolicyMemory>>>
+  mutable std::map<std::pair<int64_t, Mode>, std::vector<std::shared_ptr<PolicyMemory>>>
       policy_memories_;
 };
 

@@ -67,7 +67,8 @@ State Dynamics::observe(const std::optional<State>& state, const Evidence& evide
     const auto [last_h, last_z] = restart(first[t], last.h, last.z);
     const Tensor h = advance({.h = last_h, .z = last_z}, actions[t]);
     const Tensor logits = posterior.logits({embeddings[t], h}).unflatten(1, latent_shape);
-    states.push_back({.h = h, .z = nn::sample(logits, uniform[t])});
+    states.push_back(
+        {.h = h, .z = uniform.defined() ? nn::sample(logits, uniform[t]) : nn::mode(logits)});
   }
   return cat(states);
 }

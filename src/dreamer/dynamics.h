@@ -19,8 +19,8 @@ struct Dynamics {
   /// The state before an episode, in one row.
   State start() const;
 
-  /// The T posterior states that follow `state`, joined time-major. `uniform` is [T, B, K].
-  /// Without a state, every row must be `first` at step 0.
+  /// The T posterior states that follow `state`, joined time-major. `uniform` is [T, B, K];
+  /// undefined, it gives the likeliest latents. Without a state, every row must start `first`.
   State observe(const std::optional<State>& state, const Evidence& evidence,
                 const Tensor& uniform) const;
 

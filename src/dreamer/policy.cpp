@@ -25,11 +25,11 @@ Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
   const c10::NoGradGuard no_gradients;
   const uint64_t seed = derive(options_.seed, steps_);
   const int64_t rows = options_.rows;
-  PolicyInputs inputs{
-      .observation = nn::to_tensors(observation),
-      .first = nn::to_tensor(first).unsqueeze(0),
-      .latent_noise = translator_.latent_noise(derive(seed, Purpose::kPosterior), 1, rows)};
-  if (options_.explore)
+  PolicyInputs inputs{.observation = nn::to_tensors(observation),
+                      .first = nn::to_tensor(first).unsqueeze(0)};
+  if (options_.mode != Mode::kDeterministic)
+    inputs.latent_noise = translator_.latent_noise(derive(seed, Purpose::kPosterior), 1, rows);
+  if (options_.mode == Mode::kExplore)
     inputs.action_noise = translator_.action_noise(derive(seed, Purpose::kActions), 1, rows)[0];
   // A policy that joins an episode under way starts afresh, as a replayed row does.
   if (steps_++ == 0) inputs.first.fill_(true);
@@ -52,8 +52,9 @@ std::pair<State, Tensor> DreamerPolicy::step(const PolicyInputs& inputs) const {
                           .first = inputs.first};
   const State state =
       world.dynamics.observe(memory_->state, evidence, inputs.latent_noise).detach();
-  return {state, options_.explore ? actor.sample(state, inputs.action_noise, seen.mask).action
-                                  : actor.mode(state, seen.mask)};
+  return {state, inputs.action_noise.defined()
+                     ? actor.sample(state, inputs.action_noise, seen.mask).action
+                     : actor.mode(state, seen.mask)};
 }
 
 void DreamerPolicy::advance(const PolicyInputs& inputs) const {

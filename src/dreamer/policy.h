@@ -9,7 +9,7 @@ namespace reverie::dreamer {
 struct PolicyInputs {
   nn::NamedTensors observation;
   Tensor first;         // [1, rows]
-  Tensor latent_noise;  // [1, rows, K]
+  Tensor latent_noise;  // [1, rows, K]; undefined if the policy is deterministic.
   Tensor action_noise;  // [rows, ...]; undefined unless the policy explores.
 
   void parts(auto&& part) {

@@ -17,6 +17,8 @@ class CheckedEnv final : public Env {
 
   Layouts layouts() const { return layouts_of(spaces_); }
   std::optional<int64_t> time_limit() const { return time_limit_; }
+  /// Of the Env's own class.
+  std::string type_name() const;
 
  private:
   [[noreturn]] void fail(const std::exception& error) const;

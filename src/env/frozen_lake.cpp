@@ -10,6 +10,9 @@ namespace {
 using Map = std::vector<std::string>;
 
 constexpr size_t kLongestSide = 64;
+constexpr int64_t kSmallLimit = 100;
+constexpr int64_t kLargeLimit = 200;
+constexpr double kSuccessRate = 1.0 / 3;
 
 const Map kSmallMap = {"SFFF", "FHFH", "FFFH", "HFFG"};
 const Map kLargeMap = {"SFFFFFFF", "FFFFFFFF", "FFFHFFFF", "FFFFFHFF",
@@ -42,8 +45,13 @@ class FrozenLake final : public BuiltInEnv {
   Spaces spaces() const override {
     return Spaces::of(Field::discrete(height() * width()), Field::discrete(4));
   }
-  /// Slipping makes some falls unavoidable.
-  std::optional<double> solved_return() const override { return slippery_ ? 0.7 : 0.95; }
+  /// Slipping makes some falls unavoidable: how many depends on the map, the odds and the time.
+  std::optional<double> solved_return() const override {
+    if (!slippery_) return 0.95;
+    const bool is_usual = own_map_.empty() && success_rate_ == kSuccessRate &&
+                          time_limit() == (map_name_ == "4x4" ? kSmallLimit : kLargeLimit);
+    return is_usual ? std::optional(0.7) : std::nullopt;
+  }
   double frames_per_second() const override { return 4; }
 
   Array render() const override {
@@ -113,16 +121,18 @@ class FrozenLake final : public BuiltInEnv {
   Map own_map_;
   std::string map_name_;
   bool slippery_ = true;
-  double success_rate_ = 1.0 / 3;
+  double success_rate_ = kSuccessRate;
   int64_t cell_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<BuiltInEnv> make_frozen_lake() { return std::make_unique<FrozenLake>("4x4", 100); }
+std::unique_ptr<BuiltInEnv> make_frozen_lake() {
+  return std::make_unique<FrozenLake>("4x4", kSmallLimit);
+}
 
 std::unique_ptr<BuiltInEnv> make_frozen_lake_8x8() {
-  return std::make_unique<FrozenLake>("8x8", 200);
+  return std::make_unique<FrozenLake>("8x8", kLargeLimit);
 }
 
 }  // namespace reverie

@@ -9,12 +9,13 @@ namespace {
 template <class Kind>
 class LocalPool : public EnvPool {
  public:
-  LocalPool(const Config& config, std::vector<std::unique_ptr<Kind>> envs)
+  LocalPool(const Config& config, std::vector<std::unique_ptr<Kind>> envs, std::string identity)
       : repeat_(config.action_repeat.value_or(1)),
         envs_(std::move(envs)),
         description_{.spaces = envs_[0]->spaces(),
                      .layouts = envs_[0]->layouts(),
-                     .time_limit = envs_[0]->time_limit()} {}
+                     .time_limit = envs_[0]->time_limit(),
+                     .identity = std::move(identity)} {}
 
   const EnvDescription& description() const override { return description_; }
   int64_t size() const override { return std::ssize(envs_); }
@@ -50,7 +51,7 @@ class LocalPool : public EnvPool {
 class BuiltInPool final : public LocalPool<BuiltInEnv> {
  public:
   BuiltInPool(const Config& config, std::vector<std::unique_ptr<BuiltInEnv>> envs)
-      : LocalPool(config, std::move(envs)) {
+      : LocalPool(config, std::move(envs), config.env) {
     description_.solved_return = envs_[0]->solved_return();
     description_.frames_per_second = envs_[0]->frames_per_second() / static_cast<double>(repeat_);
   }
@@ -80,7 +81,8 @@ std::unique_ptr<EnvPool> open_given(const EnvMaker& make, const Config& config, 
     if (env->spaces() != envs[0]->spaces())
       throw InputError("the copies of the Env have different spaces");
   }
-  return std::make_unique<LocalPool<CheckedEnv>>(config, std::move(envs));
+  const std::string type = envs[0]->type_name();
+  return std::make_unique<LocalPool<CheckedEnv>>(config, std::move(envs), type);
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ class Pendulum final : public BuiltInEnv {
   }
   /// The usual mark is −200. An evaluation must clear it by more than its own noise.
   std::optional<double> solved_return() const override {
-    return time_limit() == kSteps ? std::optional(-175.0) : std::nullopt;
+    return time_limit() == kSteps && gravity_ == kGravity ? std::optional(-175.0) : std::nullopt;
   }
   double frames_per_second() const override { return 1 / kTimeStep; }
 
@@ -33,6 +33,7 @@ class Pendulum final : public BuiltInEnv {
 
  private:
   static constexpr int64_t kSteps = 200;
+  static constexpr double kGravity = 10;
   static constexpr float kMostTorque = 2;
   static constexpr double kMostSpin = 8;
   static constexpr double kTimeStep = 0.05;
@@ -65,7 +66,7 @@ class Pendulum final : public BuiltInEnv {
     return Array::floats({std::cos(angle_), std::sin(angle_), spin_});
   }
 
-  double gravity_ = 10;
+  double gravity_ = kGravity;
   double angle_ = 0;  // From upright.
   double spin_ = 0;
 };

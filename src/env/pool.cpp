@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/env_names.h"
 #include "core/errors.h"
 #include "env/built_in.h"
 #include "env/gymnasium.h"
@@ -25,6 +26,7 @@ std::unique_ptr<EnvPool> open_envs(const Config& config, const PoolOptions& opti
                      fmt::join(built_in_envs(), ", "));
   }
   if (config.given_env) return config.given_env->open(config, options);
+  if (!config.env_refusal.empty()) throw InputError("{}", config.env_refusal);
   if (config.env_is_given()) {
     throw InputError(
         "the environment {} was an object in the program that trained this run; give it again, or "
@@ -38,7 +40,7 @@ std::unique_ptr<EnvPool> open_envs(const Config& config, const PoolOptions& opti
 void anchor_paths(Config& config) {
   // Links are left alone: a virtual environment's interpreter is one.
   const auto anchor = [](std::string& path) { path = std::filesystem::absolute(path).string(); };
-  if (config.env.find(".py:") != std::string::npos) anchor(config.env);
+  if (file_of_env(config.env)) anchor(config.env);
   if (config.init_from) anchor(*config.init_from);
   if (config.python && config.python->find('/') != std::string::npos) anchor(*config.python);
 }

@@ -21,6 +21,9 @@ struct EnvDescription {
   Layouts layouts;
   std::optional<int64_t> time_limit;
   double frames_per_second = 20;
+  /// What it is, however it was named: its id or class, its arguments and its wrappers.
+  std::string identity;
+  std::optional<int64_t> code;  // A checksum of its source, if that is the user's.
 };
 
 /// Copies of one environment, which step together.

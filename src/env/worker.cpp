@@ -99,18 +99,23 @@ Worker::Worker(const Config& config, const PoolOptions& options, Slice share,
   Json setup = config_to_json(config);
   setup["count"] = share.count;
   setup["renders"] = options.renders;
-  channel_->send("O" + setup.dump(), patience(kOpeningPatience));
+  if (!is_utf8(config.env))
+    throw InputError("env: the path {} is not UTF-8", lossy_dump(config.env));
+  channel_->send("O" + lossy_dump(setup), patience(kOpeningPatience));
 }
 
 const EnvDescription& Worker::finish_opening() {
   const Json copies = Json::parse(reply(kOpeningPatience));
   const Json& first = copies.at(0);
   for (const Json& copy : copies) {
-    if (copy != first) throw InputError("the copies of {} have different spaces", config_.env);
+    if (copy.at("spaces") != first["spaces"] || copy.at("layouts") != first["layouts"])
+      throw InputError("the copies of {} have different spaces", config_.env);
   }
   description_ = {.spaces = first.at("spaces"),
                   .readings = first.at("readings"),
-                  .layouts = first.at("layouts")};
+                  .layouts = first.at("layouts"),
+                  .identity = first.at("identity"),
+                  .code = unless_null<int64_t>(first.at("code"))};
   if (first.at("time_limit").is_number())
     description_.time_limit = first["time_limit"].get<int64_t>();
   if (first.at("frames_per_second").is_number())

@@ -55,7 +55,9 @@ Scalars Trainer::fit(const Callback& callback) { return training().fit(callback)
 
 std::string Trainer::stopped_by() const { return training().stopped_by(); }
 
-std::filesystem::path Trainer::save() { return training().save(); }
+std::filesystem::path Trainer::save(const std::optional<std::filesystem::path>& folder) {
+  return training().save(folder);
+}
 
 void Trainer::close() { training().close(); }
 
@@ -63,7 +65,7 @@ std::vector<double> Trainer::evaluate(int64_t episodes, uint64_t seed) {
   return training().evaluate(episodes, seed);
 }
 
-void Trainer::export_policy(const std::filesystem::path& file, Mode mode) {
+void Trainer::export_policy(const std::filesystem::path& file, std::optional<Mode> mode) {
   training().export_policy(file, mode);
 }
 

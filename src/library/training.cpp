@@ -3,15 +3,18 @@
 #include <atomic>
 #include <csignal>
 #include <mutex>
+#include <utility>
 
 #include "cli/arguments.h"
 #include "cli/learners.h"
+#include "core/config_io.h"
 #include "core/installation.h"
 #include "data/sources.h"
 #include "library/turns.h"
 #include "nn/compute.h"
 #include "run/export.h"
 #include "run/inspect.h"
+#include "run/opening.h"
 #include "run/session.h"
 #include "run/setup.h"
 #include "team/launch.h"
@@ -22,27 +25,32 @@ namespace {
 /// What a resumed run is given, as key=value.
 std::vector<std::string> changes_of(const TrainingRequest& request) {
   std::vector<std::string> changes = request.options.settings;
-  if (request.env.name) changes.push_back("env=" + Json(*request.env.name).dump());
+  if (request.env.name) changes.push_back(assignment("env", *request.env.name));
   return changes;
 }
 
-Config config_of(const TrainingRequest& request) {
+std::optional<Resumption> resumption_of(const TrainingRequest& request) {
   const RunOptions& options = request.options;
-  Config config;
-  if (request.resumed) {
-    if (!options.presets.empty() || options.config_file || options.out) {
-      throw InputError(
-          "a run that is resumed has its own presets, file and folder; give only settings");
-    }
-    config = resumed_config(*request.resumed, changes_of(request));
-  } else {
-    config = load_config({.presets = options.presets,
-                          .file = options.config_file,
-                          .assignments = options.settings,
-                          .env = request.env.name});
-    anchor_paths(config);
-    data::anchor_paths(config.data);
+  if (!request.resumed) {
+    if (options.same_task) throw InputError("same_task is only for a run that is resumed");
+    return std::nullopt;
   }
+  if (!options.presets.empty() || options.config_file || options.out) {
+    throw InputError(
+        "a run that is resumed has its own presets, file and folder; give only settings");
+  }
+  return Resumption(*request.resumed, changes_of(request), options.same_task);
+}
+
+Config config_of(const TrainingRequest& request, const std::optional<Resumption>& resumption) {
+  const RunOptions& options = request.options;
+  Config config = resumption ? resumption->config
+                             : load_config({.presets = options.presets,
+                                            .file = options.config_file,
+                                            .assignments = options.settings,
+                                            .env = request.env.name});
+  anchor_paths(config);
+  data::anchor_paths(config.data);
   config.given_env = request.env.given;
   if (config.learners() > 1 && config.given_env) {
     throw InputError(
@@ -57,22 +65,25 @@ Config config_of(const TrainingRequest& request) {
 /// next round resumes from the last checkpoint.
 class RunTraining final : public Training {
  public:
-  explicit RunTraining(const TrainingRequest& request)
-      : config_(config_of(request)),
+  RunTraining(const TrainingRequest& request, const std::optional<Resumption>& resumption)
+      : config_(config_of(request, resumption)),
         options_{.out = request.options.out,
                  .messages = request.options.verbose ? stderr : nullptr,
-                 .interrupted = [this, asked = request.options.interrupted] {
-                   return closings_ > 0 || (asked && asked());
-                 }} {
+                 .interrupted =
+                     [this, asked = request.options.interrupted] {
+                       return closings_ > 0 || (asked && asked());
+                     }},
+        same_task_(request.options.same_task) {
     const nn::GuestScope scope;
     if (config_.learners() > 1) {
-      if (request.resumed) changes_ = changes_of(request);
-      prepare_for_learners(request.resumed);
+      if (resumption) changes_ = changes_of(request);
+      prepare_for_learners(resumption);
       return;
     }
-    session_ = request.resumed ? std::make_unique<Session>(*request.resumed, config_, options_)
-                               : std::make_unique<Session>(config_, options_);
-    run_ = session_->run();
+    session_ = resumption ? resume(resumption->run, same_task_)
+                          : std::make_unique<Session>(config_, options_);
+    set_run(session_->run());
+    run_id_ = session_->run_id();
     config_ = session_->plan().config;
   }
 
@@ -102,34 +113,32 @@ class RunTraining final : public Training {
   }
 
   std::string stopped_by() const override {
-    const std::scoped_lock lock(stopped_by_mutex_);
+    const std::scoped_lock lock(mutex_);
     return stopped_by_;
   }
 
-  std::shared_ptr<const Checkpoint> checkpoint() override {
-    const Turns::Turn turn(turns_);
-    const Path newest = save_changes();
-    if (checkpoint_ && checkpoint_->manifest.folder == newest) return checkpoint_;
-    const nn::GuestScope scope;
-    const auto opened =
-        std::make_shared<Checkpoint>(open_checkpoint(run_, "latest", options_.messages));
-    // A run may have been resumed with another environment, or another time limit.
-    const Config& stored = opened->plan.config;
-    Config current = config_;
-    current.num_learners = stored.num_learners;
-    current.threads = stored.threads;
-    opened->plan.config = current;
-    return checkpoint_ = opened;
+  std::shared_ptr<const Checkpoint> latest() override { return open("latest"); }
+
+  std::shared_ptr<const Checkpoint> player() override {
+    return open(stopped_by().empty() ? "latest" : "best");
   }
 
-  Path save() override {
+  Path save(const std::optional<Path>& folder) override {
     const Turns::Turn turn(turns_);
-    return save_changes();
+    const Manifest newest = save_changes();
+    if (!folder) {
+      Shelf::keep(newest.folder);
+      return newest.folder;
+    }
+    Path copy = (absolute(*folder) / "").lexically_normal().parent_path();
+    newest.copy_to(copy);
+    Shelf::keep(copy);
+    return copy;
   }
 
   std::vector<double> evaluate(int64_t episodes, uint64_t seed) override {
     if (episodes < 1) throw InputError("episodes: got {}; expected 1 or more", episodes);
-    const auto saved = checkpoint();
+    const auto saved = player();
     const nn::GuestScope scope(config_.threads);
     return reverie::evaluate(*saved, {.env = {.given = config_.given_env},
                                       .episodes = episodes,
@@ -138,9 +147,9 @@ class RunTraining final : public Training {
         .returns();
   }
 
-  void export_policy(const Path& file, Mode mode) override {
+  void export_policy(const Path& file, std::optional<Mode> mode) override {
     check_policy_file("export_policy", file);
-    deploy::write_policy(file, blueprint_of(*checkpoint(), {}, mode));
+    deploy::write_policy(file, blueprint_of(*player(), {}, mode));
   }
 
   void close() override {
@@ -152,12 +161,15 @@ class RunTraining final : public Training {
     const Turns::Turn turn(turns_);
     const nn::GuestScope scope;
     ++closed_;
-    if (session_ && !session_->has_its_folder()) is_lost_ = true;
-    if (session_ && !is_lost_) end_session(/*evaluates=*/false);
+    if (session_ && session_->has_its_folder()) end_session(/*evaluates=*/false);
     session_ = nullptr;
   }
 
-  Path run_dir() const override { return run_; }
+  Path run_dir() const override {
+    const std::scoped_lock lock(mutex_);
+    return run_;
+  }
+
   const Config& config() const override { return config_; }
 
  private:
@@ -168,7 +180,7 @@ class RunTraining final : public Training {
 
   Round play_round(bool may_stop) {
     const Turns::Turn turn(turns_);
-    checkpoint_ = nullptr;
+    opened_.clear();
     Round round;
     with_session([&](Session& session) {
       TrainingLoop& loop = session.loop();
@@ -198,46 +210,77 @@ class RunTraining final : public Training {
     return metrics;
   }
 
+  std::shared_ptr<const Checkpoint> open(const std::string& which) {
+    const Turns::Turn turn(turns_);
+    const Path newest = save_changes().folder;
+    if (newest != std::exchange(opened_at_, newest)) opened_.clear();
+    if (opened_.contains(which)) return opened_[which];
+    const nn::GuestScope scope;
+    const auto opened =
+        std::make_shared<Checkpoint>(open_checkpoint(run_dir(), which, options_.messages));
+    // These settings are the caller's own, and a resumed run may not have saved with them yet.
+    const Config& stored = opened->plan.config;
+    Config current = config_;
+    current.num_learners = stored.num_learners;
+    current.threads = stored.threads;
+    opened->plan.config = current;
+    return opened_[which] = opened;
+  }
+
   /// Returns the newest checkpoint.
-  Path save_changes() {
+  Manifest save_changes() {
     if (session_) {
       with_session([](Session& session) { session.loop().save_changes(); });
     } else {
-      check_still_ours();
+      still_ours();
     }
-    const std::vector<Path> saved = Shelf(run_).resumable();
-    if (saved.empty()) throw InputError("{} has no checkpoint yet; train first", run_.string());
-    return saved[0];
+    std::optional<Manifest> newest;
+    const Shelf shelf(run_dir(), recorded_id(run_dir()));
+    if (shelf.resumes())
+      shelf.open(Shelf::Choice::kResumable, [&](const Manifest& m) { newest = m; }, nullptr);
+    if (!newest) throw InputError("{} has no checkpoint yet; train first", run_dir().string());
+    return *newest;
+  }
+
+  std::unique_ptr<Session> resume(const StoredRun& run, bool same_task) const {
+    return std::make_unique<Session>(Resumption(run, config_, same_task), options_);
   }
 
   void with_session(const std::function<void(Session&)>& work) try {
-    if (!session_) {
-      check_still_ours();
-      session_ = std::make_unique<Session>(run_, config_, options_);
-    }
-    if (!session_->has_its_folder()) {
-      is_lost_ = true;
-      check_still_ours();
-    }
+    // A function is the one that this trainer has played all along, though it may draw at random.
+    if (!session_) session_ = resume(still_ours(), same_task_ || config_.given_env);
+    if (!session_->has_its_folder()) refuse_lost_folder();
+    set_run(session_->run());
     work(*session_);
+    set_run(session_->run());
   } catch (...) {
     session_ = nullptr;
     throw;
   }
 
   /// A notebook may delete a run's folder, or resume it, while an earlier trainer still lives.
-  void check_still_ours() const {
-    if (is_lost_)
-      throw InputError("this trainer's folder, {}, has been deleted or replaced", run_.string());
-    if (config_.learners() > 1 ||
-        config_to_json(resumed_config(run_, {})) == config_to_json(config_))
-      return;
+  StoredRun still_ours() const {
+    const Path run = run_dir();
+    if (!holds_run(run)) refuse_lost_folder();
+    StoredRun stored(run);
+    if (!run_id_.empty() && stored.record.origin.run_id != run_id_) refuse_lost_folder();
+    if (config_.learners() > 1 || config_to_json(stored.config) == config_to_json(config_))
+      return stored;
     throw InputError("{} has other settings now than this trainer; resume it, or load it",
-                     run_.string());
+                     run.string());
+  }
+
+  [[noreturn]] void refuse_lost_folder() const {
+    throw InputError("this trainer's folder, {}, has been deleted or replaced", run_dir().string());
+  }
+
+  void set_run(Path run) {
+    const std::scoped_lock lock(mutex_);
+    run_ = std::move(run);
   }
 
   void set_stopped_by(std::string reason) {
-    const std::scoped_lock lock(stopped_by_mutex_);
+    const std::scoped_lock lock(mutex_);
     stopped_by_ = std::move(reason);
   }
 
@@ -250,22 +293,30 @@ class RunTraining final : public Training {
   }
 
   /// The learners will resume the folder, whose settings change only once they have started.
-  void prepare_for_learners(const std::optional<Path>& resumed) {
+  void prepare_for_learners(const std::optional<Resumption>& resumption) {
     mpi_module();
-    Setup(config_, Team::imagined(config_.learners()), std::filesystem::temp_directory_path(),
-          options_.interrupted)
-        .plan.check_memory();
+    const Setup setup(config_, Team::imagined(config_.learners()),
+                      std::filesystem::temp_directory_path(), options_.interrupted);
+    setup.plan.check_memory();
+    check_storable(setup.plan);
     const RunFolder folder =
-        resumed ? RunFolder::reopen(*resumed) : RunFolder::create(options_.out, config_);
-    run_ = folder.path();
+        resumption
+            ? RunFolder::reopen(resumption->run)
+            : RunFolder::create(options_.out, {.config = config_, .found = setup.plan.found});
+    set_run(folder.path());
+    run_id_ = resumption ? resumption->run.record.origin.run_id : folder.run_id();
   }
 
   Scalars fit_with_learners() {
     const Turns::Turn turn(turns_);
-    checkpoint_ = nullptr;
+    opened_.clear();
+    still_ours();
     std::vector<std::string> command = {"REVERIE_PYTHON=" + default_python(),
-                                        installed_file("bin/reverie"), "resume", run_};
+                                        installed_file("bin/reverie"), "resume", run_dir()};
     command.insert(command.end(), changes_.begin(), changes_.end());
+    if (!config_.env.empty()) command.push_back(assignment("env", config_.env));
+    if (config_.python) command.push_back(assignment("python", *config_.python));
+    if (same_task_) command.emplace_back("--same-task");
     const cli::Result result = cli::supervised(
         command, config_.learners(), [&] { return options_.interrupted() ? SIGINT : 0; },
         options_.messages == nullptr);
@@ -282,21 +333,23 @@ class RunTraining final : public Training {
   Config config_;
   TrainOptions options_;
   std::vector<std::string> changes_;  // To the settings, which several learners resume with.
-  Path run_;
-  bool is_lost_ = false;
+  bool same_task_;
+  std::string run_id_;
   Turns turns_;
   std::atomic<int64_t> closings_ = 0;  // Under way.
   std::atomic<int64_t> closed_ = 0;
   std::unique_ptr<Session> session_;
-  std::shared_ptr<const Checkpoint> checkpoint_;
-  mutable std::mutex stopped_by_mutex_;
+  std::map<std::string, std::shared_ptr<const Checkpoint>> opened_;
+  Path opened_at_;            // The newest checkpoint at the time.
+  mutable std::mutex mutex_;  // For these two, which can be read while another thread has its turn.
+  Path run_;
   std::string stopped_by_;
 };
 
 }  // namespace
 
 std::unique_ptr<Training> open_training(const TrainingRequest& request) {
-  return std::make_unique<RunTraining>(request);
+  return std::make_unique<RunTraining>(request, resumption_of(request));
 }
 
 }  // namespace reverie

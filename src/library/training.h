@@ -25,10 +25,12 @@ class Training {
   virtual std::string stopped_by() const = 0;
 
   /// The agent as it stands, saved first if it has changed.
-  virtual std::shared_ptr<const Checkpoint> checkpoint() = 0;
-  virtual std::filesystem::path save() = 0;
+  virtual std::shared_ptr<const Checkpoint> latest() = 0;
+  /// The one to play with: that too, or once `fit` has ended, the best.
+  virtual std::shared_ptr<const Checkpoint> player() = 0;
+  virtual std::filesystem::path save(const std::optional<std::filesystem::path>& folder) = 0;
   virtual std::vector<double> evaluate(int64_t episodes, uint64_t seed) = 0;
-  virtual void export_policy(const std::filesystem::path& file, Mode mode) = 0;
+  virtual void export_policy(const std::filesystem::path& file, std::optional<Mode> mode) = 0;
 
   /// Interrupts any training, saves, and lets go of the folder and the environments. A later call
   /// takes them up again.

@@ -28,16 +28,16 @@ bool ContextTable::keep(const Archive& archive) {
   if (!archive.restores()) ++copies_;
   archive("copies", copies_);
   archive("begin", begin_);
-  const Path copy = folder_ / std::to_string(copies_);
-  Tape tape(0, std::make_shared<SegmentDisk>(copy));
+  const auto disk = std::make_shared<SegmentDisk>(folder_ / std::to_string(copies_));
+  Tape tape(0, disk);
   if (!archive.restores()) {
-    remove_all(copy);  // A run that went back to an earlier checkpoint has been here before.
+    disk->erase();  // A run that went back to an earlier checkpoint has been here.
     for (const std::vector<std::byte>& state : states_) tape.append(state);
   }
   try {
     tape.keep(archive, 0);
   } catch (const InputError&) {
-    if (exists(copy)) throw;
+    if (!disk->is_empty()) throw;
     begin_ += tape.end() / state_bytes_;
     return false;
   }
@@ -63,8 +63,8 @@ void ContextTable::discard_before(const Archive& checkpoint) const {
   if (needed > copies_) return;  // It is from before the replay was lost, and counts other copies.
   std::error_code none;
   for (const auto& entry : std::filesystem::directory_iterator(folder_, none)) {
-    if (std::strtoll(entry.path().filename().c_str(), nullptr, 10) < needed)
-      remove_all(entry.path());
+    const int64_t copy = std::strtoll(entry.path().filename().c_str(), nullptr, 10);
+    if (copy > 0 && copy < needed) SegmentDisk(folder_ / std::to_string(copy)).erase();
   }
 }
 

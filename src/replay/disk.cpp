@@ -47,12 +47,15 @@ Path SegmentDisk::path_of(int64_t segment) const {
 }
 
 // A file is opened for each access, since a run may have more of them than it may hold open.
-void SegmentDisk::write(int64_t offset, std::span<const std::byte> bytes) {
+void SegmentDisk::write(int64_t offset, std::span<const std::byte> bytes) try {
   by_segment(offset, bytes, [&](int64_t segment, int64_t start, std::span<const std::byte> part) {
     if (unsynced_.insert(segment).second) std::filesystem::create_directories(folder_);
-    File(path_of(segment), O_WRONLY | O_CREAT).write(start, part);
+    File(path_of(segment), O_WRONLY | O_CREAT | O_NOFOLLOW).write(start, part);
     checksums_[segment] = checksum(part, checksums_[segment]);
   });
+} catch (...) {
+  has_failed_ = true;
+  throw;
 }
 
 void SegmentDisk::read(int64_t offset, std::span<std::byte> bytes) const {
@@ -61,11 +64,18 @@ void SegmentDisk::read(int64_t offset, std::span<std::byte> bytes) const {
   });
 }
 
-void SegmentDisk::keep(const Archive& archive, int64_t begin, int64_t end) {
+void SegmentDisk::sync() {
+  if (std::exchange(has_failed_, true))
+    throw std::runtime_error("an earlier write to the replay has failed");
   for (const int64_t segment : unsynced_) sync_path(path_of(segment));
   if (!std::exchange(unsynced_, {}).empty()) {
     for (const Path& folder : {folder_, folder_.parent_path()}) sync_path(folder);
   }
+  has_failed_ = false;
+}
+
+void SegmentDisk::keep(const Archive& archive, int64_t begin, int64_t end) {
+  sync();
   for (int64_t segment = begin / kSegmentBytes; segment * kSegmentBytes < end; ++segment) {
     archive(fmt::format("checksum.{}", segment), checksums_[segment]);
     if (archive.restores()) verify(segment, end);
@@ -78,6 +88,7 @@ void SegmentDisk::verify(int64_t segment, int64_t end) const try {
   if (checksum(bytes) == checksums_.at(segment)) return;
   throw InputError("{} is damaged: it fails its checksum", path_of(segment).string());
 } catch (const std::system_error& error) {
+  if (error.code().value() != ENOENT && error.code().value() != ENODATA) throw;  // It may be whole.
   throw InputError("{}", error.what());
 }
 
@@ -86,6 +97,15 @@ void SegmentDisk::discard_before(int64_t offset) {
     checksums_.erase(segment);
     if (!std::filesystem::remove(path_of(segment))) break;
   }
+}
+
+// From the last, so that what a crash leaves can be found again.
+void SegmentDisk::erase() {
+  int64_t count = 0;
+  while (exists(path_of(count))) ++count;
+  discard_before(count * kSegmentBytes);
+  std::error_code is_not_empty;
+  remove(folder_, is_not_empty);
 }
 
 }  // namespace reverie

@@ -53,13 +53,20 @@ class SegmentDisk final : public Disk {
   void keep(const Archive& archive, int64_t begin, int64_t end) override;
   void discard_before(int64_t offset) override;
 
+  // These two are for one that has discarded nothing.
+  bool is_empty() const { return !exists(path_of(0)); }
+  /// Deletes its files, and then the folder unless something else is in it.
+  void erase();
+
  private:
   Path path_of(int64_t segment) const;
+  void sync();
   void verify(int64_t segment, int64_t end) const;
 
   Path folder_;
   std::map<int64_t, int64_t> checksums_;  // Of each segment, so far.
   std::set<int64_t> unsynced_;
+  bool has_failed_ = false;  // After a failed write or sync, no one knows what the files hold.
 };
 
 }  // namespace reverie

@@ -4,6 +4,8 @@
 #include <array>
 #include <ranges>
 
+#include "core/checksum.h"
+
 namespace reverie {
 namespace {
 
@@ -88,6 +90,16 @@ void Stream::copy(int64_t slot, int64_t count, Batch& to, int64_t index) const {
       next = std::ranges::copy_n(next, std::ssize(row), row.begin()).in;
     }
   }
+}
+
+int64_t Stream::checksum_from(int64_t first, int64_t before) const {
+  std::vector<std::byte> bytes;
+  for (int64_t offset = first * slot_bytes_; offset < tape_.end(); offset += std::ssize(bytes)) {
+    bytes.resize(std::min(Tape::kBlockBytes, tape_.end() - offset));
+    tape_.read(offset, bytes);
+    before = checksum(bytes, before);
+  }
+  return before;
 }
 
 void Stream::keep(const Archive& archive) {

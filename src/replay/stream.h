@@ -44,6 +44,9 @@ class Stream {
   /// Copies `count` slots to `index` of the batch and to the steps that follow it in its row.
   void copy(int64_t slot, int64_t count, Batch& to, int64_t index) const;
 
+  /// Of the slots from `first` on, going on from the checksum of what came `before`.
+  int64_t checksum_from(int64_t first, int64_t before) const;
+
   /// Both need a tape with a disk. The second drops what a checkpoint that `keep` wrote, and so
   /// any later one, does not need.
   void keep(const Archive& archive);

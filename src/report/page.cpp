@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <ranges>
 
@@ -34,6 +35,7 @@ const Titles kLosses = {{"WORLD_MODEL_L_decoder", "Decoder"},
                         {"vf_loss", "Value"}};
 const Cells kPhases = {"playing", "learning", "evaluating", "saving"};
 
+constexpr const char* kReportTitle = "Reverie report";
 constexpr std::string_view kStyle = R"(
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 1200px; margin: 2em auto; padding: 0 1em }
 h2 { margin-top: 1.6em; border-bottom: 1px solid #ddd } h3 { font-size: 1em }
@@ -51,7 +53,7 @@ Json recipe_of(const Config& config) {
                                                     "evaluation_", "device",    "cuda_graphs"};
   Json kept;
   for (const auto& [name, value] : settings.items()) {
-    if (!starts_with_any(name, incidental)) kept[name] = value;
+    if (!starts_with_any(name, incidental) || name == "evaluation_explore") kept[name] = value;
   }
   return kept;
 }
@@ -59,8 +61,7 @@ Json recipe_of(const Config& config) {
 /// The environment, and the first few settings in which the groups differ.
 std::string label_of(const RunGroup& group, const std::vector<RunGroup>& groups) {
   const Config& config = group[0].config;
-  Cells parts = {config.env.empty() ? config.algorithm
-                                    : config.env.substr(config.env.rfind('/') + 1)};
+  Cells parts = {config.env.empty() ? config.algorithm : group[0].env};
   const Json own = recipe_of(config);
   for (const auto& [name, value] : own.items()) {
     const bool differs = std::ranges::any_of(groups, [&, key = name](const RunGroup& other) {
@@ -68,6 +69,10 @@ std::string label_of(const RunGroup& group, const std::vector<RunGroup>& groups)
     });
     if (differs && parts.size() < 4) parts.push_back(name + "=" + excerpt(inline_yaml(value)));
   }
+  const bool has_twin = std::ranges::any_of(groups, [&](const RunGroup& other) {
+    return &other != &group && other[0].env == group[0].env && recipe_of(other[0].config) == own;
+  });
+  if (has_twin) parts.push_back("as in " + group[0].name);
   return fmt::format("{}{}", fmt::join(parts, ", "),
                      group.size() > 1 ? fmt::format(" ({} runs)", group.size()) : "");
 }
@@ -101,7 +106,8 @@ class Page {
   std::string charts(const Titles& titles) const {
     std::map<std::pair<std::string, bool>, std::vector<size_t>> tasks;
     for (size_t g = 0; g < groups_.size(); ++g) {
-      tasks[{groups_[g][0].config.env, groups_[g][0].config.is_offline()}].push_back(g);
+      tasks[{groups_[g][0].config.env + groups_[g][0].env, groups_[g][0].config.is_offline()}]
+          .push_back(g);
     }
     std::string html;
     for (const auto& [task, members] : tasks) {
@@ -192,8 +198,9 @@ class Page {
 std::vector<RunGroup> group_by_settings(std::vector<RunRecord> runs) {
   std::vector<RunGroup> groups;
   for (RunRecord& run : runs) {
-    const auto group = std::ranges::find(groups, recipe_of(run.config),
-                                         [](const RunGroup& g) { return recipe_of(g[0].config); });
+    const auto group = std::ranges::find_if(groups, [&](const RunGroup& other) {
+      return other[0].task == run.task && recipe_of(other[0].config) == recipe_of(run.config);
+    });
     (group == groups.end() ? groups.emplace_back() : *group).push_back(std::move(run));
   }
   return groups;
@@ -219,8 +226,16 @@ std::string report_page(const std::vector<RunGroup>& groups,
   }
   body += "<h2>Where the time went</h2>\n" + page.times();
   body += "<h2>Settings</h2><p>Those that are not the defaults.</p>\n" + page.settings(true);
-  return html_page("Reverie report", body + "<details><summary>All settings</summary>" +
-                                         page.settings(false) + "</details>");
+  return html_page(kReportTitle, body + "<details><summary>All settings</summary>" +
+                                     page.settings(false) + "</details>");
+}
+
+bool is_report_page(const Path& file) {
+  const std::string empty = html_page(kReportTitle, "");
+  const std::string head = empty.substr(0, empty.find("<style>"));
+  std::string start(head.size(), ' ');
+  std::ifstream(file).read(start.data(), std::ssize(start));
+  return start == head;
 }
 
 std::string html_page(const std::string& title, const std::string& body) {

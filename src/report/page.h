@@ -4,6 +4,7 @@
 
 #include "core/config.h"
 #include "core/experience.h"
+#include "core/files.h"
 
 namespace reverie {
 
@@ -12,9 +13,11 @@ struct RunRecord {
   std::string name;
   Config config;
   std::vector<Scalars> metrics;
+  std::string env;   // What to call its environment.
+  std::string task;  // Differs between tasks that the settings do not tell apart.
 };
 
-/// Runs that differ only in their seeds, and in how they were watched and stopped.
+/// Runs on one task that differ only in their seeds, and in how they were watched and stopped.
 using RunGroup = std::vector<RunRecord>;
 
 std::vector<RunGroup> group_by_settings(std::vector<RunRecord> runs);
@@ -22,6 +25,9 @@ std::vector<RunGroup> group_by_settings(std::vector<RunRecord> runs);
 /// One page that needs no other file. `dreams` has some HTML for each group, or "".
 std::string report_page(const std::vector<RunGroup>& groups,
                         const std::vector<std::string>& dreams);
+
+/// Whether `report_page` wrote it.
+bool is_report_page(const Path& file);
 
 /// `body` is HTML, and `title` text.
 std::string html_page(const std::string& title, const std::string& body);

@@ -74,7 +74,7 @@ Timing time_updates(const Plan& plan, int64_t updates) {
     agent->skipped_in_a_row();
   });
 
-  const auto policy = agent->policy({.rows = config.num_envs, .explore = true});
+  const auto policy = agent->policy({.rows = config.num_envs, .mode = Mode::kExplore});
   const Batch seen = replay.sample(1, config.num_envs, rng);
   const double per_act =
       median_seconds(updates, [&] { policy->act(seen.observation, seen.first); });

@@ -1,11 +1,13 @@
 #include "run/checkpoint.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "core/checksum.h"
 #include "core/config_io.h"
 #include "core/errors.h"
 #include "core/safetensors.h"
+#include "core/yaml.h"
 
 namespace reverie {
 namespace {
@@ -15,9 +17,16 @@ namespace fs = std::filesystem;
 constexpr int64_t kFormatVersion = 2;
 constexpr size_t kLargestManifest = 16 << 20;
 constexpr std::string_view kManifest = "manifest.json";
+constexpr std::array kParts = {"weights", "optimizer", "state"};
 
 Path file_of(const Path& folder, const std::string& part) {
   return folder / (part + ".safetensors");
+}
+
+bool is_own_file(const Path& file) {
+  return file.filename() == kManifest || std::ranges::any_of(kParts, [&](const char* part) {
+           return file.filename() == file_of("", part);
+         });
 }
 
 int64_t checksum_of_manifest(Json manifest) {
@@ -26,84 +35,100 @@ int64_t checksum_of_manifest(Json manifest) {
   return checksum(std::as_bytes(std::span(text)));
 }
 
-std::optional<double> number_or_null(const Json& manifest, const char* key) {
-  const Json value = manifest.value(key, Json());
-  return value.is_null() ? std::nullopt : std::optional(value.get<double>());
+Json read_manifest(const Path& folder) {
+  return Json::parse(read_file(folder / kManifest, kLargestManifest));
 }
 
-Plan plan_of(const Manifest& manifest) {
-  return {for_this_machine(manifest.config),
-          {.spaces = manifest.spaces, .layouts = manifest.layouts}};
+/// `write_parts` puts the arrays in `partial`.
+void write_checkpoint(const Path& folder, const Path& partial, Json manifest,
+                      const std::function<void()>& write_parts) try {
+  fs::create_directories(partial);
+  write_parts();
+  manifest["checksum"] = checksum_of_manifest(manifest);
+  write_file(partial / kManifest, manifest.dump(2) + "\n");
+  rename_durably(partial, folder);
+} catch (...) {
+  erase_checkpoint(partial);
+  throw;
 }
 
 }  // namespace
 
-void save_checkpoint(const Path& folder, const Plan& plan, const Counters& counters,
-                     std::optional<double> merit, const Parts& parts) {
-  Json manifest = {
-      {"format_version", kFormatVersion}, {"env_steps", counters.env_steps},
-      {"updates", counters.updates},      {"iterations", counters.iterations},
-      {"seconds", counters.seconds},      {"eval_return", or_null(counters.eval_return)},
-      {"merit", or_null(merit)},          {"spaces", plan.spaces},
-      {"layouts", plan.layouts},          {"config", config_to_json(plan.config)}};
-  const Path partial = Path(folder) += ".partial";
-  try {
-    fs::create_directories(partial);
-    for (const auto& [name, arrays] : parts) {
+void save_checkpoint(const Path& folder, const Path& partial, const Contents& contents) {
+  const auto& [run, plan, counters, merit, parts] = contents;
+  const Path place = run.folder / kCheckpointsFolder / folder.filename();
+  Json manifest = {{"format_version", kFormatVersion},
+                   {"origin", Origin{.run_id = run.run_id, .folder = place}},
+                   {"env_steps", counters.env_steps},
+                   {"updates", counters.updates},
+                   {"iterations", counters.iterations},
+                   {"seconds", counters.seconds},
+                   {"eval_return", or_null(counters.eval_return)},
+                   {"merit", or_null(merit)},
+                   {"fingerprint", plan.found},
+                   {"spaces", plan.spaces},
+                   {"layouts", plan.layouts},
+                   {"config", config_to_json(plan.config)}};
+  for (const auto& [name, arrays] : parts) manifest["parts"][name] = checksum_of(arrays);
+  write_checkpoint(folder, partial, manifest, [&] {
+    for (const auto& [name, arrays] : contents.parts)
       write_safetensors(file_of(partial, name), arrays);
-      manifest["parts"][name] = checksum_of(arrays);
-    }
-    manifest["checksum"] = checksum_of_manifest(manifest);
-    write_file(partial / kManifest, manifest.dump(2) + "\n");
-    rename_durably(partial, folder);
-  } catch (const std::system_error&) {
-    std::error_code ignored;
-    fs::remove_all(partial, ignored);
-    throw;
+  });
+}
+
+void erase_checkpoint(const Path& folder) {
+  std::error_code ignored;
+  for (const Path& file : std::vector<Path>(fs::directory_iterator(folder, ignored), {})) {
+    if (is_own_file(file) || file.filename().string().starts_with(kUnfinished))
+      fs::remove(file, ignored);
   }
+  fs::remove(folder, ignored);
+}
+
+void check_storable(const Plan& plan) {
+  const Json settings = config_to_json(plan.config);
+  Json texts = settings;
+  texts["a name in the observation or the action"] = {plan.spaces, plan.layouts};
+  for (const auto& [name, value] : texts.items()) {
+    if (is_utf8(value)) continue;
+    throw InputError("{} is not in the UTF-8 encoding, so a run cannot store it: {}", name,
+                     excerpt(lossy_dump(value)));
+  }
+  const std::string source = "the config that the run would store";
+  stored_config(parse_yaml(config_to_yaml(plan.config), source), source);
 }
 
 Manifest::Manifest(Path checkpoint) : folder(std::move(checkpoint)) {
   const Path path = folder / kManifest;
   try {
-    const Json json = Json::parse(read_file(path, kLargestManifest));
+    const Json json = read_manifest(folder);
     check_format_version(path, json.at("format_version"), kFormatVersion);
-    config = config_from_json(json.at("config"), path.string());
+    if (json.at("checksum") != checksum_of_manifest(json))
+      throw InputError("{} is damaged: it fails its checksum", path.string());
+    origin = json.value("origin", Origin());
+    config = stored_config(json.at("config"), path.string());
+    found = json.value("fingerprint", Fingerprint());
     spaces = json.at("spaces");
-    if (json.contains("layouts")) layouts = json["layouts"];
+    layouts = json.at("layouts");
     counters = {.env_steps = json.at("env_steps"),
                 .updates = json.at("updates"),
                 .iterations = json.at("iterations"),
-                .updates_due = json.at("updates"),
                 .seconds = json.at("seconds"),
-                .eval_return = number_or_null(json, "eval_return")};
-    counters.trained_steps = static_cast<double>(counters.updates * config.batch_slots());
-    counters.earning_steps =
-        static_cast<double>(counters.iterations * config.num_envs * config.rollout_fragment_length);
-    if (json["format_version"] == 1) {
-      merit = counters.eval_return;
-      checksums_ = {{"weights", std::nullopt}, {"optimizer", std::nullopt}};
-      return;
-    }
-    merit = number_or_null(json, "merit");
-    for (const auto& [part, sum] : json.at("parts").items()) checksums_[part] = sum.get<int64_t>();
-    is_intact = json.at("checksum") == checksum_of_manifest(json);
+                .eval_return = unless_null<double>(json.at("eval_return"))};
+    merit = unless_null<double>(json.at("merit"));
+    json.at("parts").get_to(checksums_);
   } catch (const Json::exception& error) {
     throw InputError("{} is damaged: {}", path.string(), error.what());
   }
 }
 
 void Manifest::verify(const std::string& part, const Arrays& arrays) const {
-  const auto expected = checksums_.find(part);
-  const bool matches = expected != checksums_.end() &&
-                       (!expected->second || expected->second == checksum_of(arrays));
-  if (is_intact && matches) return;
-  throw InputError("{} is damaged: it fails its checksum",
-                   (is_intact ? file_of(folder, part) : folder / kManifest).string());
+  if (checksums_.contains(part) && checksums_.at(part) == checksum_of(arrays)) return;
+  throw InputError("{} is damaged: it fails its checksum", file_of(folder, part).string());
 }
 
 Arrays Manifest::read(const std::string& part) const {
-  if (is_intact && !checksums_.contains(part)) return {};
+  if (!checksums_.contains(part)) return {};
   Arrays arrays = read_safetensors(file_of(folder, part));
   verify(part, arrays);
   return arrays;
@@ -116,9 +141,32 @@ void Manifest::load_weights(Agent& agent) const {
   verify("weights", weights);
 }
 
-Checkpoint::Checkpoint(const Path& folder) : manifest(folder), plan(plan_of(manifest)) {
+bool Manifest::is_untouched() const try {
+  const std::vector<Path> files(fs::directory_iterator(folder), {});
+  return !fs::is_symlink(folder) && files.size() <= checksums_.size() + 1 &&
+         std::ranges::all_of(files, is_own_file) && Manifest(folder).checksums_ == checksums_;
+} catch (const std::runtime_error&) {
+  return false;
+}
+
+void Manifest::copy_to(const Path& copy) const {
+  if (is_taken(copy) && !(fs::is_directory(fs::symlink_status(copy)) && fs::is_empty(copy)))
+    throw InputError("{} exists already; choose a new path", copy.string());
+  Json manifest = read_manifest(folder);
+  manifest["origin"] = Origin{.run_id = origin.run_id, .folder = fs::weakly_canonical(copy)};
+  const Path partial = unfinished_name(copy.parent_path());
+  write_checkpoint(copy, partial, manifest, [&] {
+    for (const char* part : kParts) {
+      if (checksums_.contains(part)) write_safetensors(file_of(partial, part), read(part));
+    }
+  });
+}
+
+Checkpoint::Checkpoint(Manifest stored, const Config& config)
+    : manifest(std::move(stored)),
+      plan(config, {.spaces = manifest.spaces, .layouts = manifest.layouts}) {
   // Checked first, so that a wrong manifest cannot ask for a model of any size.
-  const Path weights = file_of(folder, "weights");
+  const Path weights = file_of(manifest.folder, "weights");
   std::error_code missing;
   if (fs::file_size(weights, missing) < plan.parameters.total() * sizeof(float)) {
     throw InputError("{} is damaged, or does not fit its manifest: it has too few values",
@@ -130,5 +178,11 @@ Checkpoint::Checkpoint(const Path& folder) : manifest(folder), plan(plan_of(mani
 }
 
 bool is_checkpoint(const Path& folder) { return fs::exists(folder / kManifest); }
+
+bool has_checkpoint_parts(const Path& folder) {
+  std::error_code unreadable;
+  return std::ranges::any_of(
+      kParts, [&](const char* part) { return fs::exists(file_of(folder, part), unreadable); });
+}
 
 }  // namespace reverie

@@ -3,20 +3,35 @@
 #include "core/agent.h"
 #include "core/files.h"
 #include "run/counters.h"
+#include "run/origin.h"
 #include "run/plan.h"
 
 namespace reverie {
 
+constexpr std::string_view kCheckpointsFolder = "checkpoints";  // In a run's.
+
 /// The files of a checkpoint, by name: "weights", and to resume from, "optimizer" and "state".
 using Parts = std::map<std::string, Arrays>;
 
-/// Writes a new folder, which appears only once all of it is on the disk. `merit` is that of an
-/// evaluation of these very weights.
-void save_checkpoint(const Path& folder, const Plan& plan, const Counters& counters,
-                     std::optional<double> merit, const Parts& parts);
+/// What a checkpoint holds. `merit` is that of an evaluation of these very weights.
+struct Contents {
+  const Origin& run;
+  const Plan& plan;
+  const Counters& counters;
+  std::optional<double> merit;
+  const Parts& parts;
+};
+
+/// Writes a new folder as `partial`, and renames it once all of it is on the disk.
+void save_checkpoint(const Path& folder, const Path& partial, const Contents& contents);
+/// Deletes the files that a checkpoint is made of, and then the folder unless it holds others.
+void erase_checkpoint(const Path& folder);
+
+/// Throws InputError if a checkpoint or a config could not hold this plan as it is.
+void check_storable(const Plan& plan);
 
 /// What a checkpoint says of itself. All that reads one throws InputError if it is damaged, and
-/// LaterFormat if it is from a later release.
+/// Unreadable.
 struct Manifest {
   explicit Manifest(Path checkpoint);
 
@@ -24,23 +39,32 @@ struct Manifest {
   Arrays read(const std::string& part) const;
   void load_weights(Agent& agent) const;
 
+  bool resumes() const { return checksums_.contains("state"); }
+  Task task() const { return {.config = config, .found = found}; }
+  /// Whether the folder still holds this checkpoint, and nothing else.
+  bool is_untouched() const;
+  /// Throws InputError if there is anything there.
+  void copy_to(const Path& copy) const;
+
   Path folder;
-  Config config;
+  Origin origin;
+  Config config;  // As it was stored.
+  Fingerprint found;
   Spaces spaces;
-  Layouts layouts;    // Empty if it does not say.
+  Layouts layouts;
   Counters counters;  // Without those that only resuming needs.
   std::optional<double> merit;
-  bool is_intact = true;
 
  private:
   void verify(const std::string& part, const Arrays& arrays) const;
 
-  std::map<std::string, std::optional<int64_t>> checksums_;  // Version 1 had none.
+  std::map<std::string, int64_t> checksums_;
 };
 
 /// A trained agent.
 struct Checkpoint {
-  explicit Checkpoint(const Path& folder);
+  /// `config` is the manifest's, made fit for this user and this machine.
+  Checkpoint(Manifest stored, const Config& config);
 
   Manifest manifest;
   Plan plan;
@@ -48,5 +72,7 @@ struct Checkpoint {
 };
 
 bool is_checkpoint(const Path& folder);
+/// Whether it has any of the arrays of one, whatever has become of its manifest.
+bool has_checkpoint_parts(const Path& folder);
 
 }  // namespace reverie

@@ -56,10 +56,12 @@ void Collector::keep_scores(const Archive& archive) {
 }
 
 bool Collector::keep(const Archive& archive) {
+  if (is_storing_) throw std::runtime_error("a step was only partly stored in the replay");
   archive("env_steps", env_steps_);
   archive("rng", rng_);
   keep_scores(archive);
-  if (env_steps_ == 0 || !envs_.keep(archive.under("envs"))) return false;
+  const bool is_playing = archive.restores() ? env_steps_ > 0 : resets_.empty();
+  if (!is_playing || !envs_.keep(archive.under("envs"))) return false;
   keep_all(archive.under("running"), running_);
   archive("observations", observations_);
   archive("first", first_);
@@ -139,8 +141,10 @@ void Collector::collect(const std::function<void()>& work) {
     } catch (...) {
       failure = std::current_exception();
     }
+    is_storing_ = true;
     for (auto& event : std::exchange(events_, {}))
       std::visit([&](auto& happened) { store(happened, ended); }, event);
+    is_storing_ = false;
     if (failure) std::rethrow_exception(failure);
   });
   for (const EpisodeScore& score : pooled(std::move(ended), team_)) {

@@ -86,6 +86,7 @@ class Collector {
   std::vector<EpisodeScore> running_;
   EpisodeScores latest_;
   int64_t window_;
+  bool is_storing_ = false;  // It stays so if that fails.
   int64_t env_steps_ = 0;
   int64_t episodes_ = 0;
   std::function<void(const Array&)> note_;

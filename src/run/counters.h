@@ -40,13 +40,8 @@ struct Counters {
     archive("phase_seconds", phase_seconds);
     archive("eval_return", eval_return);
     archive("held_out_loss", held_out_loss);
-    // A checkpoint may lack these, and then they stay as they are.
-    for (const auto& [name, total] :
-         {std::pair("trained_steps", &trained_steps), {"earning_steps", &earning_steps}}) {
-      std::optional<double> stored = *total;
-      archive(name, stored);
-      *total = stored.value_or(*total);
-    }
+    archive("trained_steps", trained_steps);
+    archive("earning_steps", earning_steps);
   }
 };
 

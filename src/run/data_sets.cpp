@@ -34,7 +34,7 @@ data::Piece play_episode(Stage& stage, LivePolicy& policy, const Layouts& layout
   std::vector<Arrays> actions;
   data::Piece episode{.truncated = true};
   Array first(DType::kBool, {1});
-  while (episode.steps() < longest_episode(stage.config)) {
+  while (episode.steps() < longest_episode(*stage.envs)) {
     if (cancelled()) throw Cancelled();
     first.values<bool>()[0] = actions.empty();
     const Arrays action = stage.units.to_env(get_row(policy.act(observations.back(), first), 0));
@@ -119,11 +119,12 @@ DataReport convert_data(const Config& config, const Path& out,
 
 DataReport record_data(const Checkpoint& checkpoint, const RecordOptions& options) {
   data::Output::check(options.out);
-  Stage stage(checkpoint, {options.env}, {.cancelled = options.cancelled});
+  Stage stage(checkpoint, {}, {.cancelled = options.cancelled});
   const Layouts layouts = data::without_ignored(stage.envs->description().layouts);
   const uint64_t seed = derive(options.seed, Purpose::kRecording);
-  const auto policy = checkpoint.agent->policy(
-      {.explore = options.explore, .seed = derive(seed, Purpose::kActing)});
+  const auto policy =
+      checkpoint.agent->policy({.mode = options.mode.value_or(stage.config.evaluation_mode()),
+                                .seed = derive(seed, Purpose::kActing)});
   data::Output output({.path = options.out, .layouts = layouts});
   for (int64_t played = 0, kept = 0; kept < options.episodes; ++played) {
     data::Piece episode =

@@ -44,9 +44,8 @@ DataReport convert_data(const Config& config, const Path& out,
 
 struct RecordOptions {
   Path out;
-  std::optional<std::string> env;  // In place of the run's own.
+  std::optional<Mode> mode;  // In place of the one that the run is evaluated in.
   int64_t episodes = 10;
-  bool explore = false;
   uint64_t seed = 0;
   std::function<bool()> cancelled;
 };

@@ -15,6 +15,7 @@
 #include "run/collector.h"
 #include "run/experience.h"
 #include "run/inspect.h"
+#include "run/trust.h"
 
 namespace reverie {
 namespace {
@@ -65,10 +66,13 @@ int64_t unbroken_steps(const Batch& row, int64_t from) {
 
 Replay played_replay(const Checkpoint& checkpoint, const EnvChoice& env, int64_t steps,
                      uint64_t seed) {
-  Stage stage(checkpoint, env, {.size = 1});
+  const Config own = distrusted(checkpoint.plan.config,
+                                "a dream does not start by itself, and the replay is gone");
+  Stage stage(checkpoint, own, env, {.size = 1});
   stage.config.seed = static_cast<int64_t>(seed);
   Collector collector(stage.config, *stage.envs, Replay(checkpoint.plan.spaces, 1, steps));
-  const auto policy = checkpoint.agent->policy({.explore = stage.config.explore, .seed = seed});
+  const auto policy =
+      checkpoint.agent->policy({.mode = stage.config.training_mode(), .seed = seed});
   while (collector.env_steps() < steps) collector.step(*policy);
   return std::move(collector.replay());
 }

@@ -22,7 +22,7 @@ struct Dream {
 };
 
 /// Dreams from one row of the run's replay or its data, and prefers one that lies inside one
-/// episode. Without either, the agent plays first.
+/// episode. Without either, the agent plays first: in `env`, or the run's own if that is an id.
 Dream dream(const Checkpoint& checkpoint, const DreamOptions& options, const EnvChoice& env = {});
 
 /// Dreams from every row of the batch.

@@ -16,9 +16,10 @@ EpisodeScores play(const Agent& agent, EnvPool& envs, const Config& config, int6
                    uint64_t seed, const EvaluationOptions& options) {
   const ActionUnits units = options.units.value_or(ActionUnits{
       .space = envs.description().spaces.action, .normalized = config.normalize_actions});
-  const int64_t limit = longest_episode(config);
-  const auto policy = agent.policy(
-      {.rows = rows, .explore = config.evaluation_explore, .seed = derive(seed, Purpose::kActing)});
+  const int64_t limit = longest_episode(envs);
+  const auto policy = agent.policy({.rows = rows,
+                                    .mode = options.mode.value_or(config.evaluation_mode()),
+                                    .seed = derive(seed, Purpose::kActing)});
   Arrays observations = allocate(envs.description().spaces.observation, rows);
   Array first(DType::kBool, {rows});
   std::ranges::fill(first.values<bool>(), true);
@@ -73,8 +74,8 @@ PoolOptions evaluation_pool(const Config& config, int64_t episodes) {
   return {.size = std::min(episodes, most), .workers = config.evaluation_num_env_runners};
 }
 
-int64_t longest_episode(const Config& config) {
-  return config.max_episode_steps.value_or(kLongestEpisode);
+int64_t longest_episode(const EnvPool& envs) {
+  return std::max(envs.description().time_limit.value_or(0), kLongestEpisode);
 }
 
 Evaluation evaluate(const Agent& agent, EnvPool& envs, const Config& config,

@@ -20,20 +20,21 @@ struct Evaluation {
 /// How many environments to open for an evaluation.
 PoolOptions evaluation_pool(const Config& config, int64_t episodes);
 
-/// The steps after which an episode is cut off when it is only watched. A task may never end.
-int64_t longest_episode(const Config& config);
+/// The steps after which an episode is cut off when it is only watched: a task that has no time
+/// limit may never end.
+int64_t longest_episode(const EnvPool& envs);
 
 struct EvaluationOptions {
   int64_t episodes = 1;
   uint64_t seed = 0;
+  std::optional<Mode> mode;          // In place of the run's own.
   std::optional<ActionUnits> units;  // In place of the environments' own.
   std::function<bool()> cancelled = [] { return false; };
   /// Called with each observation of the first episode, while the first environment shows it.
   std::function<void(const Arrays&)> watch;
 };
 
-/// Plays whole episodes with the agent's most likely actions, or as `evaluation_explore` says. It
-/// changes nothing in the agent. If it is cancelled, the result has no episodes.
+/// Plays whole episodes, and changes nothing in the agent. If it is cancelled, the result has none.
 Evaluation evaluate(const Agent& agent, EnvPool& envs, const Config& config,
                     EvaluationOptions options);
 

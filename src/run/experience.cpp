@@ -7,33 +7,49 @@
 #include "core/errors.h"
 #include "core/machine.h"
 #include "data/cells/numbers.h"
+#include "data/dataset.h"
 #include "report/units.h"
-#include "run/run_folder.h"
-#include "run/setup.h"
+#include "run/shelf.h"
+#include "run/stored_run.h"
 
 namespace reverie {
 namespace {
 
-/// The replay that the checkpoint was saved with, if that is still whole.
+/// The run's replay as its newest checkpoint on this task has it, if that is still whole.
 std::optional<Replay> saved_replay(const Checkpoint& checkpoint) try {
-  const Path run =
-      std::filesystem::weakly_canonical(checkpoint.manifest.folder).parent_path().parent_path();
+  const Path run = checkpoint.manifest.folder.parent_path().parent_path();
+  Arrays state;
+  const auto read = [&](const Manifest& manifest) {
+    if (task_change(manifest.task(), checkpoint.manifest.task())) throw InputError("another task");
+    state = manifest.read("state");
+  };
+  Shelf(run, checkpoint.manifest.origin.run_id).open(Shelf::Choice::kResumable, read, nullptr);
   const Config& config = checkpoint.plan.config;
   Replay replay(checkpoint.plan.spaces, config.num_envs, config.replay_capacity,
-                {.folder = RunFolder::replay_folder(run), .memory_bytes = 0});
-  Arrays state = checkpoint.manifest.read("state");
+                {.folder = run / kReplayFolder, .memory_bytes = 0});
   replay.keep(Archive::restoring(state).under("feed").under("replay"));
   return replay.steps() > 0 ? std::optional(std::move(replay)) : std::nullopt;
 } catch (const InputError&) {
   return std::nullopt;
 }
 
+/// The manifest stands in for the environment, so that none is started.
 Replay recorded_replay(const Checkpoint& checkpoint) {
-  const Setup setup(checkpoint.plan.config, {}, std::filesystem::temp_directory_path(),
-                    [] { return false; });
-  if (!setup.dataset || setup.plan.spaces != checkpoint.plan.spaces)
+  const Manifest& manifest = checkpoint.manifest;
+  const Config& config = checkpoint.plan.config;
+  const Path scratch = std::filesystem::temp_directory_path();
+  data::RecordingOptions options{.scratch = scratch};
+  if (!config.env.empty()) {
+    const std::optional<int64_t> limit = manifest.found.time_limit;
+    options.env = {.spaces = manifest.spaces,
+                   .layouts = manifest.layouts,
+                   .time_limit = limit ? limit : config.max_episode_steps};
+  }
+  const data::Dataset dataset(data::Recording(config, options), config, scratch);
+  if (dataset.spaces != manifest.spaces ||
+      dataset.checksum != manifest.found.data.value_or(dataset.checksum))
     throw InputError("the run's data has changed");
-  return {setup.plan.spaces, 0, 0, {.demonstrations = setup.dataset->training.stream}};
+  return {dataset.spaces, 0, 0, {.demonstrations = dataset.training.stream}};
 }
 
 struct Column {

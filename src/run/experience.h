@@ -6,8 +6,8 @@
 /// A trained run's experience, as callers get it and give it back.
 namespace reverie {
 
-/// The run's data if it learned from that alone, or else the replay that the checkpoint was saved
-/// with. Nothing if that replay is empty, or no longer whole.
+/// The run's data if it learned from that alone, or else its replay. Nothing if that replay is
+/// empty, or no longer whole.
 std::optional<Replay> stored_experience(const Checkpoint& checkpoint);
 
 /// Rows as Dreamer draws them. Each array is [steps, rows, ...]; the names are "observation",

@@ -5,11 +5,12 @@
 
 namespace reverie {
 
-deploy::Blueprint blueprint_of(const Checkpoint& checkpoint, const EnvChoice& env, Mode mode) {
+deploy::Blueprint blueprint_of(const Checkpoint& checkpoint, const EnvChoice& env,
+                               std::optional<Mode> mode) {
   const Plan& plan = checkpoint.plan;
   const Config& config = plan.config;
   deploy::Blueprint blueprint{
-      .mode = mode,
+      .mode = mode.value_or(config.evaluation_mode()),
       .layouts = plan.layouts,
       .spaces = plan.spaces,
       .scaling = config.scaling(),
@@ -21,13 +22,11 @@ deploy::Blueprint blueprint_of(const Checkpoint& checkpoint, const EnvChoice& en
       .pools = config.parts().wide_convolutions && !config.strided_convolutions,
       .uses_relu = config.cloning.activation == "relu",
       .weights = checkpoint.agent->weights()};
-  if (env.name || (plan.layouts.action.empty() && !config.env.empty())) {
+  if (env.name) {
     const Stage stage(checkpoint, env, {});
     blueprint.layouts = stage.envs->description().layouts;
     blueprint.spaces.action = stage.units.space;
     blueprint.normalized_actions = stage.units.normalized;
-  } else if (plan.layouts.action.empty()) {
-    blueprint.layouts = layouts_of(plan.spaces);
   }
   within("the agent cannot be exported", [&] { deploy::keep_acting_weights(blueprint); });
   return blueprint;

@@ -3,6 +3,7 @@
 #include "core/errors.h"
 #include "report/comparison.h"
 #include "report/image_files.h"
+#include "run/opening.h"
 
 namespace reverie {
 namespace {
@@ -23,17 +24,13 @@ Array frame_of(const Stage& stage, const Arrays& observation) {
 
 }  // namespace
 
-Stage::Stage(const Checkpoint& checkpoint, const EnvChoice& env, PoolOptions pool)
-    : config(checkpoint.plan.config) {
+Stage::Stage(const Checkpoint& checkpoint, const Config& settings, const EnvChoice& env,
+             PoolOptions pool)
+    : config(for_playing(settings, {.env = env.name})) {
   // Bounds that came from data are a guess, and normalized data has none.
-  const bool from_data_alone = config.env.empty();
-  if (from_data_alone && !env.name)
+  const bool from_data_alone = checkpoint.manifest.config.env.empty();
+  if (config.env.empty())
     throw InputError("this run learned from data alone; name an environment with --env");
-  if (env.name && *env.name != config.env) {
-    if (!config.env_is_given()) config.env_config.clear();  // Else it is the same, by another name.
-    config.env = *env.name;
-    anchor_paths(config);
-  }
   config.given_env = env.given;
   pool.size = evaluation_pool(config, pool.size).size;
   pool.workers = config.evaluation_num_env_runners;
@@ -61,6 +58,7 @@ Evaluation evaluate(const Checkpoint& checkpoint, const PlayOptions& play) {
       {.size = play.episodes, .renders = play.video.has_value(), .cancelled = play.cancelled});
   EvaluationOptions options{.episodes = play.episodes,
                             .seed = derive(play.seed, Purpose::kEvaluation),
+                            .mode = play.mode,
                             .units = stage.units,
                             .cancelled = play.cancelled};
   Gif gif(stage.envs->description().frames_per_second);

@@ -7,11 +7,14 @@
 /// Ways to look at a trained agent.
 namespace reverie {
 
-/// Environments for a trained agent to play: the run's own, or `env` with its default arguments.
+/// Environments for a trained agent to play: the run's own, or `env`.
 struct Stage {
   /// Throws InputError if there is none, or its spaces are not the agent's. It opens as many
   /// as suit an evaluation of `pool.size` episodes.
-  Stage(const Checkpoint& checkpoint, const EnvChoice& env, PoolOptions pool);
+  Stage(const Checkpoint& checkpoint, const EnvChoice& env, const PoolOptions& pool)
+      : Stage(checkpoint, checkpoint.plan.config, env, pool) {}
+  Stage(const Checkpoint& checkpoint, const Config& settings, const EnvChoice& env,
+        PoolOptions pool);
 
   Config config;
   std::unique_ptr<EnvPool> envs;
@@ -20,6 +23,7 @@ struct Stage {
 
 struct PlayOptions {
   EnvChoice env;
+  std::optional<Mode> mode;  // In place of the one that the run is evaluated in.
   int64_t episodes = 10;
   uint64_t seed = 0;  // Whatever it is, the episodes are not ones that training saw.
   /// A GIF of the first episode: what the environment renders, or else an image that it observes.

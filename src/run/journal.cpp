@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/errors.h"
 #include "core/safetensors.h"
 #include "report/image_files.h"
 #include "run/dreams.h"
@@ -23,21 +24,31 @@ double squared_error(const Array& dreamed, const Batch& batch, const auto& wante
   });
 }
 
+/// The id of the run that stored those arrays, or "".
+std::string writer_of(const Path& file) try {
+  Metadata metadata;
+  read_safetensors(file, metadata);
+  return metadata["run_id"];
+} catch (const InputError&) {
+  return "";
+}
+
 }  // namespace
 
-Journal::Journal(RunFolder& folder, const Plan& plan, const Counters& start)
+Journal::Journal(const RunFolder& folder, const Plan& plan, const Counters& start)
     : folder_(folder),
       plan_(plan),
-      events_(folder.path(), start.steps(plan.config) + 1),
+      metrics_(folder.pinned() / kMetricsFile),
+      events_(folder.pinned(), start.steps(plan.config) + 1),
       pictured_period_(start.iterations / kIterationsBetweenPictures) {
-  folder.metrics().rewind(start.env_steps, start.updates);
+  metrics_.rewind(start.env_steps, start.updates);
 }
 
 void Journal::log(const Counters& counters, Scalars row, const Agent& agent) {
   const int64_t step = counters.steps(plan_.config);
   row.merge(std::exchange(errors_, {}));
   row.merge(counters.totals());
-  folder_.metrics().write(plan_.config.step_name(), row);
+  metrics_.write(plan_.config.step_name(), row);
   events_.scalars(step, row);
   if (!plan_.config.report_item_stats) return;
   const Arrays details = agent.details();
@@ -85,8 +96,12 @@ void Journal::show(int64_t step, const std::string& tag, const Comparison& compa
 }
 
 void Journal::store(const std::string& name, const Arrays& arrays) const {
-  std::filesystem::create_directories(folder_.path() / "reports");
-  write_safetensors(folder_.path() / "reports" / (name + ".safetensors"), arrays);
+  const Path reports = folder_.pinned() / "reports";
+  create_directories(reports);
+  Path file = reports / (name + ".safetensors");
+  for (int n = 2; is_taken(file) && writer_of(file) != folder_.run_id(); ++n)
+    file = reports / fmt::format("{}-{}.safetensors", name, n);
+  write_file(file, encode_safetensors(arrays, {{"run_id", folder_.run_id()}}));
 }
 
 }  // namespace reverie

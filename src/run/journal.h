@@ -3,6 +3,7 @@
 #include "core/agent.h"
 #include "report/comparison.h"
 #include "report/event_file.h"
+#include "report/metrics_log.h"
 #include "run/counters.h"
 #include "run/plan.h"
 #include "run/run_folder.h"
@@ -13,12 +14,12 @@ namespace reverie {
 /// The folder and the plan must outlive it.
 class Journal {
  public:
-  /// Forgets what was logged after `start`.
-  Journal(RunFolder& folder, const Plan& plan, const Counters& start);
+  /// Sets aside what was logged after `start`.
+  Journal(const RunFolder& folder, const Plan& plan, const Counters& start);
 
   /// Adds the counters to the row, and takes any details from the agent.
   void log(const Counters& counters, Scalars row, const Agent& agent);
-  void sync() const { folder_.metrics().sync(); }
+  void sync() const { metrics_.sync(); }
   bool wants_pictures(const Counters& counters) const;
   /// Of the batch that the agent has just learned from.
   void add_pictures(const Counters& counters, const Agent& agent, const Batch& batch);
@@ -27,8 +28,9 @@ class Journal {
   void show(int64_t step, const std::string& tag, const Comparison& comparison);
   void store(const std::string& name, const Arrays& arrays) const;
 
-  RunFolder& folder_;
+  const RunFolder& folder_;
   const Plan& plan_;
+  MetricsLog metrics_;
   EventFile events_;
   int64_t pictured_period_;
   Scalars errors_;  // Of the latest dream, until they are logged.

@@ -1,5 +1,7 @@
 #include "run/loop.h"
 
+#include <cxxabi.h>
+
 #include <cmath>
 #include <utility>
 
@@ -30,6 +32,7 @@ TrainingLoop::TrainingLoop(const Setup& setup, TrainingState& state,
       options_(options),
       state_(state),
       counters_(state.counters),
+      folder_(folder),
       shelf_(shelf),
       evaluator_(plan_, setup.dataset ? &setup.dataset->held_out : nullptr, options.interrupted),
       progress_(options.messages, config_.is_offline() ? "updates" : "steps"),
@@ -37,7 +40,7 @@ TrainingLoop::TrainingLoop(const Setup& setup, TrainingState& state,
       logged_steps_(counters_.steps(config_)),
       saved_steps_(logged_steps_),
       owes_row_(!config_.is_offline() && counters_.updates < counters_.updates_due),
-      has_changed_(shelf.resumable().empty()) {
+      has_changed_(team_.any(!shelf.resumes() || !state.warnings().empty())) {
   team_.each_does([&] {
     if (folder) journal_ = std::make_unique<Journal>(*folder, plan_, counters_);
   });
@@ -108,20 +111,26 @@ TrainingLoop::Reason TrainingLoop::guarded(const std::function<Reason()>& work) 
   earlier_seconds_ = counters_.seconds;
   clock_ = {};
   try {
-    return work();
-  } catch (const Cancelled&) {
-    rescue();
-    return "signal";
+    try {
+      return work();
+    } catch (const Cancelled&) {
+      state_.feed->finish();
+      log({});
+      save();
+      return "signal";
+    }
   } catch (const Diverged&) {
     log({});
     throw;
-  } catch (const std::system_error& error) {  // Writing has failed, and would again.
-    throw std::runtime_error(fmt::format(
-        "{}. Earlier checkpoints are whole; `reverie resume` goes on from the last", error.what()));
   } catch (const std::runtime_error& error) {
-    rescue();
-    throw std::runtime_error(
-        fmt::format("{}. A checkpoint is in {}", trim(error.what(), "."), shelf_.run().string()));
+    const std::string cause = with_real_paths(error.what());
+    const bool is_shared = dynamic_cast<const SharedFailure*>(&error) != nullptr;
+    throw std::runtime_error(fmt::format("{}. {}", trim(cause, "."), rescue(is_shared)));
+  } catch (const abi::__forced_unwind&) {  // The thread is being ended.
+    throw;
+  } catch (...) {  // Its type may mean something to the caller.
+    progress_.announce(status(), rescue(/*in_step=*/false));
+    throw;
   }
 }
 
@@ -183,8 +192,7 @@ void TrainingLoop::check_gradients() {
       "the gradients of the last {} updates were not finite, so training stopped. {}; lower the "
       "learning rates, or look for huge observations or rewards",
       skipped_in_a_row_,
-      shelf_.resumable().empty() ? "No checkpoint was written"
-                                 : "The last good checkpoint is kept"));
+      shelf_.resumes() ? "The last good checkpoint is kept" : "No checkpoint was written"));
 }
 
 TrainingLoop::Reason TrainingLoop::take_stock(bool iterated) {
@@ -208,9 +216,13 @@ TrainingLoop::Reason TrainingLoop::take_stock(bool iterated) {
 std::optional<Verdict> TrainingLoop::evaluate(Reason& stop) {
   std::optional<Verdict> verdict = evaluator_.finish();
   if (verdict && state_.evaluating) {
-    if (accept(*verdict))
-      shelf_.save(plan_, verdict->counters, verdict->merit(),
-                  {{"weights", state_.evaluating->weights}});
+    if (accept(*verdict)) {
+      shelf_.save({.run = own_folder().origin(),
+                   .plan = plan_,
+                   .counters = verdict->counters,
+                   .merit = verdict->merit(),
+                   .parts = {{"weights", state_.evaluating->weights}}});
+    }
     state_.evaluating.reset();
     stop = stop_reason(limits_);
   }
@@ -233,7 +245,8 @@ std::optional<Verdict> TrainingLoop::evaluate(Reason& stop) {
 bool TrainingLoop::accept(const Verdict& verdict) {
   counters_.eval_return = verdict.counters.eval_return;
   counters_.held_out_loss = verdict.counters.held_out_loss;
-  const bool is_best = std::isfinite(verdict.merit()) && shelf_.would_be_best(verdict.merit());
+  const bool is_best =
+      std::isfinite(verdict.merit()) && shelf_.would_be_best(plan_.task(), verdict.merit());
   progress_.announce(status(), describe(verdict) + (is_best ? " (best)" : ""));
   return is_best;
 }
@@ -241,7 +254,10 @@ bool TrainingLoop::accept(const Verdict& verdict) {
 void TrainingLoop::log(Scalars row) {
   row.merge(state_.feed->metrics(now()));
   row.merge(team_.average(state_.agent->metrics()));
-  team_.leader_does([&] { journal_->log(counters_, std::move(row), *state_.agent); });
+  team_.leader_does([&] {
+    own_folder();
+    journal_->log(counters_, std::move(row), *state_.agent);
+  });
   owes_row_ = false;
 }
 
@@ -255,24 +271,59 @@ void TrainingLoop::save_if(bool is_needed, bool steps_count) {
 
 void TrainingLoop::save() {
   timed("saving", [&] {
+    team_.leader_does([&] { own_folder(); });
     const Parts parts = state_.save();
+    std::string oldest;
     team_.leader_does([&] {
       journal_->sync();
-      shelf_.save(plan_, counters_, merit_, parts);
+      shelf_.save({.run = own_folder().origin(),
+                   .plan = plan_,
+                   .counters = counters_,
+                   .merit = merit_,
+                   .parts = parts});
+      own_folder().note_checkpoint();
+      oldest = shelf_.oldest_needed(config_.checkpoints_kept);
     });
-    const Path oldest = team_.from_leader(shelf_.oldest_needed());
-    team_.each_does([&] { state_.discard_before(oldest); });
+    oldest = team_.from_leader(oldest);
+    team_.each_does([&] { state_.discard_before(shelf_.folder() / oldest); });
   });
   saved_at_ = now().seconds;
   has_changed_ = owes_save_ = false;
   merit_.reset();
 }
 
-void TrainingLoop::rescue() {
-  state_.feed->finish();
-  merit_.reset();
-  log({});
-  save();
+std::string TrainingLoop::rescue(bool in_step) {
+  const auto succeeds = [](const std::function<void()>& work) {
+    try {
+      work();
+      return true;
+    } catch (const std::exception&) {
+      return false;
+    }
+  };
+  const std::string run = with_real_paths(shelf_.folder().parent_path());
+  if (in_step || team_.size() == 1) {
+    succeeds([&] { state_.feed->finish(); });
+    if (now().env_steps == 0 && counters_.updates == 0) return "Training had not begun";
+    succeeds([&] { log({}); });
+    if (succeeds([&] { save(); })) return "A checkpoint is in " + run;
+  }
+  if (folder_ && !folder_->is_there()) return "Nothing more was written";
+  std::string outcome = "Earlier checkpoints are whole; `reverie resume` goes on from the last";
+  if (!folder_) return outcome;
+  succeeds([&] {
+    const Path apart = shelf_.save_apart({.run = own_folder().origin(),
+                                          .plan = plan_,
+                                          .counters = counters_,
+                                          .parts = {{"weights", state_.agent->weights()}}});
+    outcome += ". The newest weights are in " + with_real_paths(apart);
+  });
+  return outcome;
+}
+
+RunFolder& TrainingLoop::own_folder() const {
+  if (folder_ && folder_->is_there()) return *folder_;
+  throw std::runtime_error("the run's folder has been deleted or emptied");
 }
 
 bool TrainingLoop::enters_period(int64_t length, int64_t& last) const {

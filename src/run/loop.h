@@ -62,8 +62,11 @@ class TrainingLoop {
   void save();
   /// Or if the time has come. `steps_count` is false inside an iteration that has played its steps.
   void save_if(bool is_needed, bool steps_count);
-  /// Keeps what was learned when an environment fails.
-  void rescue();
+  /// Keeps as much as it can of what was learned, and returns a sentence on where that is.
+  /// Learners that are no longer `in_step` cannot save their states together.
+  std::string rescue(bool in_step);
+  /// The leader's. Throws if it has been deleted or emptied.
+  RunFolder& own_folder() const;
 
   /// Runs `work`, and counts its time towards the phase.
   decltype(auto) timed(const char* phase, const auto& work);
@@ -83,6 +86,7 @@ class TrainingLoop {
   const TrainOptions& options_;
   TrainingState& state_;
   Counters& counters_;
+  std::optional<RunFolder>& folder_;
   Shelf& shelf_;
   std::unique_ptr<Journal> journal_;  // The leader's.
   Evaluator evaluator_;

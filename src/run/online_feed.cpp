@@ -30,7 +30,7 @@ class OnlineFeed final : public Feed {
         player_(config_.sampling_parallel ? plan.make_lone_agent() : nullptr),
         policy_((player_ ? *player_ : agent)
                     .policy({.rows = envs.size(),
-                             .explore = config_.explore,
+                             .mode = config_.training_mode(),
                              .seed = team_.own_seed(derive(config_.seed, Purpose::kActing))})),
         collector_(config_, envs,
                    Replay(plan.spaces, envs.size(), plan.own.replay_capacity,

@@ -95,6 +95,7 @@ Plan::Plan(Config given, EnvDescription env, Team learners, double data_memory)
       gpu(choose_gpu(config.device, team)),
       spaces(std::move(env.spaces)),
       layouts(std::move(env.layouts)),
+      found{.env = env.identity, .time_limit = env.time_limit, .code = env.code},
       readings(std::move(env.readings)),
       stop(config.stop),
       parameters((config.clones() ? cloning::count_parameters : dreamer::count_parameters)(

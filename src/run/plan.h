@@ -4,6 +4,7 @@
 #include "core/config.h"
 #include "env/pool.h"
 #include "run/placement.h"
+#include "run/task.h"
 
 namespace reverie {
 
@@ -13,6 +14,7 @@ struct Plan {
   Plan(Config given, EnvDescription env, Team learners = {}, double data_memory = 0);
 
   double peak_bytes() const { return training_bytes + replay_bytes + context_bytes + data_bytes; }
+  Task task() const { return {.config = config, .found = found}; }
   /// Throws InputError if the run cannot fit in this machine's memory, with settings that would.
   void check_memory() const;
   /// Starts the threads, and makes an untrained agent. The whole team must do so together.
@@ -24,7 +26,8 @@ struct Plan {
   Config own;  // This learner's share.
   std::optional<nn::Gpu> gpu;
   Spaces spaces;
-  Layouts layouts;  // Empty if the environment's own are not known.
+  Layouts layouts;  // Empty if there is no environment or data, but only spaces.
+  Fingerprint found;
   std::map<std::string, std::string> readings;
   StopConfig stop;  // With the environment's return in place of `solved`.
   ParameterCounts parameters;

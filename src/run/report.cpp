@@ -1,14 +1,31 @@
 #include "run/report.h"
 
-#include "core/config_io.h"
+#include <nlohmann/json.hpp>
+
 #include "core/errors.h"
+#include "report/metrics_log.h"
 #include "report/page.h"
 #include "run/dreams.h"
-#include "run/run_folder.h"
-#include "run/shelf.h"
+#include "run/opening.h"
+#include "run/stored_run.h"
 
 namespace reverie {
 namespace {
+
+RunRecord record_of(const StoredRun& run) {
+  const std::string& name = run.config.env;
+  const Fingerprint& found = run.record.found;
+  RunRecord record{.name = run.folder,
+                   .config = run.config,
+                   .metrics = read_metrics(run.folder / kMetricsFile),
+                   .env = name.substr(name.rfind('/') + 1),
+                   .task = Json{or_null(found.code), or_null(found.data), found.changes}.dump()};
+  if (!run.config.env_is_given()) return record;
+  // An object's label says nothing, so one that is not known stands alone.
+  record.task = found.env.empty() ? record.name : Json(found).dump();
+  if (!found.env.empty()) record.env = found.env;
+  return record;
+}
 
 std::string dream_html(const RunRecord& run, std::FILE* messages) try {
   if (run.config.clones()) return "";
@@ -23,11 +40,7 @@ std::string dream_html(const RunRecord& run, std::FILE* messages) try {
 std::string report(const std::vector<Path>& runs, std::FILE* messages) {
   std::vector<RunRecord> records;
   records.reserve(runs.size());
-  for (const Path& run : runs) {
-    records.push_back({.name = run,
-                       .config = load_config({.file = RunFolder::config_file(run)}),
-                       .metrics = read_metrics(RunFolder::metrics_file(run))});
-  }
+  for (const Path& run : runs) records.push_back(record_of(StoredRun(run)));
   const std::vector<RunGroup> groups = group_by_settings(std::move(records));
   std::vector<std::string> dreams;
   dreams.reserve(groups.size());

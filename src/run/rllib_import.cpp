@@ -167,8 +167,11 @@ Imported import_rllib(const Path& checkpoint, const ImportOptions& options) {
   Counters counters;
   Parts parts = {{"weights", std::move(weights)}, {"optimizer", agent->optimizer_state()}};
   counters.keep(Archive::saving(parts["state"]).under("counters"));
-  const RunFolder folder = RunFolder::create(options.out, plan.config);
-  Shelf(folder.path()).save(plan, counters, std::nullopt, parts);
+  check_storable(plan);
+  RunFolder folder = RunFolder::create(options.out, plan.task());
+  Shelf(folder.pinned(), folder.run_id())
+      .save({.run = folder.origin(), .plan = plan, .counters = counters, .parts = parts});
+  folder.note_checkpoint();
   imported.run_dir = folder.path();
   return imported;
 }

@@ -1,20 +1,32 @@
 #include "run/run_folder.h"
 
+#include <fcntl.h>
 #include <fmt/chrono.h>
 
 #include <algorithm>
-#include <array>
 #include <ctime>
+#include <nlohmann/json.hpp>
+#include <utility>
 
 #include "core/config_io.h"
 #include "core/errors.h"
+#include "report/metrics_log.h"
+#include "run/shelf.h"
+#include "run/trust.h"
 
 namespace reverie {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kConfig = "config.yaml";
+constexpr size_t kLargestConfig = 16 << 20;
+
+/// A config's settings as we would write them; or "".
+std::string meaning_of(const Path& file) try {
+  return config_to_yaml(stored_config(file));
+} catch (const InputError&) {
+  return "";
+}
 
 Path new_folder(const std::string& env) {
   const std::time_t now = std::time(nullptr);
@@ -29,51 +41,103 @@ Path new_folder(const std::string& env) {
   return path;
 }
 
-Path prepare(const std::optional<Path>& path, const std::string& env) {
-  try {
-    if (!path) return fs::absolute(new_folder(env));
-    for (const std::string_view part :
-         std::array<std::string_view, 4>{kConfig, "metrics.jsonl", "checkpoints", "replay"}) {
-      if (!fs::exists(fs::symlink_status(*path / part))) continue;
-      throw InputError(
-          "{} already holds a run (it has {}); choose another --out, or use `reverie resume`",
-          path->string(), part);
-    }
-    fs::create_directories(*path);
-    return fs::absolute(*path).lexically_normal();
-  } catch (const fs::filesystem_error& error) {
-    throw InputError("cannot make the run folder '{}': {}", path.value_or("runs").string(),
-                     error.code().message());
+/// Whether `train` has been here, and has neither logged nor saved anything.
+bool is_failed_start(const Path& folder) {
+  const std::optional<Record> record = read_record(folder);
+  return record && !record->has_saved && Shelf(folder).newest() == nullptr &&
+         read_metrics(folder / kMetricsFile).empty();
+}
+
+void check_is_free(const Path& folder) {
+  if (is_failed_start(folder)) return;
+  if (holds_run(folder)) {
+    throw InputError("{} already holds a run; choose another --out, or use `reverie resume`",
+                     folder.string());
   }
+  for (const std::string_view name :
+       {kConfigFile, kMetricsFile, kCheckpointsFolder, kReplayFolder}) {
+    if (!is_taken(folder / name) || (exists(folder / name) && is_empty(folder / name))) continue;
+    throw InputError("{} has its own {}, and a run needs that name; choose another --out",
+                     folder.string(), name);
+  }
+}
+
+Path prepare(const std::optional<Path>& path, const std::string& env) try {
+  if (!path) return new_folder(env);
+  check_is_free(*path);
+  fs::create_directories(*path);
+  return *path;
+} catch (const fs::filesystem_error& error) {
+  throw InputError("cannot make the run folder '{}': {}", path.value_or("runs").string(),
+                   error.code().message());
 }
 
 }  // namespace
 
-// Only one of several runs that start at once can create the file.
-RunFolder::RunFolder(Path path, bool is_new) try
-    : path_(std::move(path)), metrics_(metrics_file(path_), is_new) {
+// The folder's own lock outlasts all that is in it, and a file's is seen by other hosts. That file
+// holds nothing, since SMB lets no one else read one that is locked.
+RunFolder::RunFolder(const Path& path) try
+    : folder_(path), lock_(pinned() / ".reverie.lock", O_RDWR | O_CREAT | O_NOFOLLOW) {
+  if (folder_.try_lock() && lock_.try_lock()) return;
+  throw InputError(
+      "{} already holds a run, and another process is training there, or a Trainer has not been "
+      "closed",
+      path.string());
 } catch (const std::system_error& error) {
-  throw InputError("{}{}", error.what(), is_new ? "; choose another --out" : "");
+  throw InputError("{}", error.what());
 }
 
-RunFolder RunFolder::create(const std::optional<Path>& path, const Config& config) {
-  RunFolder folder(prepare(path, config.env.empty() ? config.algorithm : config.env),
-                   /*is_new=*/true);
-  folder.write_config(config);
+RunFolder RunFolder::create(const std::optional<Path>& path, const Task& task) {
+  const Config& config = task.config;
+  RunFolder folder(prepare(path, config.env.empty() ? config.algorithm : config.env));
+  check_is_free(folder.pinned());  // Another run may have come and gone.
+  folder.record_ = {.origin = {.run_id = unique_token()}};
+  write_record(folder.pinned(), folder.record_);  // First, so that a failed start is known for one.
+  folder.describe(task);
   return folder;
 }
 
-RunFolder RunFolder::reopen(const Path& path) {
-  return {fs::absolute(config_file(path)).lexically_normal().parent_path(), /*is_new=*/false};
+RunFolder RunFolder::reopen(const StoredRun& seen) {
+  RunFolder folder(seen.folder);
+  const StoredRun now(folder.pinned());
+  if (now.record.origin.run_id != seen.record.origin.run_id ||
+      config_to_json(now.config) != config_to_json(seen.config))
+    throw InputError("another process has just changed the run in {}", seen.folder.string());
+  folder.record_ = now.record;
+  if (folder.run_id().empty()) folder.record_.origin.run_id = unique_token();
+  return folder;
 }
 
+bool RunFolder::is_there() const {
+  return is_taken(pinned() / kRecordFile) || is_taken(pinned() / kConfigFile);
+}
+
+// In this order, the paths in the config can be followed after a crash at any point.
+void RunFolder::describe(const Task& task) {
+  trust(run_id(), task.config);
+  write_config(task.config);
+  // The copies can then still take over, once the originals are gone.
+  if (!is_copied_along(task.config, origin(), pinned()))
+    record_.origin.folder = fs::canonical(pinned());
+  record_.found = task.found;
+  write_record(pinned(), record_);
+}
+
+void RunFolder::note_checkpoint() {
+  if (!std::exchange(record_.has_saved, true)) write_record(pinned(), record_);
+}
+
+/// One that has the user's own comments or spellings stays if it can, and else is kept beside it.
 void RunFolder::write_config(const Config& config) const {
-  write_file(path_ / kConfig, config_to_yaml(config));
-}
-
-Path RunFolder::config_file(const Path& run) {
-  if (fs::is_regular_file(run / kConfig)) return run / kConfig;
-  throw InputError("'{}' is not a run folder: it has no {}", run.string(), kConfig);
+  const Path file = pinned() / kConfigFile;
+  const std::string text = config_to_yaml(config);
+  if (is_taken(file)) {
+    const std::string old = read_file(file, kLargestConfig);
+    const std::string meant = meaning_of(file);
+    if (meant == text) return;
+    if (!old.empty() && old != meant) write_file(free_name(pinned() / "config.earlier.yaml"), old);
+  }
+  write_file(file, text);
 }
 
 }  // namespace reverie

@@ -1,36 +1,38 @@
 #pragma once
 
-#include "core/config.h"
-#include "report/metrics_log.h"
+#include "run/stored_run.h"
 
 namespace reverie {
 
 /// A run's folder, which no other process can train in while this lives.
 class RunFolder {
  public:
-  /// Claims `path`, or by default a new folder under runs/, and writes the config there. Throws
-  /// InputError, and changes nothing, if it holds a run already.
-  static RunFolder create(const std::optional<Path>& path, const Config& config);
-  /// Throws InputError unless it holds a run.
-  static RunFolder reopen(const Path& path);
+  /// Claims `path`, or by default a new folder under runs/, and describes the task there. Throws
+  /// InputError, and changes nothing, if a run would overwrite anything.
+  static RunFolder create(const std::optional<Path>& path, const Task& task);
+  /// Throws InputError unless the folder is still as it was `seen`.
+  static RunFolder reopen(const StoredRun& seen);
 
-  const Path& path() const { return path_; }
-  MetricsLog& metrics() { return metrics_; }
-  /// False once the folder has been deleted, even if another run has taken its name.
-  bool is_in_place() const { return metrics_.is_in_place(); }
-  void write_config(const Config& config) const;
+  const Origin& origin() const { return record_.origin; }
+  const std::string& run_id() const { return record_.origin.run_id; }
+  /// All writing goes through this path; see Folder.
+  Path pinned() const { return folder_.pinned(); }
+  Path path() const { return folder_.path(); }
+  /// False once the folder has been deleted or emptied, even if another run has taken its name.
+  bool is_there() const;
 
-  /// Throws InputError unless `run` holds a run.
-  static Path config_file(const Path& run);
-
-  static Path metrics_file(const Path& run) { return run / "metrics.jsonl"; }
-  static Path replay_folder(const Path& run) { return run / "replay"; }
+  /// Writes the config and the record, and notes that the code they name is the user's choice.
+  void describe(const Task& task);
+  /// There is a checkpoint to resume from.
+  void note_checkpoint();
 
  private:
-  RunFolder(Path path, bool is_new);
+  explicit RunFolder(const Path& path);
+  void write_config(const Config& config) const;
 
-  Path path_;
-  MetricsLog metrics_;
+  Folder folder_;
+  File lock_;
+  Record record_;
 };
 
 }  // namespace reverie

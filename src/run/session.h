@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/config_io.h"
 #include "run/loop.h"
+#include "run/resuming.h"
 
 namespace reverie {
 
@@ -18,31 +18,34 @@ class Session {
   /// With a new agent.
   Session(const Config& config, TrainOptions options);
   /// From the run's newest checkpoint that is whole.
-  Session(const Path& run, const Config& config, TrainOptions options);
+  Session(const Resumption& resumption, TrainOptions options);
 
   /// Trains until a stop condition is met.
   TrainResult finish();
 
-  const Path& run() const { return run_; }
-  bool has_its_folder() const { return !folder_ || folder_->is_in_place(); }
+  /// Where the folder is now.
+  Path run() const;
+  const std::string& run_id() const { return run_id_; }
+  bool has_its_folder() const { return !folder_ || folder_->is_there(); }
   const Plan& plan() const { return setup_->plan; }
   TrainingLoop& loop() { return *loop_; }
 
  private:
+  /// Has every learner open the folder that the leader has locked.
+  void join();
+  Path pinned() const;
+  void start_afresh(const std::optional<Arrays>& weights);
   /// Returns the checkpoint, or nothing if the run has none yet.
-  Path restore();
+  Path restore(const Resumption& resumption);
 
   TrainOptions options_;
-  std::optional<RunFolder> folder_;
-  Path run_;
+  std::optional<RunFolder> folder_;  // The leader's.
+  std::optional<Folder> joined_;     // Any other learner's.
+  std::string run_id_;
   std::unique_ptr<Setup> setup_;
   std::unique_ptr<Shelf> shelf_;
   std::unique_ptr<TrainingState> state_;
   std::unique_ptr<TrainingLoop> loop_;
 };
-
-/// A run's settings under `assignments`, which are key=value. A stop condition among them replaces
-/// all the old ones.
-Config resumed_config(const Path& run, const std::vector<std::string>& assignments);
 
 }  // namespace reverie

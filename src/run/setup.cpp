@@ -9,7 +9,9 @@ namespace reverie {
 
 Setup::Setup(const Config& config, const Team& team, const Path& scratch,
              const std::function<bool()>& cancelled)
-    : plan(prepare(config, team, scratch, cancelled)) {}
+    : plan(prepare(config, team, scratch, cancelled)) {
+  if (dataset) plan.found.data = dataset->checksum;
+}
 
 Plan Setup::prepare(Config config, const Team& team, const Path& scratch,
                     const std::function<bool()>& cancelled) {

@@ -1,18 +1,18 @@
 #include "run/training_state.h"
 
 #include "core/errors.h"
-#include "run/run_folder.h"
+#include "run/stored_run.h"
 
 namespace reverie {
 
 TrainingState::TrainingState(const Setup& setup, const Path& run,
                              const std::function<bool()>& interrupted)
-    : agent(setup.plan.make_agent()), team_(setup.plan.team) {
+    : agent(setup.plan.make_agent()), plan_(setup.plan), team_(plan_.team) {
   if (setup.dataset && !setup.envs) {
     feed = offline_feed(setup.plan, setup.dataset->training);
   } else {
     feed = online_feed(setup.plan, *agent, *setup.envs,
-                       {.folder = RunFolder::replay_folder(run),
+                       {.folder = run / kReplayFolder,
                         .demonstrations = setup.dataset ? setup.dataset->training.stream : nullptr,
                         .interrupted = interrupted});
   }
@@ -38,13 +38,20 @@ void TrainingState::read(const Manifest& manifest) {
   manifest.load_weights(*agent);
   const Arrays moments = manifest.read("optimizer");
   Arrays state = manifest.read("state");
-  counters = manifest.counters;
-  if (state.empty())
-    counters.keep(Archive::saving(state).under("counters"));  // Version 1 had no more.
   within(manifest.folder.string(), [&] {
     agent->load_optimizer_state(moments);
     keep(Archive::restoring(state));
   });
+  has_new_measure = !is_same_measure(manifest.task(), plan_.task());
+  if (has_new_measure) counters.eval_return = counters.held_out_loss = std::nullopt;
+}
+
+std::vector<std::string> TrainingState::warnings() const {
+  std::vector<std::string> found = feed->warnings();
+  if (has_new_measure)
+    found.emplace_back(
+        "Scores are no longer comparable, so `best` starts again. The old one stays.");
+  return found;
 }
 
 void TrainingState::discard_before(const Path& checkpoint) const try {

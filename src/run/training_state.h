@@ -23,6 +23,9 @@ struct TrainingState {
   /// Throws InputError if anything that the checkpoint needs is damaged.
   void restore(const Manifest& manifest);
 
+  /// What restoring could not bring back.
+  std::vector<std::string> warnings() const;
+
   /// Deletes what only checkpoints older than this one need.
   void discard_before(const Path& checkpoint) const;
 
@@ -30,11 +33,13 @@ struct TrainingState {
   std::unique_ptr<Feed> feed;
   Counters counters;
   std::optional<Snapshot> evaluating;
+  bool has_new_measure = false;  // Than the checkpoint that it was restored from.
 
  private:
   void read(const Manifest& manifest);
   void keep(const Archive& archive);
 
+  const Plan& plan_;
   const Team& team_;
 };
 

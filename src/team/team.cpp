@@ -1,7 +1,6 @@
 #include "team/team.h"
 
 #include <algorithm>
-#include <system_error>
 
 #include "core/errors.h"
 #include "core/machine.h"
@@ -26,7 +25,7 @@ std::vector<T> gather_values(const Team& team, const std::vector<T>& values) {
 }
 
 /// An exception crosses to other learners as one of these, and its message.
-enum class Fault : char { kCancelled, kLaterFormat, kInput, kSystem, kRuntime, kOther };
+enum class Fault : char { kCancelled, kUnreadable, kInput, kOther };
 
 template <class Kind>
 bool is(const std::exception& error) {
@@ -35,37 +34,25 @@ bool is(const std::exception& error) {
 
 Fault fault_of(const std::exception& error) {
   if (is<Cancelled>(error)) return Fault::kCancelled;
-  if (is<LaterFormat>(error)) return Fault::kLaterFormat;
-  if (is<InputError>(error)) return Fault::kInput;
-  if (is<std::system_error>(error)) return Fault::kSystem;
-  return is<std::runtime_error>(error) ? Fault::kRuntime : Fault::kOther;
+  if (is<Unreadable>(error)) return Fault::kUnreadable;
+  return is<InputError>(error) ? Fault::kInput : Fault::kOther;
 }
 
-/// One whose message is already whole.
-class SystemError : public std::system_error {
- public:
-  explicit SystemError(const std::string& message)
-      : std::system_error(std::error_code()), message_(message) {}
-  const char* what() const noexcept override { return message_.what(); }
-
- private:
-  std::runtime_error message_;
+template <class Kind>
+struct Shared : Kind, SharedFailure {
+  using Kind::Kind;
 };
 
 [[noreturn]] void throw_as(Fault fault, const std::string& message) {
   switch (fault) {
     case Fault::kCancelled:
-      throw Cancelled();
-    case Fault::kLaterFormat:
-      throw LaterFormat("{}", message);
+      throw Shared<Cancelled>();
+    case Fault::kUnreadable:
+      throw Shared<Unreadable>("{}", message);
     case Fault::kInput:
-      throw InputError("{}", message);
-    case Fault::kSystem:
-      throw SystemError(message);
-    case Fault::kRuntime:
-      throw std::runtime_error(message);
+      throw Shared<InputError>("{}", message);
     default:
-      throw std::logic_error(message);
+      throw Shared<std::runtime_error>(message);
   }
 }
 
@@ -154,7 +141,7 @@ void Team::each_does(const std::function<void()>& work) const {
   try {
     work();
   } catch (const std::exception& error) {
-    own = static_cast<char>(fault_of(error)) + std::string(error.what());
+    own = static_cast<char>(fault_of(error)) + with_real_paths(error.what());
   }
   for (int64_t rank = 0; const std::string& fault : gather(own)) {
     const std::string who = rank == 0 ? "" : fmt::format("learner {}: ", rank);

@@ -9,6 +9,9 @@
 
 namespace reverie {
 
+/// Marks an exception that all learners have thrown together, so that they are still in step.
+struct SharedFailure {};
+
 /// The learners of one run, as one of them sees them. By default it is alone. Copies share their
 /// connection.
 class Team {

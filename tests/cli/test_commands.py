@@ -115,7 +115,8 @@ def test_what_is_not_built_is_refused_by_name(tmp_path):
     word = "replay_buffer_config.type=PrioritizedEpisodeReplayBuffer"
     message = refusal("train", "CartPole-v1", word, cwd=tmp_path)
     assert word.split("=")[0] in message
-    assert "not available yet" in message
+    assert "EpisodeReplayBuffer" in message.split("expected")[1]
+    assert result("config", "replay_buffer_config.type=EpisodeReplayBuffer") == result("config")
 
 
 @pytest.mark.parametrize(

@@ -109,8 +109,8 @@ TEST_P(Deployed, TakesTheAgentsMostLikelyActions) {
 TEST_P(Deployed, SamplesAsTheAgentDoes) {
   constexpr int64_t kRows = 1500;
   constexpr int kSteps = 3;
-  for (const Mode mode : {Mode::kEvaluate, Mode::kExplore}) {
-    const auto policy = agent->policy({.rows = kRows, .explore = mode == Mode::kExplore});
+  for (const Mode mode : {Mode::kEvaluate, Mode::kDeterministic, Mode::kExplore}) {
+    const auto policy = agent->policy({.rows = kRows, .mode = mode});
     Arrays expected;
     for (int step = 0; step < kSteps; ++step)
       expected = policy->act(observation(step, kRows), Array(DType::kBool, {kRows}));

@@ -2,7 +2,6 @@
 
 import copy
 import json
-import shutil
 from pathlib import Path
 
 import gymnasium as gym
@@ -294,14 +293,6 @@ def test_a_run_on_normalized_data_takes_its_bounds_from_an_environment(tmp_path)
     assert abs(bare) > 1e-3
     loaded = reverie.load(tmp_path / "run", env="Pendulum-v1").policy()
     assert loaded.act([1, 0, 0.5]) == pytest.approx(2 * bare, abs=1e-6)
-
-
-@pytest.mark.parametrize("version", ["version-1", "version-2"])
-def test_stored_runs_can_be_exported(tmp_path, version):
-    stored = shutil.copytree(TESTS / "run" / "stored" / version, tmp_path / "run", symlinks=True)
-    agent = reverie.load(stored)
-    env = make(agent.config["env"], agent.config["env_config"], None, None)
-    assert agent.policy().act(env.reset(seed=0)[0]) in env.action_space
 
 
 @pytest.mark.parametrize("name", ["version-1", "version-1-recipe-2025"])

@@ -16,9 +16,9 @@ def the_package():
 
     training = core.Training
 
-    def shortened(env, presets, file, settings, out, resumed, verbose):
+    def shortened(env, presets, file, settings, out, resumed, *flags):
         more = SHORT if resumed else for_new_run(presets)
-        return training(env, presets, file, settings + more, out, resumed, verbose)
+        return training(env, presets, file, settings + more, out, resumed, *flags)
 
     core.Training = shortened
 

@@ -20,7 +20,8 @@ TEST(Policy, ActsOnTheStatesThatTrainingInfers) {
   for (const bool explore : {false, true}) {
     const nn::Backend backend(nn::cpu_device(), config);
     dreamer::DreamerPolicy policy(
-        networks, translator, backend, {.rows = batch.rows, .explore = explore, .seed = 5},
+        networks, translator, backend,
+        {.rows = batch.rows, .mode = explore ? Mode::kExplore : Mode::kEvaluate, .seed = 5},
         std::make_shared<dreamer::PolicyMemory>(networks, backend, batch.rows));
     std::vector<Tensor> actions;
     std::vector<Tensor> latent_noise;

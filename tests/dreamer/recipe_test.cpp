@@ -91,7 +91,7 @@ TEST(Recipe2025, APolicysStatesAreThoseThatAnUpdateGoesOnFrom) {
   Config config = tiny_config(2025);
   config.batch_length = 2;
   const auto agent = random_agent(spaces, config);
-  const auto policy = agent->policy({.rows = config.batch_size, .explore = true});
+  const auto policy = agent->policy({.rows = config.batch_size, .mode = Mode::kExplore});
   const auto h_of = [&](const Array& states) {
     return dreamer::State::unpacked(nn::to_tensor(states), {4, 4}).h.slice(0, 0, config.batch_size);
   };

@@ -102,6 +102,18 @@ TEST_F(Library, SavesWhenItIsInterruptedOrDestroyed) {
   EXPECT_EQ(Trainer::resume(folder / "run", {}, {.verbose = false}).train().at("updates"), 4);
 }
 
+TEST_F(Library, SavesWhateverIsThrown) {
+  int steps = 0;
+  const auto fault = [&](Step&) {
+    if (++steps == 40) throw 40;  // NOLINT(bugprone-std-exception-baseclass)
+  };
+  Trainer trainer(echo(fault), options({"evaluation_interval=0"}));
+  EXPECT_THROW(trainer.fit(), int);
+  EXPECT_TRUE(fs::exists(folder / "run/checkpoints/step-000000039"));
+  EXPECT_EQ(trainer.train().at("env_steps"), 40);
+  EXPECT_TRUE(fs::exists(trainer.save(folder / "mine") / "weights.safetensors"));
+}
+
 TEST_F(Library, APolicyHasItsOwnStateAndRefusesWhatDoesNotFit) {
   Trainer("Pendulum-v1", options())
       .export_policy(folder / "policy.safetensors", Mode::kDeterministic);

@@ -88,9 +88,9 @@ TEST_P(Gpu, ActsAndDreamsAsTheCpuDoes) {
         agent->dream(batch, {.burn_in = 0, .horizon = 2, .actions = DreamActions::kRandom});
     Arrays watched = agent->dream(batch, {.burn_in = 2, .horizon = 2});
     Archive::saving(all)("watched", watched);
-    for (const bool explore : {false, true}) {
-      const Archive archive = Archive::saving(all).under(explore ? "exploring" : "greedy");
-      const auto policy = agent->policy({.rows = batch.first.rows(), .explore = explore});
+    for (const Mode mode : {Mode::kEvaluate, Mode::kDeterministic, Mode::kExplore}) {
+      const Archive archive = Archive::saving(all).under(std::to_string(static_cast<int>(mode)));
+      const auto policy = agent->policy({.rows = batch.first.rows(), .mode = mode});
       for (int64_t i = 0; i < 3; ++i) {
         Batch seen = kind.batch(i);
         seen.first.values<bool>()[i] = true;
@@ -167,7 +167,7 @@ TEST(GpuPolicy, IsReplayedAndFollowsTheWeightsThatItIsGiven) {
 
 TEST(GpuPolicy, OfOneEvaluationLeavesItsGraphToTheNextAndSpoilsNoOther) {
   const Batch batch = kSmall.batch(0);
-  const PolicyOptions options{.rows = batch.first.rows(), .explore = true};
+  const PolicyOptions options{.rows = batch.first.rows(), .mode = Mode::kExplore};
   const auto train = [&](bool graphs) {
     Config config = kSmall.config();
     config.cuda_graphs = graphs;

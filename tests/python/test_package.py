@@ -17,14 +17,12 @@ import h5py
 import numpy as np
 import pytest
 import torch
-import yaml
-from program import TINY, manifest, metrics, refusal, result, train, weights
+from program import SMALL, manifest, metrics, refusal, result, train, weights
 
 import reverie
 
 pytestmark = pytest.mark.slow
 
-SMALL = {word.split("=")[0]: yaml.safe_load(word.split("=")[1]) for word in TINY}
 PROBES = Path(__file__).parents[1] / "env" / "probes.py"
 
 
@@ -341,7 +339,9 @@ def test_a_resumed_trainer_has_its_new_settings_and_the_old_one_stands_back(trai
         reverie.Trainer.resume(old.run_dir)
     old.close()
     assert metrics(old.run_dir)[-1]["updates"] == 1
-    new = reverie.Trainer.resume(old.run_dir, {"max_episode_steps": 2}, verbose=False)
+    new = reverie.Trainer.resume(
+        old.run_dir, {"max_episode_steps": 2}, same_task=True, verbose=False
+    )
     assert -40 < new.evaluate(1)[0] < 0
     new.close()
     for call in (old.train, old.evaluate):

@@ -254,7 +254,7 @@ def test_only_one_process_trains_in_a_folder(copy):
     "word", ["model_size=XS", "model.layers=2", "algorithm=bc", "num_envs=2", "env=CartPole-v1"]
 )
 def test_a_change_to_the_model_is_refused_and_changes_nothing(trained, copy, word):
-    cause = {"env": "trained on observation", "algorithm": "no effect"}
+    cause = {"env": "trained on observation"}
     name = word.split("=")[0]
     assert cause.get(name, name) in refusal("resume", copy, word)
     assert (copy / "config.yaml").read_text() == (trained / "config.yaml").read_text()

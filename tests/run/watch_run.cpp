@@ -4,7 +4,7 @@
 #include "dreamer/networks.h"
 #include "dreamer/translator.h"
 #include "nn/twohot.h"
-#include "run/shelf.h"
+#include "run/opening.h"
 
 int main(int /*argc*/, char** argv) try {
   using namespace reverie;

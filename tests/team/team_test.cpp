@@ -65,9 +65,9 @@ TEST(Team, AnErrorOnOneLearnerIsThrownOnAll) {
     });
   };
   EXPECT_THROW(fail(InputError("wrong")), InputError);
-  EXPECT_THROW(fail(LaterFormat("later")), LaterFormat);
+  EXPECT_THROW(fail(Unreadable("later")), Unreadable);
   EXPECT_THROW(fail(Cancelled()), Cancelled);
-  EXPECT_THROW(fail(std::system_error(ENOSPC, std::generic_category())), std::system_error);
+  EXPECT_THROW(fail(std::system_error(ENOSPC, std::generic_category())), SharedFailure);
 }
 
 }  // namespace

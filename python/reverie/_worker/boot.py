@@ -1,12 +1,17 @@
 """What the worker's interpreter is started with. The other modules arrive over the socket, so
 nothing of Reverie has to be installed there."""
 
+import sys
+
+# The working folder may be someone else's. It is searched only for a module that the user names.
+if __name__ == "__main__" and sys.path[0] == "":
+    del sys.path[0]
+
 import json
 import linecache
 import os
 import select
 import signal
-import sys
 import time
 import types
 

@@ -125,6 +125,8 @@ def make(
     if not source:
         return make_registered(name, arguments | extras, repeat, limit)
 
+    if source != "gymnasium" and "" not in sys.path:
+        sys.path.insert(0, "")
     is_file = source.endswith(".py")
     module = import_file(Path(source)) if is_file else importlib.import_module(source)
     if not callable(getattr(module, member, None)):

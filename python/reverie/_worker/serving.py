@@ -16,6 +16,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.error import DependencyNotInstalled
 
+from .identity import code_of, identity_of, solved_return, time_limit_of
 from .loading import make
 from .spaces import LARGEST_FLOAT32, Actions, BadValue, InputError, Observations, nesting_of
 
@@ -42,6 +43,7 @@ class Player:
 
     def __init__(self, env: gym.Env[Any, Any], setup: dict[str, Any]) -> None:
         self.env = env
+        self.name = setup["env"]
         self.limit = setup["max_episode_steps"]
         self.actions = Actions(
             self.env.action_space, setup["action_bounds"], setup["normalize_actions"]
@@ -53,7 +55,6 @@ class Player:
         self.infos: dict[str, list[float]] = defaultdict(list)
 
     def describe(self) -> dict[str, Any]:
-        spec = self.env.spec
         nesting = {
             "observation": nesting_of(self.env.observation_space, "observation"),
             "action": nesting_of(self.env.action_space, "action"),
@@ -66,9 +67,11 @@ class Player:
                 "action": self.actions.layout,
                 "nesting": json.dumps(nesting),
             },
-            "time_limit": self.limit or (spec.max_episode_steps if spec else None),
+            "time_limit": self.limit or time_limit_of(self.env),
             "frames_per_second": self.env.metadata.get("render_fps"),
-            "solved_return": spec.reward_threshold if spec else None,
+            "solved_return": solved_return(self.env, self.limit),
+            "identity": identity_of(self.env),
+            "code": code_of(self.env, self.name),
         }
 
     def reset(self, seed: int | None) -> bytes:

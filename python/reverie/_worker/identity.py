@@ -1,0 +1,153 @@
+"""Tells one task from another, however its environment was named."""
+
+from __future__ import annotations
+
+import dataclasses
+import inspect
+import numbers
+import re
+import sys
+import zlib
+from collections.abc import Iterator, Mapping
+from enum import Enum
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from .loading import Repeat
+
+Env = gym.Env[Any, Any]
+
+# Arguments that tell copies or machines apart, but not tasks.
+INCIDENTAL = re.compile(
+    r"seed|rank|(worker|vector|env)_(index|idx)|worker_id|(.*_)?(port|host|ip|address|url)"
+    r"|device|verbose|render.*|(log|out|output|video)_dir"
+)
+LONGEST_VALUE = 60
+DEEPEST = 5
+ONLOOKERS = {
+    "OrderEnforcing",
+    "PassiveEnvChecker",
+    "RecordEpisodeStatistics",
+    "RecordVideo",
+    "TimeLimit",
+}
+KEEP_REWARDS = (
+    Repeat,
+    gym.ActionWrapper,
+    gym.ObservationWrapper,
+    getattr(gym.wrappers, "FrameStackObservation", Repeat),
+)
+
+
+def wrappers_of(env: Env) -> Iterator[Env]:
+    """Those that change anything but the time limit, from the outside in."""
+    while isinstance(env, gym.Wrapper):
+        if type(env).__name__ not in ONLOOKERS:
+            yield env
+        env = env.env
+
+
+def spelled(value: Any, depth: int = 0) -> str:
+    """Numbers, names and collections of them. Anything else is only an ellipsis."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if dataclasses.is_dataclass(value) or isinstance(value, SimpleNamespace):
+        value = getattr(value, "__dict__", ...)
+    if isinstance(value, numbers.Real | str | Enum | None):
+        text = str(value)
+    elif isinstance(value, list | tuple) and depth < DEEPEST:
+        text = "[" + ", ".join(spelled(item, depth + 1) for item in value) + "]"
+    elif isinstance(value, Mapping) and depth < DEEPEST:
+        text = "{" + listed(value, depth + 1) + "}"
+    else:
+        return "..."
+    raw = text.encode(errors="replace")
+    return raw.decode() if len(raw) <= LONGEST_VALUE else f"#{zlib.crc32(raw):08x}"
+
+
+def listed(arguments: Mapping[Any, Any], depth: int = 0) -> str:
+    words = ((spelled(name), spelled(value, depth)) for name, value in arguments.items())
+    return ", ".join(f"{k}={v}" for k, v in sorted(words) if not INCIDENTAL.fullmatch(k))
+
+
+def registered(env: Env) -> Any:
+    """The registry's entry for the environment under the wrappers, or None."""
+    spec = env.unwrapped.spec
+    return gym.registry.get(spec.id) if spec else None
+
+
+def arguments_of(part: Env) -> str:
+    """Those that differ from a registered id's own; or else those that it has kept."""
+    if part is part.unwrapped and part.spec and (entry := registered(part)):
+        given = part.spec.kwargs.items()
+        return listed({k: v for k, v in given if spelled(v) != spelled(entry.kwargs.get(k))})
+    if recorded := vars(part).get("_saved_kwargs"):  # As Gymnasium's own wrappers keep them.
+        return listed(recorded)
+    try:
+        names = inspect.signature(type(part).__init__).parameters
+    except ValueError:  # It is written in C++.
+        return ""
+    kept = {name.removeprefix("_"): value for name, value in vars(part).items()}
+    return listed({name: kept[name] for name in names if name in kept and name != "env"})
+
+
+def identity_of(env: Env) -> str:
+    """Such as `Pendulum-v1(g=3) in ClipReward(max_reward=1, min_reward=0)`."""
+
+    def call(name: str, part: Env) -> str:
+        return f"{name}({arguments})" if (arguments := arguments_of(part)) else name
+
+    entry = registered(env)
+    parts = [call(entry.id if entry else type(env.unwrapped).__name__, env.unwrapped)]
+    around = [part for part in wrappers_of(env) if not isinstance(part, Repeat)]
+    parts += [call(type(part).__name__, part) for part in reversed(around)]
+    return " in ".join(parts)
+
+
+def code_of(env: Env, name: str) -> int | None:
+    """A checksum of the module that `name` imports, or of a given environment's own class. Blank
+    lines, and lines that are comments, do not count."""
+    module = name.rpartition(":")[0]
+    try:
+        if name.startswith("<") and not registered(env):
+            source = inspect.getsource(type(env.unwrapped)).encode()
+        elif module not in ("", "gymnasium"):
+            file = module if module.endswith(".py") else inspect.getfile(sys.modules[module])
+            source = Path(file).read_bytes()
+        else:
+            return None
+    except (OSError, TypeError):  # A notebook's class, or a module that has no file.
+        return None
+    lines = [line.rstrip() for line in source.splitlines()]
+    return zlib.crc32(b"\n".join(line for line in lines if line.lstrip()[:1] not in (b"", b"#")))
+
+
+def time_limit_of(env: Env) -> int | None:
+    """In its own steps. A wrapper may set one around a class that has no spec."""
+    limits: list[Any] = []
+    while isinstance(env, gym.Wrapper):
+        if isinstance(env, gym.wrappers.TimeLimit):
+            limits.append(env._max_episode_steps)
+        env = env.env
+    if spec := env.spec:
+        limits += [spec.max_episode_steps, spec.kwargs.get("max_num_frames_per_episode")]
+    return min((int(limit) for limit in limits if limit), default=None)
+
+
+def solved_return(env: Env, limit: int | None) -> float | None:
+    """The registered threshold, if this is still the task that it was set for. `limit` is in
+    actions."""
+    spec, entry = env.spec, registered(env)
+    if spec is None or entry is None:
+        return None if spec is None or limit else spec.reward_threshold
+    frames = limit * (env.repeat if isinstance(env, Repeat) else 1) if limit else None
+    is_usual = (
+        not arguments_of(env.unwrapped)
+        and {frames or spec.max_episode_steps, spec.max_episode_steps} == {entry.max_episode_steps}
+        and all(isinstance(part, KEEP_REWARDS) for part in wrappers_of(env))
+    )
+    return spec.reward_threshold if is_usual else None

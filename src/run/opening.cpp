@@ -1,0 +1,90 @@
+#include "run/opening.h"
+
+#include <fmt/ranges.h>
+
+#include "core/config_io.h"
+#include "core/env_names.h"
+#include "core/errors.h"
+#include "run/shelf.h"
+#include "run/stored_run.h"
+
+namespace reverie {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array kPlaySettings = {"env_config",
+                                      "max_episode_steps",
+                                      "action_repeat",
+                                      "obs_keys",
+                                      "action_bounds",
+                                      "evaluation_explore",
+                                      "num_envs",
+                                      "python",
+                                      "evaluation_num_env_runners",
+                                      "max_env_restarts",
+                                      "env_timeout_seconds",
+                                      "device",
+                                      "threads",
+                                      "kernels",
+                                      "cuda_graphs"};
+
+/// `newest` says where the run's environment and data were last.
+Config config_for(const Manifest& manifest, const Manifest& newest, const PlaySettings& settings) {
+  const Manifest& guide = task_change(manifest.task(), newest.task()) ? manifest : newest;
+  Config config = manifest.config;
+  config.env = guide.config.env;
+  config.python = guide.config.python;
+  config.data.paths = guide.config.data.paths;
+  return for_playing(for_this_machine(admitted(config, guide.origin, guide.folder)), settings);
+}
+
+Checkpoint open_alone(const Path& folder, const PlaySettings& settings) {
+  const Manifest manifest(fs::canonical(folder));
+  return {manifest, config_for(manifest, manifest, settings)};
+}
+
+}  // namespace
+
+Config for_playing(Config config, const PlaySettings& settings) {
+  const std::vector<std::string>& assignments = settings.assignments;
+  for (const std::string& name : names_in(assignments)) {
+    if (std::ranges::count(kPlaySettings, name) > 0) continue;
+    throw InputError("{} cannot be given to a trained agent; these can: {}", name,
+                     fmt::join(kPlaySettings, ", "));
+  }
+  if (settings.env) {
+    if (!config.env_is_given() && !is_same_env(config.env, *settings.env))
+      config.env_config.clear();
+    config.env = *settings.env;
+    config.env_refusal.clear();
+  }
+  if (!assignments.empty()) config = with_changes(config, assignments);
+  anchor_paths(config);
+  return config;
+}
+
+Checkpoint open_checkpoint(const Path& run, const std::string& which, std::FILE* messages,
+                           const PlaySettings& settings) {
+  if (!fs::is_directory(run)) throw InputError("there is no run folder '{}'", run.string());
+  if (which != "latest" && which != "best") {
+    for (const Path& folder : {run / kCheckpointsFolder / which, Path(which)}) {
+      if (is_checkpoint(folder)) return open_alone(folder, settings);
+    }
+    throw InputError("--checkpoint: got '{}'; expected latest, best or a checkpoint's folder",
+                     which);
+  }
+  if (is_checkpoint(run) && has_checkpoint_parts(run)) return open_alone(run, settings);
+
+  const Shelf shelf(fs::canonical(run), recorded_id(run));
+  std::optional<Checkpoint> opened;
+  shelf.open(
+      which == "best" ? Shelf::Choice::kBest : Shelf::Choice::kLatest,
+      [&](const Manifest& manifest) {
+        opened.emplace(manifest, config_for(manifest, *shelf.newest(), settings));
+      },
+      messages);
+  return std::move(*opened);  // NOLINT(bugprone-unchecked-optional-access)
+}
+
+}  // namespace reverie

@@ -1,0 +1,113 @@
+format_version: 1
+env: Pendulum-v1
+env_config: {"g": 9.5}
+obs_keys: {}
+action_bounds: null
+action_repeat: null
+max_episode_steps: 25
+python: null
+num_env_runners: 0
+evaluation_num_env_runners: 0
+max_env_restarts: 3
+env_timeout_seconds: 60
+seed: 0
+init_from: null
+algorithm: dreamer
+data:
+  path: null
+  columns: {}
+  action_units: auto
+  clip_actions: false
+  obs_scale: null
+  obs_offset: null
+  dones: terminated
+  held_out: null
+  replay_share: 0.25
+  memory_mb: null
+dataset_num_iters_per_learner: null
+prefetch_batches: 2
+fcnet_hiddens: [256, 256]
+fcnet_activation: tanh
+train_batch_size_per_learner: 2000
+lr: 0.0001
+grad_clip: null
+beta: 1
+vf_coeff: 1
+bc_logstd_coeff: 0
+moving_average_sqd_adv_norm_start: null
+moving_average_sqd_adv_norm_update_rate: 0.01
+recipe: 2023
+model_size: nano
+model:
+  recurrent_units: null
+  dense_units: null
+  layers: null
+  conv_multiplier: null
+  categoricals: null
+  classes: null
+symlog_obs: auto
+standardize_obs: true
+pixel_range: null
+bound_dynamics_actions: true
+strided_convolutions: false
+actor_unimix: true
+batch_size_B: 4
+batch_length_T: 8
+horizon_H: 5
+gamma: 0.997
+gae_lambda: 0.95
+entropy_scale: 0.0003
+return_normalization_decay: 0.99
+soft_continues: false
+replay_value_scale: 0
+train_actor: true
+train_critic: true
+world_model_lr: 0.0001
+actor_lr: 0.01
+critic_lr: 3.0e-05
+world_model_grad_clip_by_global_norm: 1000
+actor_grad_clip_by_global_norm: 100
+critic_grad_clip_by_global_norm: 100
+adaptive_grad_clip: null
+warmup_updates: 0
+use_curiosity: false
+intrinsic_rewards_scale: 0.1
+extrinsic_rewards_scale: 1
+curiosity_lr: 0.0001
+curiosity_grad_clip_by_global_norm: 100
+training_ratio: 16
+replay_buffer_config:
+  capacity: 1000000
+  memory_mb: null
+  context_mb: 2000
+  type: EpisodeReplayBuffer
+prefill_steps: null
+num_envs: 1
+rollout_fragment_length: 1
+sampling_parallel_to_training: false
+explore: true
+normalize_actions: true
+evaluation_interval: 40
+evaluation_duration: 2
+evaluation_explore: false
+evaluation_parallel_to_training: false
+metrics_num_episodes_for_smoothing: 1
+log_every_steps: 50
+checkpoint_every_seconds: 600
+checkpoint_every_steps: null
+checkpoints_kept: 1
+report_individual_batch_item_stats: false
+report_images_and_videos: false
+report_dream_data: false
+stop:
+  env_steps: 150
+  updates: null
+  iterations: null
+  seconds: null
+  eval_return: null
+num_learners: 0
+device: auto
+cuda_graphs: true
+precision: float32
+threads: 1
+kernels: fused
