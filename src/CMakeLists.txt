@@ -28,11 +28,12 @@ if(REVERIE_CUDA)
 endif()
 
 include(Embed)
-embed(presets.inc presets yaml quick cartpole pendulum frozenlake-2x2 frozenlake-4x4 atari-100k
+embed(presets.inc presets yaml quick atari-100k
       atari-200m dmc-vision adroit-xl clone pendulum-bc quick-2025 dmc-proprio-2025
       dmc-vision-2025 atari-100k-2025 atari-2025 crafter-2025 dmc-cpu atari-cpu)
 embed(worker.inc python/reverie/_worker py boot spaces suites loading identity serving)
 set(base_sources
+    core/algorithms.cpp
     core/archive.cpp
     core/array.cpp
     core/base64.cpp
@@ -52,7 +53,6 @@ set(base_sources
     core/presets.cpp
     core/random.cpp
     core/safetensors.cpp
-    core/scope.cpp
     core/setting.cpp
     core/settings.cpp
     core/space.cpp
@@ -150,6 +150,7 @@ set(torch_sources
     nn/tensor.cpp
     nn/term.cpp
     nn/twohot.cpp
+    agents/registry.cpp
     cloning/cloning.cpp
     cloning/learner.cpp
     cloning/network.cpp
@@ -188,6 +189,7 @@ set(run_sources
     run/briefing.cpp
     run/check_env.cpp
     run/checkpoint.cpp
+    run/checkpointer.cpp
     run/collector.cpp
     run/data_sets.cpp
     run/dreams.cpp
@@ -198,6 +200,7 @@ set(run_sources
     run/export.cpp
     run/inspect.cpp
     run/journal.cpp
+    run/logger.cpp
     run/loop.cpp
     run/offline_feed.cpp
     run/online_feed.cpp

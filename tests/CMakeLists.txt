@@ -20,9 +20,6 @@ add_executable(fuzz EXCLUDE_FROM_ALL data/fuzz.cpp)
 target_include_directories(fuzz PRIVATE .)
 target_link_libraries(fuzz PRIVATE reverie_data -fsanitize=fuzzer)
 
-add_executable(replay_bench EXCLUDE_FROM_ALL ../bench/replay.cpp)
-target_link_libraries(replay_bench PRIVATE reverie_base)
-
 add_executable(acting_bench EXCLUDE_FROM_ALL ../bench/acting.cpp)
 target_link_libraries(acting_bench PRIVATE reverie::reverie)
 
@@ -74,8 +71,8 @@ if(REVERIE_MPI)
                           ENVIRONMENT "HYDRA_IFACE=lo;UCX_TLS=self,sm;FI_TCP_IFACE=lo")
 endif()
 
-add_executable(run_tests run/collector_test.cpp run/placement_test.cpp)
-target_link_libraries(run_tests PRIVATE reverie_run GTest::gtest_main)
+add_executable(run_tests run/collector_test.cpp run/loop_test.cpp run/placement_test.cpp run/toy_algorithm.cpp run/toy_format_test.cpp)
+target_link_libraries(run_tests PRIVATE reverie_run GTest::gtest_main GTest::gmock)
 target_compile_definitions(run_tests PRIVATE PROBES="${CMAKE_CURRENT_SOURCE_DIR}/env/probes.py")
 
 # Lets the Python tests step a built-in environment beside Gymnasium's.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agents/registry.h"
 #include "cloning/cloning.h"
 #include "dreamer/testing.h"
 
@@ -30,7 +31,7 @@ struct Kind {
     tiny.algorithm = algorithm;
     tiny.use_curiosity = is_curious;
     tiny.batch_size = 4;
-    if (tiny.clones()) tiny.batch_length = 1;
+    if (!tiny.batch().is_sequences) tiny.batch_length = 1;
     tiny.cloning.hiddens = {16, 16};
     tiny.standardize_obs = true;
     tiny.world_model.learning_rate = {{{.step = 0, .value = 1e-4}, {.step = 10, .value = 1e-3}}};
@@ -51,8 +52,7 @@ struct Kind {
   /// With the same weights every time, and every head awake.
   std::unique_ptr<Agent> agent(const Config& chosen,
                                const std::shared_ptr<const nn::Device>& device) const {
-    auto made =
-        (chosen.clones() ? cloning::make_agent : dreamer::make_agent)(spaces(), chosen, device);
+    auto made = agent_kind(chosen).make(spaces(), chosen, device);
     Arrays weights = made->weights();
     Rng rng(1);
     for (auto& [name, array] : weights) {

@@ -217,7 +217,7 @@ Result config(const Arguments& arguments) {
   Config chosen = config_of(arguments);
   const Json defaults = config_to_json(chosen.defaults());
   Result result{.text = config_to_yaml(chosen, /*with_help=*/true)};
-  for (const auto& [name, binding, help] : settings_of(chosen)) {
+  for (const auto& [name, binding, traits, help] : settings_of(chosen)) {
     result.json[name] = {{"value", binding.get()}, {"default", defaults[name]}, {"help", help}};
   }
   return result;

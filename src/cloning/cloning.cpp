@@ -1,5 +1,7 @@
 #include "cloning/cloning.h"
 
+#include <fmt/ranges.h>
+
 #include "cloning/learner.h"
 #include "nn/backend.h"
 
@@ -85,13 +87,6 @@ class Cloner final : public Agent {
     return learner_.skipped_in_a_row();
   }
 
-  // It has no world model.
-  Arrays details() const override { return {}; }
-  Arrays dream(const Batch& /*batch*/, const DreamOptions& /*options*/) const override {
-    return {};
-  }
-  Arrays reconstruct(const Batch& /*batch*/) const override { return {}; }
-
   Arrays weights() const override {
     const nn::DeviceScope scope(*model_.backend.device);
     return nn::to_arrays(state());
@@ -146,7 +141,7 @@ ParameterCounts count_parameters(const Spaces& spaces, const Config& config) {
   return {.actor = nn::parameter_count(network) - critic, .critic = critic};
 }
 
-double update_bytes(const Spaces& spaces, const Config& config) {
+UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
   // Each layer keeps its input and its output, and then has a gradient. An image's convolutions
   // give 7.5 numbers for each pixel.
   int64_t floats = 2 * nn::vector_width(spaces.observation);
@@ -154,8 +149,12 @@ double update_bytes(const Spaces& spaces, const Config& config) {
   for (const Field& image : nn::image_fields(spaces.observation)) {
     floats += image.shape[0] * image.shape[1] * (3 * image.shape[2] + 24);
   }
-  return static_cast<double>(floats) * sizeof(float) *
-         static_cast<double>(config.cloning.batch_size);
+  return {.bytes = static_cast<double>(floats * config.cloning.batch_size) * sizeof(float)};
+}
+
+std::string describe_model(const Config& config) {
+  return fmt::format("{}: {} {}", config.algorithm, fmt::join(config.cloning.hiddens, "x"),
+                     config.cloning.activation);
 }
 
 }  // namespace reverie::cloning

@@ -13,7 +13,7 @@ std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config,
 /// The value's head is the critic, and all else the actor.
 ParameterCounts count_parameters(const Spaces& spaces, const Config& config);
 
-/// An estimate of one update's activations.
-double update_bytes(const Spaces& spaces, const Config& config);
+UpdateCost estimate_update(const Spaces& spaces, const Config& config);
+std::string describe_model(const Config& config);
 
 }  // namespace reverie::cloning

@@ -61,7 +61,7 @@ Network::Network(const Spaces& spaces, const Config& config, nn::Initializer ini
           layers_for(nn::vector_width(spaces.observation), images, config.cloning.hiddens, init)),
       policy(nn::Linear::uniform(config.cloning.hiddens.back(), layout.width() + layout.values(),
                                  init)) {
-  if (config.algorithm == "marwil")
+  if (config.batch().has_returns)
     value = nn::Linear::uniform(config.cloning.hiddens.back(), 1, init);
 }
 

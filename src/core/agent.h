@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "core/archive.h"
@@ -47,6 +48,14 @@ struct ParameterCounts {
   int64_t total() const { return world_model + actor + critic + ensemble; }
 };
 
+/// Estimates for one update, from the sizes alone.
+struct UpdateCost {
+  double operations = 0;  // Floating-point operations in products and convolutions.
+  double bytes = 0;       // Activations at their peak.
+  /// What a capture of it holds on a CPU, if the model is small enough to gain from one.
+  std::optional<double> capture_bytes;
+};
+
 /// A learning algorithm, as the training loop sees it.
 class Agent {
  public:
@@ -64,20 +73,22 @@ class Agent {
   /// Of the latest update.
   virtual Scalars metrics() const = 0;
   /// The terms that the metrics are means of.
-  virtual Arrays details() const = 0;
+  virtual Arrays details() const { return {}; }
   /// What it made of each slot of the latest update's batch, as a row of bytes.
   virtual Array states() const { return {}; }
   /// The latest steps that an optimiser has skipped, since their gradients were not finite. It
   /// waits for a GPU to finish its updates.
   virtual int64_t skipped_in_a_row() const = 0;
 
+  // Only an agent with a world model has these two.
+
   /// Watches the batch's first steps, then imagines what follows. The batch needs `burn_in`
   /// steps, and `horizon` more to replay its actions. Outputs are [horizon + 1, rows, ...], and
   /// their entry j stands for the batch's step burn_in − 1 + j.
-  virtual Arrays dream(const Batch& batch, const DreamOptions& options) const = 0;
+  virtual Arrays dream(const Batch& /*batch*/, const DreamOptions& /*options*/) const { return {}; }
 
   /// The observations and rewards that the model decodes while it watches, named as a dream's.
-  virtual Arrays reconstruct(const Batch& batch) const = 0;
+  virtual Arrays reconstruct(const Batch& /*batch*/) const { return {}; }
 
   virtual Arrays weights() const = 0;
   virtual void load_weights(const Arrays& weights) = 0;

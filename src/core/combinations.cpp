@@ -9,7 +9,7 @@ namespace {
 
 void check_shares(const Config& config) {
   const int64_t learners = config.learners();
-  if (!config.clones() && config.batch_size % learners != 0) {
+  if (config.reads(trait::kDreamer) && config.batch_size % learners != 0) {
     throw InputError(
         "batch_size_B is {}, which does not divide among num_learners={}; give a multiple, such "
         "as {}",

@@ -1,5 +1,6 @@
 #include "core/config.h"
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
 #include <string_view>
@@ -37,19 +38,6 @@ constexpr std::array<NamedSize, 16> kSizes = {{
 }};
 // clang-format on
 
-void take_defaults_of_2025(Config& config) {
-  config.recipe = 2025;
-  config.model_size = "200m";
-  config.gamma = 1 - 1.0 / 333;
-  config.replay_value_scale = 0.3;
-  config.world_model = config.actor = config.critic =
-      config.curiosity = {.learning_rate = Schedule::constant(4e-5)};
-  config.adaptive_clip = 0.3;
-  config.warmup_updates = 1000;
-  config.replay_capacity = 5'000'000;
-  config.evaluation_explore = true;
-}
-
 }  // namespace
 
 std::vector<std::string> model_size_names(int64_t recipe) {
@@ -60,16 +48,19 @@ std::vector<std::string> model_size_names(int64_t recipe) {
   return names;
 }
 
+const Algorithm& Config::about() const {
+  return *std::ranges::find(algorithms(), algorithm, &Algorithm::name);
+}
+
 Config Config::defaults() const {
   Config usual;
-  if (recipe == 2025 && !clones()) take_defaults_of_2025(usual);
-  if (clones()) usual.gamma = 0.99;
+  about().set_defaults(*this, usual);
   if (is_offline()) usual.evaluation_interval = 10;  // An iteration is a whole epoch.
   return usual;
 }
 
 Scaling Config::scaling() const {
-  return {.symlog = clones() ? symlog_obs.value_or(false) : symlog_obs,
+  return {.symlog = about().has_world_model ? symlog_obs : symlog_obs.value_or(false),
           .pixel_range = pixel_range,
           .spares_classes = parts().classifies_observations};
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/algorithms.h"
 #include "core/recipe.h"
 #include "core/scaling.h"
 #include "core/schedule.h"
@@ -115,7 +116,7 @@ struct Config {
   int64_t seed = 0;
 
   std::optional<std::string> init_from;
-  std::string algorithm = "dreamer";
+  std::string algorithm = algorithms()[0].name;
   DataConfig data;
   CloningConfig cloning;
 
@@ -188,18 +189,18 @@ struct Config {
   Scaling scaling() const;
   /// Whether the environment is an object in the caller's program. `env` is then a label: "<Arm>".
   bool env_is_given() const { return env.starts_with('<') && env.ends_with('>'); }
-  bool clones() const { return algorithm != "dreamer"; }
+  /// The algorithm's row.
+  const Algorithm& about() const;
+  bool reads(uint32_t group) const { return (about().settings & group) != 0; }
   /// Whether training plays no environment. Evaluation still may.
-  bool is_offline() const { return clones() || (env.empty() && !data.paths.empty()); }
+  bool is_offline() const { return !about().plays_env || (env.empty() && !data.paths.empty()); }
   /// The metric that the run's progress is counted in.
   std::string step_name() const { return is_offline() ? "updates" : "env_steps"; }
   /// The defaults for this kind of run.
   Config defaults() const;
   int64_t learners() const { return num_learners > 1 ? num_learners : 1; }
-  /// Over all learners.
-  int64_t batch_slots() const {
-    return clones() ? cloning.batch_size * learners() : batch_size * batch_length;
-  }
+  BatchSpec batch() const { return about().batch(*this); }
+  int64_t batch_slots() const { return batch().slots(); }
   bool replays_windows() const { return parts().replays_windows && !is_offline(); }
   /// By default, until there are as many steps, or windows, as a batch has slots.
   int64_t prefill() const {

@@ -10,7 +10,6 @@
 #include "core/errors.h"
 #include "core/layer.h"
 #include "core/presets.h"
-#include "core/scope.h"
 #include "core/settings.h"
 #include "core/yaml.h"
 
@@ -37,8 +36,9 @@ struct PresetLayer {
 
   /// Passes over what has no use in that kind of run.
   void apply(const Config& kind, Config& config) const {
-    for (const auto& [name, binding, help] : settings_of(config)) {
-      if (why_unused(name, kind)) continue;
+    for (const Setting& setting : settings_of(config)) {
+      if (why_unused(setting, kind)) continue;
+      const auto& [name, binding, traits, help] = setting;
       if (values.contains(name)) binding.assign(name, values.at(name));
       if (!powers.contains(name)) continue;
       binding.assign(name,
@@ -172,8 +172,9 @@ Config with_changes(const Config& stored, const std::vector<std::string>& assign
 
 void check_all_used(Config config, const Json& stored) {
   const Json defaults = config_to_json(config.defaults());
-  for (const auto& [name, binding, help] : settings_of(config)) {
-    const auto purpose = why_unused(name, config);
+  for (const Setting& setting : settings_of(config)) {
+    const auto& [name, binding, traits, help] = setting;
+    const auto purpose = why_unused(setting, config);
     if (purpose && binding.get() != defaults[name] &&
         binding.get() != stored.value(name, defaults[name]))
       throw InputError("{} would have no effect; it is for {}", name, *purpose);
@@ -201,7 +202,7 @@ Json config_to_json(Config config) {
 std::string config_to_yaml(Config config, bool with_help) {
   std::string yaml = fmt::format("format_version: {}\n", kConfigVersion);
   std::string open_group;
-  for (const auto& [name, binding, help] : settings_of(config)) {
+  for (const auto& [name, binding, traits, help] : settings_of(config)) {
     const size_t dot = name.find('.');
     const std::string group = dot == std::string::npos ? "" : name.substr(0, dot);
     const std::string_view indent = group.empty() ? "" : "  ";

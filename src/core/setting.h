@@ -24,6 +24,7 @@ struct Binding {
 struct Setting {
   std::string name;
   Binding binding;
+  uint32_t traits = 0;
   std::string help;
 };
 

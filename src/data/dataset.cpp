@@ -42,7 +42,7 @@ class Loader {
       to.stream->extend(slots);
       if (&part == &episode.parts.back()) add_final_slot(episode, piece, *to.stream);
     }
-    if (config_.algorithm != "marwil") return;
+    if (!config_.batch().has_returns) return;
     to.returns.resize(to.stream->end());
     double later = 0;
     for (int64_t back = 1; back <= episode.steps; ++back) {
@@ -65,7 +65,8 @@ class Loader {
   /// needed for something else: to clone the last action, or to learn that the task ended. A world
   /// model would learn false dynamics from any other copy.
   void add_final_slot(const Episode& episode, const Piece& last, Stream& stream) const {
-    if (!last.has_final_observation() && !episode.terminated && !config_.clones()) return;
+    if (!last.has_final_observation() && !episode.terminated && config_.about().has_world_model)
+      return;
     Batch slot(stream.spaces(), 1, 1);
     slot.observation = to_fields(layouts_.observation, last.last_observation());
     slot.reward = Array::floats({last.rewards.back()});
@@ -81,8 +82,8 @@ class Loader {
 
 /// At least one episode is kept on each side, if there are two.
 int64_t held_out_count(int64_t episodes, const Config& config) {
-  const double share =
-      config.data.held_out.value_or(config.clones() && config.env.empty() ? kUsualHeldOut : 0);
+  const double share = config.data.held_out.value_or(
+      !config.about().plays_env && config.env.empty() ? kUsualHeldOut : 0);
   if (share == 0 || episodes < 2) return 0;
   return std::clamp<int64_t>(std::llround(share * static_cast<double>(episodes)), 1, episodes - 1);
 }
@@ -91,12 +92,12 @@ int64_t held_out_count(int64_t episodes, const Config& config) {
 
 Batch Episodes::batch(const Config& config, int64_t update, int64_t learner) const {
   const uint64_t seed = derive(config.seed, Purpose::kReplay);
-  const int64_t all = config.clones() ? config.batch_slots() : config.batch_size;
-  const Slice rows = slice_of(all, learner, config.learners());
-  if (config.clones()) return shuffled(update * all + rows.first, rows.count, seed);
+  const BatchSpec spec = config.batch();
+  const Slice rows = slice_of(spec.rows, learner, config.learners());
+  if (!spec.is_sequences) return shuffled(update * spec.rows + rows.first, rows.count, seed);
   Rng rng(derive(seed, update));
   return Replay(stream->spaces(), 0, 0, {.demonstrations = stream})
-      .sample_rows(config.batch_length, rows, rng);
+      .sample_rows(spec.steps, rows, rng);
 }
 
 Batch Episodes::gather(std::span<const int64_t> steps) const {
@@ -126,7 +127,7 @@ Batch Episodes::overview(int64_t most) const {
 }
 
 Dataset::Dataset(const Recording& recording, const Config& config, const Path& scratch) {
-  if (!recording.survey().has_rewards && config.algorithm != "bc") {
+  if (!recording.survey().has_rewards && config.about().needs_rewards) {
     throw InputError(
         "{} has no column 'rewards', which {} needs; name it in data.columns.rewards, or use "
         "algorithm=bc",

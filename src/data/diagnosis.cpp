@@ -97,7 +97,7 @@ void check_ends(Warnings& warnings, const Recording& recording, const Config& co
   const int64_t at_limit = std::ranges::count_if(episodes, [&](const Episode& episode) {
     return episode.terminated && episode.steps == longest;
   });
-  const bool matters = !config.clones();
+  const bool matters = config.about().has_world_model;
   if (matters && recording.survey().has_only_dones && ended > 1 && at_limit == ended) {
     warnings.push_back(fmt::format(
         "Every `dones` falls at step {}, as a time limit's would, but is read as the task's end. "

@@ -8,6 +8,25 @@
 
 namespace reverie::data {
 
+EndFlags with_dones(EndFlags flags, const std::vector<double>& dones, bool has_terminations,
+                    const DataConfig& config) {
+  auto& meant =
+      has_terminations || config.dones == "truncated" ? flags.truncated : flags.terminated;
+  for (size_t i = 0; i < dones.size(); ++i) {
+    if (flags.terminated[i] + flags.truncated[i] == 0) meant[i] = dones[i];
+  }
+  return flags;
+}
+
+Array time_limits(const std::vector<double>& ends, int64_t limit, int64_t& elapsed) {
+  Array flags(DType::kBool, {std::ssize(ends)});
+  for (size_t row = 0; row < ends.size(); ++row) {
+    flags.values<bool>()[row] = ++elapsed == limit && ends[row] == 0;
+    if (elapsed == limit || ends[row] != 0) elapsed = 0;
+  }
+  return flags;
+}
+
 void Episode::append(const Episode& later) {
   parts.insert(parts.end(), later.parts.begin(), later.parts.end());
   steps += later.steps;

@@ -4,7 +4,22 @@
 
 #include "data/piece.h"
 
+/// Where recorded episodes end: at a flag, at a time limit, or when an id runs out.
 namespace reverie::data {
+
+/// For each row of a table.
+struct EndFlags {
+  std::vector<double> terminated;
+  std::vector<double> truncated;
+};
+
+/// Adds the ends that only a `dones` column marks. Beside a column of terminations those are time
+/// limits, and else they are what `data.dones` says.
+EndFlags with_dones(EndFlags flags, const std::vector<double>& dones, bool has_terminations,
+                    const DataConfig& config);
+
+/// Marks the rows at which an episode reaches `limit`. `elapsed` carries over between blocks.
+Array time_limits(const std::vector<double>& ends, int64_t limit, int64_t& elapsed);
 
 /// One episode, without its values.
 struct Episode {

@@ -34,7 +34,7 @@ class Search {
   void add(const Path& path, bool named) {
     // Links may lead round in a circle, and patterns may overlap.
     if (!seen_.insert(fs::canonical(path)).second) return;
-    if (fs::is_directory(path) && !is_minari(path)) return add_folder(path);
+    if (fs::is_directory(path) && !looks_like_data(path)) return add_folder(path);
     if (!fs::is_directory(path) && !fs::is_regular_file(path)) {
       throw InputError("{} is not a file or a folder", path.string());
     }
@@ -44,7 +44,7 @@ class Search {
       throw InputError("{} is one part of a Minari data set; give {}", path.string(),
                        whole.string());
     }
-    const bool is_data = named || fs::is_directory(path) || looks_like_data(path);
+    const bool is_data = named || looks_like_data(path);
     (is_data ? sources_.paths : sources_.skipped).push_back(path);
   }
 

@@ -7,6 +7,7 @@
 
 #include "data/cells/cell.h"
 #include "data/cells/numbers.h"
+#include "data/episodes.h"
 #include "data/limits.h"
 
 namespace reverie::data {
@@ -73,14 +74,8 @@ struct Steps {
     const auto flags = [&](const std::optional<std::string>& name) {
       return name ? table.flags(*name, count) : std::vector<double>(count);
     };
-    terminated = flags(columns.terminated);
-    truncated = flags(columns.truncated);
-    const std::vector<double> done = flags(columns.done);
-    const bool done_is_time_limit = columns.terminated || config.dones == "truncated";
-    for (int64_t i = 0; i < count; ++i) {
-      if (terminated[i] + truncated[i] == 0)
-        (done_is_time_limit ? truncated : terminated)[i] = done[i];
-    }
+    const EndFlags own = {flags(columns.terminated), flags(columns.truncated)};
+    ends = with_dones(own, flags(columns.done), columns.terminated.has_value(), config);
   }
 
   void read_ids(const Table& table, const Columns& columns) {
@@ -103,8 +98,8 @@ struct Steps {
 
   Piece piece(const Shape& rows, const Origin& origin) const {
     const int64_t last = rows.back();
-    Piece piece{.terminated = terminated[last] != 0,
-                .truncated = truncated[last] != 0,
+    Piece piece{.terminated = ends.terminated[last] != 0,
+                .truncated = ends.truncated[last] != 0,
                 .id = ids[last],
                 .origin = {.holder = origin.holder, .unit = origin.unit}};
     for (const auto& [key, array] : action) piece.action[key] = take_rows(array, rows);
@@ -125,7 +120,8 @@ struct Steps {
   int64_t count;
   Arrays next_observation;
   Arrays action;
-  std::vector<double> rewards, terminated, truncated;
+  std::vector<double> rewards;
+  EndFlags ends;
   std::vector<std::string> ids;
 };
 
@@ -187,7 +183,7 @@ std::vector<Piece> cut_into_pieces(const Table& table, const Columns& columns,
     const auto [group, is_new] = open.try_emplace(steps.ids[row], groups.size());
     if (is_new) groups.emplace_back();
     groups[group->second].push_back(row);
-    if (steps.terminated[row] + steps.truncated[row] > 0) open.erase(group);
+    if (steps.ends.terminated[row] + steps.ends.truncated[row] > 0) open.erase(group);
   }
   std::vector<Piece> pieces;
   pieces.reserve(groups.size());

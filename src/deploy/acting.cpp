@@ -31,17 +31,17 @@ class Builder {
     const Value start = layers_[kStartState];
     const Value given = graph.input("state", DType::kFloat32, start.shape());
     const Value state = select(graph.input("is_first", DType::kBool, {}), start, given);
-    const auto [action, next] =
-        blueprint_.is_dreamer ? dreamer_step(seen, state) : std::pair(cloned_action(seen), state);
+    const auto [action, next] = blueprint_.has_world_model ? dreamer_step(seen, state)
+                                                           : std::pair(cloned_action(seen), state);
     write_action(graph, blueprint_, action);
     graph.output("next_state", DType::kFloat32, next);
   }
 
   /// The learned h and the prior's most likely z there, or else zeros; and no action.
   Value start_state() {
-    const Value nothing =
-        graph.constant(Array(DType::kFloat32, {blueprint_.is_dreamer ? choices_ + values_ : 1}));
-    if (!blueprint_.is_dreamer) return nothing;  // Some runtimes take no empty tensor.
+    const Value nothing = graph.constant(
+        Array(DType::kFloat32, {blueprint_.has_world_model ? choices_ + values_ : 1}));
+    if (!blueprint_.has_world_model) return nothing;  // Some runtimes take no empty tensor.
     if (has_block_gru()) {
       const int64_t latents = layers_["world_model.dynamics.posterior.out.bias"].size();
       return graph.constant(Array(DType::kFloat32, {recurrent_units() + latents + nothing.size()}));

@@ -14,7 +14,7 @@ struct Blueprint {
   Spaces spaces;    // As the networks have them, with the bounds that actions are mapped to.
   Scaling scaling;
   bool normalized_actions = true;
-  bool is_dreamer = true;
+  bool has_world_model = true;
   int64_t categoricals = 0;    // Dreamer's.
   bool bounds_actions = true;  // Dreamer's.
   bool actor_unimix = true;    // Dreamer's.

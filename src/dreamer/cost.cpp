@@ -40,6 +40,17 @@ Pass convolutions(const Field& image, const ModelSize& size) {
   return pass;
 }
 
+std::optional<double> capture_bytes(double activations, const Spaces& spaces,
+                                    const Config& config) {
+  constexpr double kMost = 64e6;  // Above this, the arithmetic takes nearly all the time.
+  if (activations >= kMost || config.kernels == "plain" || config.learners() > 1)
+    return std::nullopt;
+  // A weight's gradient and its transposed copy are made anew in every update.
+  const auto weights = static_cast<double>(count_parameters(spaces, config).total());
+  const double bytes = activations + 2 * sizeof(float) * weights;
+  return bytes < kMost ? std::optional(bytes) : std::nullopt;
+}
+
 }  // namespace
 
 UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
@@ -113,18 +124,11 @@ UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
   const double horizon = config.train_critic ? real(config.horizon) : 0;
   // A critic that trains the world model needs the posterior's graph to outlast the dreams.
   const double held = config.replay_value_scale > 0 ? world_floats / 2 : 0;
+  const double bytes = (plain ? 4 : 1) * sizeof(float) * slots *
+                       std::max(world_floats, held + horizon * dream_floats);
   return {.operations = 2 * slots * (world_products + horizon * dream_products),
-          .bytes = (plain ? 4 : 1) * sizeof(float) * slots *
-                   std::max(world_floats, held + horizon * dream_floats)};
-}
-
-std::optional<double> capture_bytes(const Spaces& spaces, const Config& config) {
-  constexpr double kMost = 64e6;  // Above this, the arithmetic takes nearly all the time.
-  if (config.kernels == "plain" || config.learners() > 1) return std::nullopt;
-  // A weight's gradient and its transposed copy are made anew in every update.
-  const auto weights = static_cast<double>(count_parameters(spaces, config).total());
-  const double bytes = estimate_update(spaces, config).bytes + 2 * sizeof(float) * weights;
-  return bytes < kMost ? std::optional(bytes) : std::nullopt;
+          .bytes = bytes,
+          .capture_bytes = capture_bytes(bytes, spaces, config)};
 }
 
 }  // namespace reverie::dreamer

@@ -1,5 +1,7 @@
 #include "dreamer/dreamer.h"
 
+#include <fmt/format.h>
+
 #include "dreamer/cost.h"
 #include "dreamer/dream.h"
 #include "dreamer/policy.h"
@@ -29,7 +31,8 @@ class Dreamer final : public Agent {
         translator_(spaces, config),
         networks_(spaces, config.sizes(), nn::Initializer(derive(config.seed, Purpose::kWeights))),
         learner_(networks_, config),
-        updater_(backend, config, /*is_small=*/capture_bytes(spaces, config).has_value()) {}
+        updater_(backend, config,
+                 /*is_small=*/estimate_update(spaces, config).capture_bytes.has_value()) {}
 
   std::unique_ptr<LivePolicy> policy(const PolicyOptions& options) const override {
     const nn::DeviceScope scope(*backend_.device);
@@ -190,6 +193,13 @@ ParameterCounts count_parameters(const Spaces& spaces, const Config& config) {
           .actor = nn::parameter_count(networks.actor),
           .critic = nn::parameter_count(networks.critic),
           .ensemble = nn::parameter_count(networks.ensemble)};
+}
+
+std::string describe_model(const Config& config) {
+  const ModelSize size = config.sizes();
+  return fmt::format("{}: {}GRU {}, MLP {}x{}, latent {}x{}", config.model_size,
+                     size.recipe.block_gru ? "recipe 2025, block " : "", size.recurrent_units,
+                     size.layers, size.dense_units, size.categoricals, size.classes);
 }
 
 }  // namespace reverie::dreamer

@@ -13,5 +13,6 @@ std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config,
 
 /// Counts the tensors of the networks, without allocating them.
 ParameterCounts count_parameters(const Spaces& spaces, const Config& config);
+std::string describe_model(const Config& config);
 
 }  // namespace reverie::dreamer

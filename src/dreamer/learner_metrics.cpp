@@ -4,12 +4,11 @@
 namespace reverie::dreamer {
 
 void Learner::record(const WorldModelLoss& loss, const Tensor& total) {
-  recorded_["WORLD_MODEL_L_decoder"] = loss.decoder.detach();
-  recorded_["WORLD_MODEL_L_reward"] = loss.reward.detach();
-  recorded_["WORLD_MODEL_L_continue"] = loss.continuation.detach();
+  for (const auto* terms : {&loss.predictions, &loss.regularizers}) {
+    for (const LossTerm& term : *terms)
+      recorded_["WORLD_MODEL_L_" + term.name] = term.values.detach();
+  }
   recorded_["WORLD_MODEL_L_prediction"] = loss.prediction().detach();
-  recorded_["WORLD_MODEL_L_dynamics"] = loss.dynamics.detach();
-  recorded_["WORLD_MODEL_L_representation"] = loss.representation.detach();
   recorded_["WORLD_MODEL_L_total"] = total.detach();
   if (const auto* const core = std::get_if<DenseCore>(&networks_.world_model.dynamics.core))
     recorded_["WORLD_MODEL_learned_initial_h"] = core->initial_h.detach();

@@ -11,6 +11,14 @@ Tensor binary_loss(const Tensor& logits, const Tensor& targets) {
 
 }  // namespace
 
+Tensor WorldModelLoss::sum(std::span<const LossTerm> terms, Tensor before) {
+  for (const auto& [name, values, scale] : terms) {
+    const Tensor scaled = scale == 1 ? values : scale * values;
+    before = before.defined() ? before + scaled : scaled;
+  }
+  return before;
+}
+
 WorldModel::WorldModel(const Spaces& spaces, const ModelSize& size, nn::Initializer& init)
     : recipe(size.recipe),
       twohot{.in_real_units = recipe.bins_in_real_units},
@@ -41,16 +49,17 @@ WorldModelLoss WorldModel::loss(const Sequences& data, const State& posterior, d
   const nn::Inputs features = posterior.features();
   const Tensor& q = posterior.z.probs;
   const Tensor p = nn::unimix(dynamics.prior_logits(posterior.h));
+  const Tensor continues = recipe.learns_discount ? gamma * data.continues : data.continues;
+  // clang-format off
   return {
-      .decoder = decoder_loss(features, data.observations),
-      .reward =
-          twohot.loss(reward.logits(features), twohot.encode(data.rewards).unsqueeze(1)).squeeze(1),
-      .continuation = binary_loss(continue_logit(posterior),
-                                  recipe.learns_discount ? gamma * data.continues : data.continues),
-      .dynamics = nn::kl_divergence(q.detach(), p).clamp_min(kFreeNats),
-      .representation = nn::kl_divergence(q, p.detach()).clamp_min(kFreeNats),
-      .dynamics_scale = recipe.dynamics_scale,
-  };
+    .predictions = {
+      {"decoder", decoder_loss(features, data.observations)},
+      {"reward", twohot.loss(reward.logits(features), twohot.encode(data.rewards).unsqueeze(1)).squeeze(1)},
+      {"continue", binary_loss(continue_logit(posterior), continues)}},
+    .regularizers = {
+      {"dynamics", nn::kl_divergence(q.detach(), p).clamp_min(kFreeNats), recipe.dynamics_scale},
+      {"representation", nn::kl_divergence(q, p.detach()).clamp_min(kFreeNats), 0.1}}};
+  // clang-format on
 }
 
 Tensor WorldModel::decoder_loss(const nn::Inputs& features, const Observations& target) const {

@@ -29,19 +29,22 @@ struct Sequences {
   }
 };
 
-/// Each term is [T·B], before any scaling.
-struct WorldModelLoss {
-  Tensor decoder;
-  Tensor reward;
-  Tensor continuation;
-  Tensor dynamics;
-  Tensor representation;
-  double dynamics_scale;
+struct LossTerm {
+  std::string name;
+  Tensor values;  // [T·B], before any scaling.
+  double scale = 1;
+};
 
-  Tensor prediction() const { return decoder + reward + continuation; }
-  Tensor total() const {
-    return (prediction() + dynamics_scale * dynamics + 0.1 * representation).mean();
-  }
+/// Each term is also a metric, under its name.
+struct WorldModelLoss {
+  std::vector<LossTerm> predictions;
+  std::vector<LossTerm> regularizers;
+
+  Tensor prediction() const { return sum(predictions); }
+  Tensor total() const { return sum(regularizers, prediction()).mean(); }
+
+ private:
+  static Tensor sum(std::span<const LossTerm> terms, Tensor before = {});
 };
 
 struct WorldModel {

@@ -9,13 +9,14 @@ namespace {
 template <class Kind>
 class LocalPool : public EnvPool {
  public:
-  LocalPool(const Config& config, std::vector<std::unique_ptr<Kind>> envs, std::string identity)
+  LocalPool(const Config& config, std::vector<std::unique_ptr<Kind>> envs,
+            const std::string& identity)
       : repeat_(config.action_repeat.value_or(1)),
         envs_(std::move(envs)),
         description_{.spaces = envs_[0]->spaces(),
                      .layouts = envs_[0]->layouts(),
                      .time_limit = envs_[0]->time_limit(),
-                     .identity = std::move(identity)} {}
+                     .identity = identity} {}
 
   const EnvDescription& description() const override { return description_; }
   int64_t size() const override { return std::ssize(envs_); }

@@ -184,10 +184,10 @@ class RunTraining final : public Training {
     Round round;
     with_session([&](Session& session) {
       TrainingLoop& loop = session.loop();
-      TrainingLoop::Reason stop = loop.begin(may_stop ? session.plan().stop : StopConfig());
+      TrainingLoop::Stop stop = loop.begin(may_stop ? session.plan().stop : StopConfig());
       if (!stop) stop = loop.iterate();
       round = {.metrics = loop.metrics(), .stopped = stop.has_value()};
-      set_stopped_by(stop.value_or(""));
+      set_stopped_by(stop ? stop_name(*stop) : "");
     });
     if (round.stopped) session_ = nullptr;
     return round;

@@ -162,23 +162,6 @@ std::string to_svg(std::span<const Chart> charts, size_t columns) {
       width, height + top, body);
 }
 
-Array to_picture(std::span<const Chart> charts, size_t columns) {
-  const auto [width, height] = size_of(charts, columns);
-  Canvas canvas(std::lround(height), std::lround(width));
-  for (size_t i = 0; i < charts.size(); ++i) {
-    const auto [x, y] = Frame(charts[i], i, columns, 0);
-    for (const double tick : y.ticks())
-      canvas.box({x.from, y(tick)}, {x.to, y(tick) + 1}, {228, 228, 228});
-    for (const Series& series : charts[i].series) {
-      for (size_t j = 1; j < series.x.size(); ++j) {
-        canvas.line({x(series.x[j - 1]), y(series.y[j - 1])}, {x(series.x[j]), y(series.y[j])}, 2,
-                    colour_of(series.colour));
-      }
-    }
-  }
-  return canvas.picture();
-}
-
 std::string css_colour(size_t colour) {
   return fmt::format("#{:02x}", fmt::join(colour_of(colour), ""));
 }

@@ -24,8 +24,6 @@ struct Chart {
 
 /// The charts in rows, under one legend.
 std::string to_svg(std::span<const Chart> charts, size_t columns);
-/// The same as a picture, which has no text.
-Array to_picture(std::span<const Chart> charts, size_t columns);
 
 /// "#0072b2"
 std::string css_colour(size_t colour);

@@ -112,7 +112,6 @@ std::vector<Array> Comparison::frames() const {
 }
 
 Array Comparison::sheet() const {
-  if (!has_images()) return to_picture(charts(), kColumns);
   const std::vector<Array> all = frames();
   const size_t count = std::min(all.size(), kSheetFrames);
   const int64_t pitch = all[0].rows() + kGap;

@@ -15,7 +15,7 @@ struct Comparison {
   bool has_images() const;
   /// For each step: truth, model and error from left to right, with each image field in a row.
   std::vector<Array> frames() const;
-  /// A few of those frames, one under another; with no images, the charts.
+  /// A few of those frames, one under another. Both need images.
   Array sheet() const;
   /// The first elements of each field that is not an image.
   std::vector<Chart> charts() const;

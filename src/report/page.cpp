@@ -9,7 +9,7 @@
 
 #include "core/config_io.h"
 #include "core/errors.h"
-#include "core/text.h"
+#include "core/settings.h"
 #include "core/yaml.h"
 #include "report/curves.h"
 #include "report/units.h"
@@ -46,31 +46,28 @@ meter { width: 90px } figcaption, p { color: #666 } summary { cursor: pointer; m
 )";
 
 /// The settings that bear on what a run learns.
-Json recipe_of(const Config& config) {
+Json learning_settings(const Config& config) {
   Json settings = config_to_json(config);
-  const std::vector<std::string_view> incidental = {"seed",        "threads",   "stop.",
-                                                    "checkpoint",  "log_every", "report_",
-                                                    "evaluation_", "device",    "cuda_graphs"};
-  Json kept;
-  for (const auto& [name, value] : settings.items()) {
-    if (!starts_with_any(name, incidental) || name == "evaluation_explore") kept[name] = value;
-  }
-  return kept;
+  const Json incidental = values_with(trait::kIncidental, config);
+  for (const auto& entry : incidental.items()) settings.erase(entry.key());
+  return settings;
 }
 
 /// The environment, and the first few settings in which the groups differ.
 std::string label_of(const RunGroup& group, const std::vector<RunGroup>& groups) {
   const Config& config = group[0].config;
   Cells parts = {config.env.empty() ? config.algorithm : group[0].env};
-  const Json own = recipe_of(config);
+  const Json own = learning_settings(config);
   for (const auto& [name, value] : own.items()) {
     const bool differs = std::ranges::any_of(groups, [&, key = name](const RunGroup& other) {
-      return other[0].config.env == config.env && recipe_of(other[0].config)[key] != own[key];
+      return other[0].config.env == config.env &&
+             learning_settings(other[0].config)[key] != own[key];
     });
     if (differs && parts.size() < 4) parts.push_back(name + "=" + excerpt(inline_yaml(value)));
   }
   const bool has_twin = std::ranges::any_of(groups, [&](const RunGroup& other) {
-    return &other != &group && other[0].env == group[0].env && recipe_of(other[0].config) == own;
+    return &other != &group && other[0].env == group[0].env &&
+           learning_settings(other[0].config) == own;
   });
   if (has_twin) parts.push_back("as in " + group[0].name);
   return fmt::format("{}{}", fmt::join(parts, ", "),
@@ -199,7 +196,8 @@ std::vector<RunGroup> group_by_settings(std::vector<RunRecord> runs) {
   std::vector<RunGroup> groups;
   for (RunRecord& run : runs) {
     const auto group = std::ranges::find_if(groups, [&](const RunGroup& other) {
-      return other[0].task == run.task && recipe_of(other[0].config) == recipe_of(run.config);
+      return other[0].task == run.task &&
+             learning_settings(other[0].config) == learning_settings(run.config);
     });
     (group == groups.end() ? groups.emplace_back() : *group).push_back(std::move(run));
   }

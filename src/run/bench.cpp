@@ -64,11 +64,11 @@ Timing time_updates(const Plan& plan, int64_t updates) {
   std::optional<Windows> windows;
   if (config.replays_windows()) windows.emplace(replay, config, Path());
 
+  const BatchSpec spec = config.batch();
   const double per_update = median_seconds(updates, [&] {
-    Batch batch = config.clones() ? replay.sample(1, config.batch_slots(), rng)
-                  : windows       ? windows->sample(config.batch_size, rng)
-                                  : replay.sample(config.batch_length, config.batch_size, rng);
-    if (config.clones()) batch.returns = batch.reward;
+    Batch batch =
+        windows ? windows->sample(spec.rows, rng) : replay.sample(spec.steps, spec.rows, rng);
+    if (spec.has_returns) batch.returns = batch.reward;
     agent->update(batch, 0);
     if (windows) windows->refresh(agent->states());
     agent->skipped_in_a_row();

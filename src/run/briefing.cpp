@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "agents/registry.h"
 #include "core/machine.h"
-#include "dreamer/cost.h"
 #include "nn/compute.h"
 #include "report/units.h"
 #include "run/stop.h"
@@ -23,7 +23,8 @@ std::string pace_warning(const Plan& plan) {
   const int64_t steps = std::max(kTypicalSteps, config.stop.env_steps.value_or(0));
   const double updates = static_cast<double>(steps) * config.training_ratio /
                          static_cast<double>(config.batch_slots());
-  const double hours = updates * dreamer::estimate_update(plan.spaces, plan.own).operations /
+  const double hours = updates *
+                       agent_kind(config).estimate_update(plan.spaces, plan.own).operations /
                        (kEfficiency * nn::measure_product_rate()) / 3600;
   if (hours < 1) return "";
   return fmt::format(
@@ -85,7 +86,7 @@ std::string action_warning(const Plan& plan) {
     return !action.is_discrete() &&
            (std::ranges::min(action.low) < -1 || std::ranges::max(action.high) > 1);
   };
-  if (plan.config.normalize_actions || plan.config.clones() ||
+  if (plan.config.normalize_actions || !plan.config.about().has_world_model ||
       std::ranges::none_of(plan.spaces.action, is_wide))
     return "";
   return "The model cannot tell actions beyond [-1, 1] apart, so these need normalize_actions.\n";
@@ -103,9 +104,10 @@ std::string device_lines(const Plan& plan) {
   }
   if (config.precision != "float32") device += ", " + config.precision;
   if (plan.team.size() == 1) return summary_line("device", device);
-  const std::string share =
-      config.clones() ? fmt::format("{} steps", config.cloning.batch_size)
-                      : fmt::format("{} of the {} rows", plan.own.batch_size, config.batch_size);
+  const int64_t own_rows = plan.own.batch().rows;
+  const std::string share = config.batch().is_sequences
+                                ? fmt::format("{} of the {} rows", own_rows, config.batch().rows)
+                                : fmt::format("{} steps", own_rows);
   return summary_line("device", device) +
          summary_line("learners",
                       fmt::format("{} like that, {} on this machine; each learns from {}",
@@ -115,25 +117,13 @@ std::string device_lines(const Plan& plan) {
 std::string model_lines(const Plan& plan) {
   const Config& config = plan.config;
   const ParameterCounts& counts = plan.parameters;
-  if (config.clones()) {
-    return summary_line("model", fmt::format("{}: {} {}", config.algorithm,
-                                             fmt::join(config.cloning.hiddens, "x"),
-                                             config.cloning.activation)) +
-           summary_line("parameters", format_count(counts.total()));
-  }
-  const ModelSize size = config.sizes();
-  return summary_line(
-             "model",
-             fmt::format("{}: {}GRU {}, MLP {}x{}, latent {}x{}", config.model_size,
-                         size.recipe.block_gru ? "recipe 2025, block " : "", size.recurrent_units,
-                         size.layers, size.dense_units, size.categoricals, size.classes)) +
-         summary_line(
-             "parameters",
-             fmt::format(
-                 "{} (world model {}, actor {}, critic {}{})", format_count(counts.total()),
-                 format_count(counts.world_model), format_count(counts.actor),
-                 format_count(counts.critic),
-                 config.use_curiosity ? ", ensemble " + format_count(counts.ensemble) : ""));
+  const std::string parts =
+      fmt::format(" (world model {}, actor {}, critic {}{})", format_count(counts.world_model),
+                  format_count(counts.actor), format_count(counts.critic),
+                  config.use_curiosity ? ", ensemble " + format_count(counts.ensemble) : "");
+  return summary_line("model", agent_kind(config).describe(config)) +
+         summary_line("parameters",
+                      format_count(counts.total()) + (counts.world_model > 0 ? parts : ""));
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "core/archive.h"
 #include "core/config.h"
 
@@ -19,6 +21,7 @@ struct Counters {
   std::optional<double> eval_return;  // These two are the latest evaluation's.
   std::optional<double> held_out_loss;
 
+  bool has_updates_due() const { return updates < updates_due; }
   /// What the run's progress is counted in: environment steps, or on data alone, updates.
   int64_t steps(const Config& config) const { return config.is_offline() ? updates : env_steps; }
 
@@ -44,5 +47,10 @@ struct Counters {
     archive("earning_steps", earning_steps);
   }
 };
+
+/// Whether `steps` lie in another period of that length than `last`, which then becomes `steps`.
+inline bool enters_period(int64_t steps, int64_t length, int64_t& last) {
+  return std::exchange(last, steps) / length != steps / length;
+}
 
 }  // namespace reverie

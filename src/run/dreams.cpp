@@ -25,14 +25,12 @@ constexpr int kTries = 32;
 struct DreamFormat {
   std::string_view extension;
   std::string (*encode)(const Comparison&);
+  bool needs_images = false;
 };
 
 constexpr auto kFormats = std::to_array<DreamFormat>({
-    {".gif",
-     [](const Comparison& c) {
-       return encode_gif(c.has_images() ? c.frames() : std::vector{c.sheet()});
-     }},
-    {".png", [](const Comparison& c) { return encode_png(c.sheet()); }},
+    {".gif", [](const Comparison& c) { return encode_gif(c.frames()); }, true},
+    {".png", [](const Comparison& c) { return encode_png(c.sheet()); }, true},
     {".svg", [](const Comparison& c) { return c.svg(); }},
     {".html", [](const Comparison& c) { return html_page("A dream", c.html()); }},
 });
@@ -95,7 +93,8 @@ Batch draw_row(const Checkpoint& checkpoint, const EnvChoice& env, int64_t steps
 }
 
 void check_can_dream(const Plan& plan, int64_t rows, const DreamOptions& options) {
-  if (plan.config.clones()) throw InputError("a cloned policy has no world model to dream with");
+  if (!plan.config.about().has_world_model)
+    throw InputError("a cloned policy has no world model to dream with");
   // A decoder's inner maps are several times the size of what it gives.
   const double step_bytes = 8.0 * static_cast<double>(plan.config.sizes().feature_width()) +
                             100.0 * static_cast<double>(byte_size(plan.spaces.observation));
@@ -161,6 +160,8 @@ void check_dream_file(const Path& file) {
 
 void write_dream(const Path& file, const Dream& dream) {
   if (file.extension() == ".safetensors") return write_safetensors(file, dream.outputs);
+  if (format_of(file)->needs_images && !dream.comparison.has_images())
+    throw InputError("--out: the observation has no image; give an .svg or .html file for plots");
   write_file(file, format_of(file)->encode(dream.comparison));
 }
 

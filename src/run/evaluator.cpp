@@ -22,15 +22,50 @@ std::string describe(const Verdict& verdict) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-Evaluator::Evaluator(const Plan& plan, const data::Episodes* held_out,
-                     std::function<bool()> interrupted)
-    : plan_(plan),
+Evaluator::Evaluator(TrainingState& state, const data::Episodes* held_out,
+                     std::function<bool()> interrupted, Listener listener)
+    : state_(state),
+      plan_(state.plan),
       held_out_(held_out != nullptr && held_out->steps() > 0 ? held_out : nullptr),
       cancelled_(
-          [this, interrupted = std::move(interrupted)] { return abandoned_ || interrupted(); }) {}
+          [this, interrupted = std::move(interrupted)] { return abandoned_ || interrupted(); }),
+      listener_(std::move(listener)) {}
 
-bool Evaluator::is_on() const {
-  return plan_.config.evaluates() && (!plan_.config.env.empty() || held_out_ != nullptr);
+std::optional<StopReason> Evaluator::run_if_due(bool has_iterated, StopRule& rule,
+                                                std::optional<StopReason> stop) {
+  const Config& config = plan_.config;
+  scores_.clear();
+  if (!config.evaluates() || (config.env.empty() && held_out_ == nullptr)) return stop;
+  if (!stop &&
+      (!has_iterated || state_.counters.iterations % config.evaluation_interval.value_or(1) != 0))
+    return stop;
+  state_.timed("evaluating", [&] { plan_.team.leader_does([&] { stop = run(rule, stop); }); });
+  return rule.agree(stop);
+}
+
+std::optional<StopReason> Evaluator::run(const StopRule& rule, std::optional<StopReason> stop) {
+  if (const auto earlier = wait_for_snapshot(); earlier && state_.evaluating) {
+    accept(*earlier, &state_.evaluating->weights);
+    state_.evaluating.reset();
+    stop = rule.own_reason(state_.now());
+  }
+  if (rule.is_signalled()) return StopReason::kSignal;
+  if (stop == StopReason::kEvalReturn) return stop;
+  if (plan_.config.evaluation_parallel && !stop) {
+    state_.evaluating = {.weights = state_.agent->weights(), .counters = state_.now()};
+    start_snapshot();
+    nn::let_idle_threads_spin(false);
+    return stop;
+  }
+  if (const auto fresh = judge(*state_.agent, state_.now())) accept(*fresh, nullptr);
+  return !stop || rule.is_signalled() ? rule.own_reason(state_.now()) : stop;
+}
+
+void Evaluator::accept(const Verdict& verdict, const Arrays* snapshot) {
+  state_.counters.eval_return = verdict.counters.eval_return;
+  state_.counters.held_out_loss = verdict.counters.held_out_loss;
+  scores_ = verdict.metrics;
+  listener_(verdict, snapshot);
 }
 
 std::optional<Verdict> Evaluator::judge(const Agent& agent, const Counters& counters) {
@@ -61,23 +96,24 @@ double Evaluator::held_out_loss(const Agent& agent) const {
   double sum = 0;
   for (int64_t done = 0; done < steps; done += config.batch_slots()) {
     const int64_t count = std::min(config.batch_slots(), steps - done);
-    const Batch batch =
-        config.clones() ? held_out_->shuffled(done, count, 0) : held_out_->batch(config, done);
+    const Batch batch = config.batch().is_sequences ? held_out_->batch(config, done)
+                                                    : held_out_->shuffled(done, count, 0);
     sum += agent.loss(batch) * static_cast<double>(count);
   }
   return sum / static_cast<double>(steps);
 }
 
-void Evaluator::start(const Arrays& weights, const Counters& counters) {
+void Evaluator::start_snapshot() {
+  if (!state_.evaluating || pending_.valid()) return;
   if (!snapshot_) snapshot_ = plan_.make_lone_agent();
-  snapshot_->load_weights(weights);
-  pending_ = std::async(std::launch::async, [this, counters] {
+  snapshot_->load_weights(state_.evaluating->weights);
+  pending_ = std::async(std::launch::async, [this, counters = state_.evaluating->counters] {
     nn::work_alone();
     return judge(*snapshot_, counters);
   });
 }
 
-std::optional<Verdict> Evaluator::finish() {
+std::optional<Verdict> Evaluator::wait_for_snapshot() {
   if (!pending_.valid()) return std::nullopt;
   // A caller may learn of an interruption only on its own thread.
   while (pending_.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)

@@ -4,7 +4,8 @@
 #include <future>
 
 #include "data/dataset.h"
-#include "run/checkpoint.h"
+#include "run/stop.h"
+#include "run/training_state.h"
 
 namespace reverie {
 
@@ -22,36 +23,49 @@ struct Verdict {
 /// "evaluation -173", "held-out loss 0.41", or both.
 std::string describe(const Verdict& verdict);
 
-/// Judges an agent in its environment and on held-out data, whichever the run has. The plan and
-/// the data must outlive it.
+/// Decides when a run is evaluated, and does so: in its environment and on held-out data, whichever
+/// it has. The state and the data must outlive it.
 class Evaluator {
  public:
-  Evaluator(const Plan& plan, const data::Episodes* held_out, std::function<bool()> interrupted);
+  /// Gets each result on the leader; with the weights, if they are no longer the agent's.
+  using Listener = std::function<void(const Verdict&, const Arrays* snapshot)>;
+
+  Evaluator(TrainingState& state, const data::Episodes* held_out, std::function<bool()> interrupted,
+            Listener listener);
   ~Evaluator() { abandoned_ = true; }
   Evaluator(const Evaluator&) = delete;
   Evaluator& operator=(const Evaluator&) = delete;
 
-  bool is_on() const;
-  /// Nothing if it was interrupted.
-  std::optional<Verdict> judge(const Agent& agent, const Counters& counters);
+  /// All learners call this together. One is due every few iterations, and at a stop. Returns the
+  /// reason to stop, which a result may have changed.
+  std::optional<StopReason> run_if_due(bool has_iterated, StopRule& rule,
+                                       std::optional<StopReason> stop);
+  /// The metrics of the last result that call had, if any.
+  const Scalars& scores() const { return scores_; }
 
-  /// Judges a copy of the weights on another thread, until `finish` is called.
-  void start(const Arrays& weights, const Counters& counters);
-  /// Waits for that verdict. Nothing if none was started.
-  std::optional<Verdict> finish();
+  /// Starts evaluating the state's snapshot on another thread, unless it has none or has begun.
+  void start_snapshot();
   bool is_busy() const {
     return pending_.valid() &&
            pending_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
   }
 
  private:
+  std::optional<StopReason> run(const StopRule& rule, std::optional<StopReason> stop);
+  void accept(const Verdict& verdict, const Arrays* snapshot);
+  /// Both give nothing if they were interrupted.
+  std::optional<Verdict> judge(const Agent& agent, const Counters& counters);
+  std::optional<Verdict> wait_for_snapshot();
   void open();
   double held_out_loss(const Agent& agent) const;
 
+  TrainingState& state_;
   const Plan& plan_;
   const data::Episodes* held_out_;
   std::atomic<bool> abandoned_ = false;
   std::function<bool()> cancelled_;
+  Listener listener_;
+  Scalars scores_;
   std::unique_ptr<EnvPool> envs_;  // Opened when they are first needed.
   std::unique_ptr<Agent> snapshot_;
   std::future<std::optional<Verdict>> pending_;

@@ -47,7 +47,7 @@ Journal::Journal(const RunFolder& folder, const Plan& plan, const Counters& star
 void Journal::log(const Counters& counters, Scalars row, const Agent& agent) {
   const int64_t step = counters.steps(plan_.config);
   row.merge(std::exchange(errors_, {}));
-  row.merge(counters.totals());
+  folder_.check_is_there();
   metrics_.write(plan_.config.step_name(), row);
   events_.scalars(step, row);
   if (!plan_.config.report_item_stats) return;
@@ -57,8 +57,7 @@ void Journal::log(const Counters& counters, Scalars row, const Agent& agent) {
 }
 
 bool Journal::wants_pictures(const Counters& counters) const {
-  return (plan_.config.report_images || plan_.config.report_dreams) &&
-         counters.iterations / kIterationsBetweenPictures > pictured_period_;
+  return counters.iterations / kIterationsBetweenPictures > pictured_period_;
 }
 
 void Journal::add_pictures(const Counters& counters, const Agent& agent, const Batch& batch) {
@@ -88,9 +87,9 @@ void Journal::add_pictures(const Counters& counters, const Agent& agent, const B
 }
 
 void Journal::show(int64_t step, const std::string& tag, const Comparison& comparison) {
+  if (!comparison.has_images()) return;
   const Array sheet = comparison.sheet();
   events_.image(step, tag + "/image", sheet.shape(), encode_png(sheet));
-  if (!comparison.has_images()) return;
   const std::vector<Array> frames = comparison.frames();
   events_.image(step, tag + "/video", frames[0].shape(), encode_gif(frames));
 }

@@ -17,7 +17,7 @@ class Journal {
   /// Sets aside what was logged after `start`.
   Journal(const RunFolder& folder, const Plan& plan, const Counters& start);
 
-  /// Adds the counters to the row, and takes any details from the agent.
+  /// Takes any details from the agent.
   void log(const Counters& counters, Scalars row, const Agent& agent);
   void sync() const { metrics_.sync(); }
   bool wants_pictures(const Counters& counters) const;

@@ -5,6 +5,7 @@
 #include "core/config_io.h"
 #include "core/env_names.h"
 #include "core/errors.h"
+#include "core/settings.h"
 #include "run/shelf.h"
 #include "run/stored_run.h"
 
@@ -12,22 +13,6 @@ namespace reverie {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::array kPlaySettings = {"env_config",
-                                      "max_episode_steps",
-                                      "action_repeat",
-                                      "obs_keys",
-                                      "action_bounds",
-                                      "evaluation_explore",
-                                      "num_envs",
-                                      "python",
-                                      "evaluation_num_env_runners",
-                                      "max_env_restarts",
-                                      "env_timeout_seconds",
-                                      "device",
-                                      "threads",
-                                      "kernels",
-                                      "cuda_graphs"};
 
 /// `newest` says where the run's environment and data were last.
 Config config_for(const Manifest& manifest, const Manifest& newest, const PlaySettings& settings) {
@@ -48,10 +33,13 @@ Checkpoint open_alone(const Path& folder, const PlaySettings& settings) {
 
 Config for_playing(Config config, const PlaySettings& settings) {
   const std::vector<std::string>& assignments = settings.assignments;
+  const Json playable = values_with(trait::kPlayable, config);
   for (const std::string& name : names_in(assignments)) {
-    if (std::ranges::count(kPlaySettings, name) > 0) continue;
+    if (playable.contains(name)) continue;
+    std::vector<std::string> names;
+    for (const auto& entry : playable.items()) names.push_back(entry.key());
     throw InputError("{} cannot be given to a trained agent; these can: {}", name,
-                     fmt::join(kPlaySettings, ", "));
+                     fmt::join(names, ", "));
   }
   if (settings.env) {
     if (!config.env_is_given() && !is_same_env(config.env, *settings.env))

@@ -5,11 +5,9 @@
 #include <ranges>
 #include <utility>
 
-#include "cloning/cloning.h"
+#include "agents/registry.h"
 #include "core/errors.h"
 #include "core/machine.h"
-#include "dreamer/cost.h"
-#include "dreamer/dreamer.h"
 #include "nn/gpu.h"
 #include "replay/stream.h"
 #include "report/units.h"
@@ -22,10 +20,9 @@ constexpr int64_t kLeastUsefulRows = 4;
 constexpr double kLearnedBytes = 4 * sizeof(float);  // A value, its gradient and two moments.
 constexpr double kSavingBytes = 4 * sizeof(float);   // Two copies of the moments.
 
-double update_bytes(const Spaces& spaces, Config config, bool on_gpu) {
+UpdateCost cost_of(const Spaces& spaces, Config config, bool on_gpu) {
   if (on_gpu) config.kernels = "plain";
-  return config.clones() ? cloning::update_bytes(spaces, config)
-                         : dreamer::estimate_update(spaces, config).bytes;
+  return agent_kind(config).estimate_update(spaces, config);
 }
 
 void check_settings_apply(const Config& config, const Spaces& spaces) {
@@ -67,16 +64,16 @@ std::string remedy(const Plan& plan) {
     return Plan(config, {.spaces = plan.spaces}, plan.team).training_bytes < 0.8 * memory_bytes();
   };
   Config smaller = plan.config;
-  int64_t& batch = smaller.clones() ? smaller.cloning.batch_size : smaller.batch_size;
-  const int64_t least = smaller.clones() ? 1 : kLeastUsefulRows * smaller.learners();
-  while ((batch /= 2) >= least) {
-    if (!smaller.clones()) batch -= batch % smaller.learners();
+  const bool has_sizes = smaller.reads(trait::kDreamer);
+  int64_t& batch = has_sizes ? smaller.batch_size : smaller.cloning.batch_size;
+  while ((batch /= 2) >= (has_sizes ? kLeastUsefulRows * smaller.learners() : 1)) {
+    if (has_sizes) batch -= batch % smaller.learners();
     if (fits(smaller)) {
       return fmt::format("it would fit with {}={}",
-                         smaller.clones() ? "train_batch_size_per_learner" : "batch_size_B", batch);
+                         has_sizes ? "batch_size_B" : "train_batch_size_per_learner", batch);
     }
   }
-  if (smaller.clones()) return "lower fcnet_hiddens";
+  if (!has_sizes) return "lower fcnet_hiddens";
   smaller = plan.config;
   smaller.model = {};
   for (const std::string& size : std::views::reverse(model_size_names(smaller.recipe))) {
@@ -98,8 +95,7 @@ Plan::Plan(Config given, EnvDescription env, Team learners, double data_memory)
       found{.env = env.identity, .time_limit = env.time_limit, .code = env.code},
       readings(std::move(env.readings)),
       stop(config.stop),
-      parameters((config.clones() ? cloning::count_parameters : dreamer::count_parameters)(
-          spaces, config)) {
+      parameters(agent_kind(config).count_parameters(spaces, config)) {
   check_settings_apply(config, spaces);
   check_gpu_settings(config, gpu.has_value());
   if (stop.when_solved) stop.eval_return = env.solved_return;
@@ -111,9 +107,9 @@ Plan::Plan(Config given, EnvDescription env, Team learners, double data_memory)
       1 + (config.evaluation_parallel ? 1 : 0) + (config.sampling_parallel ? 1 : 0);
   const double values = real(agents * parameters.total());
   const double captured =
-      gpu || config.clones() ? 0 : dreamer::capture_bytes(spaces, config).value_or(0);
+      gpu ? 0 : cost_of(spaces, config, /*on_gpu=*/false).capture_bytes.value_or(0);
   const double computing =
-      kLearnedBytes * values + update_bytes(spaces, own, gpu.has_value()) + captured;
+      kLearnedBytes * values + cost_of(spaces, own, gpu.has_value()).bytes + captured;
   gpu_bytes = gpu ? computing : 0;
   training_bytes = here * (kProgramBytes + kSavingBytes * values + computing - gpu_bytes);
   data_bytes = here * data_memory;
@@ -142,8 +138,8 @@ void Plan::check_memory() const {
 
 std::unique_ptr<Agent> Plan::make_agent(const Team& among) const {
   nn::set_threads(own.threads.value_or(1));
-  return (config.clones() ? cloning::make_agent : dreamer::make_agent)(
-      spaces, config, gpu ? nn::open_gpu(gpu->index, among) : nn::cpu_device(among));
+  return agent_kind(config).make(spaces, config,
+                                 gpu ? nn::open_gpu(gpu->index, among) : nn::cpu_device(among));
 }
 
 }  // namespace reverie

@@ -28,7 +28,7 @@ RunRecord record_of(const StoredRun& run) {
 }
 
 std::string dream_html(const RunRecord& run, std::FILE* messages) try {
-  if (run.config.clones()) return "";
+  if (!run.config.about().has_world_model) return "";
   return dream(open_checkpoint(run.name, "latest", messages), {.actions = DreamActions::kReplayed})
       .comparison.html();
 } catch (const std::runtime_error& error) {

@@ -6,7 +6,7 @@
 #include "core/config_io.h"
 #include "core/env_names.h"
 #include "core/errors.h"
-#include "core/text.h"
+#include "core/settings.h"
 #include "core/yaml.h"
 #include "data/sources.h"
 #include "run/opening.h"
@@ -14,20 +14,12 @@
 namespace reverie {
 namespace {
 
-/// The starts of the names of the settings that give trained weights their meaning.
-const std::vector<std::string_view> kModelSettings = {
-    "algorithm",         "recipe",      "model",  "fcnet_",   "symlog_obs",  "standardize_obs",
-    "normalize_actions", "pixel_range", "bound_", "strided_", "actor_unimix"};
-/// And of those that a run's replay, generators and environments rest on.
-const std::vector<std::string_view> kRunSettings = {
-    "seed", "num_envs", "obs_keys", "action_bounds", "action_repeat", "data.held_out"};
-
-void check_unchanged(const std::vector<std::string_view>& fixed, const Config& before,
-                     const Config& after, std::string_view advice) {
-  const Json old_values = config_to_json(before);
-  const Json new_values = config_to_json(after);
+void check_unchanged(uint32_t fixed, const Config& before, const Config& after,
+                     std::string_view advice) {
+  const Json old_values = values_with(fixed, before);
+  const Json new_values = values_with(fixed, after);
   for (const auto& [name, value] : new_values.items()) {
-    if (!starts_with_any(name, fixed) || value == old_values[name]) continue;
+    if (value == old_values[name]) continue;
     throw InputError("{} is {}, but the run was trained with {}; {}", name,
                      excerpt(inline_yaml(value)), excerpt(inline_yaml(old_values[name])), advice);
   }
@@ -43,8 +35,9 @@ void check_spaces(const Spaces& trained, const Spaces& found) {
 /// `num_envs` may have grown to `least_envs`.
 void check_resumable(Config before, const Config& after, int64_t least_envs) {
   if (!after.is_offline()) before.num_envs = std::max(before.num_envs, least_envs);
-  check_unchanged(kModelSettings, before, after, "that would change the model");
-  check_unchanged(kRunSettings, before, after, "init_from starts a new run from these weights");
+  check_unchanged(trait::kFixedByModel, before, after, "that would change the model");
+  check_unchanged(trait::kFixedByRun, before, after,
+                  "init_from starts a new run from these weights");
   if (before.is_offline() != after.is_offline())
     throw InputError("env: a run cannot change between data alone and playing; use init_from");
 }
@@ -59,7 +52,8 @@ Resumption::Resumption(const Path& folder, const std::vector<std::string>& assig
   anchor_paths(config);
   data::anchor_paths(config.data);
   check_resumable(before, config, config.learners());
-  check_unchanged({"init_from"}, before, config, "only a new run starts from other weights");
+  if (config.init_from != before.init_from)
+    throw InputError("init_from cannot change; only a new run starts from other weights");
   if (same_task && config.stop.eval_return && !names_same_task(before, config) &&
       std::ranges::count(names_in(assignments), "stop.eval_return") == 0)
     throw InputError("stop.eval_return was set for the task as it was; give it again, or null");
@@ -82,7 +76,7 @@ std::optional<Arrays> initial_weights(const Plan& plan, std::FILE* messages) {
   if (!plan.config.init_from) return std::nullopt;
   return within("init_from", [&] {
     const Checkpoint source = open_checkpoint(*plan.config.init_from, "latest", messages);
-    check_unchanged(kModelSettings, source.plan.config, plan.config, "give the same");
+    check_unchanged(trait::kFixedByModel, source.plan.config, plan.config, "give the same");
     check_spaces(source.plan.spaces, plan.spaces);
     return source.agent->weights();
   });

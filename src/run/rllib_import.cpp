@@ -126,7 +126,7 @@ std::vector<std::string> assignments_for(const Json& settings, const Arrays& wei
 Config config_for(const ImportOptions& options, std::vector<std::string> assignments) {
   assignments.insert(assignments.end(), options.assignments.begin(), options.assignments.end());
   Config config = load_config({.assignments = assignments, .env = options.env.name});
-  if (config.clones() || config.init_from || config.recipe != 2023)
+  if (!config.reads(trait::kDreamer) || config.init_from || config.recipe != 2023)
     throw InputError(
         "an imported run is Dreamer's, with RLlib's weights; leave out algorithm, recipe and "
         "init_from");

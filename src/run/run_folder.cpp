@@ -112,6 +112,10 @@ bool RunFolder::is_there() const {
   return is_taken(pinned() / kRecordFile) || is_taken(pinned() / kConfigFile);
 }
 
+void RunFolder::check_is_there() const {
+  if (!is_there()) throw std::runtime_error("the run's folder has been deleted or emptied");
+}
+
 // In this order, the paths in the config can be followed after a crash at any point.
 void RunFolder::describe(const Task& task) {
   trust(run_id(), task.config);

@@ -20,6 +20,8 @@ class RunFolder {
   Path path() const { return folder_.path(); }
   /// False once the folder has been deleted or emptied, even if another run has taken its name.
   bool is_there() const;
+  /// Throws unless it is.
+  void check_is_there() const;
 
   /// Writes the config and the record, and notes that the code they name is the user's choice.
   void describe(const Task& task);

@@ -67,7 +67,7 @@ Session::Session(const Config& config, TrainOptions options)
     join();
     start_afresh(weights);
     tell(options_, [&] { return briefing(*setup_, run()); });
-    loop_ = std::make_unique<TrainingLoop>(*setup_, *state_, folder_, *shelf_, options_);
+    start_loop();
   });
 }
 
@@ -92,9 +92,9 @@ Session::Session(const Resumption& resumption, TrainOptions options)
       return briefing(*setup_, run()) + summary_line("resumes", "from " + from) +
              warning_lines(warnings);
     });
-    loop_ = std::make_unique<TrainingLoop>(*setup_, *state_, folder_, *shelf_, options_);
-    // At once, since the checkpoint no longer describes the replay or the task.
-    if (team.any(!state_->warnings().empty())) loop_->save_changes();
+    start_loop();
+    // At once, if the checkpoint no longer describes the replay or the task.
+    if (!resumed.empty()) loop_->save_changes();
   });
 }
 
@@ -104,22 +104,28 @@ void Session::join() {
   run_id_ = team.from_leader(folder_ ? folder_->run_id() : "");
   const std::string recorded = team.from_leader(folder_ ? recorded_id(pinned()) : "");
   team.each_does([&] {
-    if (!folder_ &&
-        (!is_directory(path) || recorded_id(joined_.emplace(path).pinned()) != recorded))
+    if (!folder_ && is_directory(path)) joined_ = std::make_unique<Folder>(path);
+    if (!folder_ && (!joined_ || recorded_id(pinned()) != recorded))
       throw InputError("{} is not the leader's run folder; all hosts must share one",
                        path.string());
     shelf_ = std::make_unique<Shelf>(pinned(), run_id_);
   });
 }
 
-Path Session::run() const { return folder_ ? folder_->path() : joined_.value().path(); }
+Path Session::run() const { return folder_ ? folder_->path() : joined_->path(); }
 
-Path Session::pinned() const { return folder_ ? folder_->pinned() : joined_.value().pinned(); }
+Path Session::pinned() const { return folder_ ? folder_->pinned() : joined_->pinned(); }
 
 void Session::start_afresh(const std::optional<Arrays>& weights) {
   state_ = nullptr;
   state_ = std::make_unique<TrainingState>(*setup_, pinned(), options_.interrupted);
   if (weights) state_->agent->load_weights(*weights);
+}
+
+void Session::start_loop() {
+  const std::optional<data::Dataset>& data = setup_->dataset;
+  loop_ = std::make_unique<TrainingLoop>(*state_, data ? &data->held_out : nullptr,
+                                         folder_ ? &*folder_ : nullptr, *shelf_, options_);
 }
 
 Path Session::restore(const Resumption& resumption) {
@@ -154,9 +160,9 @@ Path Session::restore(const Resumption& resumption) {
 }
 
 TrainResult Session::finish() {
-  TrainingLoop::Reason stop = loop_->begin(plan().stop);
+  TrainingLoop::Stop stop = loop_->begin(plan().stop);
   while (!stop) stop = loop_->iterate();
-  return {.run_dir = run(), .counters = state_->counters, .stopped_by = *stop};
+  return {.run_dir = run(), .counters = state_->counters, .stopped_by = stop_name(*stop)};
 }
 
 }  // namespace reverie

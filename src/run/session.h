@@ -35,12 +35,13 @@ class Session {
   void join();
   Path pinned() const;
   void start_afresh(const std::optional<Arrays>& weights);
+  void start_loop();
   /// Returns the checkpoint, or nothing if the run has none yet.
   Path restore(const Resumption& resumption);
 
   TrainOptions options_;
   std::optional<RunFolder> folder_;  // The leader's.
-  std::optional<Folder> joined_;     // Any other learner's.
+  std::unique_ptr<Folder> joined_;   // Any other learner's.
   std::string run_id_;
   std::unique_ptr<Setup> setup_;
   std::unique_ptr<Shelf> shelf_;

@@ -16,7 +16,7 @@ Setup::Setup(const Config& config, const Team& team, const Path& scratch,
 Plan Setup::prepare(Config config, const Team& team, const Path& scratch,
                     const std::function<bool()>& cancelled) {
   const bool has_data = !config.data.paths.empty();
-  if (config.clones() && !has_data)
+  if (!config.about().plays_env && !has_data)
     throw InputError("algorithm={} learns from recorded data; give --data PATH", config.algorithm);
   choose_gpu(config.device, team);  // Before any slow work.
   const Config own = share_of(config, team);
@@ -39,7 +39,7 @@ Plan Setup::prepare(Config config, const Team& team, const Path& scratch,
                              format_count(std::ssize(recording.episodes())));
   if (const int64_t held = dataset->held_out.stream->episodes(); held > 0) {
     data_summary += fmt::format(", of which {} held out", format_count(held));
-  } else if (config.clones() && !env && config.data.held_out != 0) {
+  } else if (!config.about().plays_env && !env && config.data.held_out != 0) {
     warnings.emplace_back("There is only one episode, so none is held out.");
   }
   config.data.action_units = recording.normalized() ? "normalized" : "env";

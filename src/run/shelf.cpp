@@ -241,11 +241,10 @@ void Shelf::prune(int64_t kept) {
   last.resize(std::min(std::ssize(last), kept));
   std::vector<Path> unwanted;
   for (const Entry& entry : entries_) {
-    const std::optional<Manifest>& manifest = entry.manifest;
-    if (std::ranges::count(last, &entry) > 0 || !manifest || manifest->origin.run_id != run_id_ ||
-        !manifest->is_untouched())
-      continue;
-    if (!entry.merit() || ranking(manifest->task())[0] != &entry) unwanted.push_back(entry.folder);
+    if (!entry.manifest || std::ranges::count(last, &entry) > 0) continue;
+    const Manifest& manifest = *entry.manifest;
+    if (manifest.origin.run_id != run_id_ || !manifest.is_untouched()) continue;
+    if (!manifest.merit || ranking(manifest.task())[0] != &entry) unwanted.push_back(entry.folder);
   }
   for (const Path& folder : unwanted) {
     std::erase_if(entries_, [&](const Entry& entry) { return entry.folder == folder; });

@@ -2,36 +2,63 @@
 
 #include <fmt/ranges.h>
 
+#include <array>
+
 #include "report/units.h"
 
 namespace reverie {
 namespace {
 
-/// Calls `use(name, reached, limit)` for each limit that is set.
+/// Calls `use(reason, reached, limit)` for each limit that is set.
 void each_limit(const StopConfig& stop, const Counters& counters, const auto& use) {
-  const auto visit = [&](const char* name, auto reached, const auto& limit) {
-    if (limit) use(name, static_cast<double>(reached), static_cast<double>(*limit));
+  const auto visit = [&](StopReason reason, auto reached, const auto& limit) {
+    if (limit) use(reason, static_cast<double>(reached), static_cast<double>(*limit));
   };
-  visit("env_steps", counters.env_steps, stop.env_steps);
-  visit("updates", counters.updates, stop.updates);
-  visit("iterations", counters.iterations, stop.iterations);
-  visit("seconds", counters.seconds, stop.seconds);
+  visit(StopReason::kEnvSteps, counters.env_steps, stop.env_steps);
+  visit(StopReason::kUpdates, counters.updates, stop.updates);
+  visit(StopReason::kIterations, counters.iterations, stop.iterations);
+  visit(StopReason::kSeconds, counters.seconds, stop.seconds);
 }
 
 }  // namespace
 
-std::optional<std::string> met_condition(const StopConfig& stop, const Counters& counters) {
-  if (stop.eval_return && counters.eval_return >= stop.eval_return) return "eval_return";
-  std::optional<std::string> met;
-  each_limit(stop, counters, [&](const char* name, double reached, double limit) {
+std::string stop_name(StopReason reason) {
+  constexpr std::array kNames = {"env_steps",   "updates", "iterations", "seconds",
+                                 "eval_return", "signal",  "caller"};
+  return kNames.at(static_cast<size_t>(reason));
+}
+
+std::optional<StopReason> StopRule::reason(const StopConfig& limits, const Counters& now) const {
+  if (is_signalled()) return StopReason::kSignal;
+  if (is_finishing_) return StopReason::kCaller;
+  if (!team_.leads()) return std::nullopt;
+  if (limits.eval_return && now.eval_return >= limits.eval_return) return StopReason::kEvalReturn;
+  std::optional<StopReason> met;
+  each_limit(limits, now, [&](StopReason name, double reached, double limit) {
     if (!met && reached >= limit) met = name;
   });
   return met;
 }
 
-std::optional<double> share_done(const StopConfig& stop, const Counters& counters) {
+bool StopRule::interrupts(const Counters& now) {
+  StopConfig limits = limits_;
+  limits.env_steps = limits.iterations = std::nullopt;
+  return agree(reason(limits, now)).has_value();
+}
+
+std::optional<StopReason> StopRule::agree(std::optional<StopReason> own) {
+  for (const std::string& code : team_.gather(own ? std::string(1, static_cast<char>(*own)) : "")) {
+    if (code.empty()) continue;
+    const auto first = static_cast<StopReason>(code[0]);
+    signalled_ |= first == StopReason::kSignal;
+    return first;
+  }
+  return std::nullopt;
+}
+
+std::optional<double> StopRule::share_done(const Counters& now) const {
   std::optional<double> share;
-  each_limit(stop, counters, [&](const char*, double reached, double limit) {
+  each_limit(limits_, now, [&](StopReason, double reached, double limit) {
     share = std::max(share.value_or(0), reached < limit ? reached / limit : 1);
   });
   return share;

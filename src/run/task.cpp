@@ -68,8 +68,8 @@ Json evaluation_settings(const Config& config) {
   if (!config.evaluates()) return nullptr;
   if (!config.env.empty()) return {config.evaluation_explore, config.evaluation_duration};
   // A cloned policy's held-out loss is over single steps, and a world model's over rows.
-  return config.clones() ? Json::array()
-                         : Json{config.batch_size, config.batch_length, config.gamma};
+  return !config.batch().is_sequences ? Json::array()
+                                      : Json{config.batch_size, config.batch_length, config.gamma};
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ namespace reverie {
 
 TrainingState::TrainingState(const Setup& setup, const Path& run,
                              const std::function<bool()>& interrupted)
-    : agent(setup.plan.make_agent()), plan_(setup.plan), team_(plan_.team) {
+    : plan(setup.plan), agent(plan.make_agent()) {
   if (setup.dataset && !setup.envs) {
     feed = offline_feed(setup.plan, setup.dataset->training);
   } else {
@@ -18,11 +18,29 @@ TrainingState::TrainingState(const Setup& setup, const Path& run,
   }
 }
 
+void TrainingState::start_clock() {
+  earlier_seconds_ = counters.seconds;
+  clock_ = {};
+}
+
+const Counters& TrainingState::now() {
+  counters.env_steps = feed->env_steps();
+  counters.seconds = earlier_seconds_ + clock_.seconds();
+  return counters;
+}
+
+Scalars TrainingState::metrics(Scalars row) const {
+  row.merge(feed->metrics(counters));
+  row.merge(plan.team.average(agent->metrics()));
+  row.merge(counters.totals());
+  return row;
+}
+
 Parts TrainingState::save() {
   Arrays own;
-  team_.each_does([&] { keep(Archive::saving(own)); });
-  std::vector<Arrays> states = team_.gather(std::move(own));
-  if (!team_.leads()) return {};
+  plan.team.each_does([&] { keep(Archive::saving(own)); });
+  std::vector<Arrays> states = plan.team.gather(std::move(own));
+  if (!plan.team.leads()) return {};
   Parts parts;
   parts["weights"] = agent->weights();
   parts["optimizer"] = agent->optimizer_state();
@@ -31,7 +49,7 @@ Parts TrainingState::save() {
 }
 
 void TrainingState::restore(const Manifest& manifest) {
-  team_.each_does([&] { read(manifest); });
+  plan.team.each_does([&] { read(manifest); });
 }
 
 void TrainingState::read(const Manifest& manifest) {
@@ -42,7 +60,7 @@ void TrainingState::read(const Manifest& manifest) {
     agent->load_optimizer_state(moments);
     keep(Archive::restoring(state));
   });
-  has_new_measure = !is_same_measure(manifest.task(), plan_.task());
+  has_new_measure = !is_same_measure(manifest.task(), plan.task());
   if (has_new_measure) counters.eval_return = counters.held_out_loss = std::nullopt;
 }
 
@@ -64,7 +82,7 @@ void TrainingState::discard_before(const Path& checkpoint) const try {
 void TrainingState::keep(const Archive& archive) {
   counters.keep(archive.under("counters"));
   feed->keep(archive.under("feed"), counters);
-  if (!team_.leads()) return;
+  if (!plan.team.leads()) return;
   const Archive snapshot = archive.under("evaluating");
   if (archive.restores() && !snapshot.is_empty()) evaluating.emplace();
   if (!evaluating) return;

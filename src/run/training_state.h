@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/stopwatch.h"
 #include "run/feed.h"
 #include "run/setup.h"
 
@@ -15,9 +16,27 @@ struct Snapshot {
 struct TrainingState {
   /// At the start of a run.
   TrainingState(const Setup& setup, const Path& run, const std::function<bool()>& interrupted);
+  TrainingState(const Plan& given, std::unique_ptr<Agent> own_agent, std::unique_ptr<Feed> own_feed)
+      : plan(given), agent(std::move(own_agent)), feed(std::move(own_feed)) {}
 
-  // The whole team does these two together.
+  /// The time since the last look at the counters does not count.
+  void start_clock();
+  /// The counters, with the steps and the time brought up to date.
+  const Counters& now();
+  /// Runs `work`, and counts its time towards the phase.
+  decltype(auto) timed(const char* phase, const auto& work) {
+    struct Timer {
+      double& total;
+      Stopwatch clock;
+      ~Timer() { total += clock.seconds(); }
+    } const timer{counters.phase_seconds[phase]};
+    return work();
+  }
 
+  // The whole team does these three together.
+
+  /// `row`, with the feed's and the agent's.
+  Scalars metrics(Scalars row) const;
   /// Also makes the replay's files durable, which the parts refer to. Only the leader gets any.
   Parts save();
   /// Throws InputError if anything that the checkpoint needs is damaged.
@@ -29,6 +48,7 @@ struct TrainingState {
   /// Deletes what only checkpoints older than this one need.
   void discard_before(const Path& checkpoint) const;
 
+  const Plan& plan;
   std::unique_ptr<Agent> agent;
   std::unique_ptr<Feed> feed;
   Counters counters;
@@ -39,8 +59,8 @@ struct TrainingState {
   void read(const Manifest& manifest);
   void keep(const Archive& archive);
 
-  const Plan& plan_;
-  const Team& team_;
+  Stopwatch clock_;
+  double earlier_seconds_ = 0;
 };
 
 }  // namespace reverie

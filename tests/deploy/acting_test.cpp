@@ -31,7 +31,7 @@ class Deployed : public ::testing::TestWithParam<Kind> {
                                 .layouts = layouts_of(spaces),
                                 .spaces = spaces,
                                 .scaling = config.scaling(),
-                                .is_dreamer = !config.clones(),
+                                .has_world_model = config.about().has_world_model,
                                 .categoricals = config.sizes().categoricals,
                                 .pools = config.parts().wide_convolutions,
                                 .weights = weights};
@@ -94,8 +94,8 @@ class LikeliestDreamer final : public LivePolicy {
 
 TEST_P(Deployed, TakesTheAgentsMostLikelyActions) {
   const std::unique_ptr<LivePolicy> expected =
-      config.clones() ? agent->policy({})
-                      : std::make_unique<LikeliestDreamer>(spaces, config, weights);
+      !config.about().has_world_model ? agent->policy({})
+                                      : std::make_unique<LikeliestDreamer>(spaces, config, weights);
   deploy::Pilot deployed = pilot(Mode::kDeterministic);
   Array first(DType::kBool, {1});
   for (int step = 0; step < 40; ++step) {

@@ -89,7 +89,8 @@ TEST_P(Captured, UpdatesGiveTheBitsOfANewAgents) {
       batch.first.values<bool>()[i % batch.first.size()] = true;
       if (i == 4) batch.reward.values<float>()[0] = batch.returns.values<float>()[0] = NAN;
       fresh->update(batch, i);
-      EXPECT_EQ(uses_autograd([&] { agent->update(batch, i); }), i < 2 || config.clones());
+      EXPECT_EQ(uses_autograd([&] { agent->update(batch, i); }),
+                i < 2 || !config.about().has_world_model);
       expect_close(agent->weights(), fresh->weights(), 0);
       expect_close(agent->optimizer_state(), fresh->optimizer_state(), 0);
       EXPECT_EQ(fmt::to_string(agent->metrics()), fmt::to_string(fresh->metrics()));  // NaNs too.

@@ -70,8 +70,9 @@ TEST_P(Gpu, SixteenBitsStayNearFloat32) {
     do {
       agent->update(kind.batch(0), 0);
     } while (agent->skipped_in_a_row() > 0 && ++updates < 20);  // The loss scale settles.
-    return agent->metrics().at(config.clones() ? "POLICY_gradients_global_norm"
-                                               : "WORLD_MODEL_gradients_global_norm");
+    return agent->metrics().at(!config.about().has_world_model
+                                   ? "POLICY_gradients_global_norm"
+                                   : "WORLD_MODEL_gradients_global_norm");
   };
   const double exact = gradient("float32");
   for (const char* precision : {"bfloat16", "float16"}) {

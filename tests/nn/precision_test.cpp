@@ -102,8 +102,9 @@ TEST_P(MixedPrecision, StaysNearFloat32) {
     const auto agent = kind.agent(config, nn::cpu_device());
     for (int i = 0; i < 12; ++i) agent->update(kind.batch(0), 0);  // The loss scale settles.
     EXPECT_EQ(agent->skipped_in_a_row(), 0);
-    return agent->metrics().at(config.clones() ? "POLICY_gradients_global_norm"
-                                               : "WORLD_MODEL_gradients_global_norm");
+    return agent->metrics().at(!config.about().has_world_model
+                                   ? "POLICY_gradients_global_norm"
+                                   : "WORLD_MODEL_gradients_global_norm");
   };
   const double exact = gradient("float32");
   for (const char* precision : {"bfloat16", "float16"}) {

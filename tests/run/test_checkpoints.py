@@ -42,6 +42,12 @@ def test_a_dream_is_saved_as_safetensors(trained, tmp_path):
     assert saved["continues_dreamed_t0_to_H_BxT"].dtype == bool
 
 
+def test_a_dream_of_vectors_is_drawn_only_as_plots(trained, tmp_path):
+    assert ".svg" in refusal("dream", trained, "--out", tmp_path / "dream.png")
+    result("dream", trained, "--out", tmp_path / "dream.svg")
+    assert [path.name for path in tmp_path.iterdir()] == ["dream.svg"]
+
+
 def test_a_dream_never_replaces_a_checkpoints_file(copy):
     weights = copy / "checkpoints/latest/weights.safetensors"
     assert "in a checkpoint" in refusal("dream", copy, "--out", weights)

@@ -185,10 +185,10 @@ def target(*words):
 
 def test_a_target_holds_only_on_its_own_task(tmp_path):
     assert target("--preset", "atari-100k") == target("ALE/Pong-v5", "--preset", "atari-100k") == 20
-    assert target("gymnasium:Pendulum-v1", "--preset", "pendulum") == -200
+    assert target("gymnasium:Pendulum-v1", "--preset", "pendulum-bc") == -200
     for word in ("CartPole-v1", "env_config.g=1", "max_episode_steps=50"):
-        assert target("--preset", "pendulum", word) is None
-    assert target("--preset", "pendulum", "env_config.g=1", "stop.eval_return=-5") == -5
+        assert target("--preset", "pendulum-bc", word) is None
+    assert target("--preset", "pendulum-bc", "env_config.g=1", "stop.eval_return=-5") == -5
     (tmp_path / "a.yaml").write_text("env: Pendulum-v1\nstop: {eval_return: -200}\n")
     for word in ("CartPole-v1", "max_episode_steps=5"):
         assert "was set for Pendulum-v1" in refusal("config", word, "--config", tmp_path / "a.yaml")

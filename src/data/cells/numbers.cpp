@@ -15,20 +15,6 @@
 namespace reverie::data {
 namespace {
 
-/// IEEE 754's 16-bit float.
-struct Half {
-  uint16_t bits;
-
-  explicit operator float() const {
-    const int exponent = (bits >> 10) & 31;
-    const auto fraction = static_cast<float>(bits & 1023);
-    float size =
-        exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
-    if (exponent == 31) size = fraction == 0 ? INFINITY : NAN;
-    return (bits >> 15) != 0 ? -size : size;
-  }
-};
-
 template <class Stored, class Kept>
 Array decode_as(std::string_view bytes, const Shape& shape, bool big_endian) {
   const int64_t needed = checked_bytes(shape, sizeof(Stored), kLargestRead);
@@ -54,7 +40,7 @@ struct NumpyType {
 };
 
 constexpr auto kNumpyTypes = std::to_array<NumpyType>({
-    {"f2", decode_as<Half, float>},
+    {"f2", decode_as<_Float16, float>},
     {"f4", decode_as<float, float>},
     {"f8", decode_as<double, double>},
     {"i1", decode_as<int8_t, int64_t>},

@@ -10,40 +10,47 @@
 namespace reverie::data {
 namespace {
 
-struct Format {
-  std::string_view magic;
-  void (*read)(const Path&, const Reading&);
-};
+bool starts_with(const Path& file, std::string_view magic) {
+  std::string start(magic.size(), ' ');
+  if (is_regular_file(file))
+    std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == magic;
+}
 
-constexpr auto kBinaryFormats = std::to_array<Format>({
-    {"PAR1", read_arrow},
-    {"ARROW1", read_arrow},
-    {"\x89HDF", read_hdf5},
-    {"PK\x03\x04", read_zip},
-});
-
-constexpr auto kExtensions = std::to_array<std::string_view>(
-    {".parquet", ".arrow", ".h5", ".hdf5", ".zip", ".json", ".jsonl", ".csv", ".tsv"});
-
-/// Null for any other file.
-const Format* binary_format(const Path& file) {
-  std::string start(8, '\0');
-  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
-  const auto* const format = std::ranges::find_if(
-      kBinaryFormats, [&](const Format& known) { return start.starts_with(known.magic); });
-  return format == kBinaryFormats.end() ? nullptr : format;
+bool is_named_as_text(const Path& file) {
+  constexpr std::array kExtensions = {".json", ".jsonl", ".csv", ".tsv"};
+  return std::ranges::count(kExtensions, lowercase(file.extension().string())) > 0;
 }
 
 }  // namespace
 
-bool looks_like_data(const Path& file) {
-  return std::ranges::count(kExtensions, lowercase(file.extension().string())) > 0 ||
-         binary_format(file) != nullptr;
+std::vector<Format>& formats() {
+  // clang-format off
+  static std::vector<Format> rows = {
+    {{},                 [](const Path& p) { return is_directory(p) && is_minari(p); }, read_minari},
+    {{".parquet"},       [](const Path& p) { return starts_with(p, "PAR1"); },          read_arrow},
+    {{".arrow"},         [](const Path& p) { return starts_with(p, "ARROW1"); },        read_arrow},
+    {{".h5", ".hdf5"},   [](const Path& p) { return starts_with(p, "\x89HDF"); },       read_hdf5},
+    {{".zip"},           [](const Path& p) { return starts_with(p, "PK\x03\x04"); },    read_zip},
+  };
+  // clang-format on
+  return rows;
+}
+
+bool looks_like_data(const Path& path) {
+  const bool is_file = !is_directory(path);
+  return (is_file && is_named_as_text(path)) ||
+         std::ranges::any_of(formats(), [&](const Format& format) {
+           return format.holds(path) ||
+                  (is_file &&
+                   std::ranges::count(format.extensions, lowercase(path.extension().string())) > 0);
+         });
 }
 
 void read_any(const Path& path, const Reading& reading) {
-  if (is_directory(path)) return read_minari(path, reading);
-  if (const Format* format = binary_format(path)) return format->read(path, reading);
+  for (const Format& format : formats()) {
+    if (format.holds(path)) return format.read(path, reading);
+  }
   std::ifstream file(path, std::ios::binary);
   const auto fill = [&](std::span<char> buffer) {
     file.read(buffer.data(), std::ssize(buffer));

@@ -7,10 +7,19 @@
 /// One reader for each kind of file. All throw InputError for anything that they cannot read.
 namespace reverie::data {
 
+struct Format {
+  std::vector<std::string> extensions;  // That mark a file in a folder as data.
+  bool (*holds)(const Path& file_or_folder);
+  void (*read)(const Path&, const Reading&);
+};
+
+/// The first that holds a path reads it. A file that none holds is read as text.
+std::vector<Format>& formats();
+
 /// Picks the reader by what `path` holds.
 void read_any(const Path& path, const Reading& reading);
-/// Whether the file's name or its first bytes say that it is data.
-bool looks_like_data(const Path& file);
+/// Whether a file's name or its first bytes say that it is data; or a folder is one data set.
+bool looks_like_data(const Path& path);
 
 /// RLlib's three forms or a user's table, in Parquet or in Arrow's own format.
 void read_arrow(const Path& path, const Reading& reading);

@@ -7,6 +7,7 @@
 #include "data/cells/documents.h"
 #include "data/cells/jpeg.h"
 #include "data/cells/numbers.h"
+#include "data/episodes.h"
 #include "data/formats/formats.h"
 #include "data/formats/hdf5_node.h"
 #include "data/formats/minari.h"
@@ -141,16 +142,6 @@ struct FlatFile {
   int64_t rows = 0;
   int64_t row_bytes = 1;
 };
-
-/// Marks the rows at which an episode reaches `limit`. `elapsed` carries over between blocks.
-Array time_limits(const std::vector<double>& ends, int64_t limit, int64_t& elapsed) {
-  Array flags(DType::kBool, {std::ssize(ends)});
-  for (size_t row = 0; row < ends.size(); ++row) {
-    flags.values<bool>()[row] = ++elapsed == limit && ends[row] == 0;
-    if (elapsed == limit || ends[row] != 0) elapsed = 0;
-  }
-  return flags;
-}
 
 void read_flat(const Hdf5Node& root, const Reading& reading) {
   Columns columns(root.names(), reading.config);
