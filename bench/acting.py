@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from command import processor, run_json
+from command import print_head, print_row, run_json
 
 import reverie
 
@@ -46,7 +46,12 @@ def measure(folder: Path, turns: int, calls: int) -> dict[str, list[float]]:
     with reverie.Trainer("CartPole-v1", out=folder / "run", verbose=False) as trainer:
         trainer.export(ours)
         trainer.export(onnx)
-    peer: list[str | Path] = [BENCH.parent / "dev", "rllib", "python", BENCH / "acting_peer.py"]
+    peer: list[str | Path] = [
+        BENCH.parent / "dev",
+        "rllib",
+        "python",
+        BENCH / "peers/acting_peer.py",
+    ]
     sides: dict[str, Callable[[], list[float]]] = {
         "RLlib's `forward_inference`": lambda: run_json(*peer, str(calls))["seconds"],
         "`Policy::act`": lambda: run_json("acting_bench", ours, str(calls))["seconds"],
@@ -68,13 +73,12 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         seconds = measure(Path(folder), args.turns, WARM_UPS + args.calls)
-    print(f"On {processor()}.\n")
-    print("| | median | speed-up | 99th percentile | speed-up |\n" + "|---" * 5 + "|")
+    print_head("", "median", "speed-up", "99th percentile", "speed-up")
     figures = {name: 1e6 * np.percentile(values, [50, 99]) for name, values in seconds.items()}
     peer = next(iter(figures.values()))
     for name, own in figures.items():
         cells = (f"{own[i]:,.0f} us | {peer[i] / own[i]:.1f}x" for i in range(2))
-        print(f"| {name} | {' | '.join(cells)} |")
+        print_row(name, *cells)
 
 
 if __name__ == "__main__":

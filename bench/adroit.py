@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from command import metrics, processor, run_json
+from command import metrics, print_head, print_row, run_json
 
 
 def resident_gigabytes(root: str) -> float:
@@ -41,8 +41,7 @@ def main() -> None:
     parser.add_argument("--updates", type=int, default=2, help="before and after resuming")
     args = parser.parse_args()
 
-    print(f"On {processor()}.\n\n| command | updates | world model's loss | peak memory |")
-    print("|---" * 4 + "|", flush=True)
+    print_head("command", "updates", "world model's loss", "peak memory")
     with tempfile.TemporaryDirectory() as folder:
         settings = ["num_learners=2", f"batch_size_B={args.rows}", "evaluation_interval=0"]
         train = ["train", "--preset", "adroit-xl", *settings, "device=cpu", "--out", folder]
@@ -50,7 +49,7 @@ def main() -> None:
             run, peak = watch(folder, *words, f"stop.updates={turn * args.updates}")
             last = metrics(folder)[-1]
             loss = last["WORLD_MODEL_L_total"]
-            print(f"| {words[0]} | {run['updates']} | {loss:.2f} | {peak:.1f} GB |", flush=True)
+            print_row(words[0], run["updates"], f"{loss:.2f}", f"{peak:.1f} GB")
 
 
 if __name__ == "__main__":

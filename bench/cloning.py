@@ -12,7 +12,7 @@ from pathlib import Path
 
 from command import processor, run_json
 
-PEER = Path(__file__).resolve().parent / "cloning_peer.py"
+PEER = Path(__file__).resolve().parent / "peers/cloning_peer.py"
 
 
 def seconds(*words: str | Path, env: Mapping[str, str] | None = None) -> float:

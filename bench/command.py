@@ -1,4 +1,4 @@
-"""Runs a program that prints a JSON object, for the benchmarks."""
+"""How the benchmarks run a program that prints a JSON object, and print their tables."""
 
 import json
 import subprocess
@@ -27,6 +27,17 @@ def settings(*words: str) -> dict[str, Any]:
 def metrics(run: str | Path) -> list[dict[str, float]]:
     """The rows that a run has logged."""
     return [json.loads(line) for line in Path(run, "metrics.jsonl").read_text().splitlines()]
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_head(*names: str, note: str = "") -> None:
+    """Names the machine, and starts a Markdown table."""
+    print(f"On {processor()}{note}.\n")
+    print_row(*names)
+    print("|---" * len(names) + "|", flush=True)
 
 
 def processor() -> str:

@@ -5,9 +5,11 @@ import json
 import multiprocessing
 import os
 import tempfile
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
+from command import print_head, print_row
 from demonstrations import Corridor
 
 import reverie
@@ -31,7 +33,7 @@ AGENTS: dict[str, dict[str, Any]] = {
 }
 
 
-def trial(agent: str, seed: int, settings: dict[str, Any]) -> str:
+def trial(agent: str, seed: int, settings: dict[str, Any]) -> Sequence[object]:
     """A row of the table. The environment itself tells how far the agent has come."""
     farthest = 0
 
@@ -48,7 +50,7 @@ def trial(agent: str, seed: int, settings: dict[str, Any]) -> str:
         trainer = reverie.Trainer(Watched, config, preset="quick", out=folder, verbose=False)
         last = trainer.fit(lambda _: farthest == goal)
     steps, seconds = last["env_steps"], last["seconds"]
-    return f"| {agent} | {seed} | {steps:,.0f} | {seconds:.0f} | {farthest} of {goal} |"
+    return agent, seed, f"{steps:,.0f}", f"{seconds:.0f}", f"{farthest} of {goal}"
 
 
 def main() -> None:
@@ -60,11 +62,11 @@ def main() -> None:
     args = parser.parse_args()
     settings = {key: json.loads(value) for key, value in (w.split("=", 1) for w in args.set)}
 
-    print("| agent | seed | steps | seconds | farthest cell |\n" + "|---" * 5 + "|", flush=True)
+    print_head("agent", "seed", "steps", "seconds", "farthest cell")
     with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn")) as pool:
         rows = [pool.submit(trial, a, seed, settings) for a in args.agents for seed in args.seeds]
         for row in rows:
-            print(row.result(), flush=True)
+            print_row(*row.result())
 
 
 if __name__ == "__main__":

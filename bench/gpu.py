@@ -67,7 +67,12 @@ class Check:
 
     def peer(self, form: str, seconds: int, *options: str) -> Stage:
         name = f"TorchRL, {form}"
-        words = (sys.executable, f"{BENCH}/torchrl_peer.py", f"--device={self.device}", *options)
+        words = (
+            sys.executable,
+            f"{BENCH}/peers/torchrl_peer.py",
+            f"--device={self.device}",
+            *options,
+        )
         env = {"PYTHONPATH": os.environ.get("REVERIE_PEER_PATH", "")}
         return Stage(name, seconds, words, partial(self.describe_timing, name), env)
 

@@ -3,7 +3,7 @@
 import argparse
 import statistics
 
-from command import processor, run_json
+from command import print_head, print_row, run_json
 from speed import WORKLOADS
 
 
@@ -22,14 +22,13 @@ def main() -> None:
     parser.add_argument("--updates", type=int, default=5, help="timed updates in a run")
     args = parser.parse_args()
 
-    print(f"On {processor()}.\n\n| actions | one learner | {args.learners} learners | speed-up |")
-    print("|---" * 4 + "|", flush=True)
+    print_head("actions", "one learner", f"{args.learners} learners", "speed-up")
     for name in ("discrete", "continuous"):
         turns = [
             [seconds(name, n, args.updates) for n in (1, args.learners)] for _ in range(args.turns)
         ]
         one, several = (statistics.median(side) for side in zip(*turns, strict=True))
-        print(f"| {name} | {one:.3f} s | {several:.3f} s | {one / several:.2f}x |", flush=True)
+        print_row(name, f"{one:.3f} s", f"{several:.3f} s", f"{one / several:.2f}x")
 
 
 if __name__ == "__main__":

@@ -3,12 +3,13 @@
 import argparse
 import os
 import tempfile
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import cue
-from command import processor, run_json
+from command import print_head, print_row, run_json
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ TASKS |= {
 GROUPS = {"classic": CLASSIC, "cue": [name for name in TASKS if name not in CLASSIC]}
 
 
-def trial(name: str, preset: str, seed: int, settings: list[str]) -> str:
+def trial(name: str, preset: str, seed: int, settings: list[str]) -> Sequence[object]:
     """A row of the table."""
     task = TASKS[name]
     stop = [f"stop.env_steps={task.steps}", f"stop.eval_return={task.goal}"]
@@ -51,10 +52,8 @@ def trial(name: str, preset: str, seed: int, settings: list[str]) -> str:
         run = run_json("reverie", "train", *arguments, *settings, "--out", out, "--json")
         best = run_json("reverie", "eval", out, "--checkpoint=best", "--episodes=100", "--json")
     score = best["mean_return"]
-    return (
-        f"| {name} | {seed} | {run['env_steps']:,} | {run['seconds']:.0f} "
-        f"| {score:.4g} | {'yes' if score >= task.target else 'no'} |"
-    )
+    reached = "yes" if score >= task.target else "no"
+    return name, seed, f"{run['env_steps']:,}", f"{run['seconds']:.0f}", f"{score:.4g}", reached
 
 
 def main() -> None:
@@ -68,9 +67,15 @@ def main() -> None:
 
     names = [name for word in args.tasks for name in GROUPS.get(word, [word])]
 
-    print(f"On {processor()}, {args.jobs} runs at a time, each on one thread.\n")
-    print("| task | seed | steps | seconds | return | reached |")
-    print("|---" * 6 + "|", flush=True)
+    print_head(
+        "task",
+        "seed",
+        "steps",
+        "seconds",
+        "return",
+        "reached",
+        note=f", {args.jobs} runs at a time, each on one thread",
+    )
     with ThreadPoolExecutor(args.jobs) as pool:
         rows = [
             pool.submit(trial, name, args.preset, seed, args.set)
@@ -78,7 +83,7 @@ def main() -> None:
             for seed in args.seeds
         ]
         for row in rows:
-            print(row.result(), flush=True)
+            print_row(*row.result())
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import demonstrations
-from command import run_json
+from command import print_head, print_row, run_json
 
 CORRIDOR = f"{demonstrations.__file__}:Corridor"
 CORRIDOR_RUN = (
@@ -74,14 +74,13 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(args.jobs) as pool:
         tasks = own_tasks(Path(scratch)) | (sample_tasks(args.samples) if args.samples else {})
-        print("| task |", " | ".join(f"seed {seed}" for seed in args.seeds), "|")
-        print("|---" * (len(args.seeds) + 1) + "|", flush=True)
+        print_head("task", *(f"seed {seed}" for seed in args.seeds))
         for name in args.tasks or tasks:
             runs = [
                 pool.submit(train, tasks[name], seed, Path(scratch, f"{name}-{seed}"))
                 for seed in args.seeds
             ]
-            print(f"| {name} |", " | ".join(run.result() for run in runs), "|", flush=True)
+            print_row(name, *(run.result() for run in runs))
 
 
 if __name__ == "__main__":

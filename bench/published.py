@@ -2,12 +2,13 @@
 
 import argparse
 import os
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-from command import metrics, processor, run_json
+from command import metrics, print_head, print_row, run_json
 from matplotlib.axes import Axes
 
 EPISODES = 20
@@ -48,7 +49,7 @@ def scored_rows(run: Path) -> list[dict[str, float]]:
     return [row for row in metrics(run) if "episode_return_mean" in row]
 
 
-def trial(task: Task, seed: int, run: Path) -> str:
+def trial(task: Task, seed: int, run: Path) -> Sequence[object]:
     """A row of the table. The mark is the weakest published run's return at 100,000 frames."""
     if run.exists():
         run_json("reverie", "resume", run, "--json")
@@ -75,7 +76,7 @@ def trial(task: Task, seed: int, run: Path) -> str:
         f"{rows[-1]['episode_return_mean']:.0f}",
         *(f"{result['mean_return']:.0f}" for result in played),
     )
-    return f"| {' | '.join(cells)} |"
+    return cells
 
 
 def random_return(task: Task) -> float:
@@ -110,9 +111,8 @@ def main() -> None:
         for name in args.tasks
     }
 
-    print(f"On {processor()}, {args.jobs} runs at a time, each on one thread.\n")
-    print("| task | seed | frames | minutes | mark | passed at | at the end | latest | best |")
-    print("|---" * 9 + "|", flush=True)
+    names = "task", "seed", "frames", "minutes", "mark", "passed at", "at the end", "latest", "best"
+    print_head(*names, note=f", {args.jobs} runs at a time, each on one thread")
     with ThreadPoolExecutor(args.jobs) as pool:
         rows = [
             pool.submit(trial, TASKS[name], seed, run)
@@ -120,7 +120,7 @@ def main() -> None:
             for seed, run in enumerate(runs[name])
         ]
         for row in rows:
-            print(row.result(), flush=True)
+            print_row(*row.result())
 
     plt.rcParams["svg.fonttype"] = "none"
     figure = plt.figure(figsize=(9, 3 * ((len(runs) + 1) // 2)), layout="constrained")

@@ -8,7 +8,7 @@ import os
 import statistics
 from pathlib import Path
 
-from command import processor, run_json
+from command import print_head, print_row, run_json
 from speed import TUNED_MALLOC
 
 BENCH = Path(__file__).resolve().parent
@@ -23,7 +23,7 @@ def main() -> None:
         metavar=("PYTHON", "CHECKOUT"),
         help="danijar/dreamerv3, and an interpreter with its requirements",
     )
-    parser.add_argument("--torchrl", metavar="PYTHON", help="as torchrl_peer.py needs")
+    parser.add_argument("--torchrl", metavar="PYTHON", help="as peers/torchrl_peer.py needs")
     parser.add_argument("--turns", type=int, default=3, help="runs of each side")
     parser.add_argument("--updates", type=int, default=10, help="timed updates in a run")
     args = parser.parse_args()
@@ -34,10 +34,10 @@ def main() -> None:
     }
     environment = os.environ | TUNED_MALLOC
     if args.author:
-        sides["the author's JAX"] = (args.author[0], BENCH / "author_2025_peer.py")
+        sides["the author's JAX"] = (args.author[0], BENCH / "peers/author_2025_peer.py")
         environment["PYTHONPATH"] = args.author[1]
     if args.torchrl:
-        sides["TorchRL"] = (args.torchrl, BENCH / "torchrl_peer.py")
+        sides["TorchRL"] = (args.torchrl, BENCH / "peers/torchrl_peer.py")
 
     def run(name: str) -> dict[str, float]:
         env = None if name.startswith("Reverie") else environment
@@ -48,10 +48,10 @@ def main() -> None:
     def median(name: str, key: str = "seconds_per_update") -> float:
         return statistics.median(turn[name][key] for turn in turns)
 
-    print(f"On {processor()}.\n\n| | an update | over Reverie's | peak memory |\n|---|---|---|---|")
+    print_head("", "an update", "over Reverie's", "peak memory")
     for name in sides:
         ratio, memory = median(name) / median("Reverie"), median(name, "peak_rss_mb")
-        print(f"| {name} | {median(name):.3f} s | {ratio:.1f}x | {memory:.0f} MB |")
+        print_row(name, f"{median(name):.3f} s", f"{ratio:.1f}x", f"{memory:.0f} MB")
 
 
 if __name__ == "__main__":

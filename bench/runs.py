@@ -7,7 +7,7 @@ import statistics
 import tempfile
 import time
 
-from command import metrics, processor, run_json, settings
+from command import metrics, print_head, print_row, run_json, settings
 from speed import AUTHOR, TUNED_MALLOC
 
 ENVS = ("CartPole-v1", "Pendulum-v1")
@@ -38,10 +38,7 @@ def main() -> None:
     args = parser.parse_args()
 
     run_json(*AUTHOR[:-1], "-c", "print({})")  # Installs it.
-    print(f"On {processor()}.\n")
-    print(
-        "| run | Reverie | in updates | the author's | speed-up |\n" + "|---" * 5 + "|", flush=True
-    )
+    print_head("run", "Reverie", "in updates", "the author's", "speed-up")
     for env in ENVS:
         words = (env, *QUICK, f"stop.updates={args.updates}", "stop.eval_return=null")
         # Our runs are short enough for a busy moment to spoil one, so three surround the peer's.
@@ -50,12 +47,10 @@ def main() -> None:
         turns += [train(*words), train(*words)]
         ours, share = statistics.median_low(turns)
         spread = f"{min(turns)[0]:.1f} to {max(turns)[0]:.1f}"
-        print(
-            f"| {env}, `quick` | {ours:.1f} s ({spread}) | {share:.0%} | {peer:.0f} s "
-            f"| {peer / ours:.1f}x |"
-        )
+        theirs = f"{peer:.0f} s", f"{peer / ours:.1f}x"
+        print_row(f"{env}, `quick`", f"{ours:.1f} s ({spread})", f"{share:.0%}", *theirs)
         ours, share = train(env, f"stop.updates={args.long_updates}")
-        print(f"| {env}, the defaults | {ours:.1f} s | {share:.1%} | | |", flush=True)
+        print_row(f"{env}, the defaults", f"{ours:.1f} s", f"{share:.1%}", "", "")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import argparse
 
-from command import processor, run_json
+from command import print_head, print_row, run_json
 
 WORKLOADS = {
     "24 numbers, 6 continuous actions": ("--obs=24", "--actions=box:6"),
@@ -16,14 +16,13 @@ def main() -> None:
     parser.add_argument("--updates", type=int, default=3, help="timed updates of each")
     args = parser.parse_args()
 
-    print(f"On {processor()}.\n")
-    print(f"| recipe | size | {' | '.join(WORKLOADS)} |\n" + "|---" * 4 + "|", flush=True)
+    print_head("recipe", "size", *WORKLOADS)
     for size in args.sizes:
         recipe = 2025 if size[0].isdigit() else 2023
         words = (f"recipe={recipe}", f"model_size={size}", f"--updates={args.updates}", "--json")
         runs = (run_json("reverie", "bench", *spaces, *words) for spaces in WORKLOADS.values())
         cells = (f"{run['seconds_per_update']:.2f} s, {run['peak_rss_mb']:,.0f} MB" for run in runs)
-        print(f"| {recipe} | {size} | {' | '.join(cells)} |", flush=True)
+        print_row(recipe, size, *cells)
 
 
 if __name__ == "__main__":

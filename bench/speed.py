@@ -4,9 +4,10 @@ import argparse
 import json
 import os
 import statistics
+from collections.abc import Sequence
 from pathlib import Path
 
-from command import processor, run_json, settings
+from command import print_head, print_row, run_json, settings
 
 BENCH = Path(__file__).resolve().parent
 
@@ -24,8 +25,8 @@ WORKLOADS = {
 # What an update needs when the latents' zeros are skipped and nothing is computed twice.
 GFLOP = {"discrete": 59, "continuous": 118, "pixels": 617}
 
-RLLIB = (BENCH.parent / "dev", "rllib", "python", BENCH / "rllib_peer.py")
-AUTHOR = (BENCH.parent / "dev", "author", "python", BENCH / "author_2023_peer.py")
+RLLIB = (BENCH.parent / "dev", "rllib", "python", BENCH / "peers/rllib_peer.py")
+AUTHOR = (BENCH.parent / "dev", "author", "python", BENCH / "peers/author_2023_peer.py")
 
 
 def take_turn(name: str, updates: int) -> dict[str, dict[str, float]]:
@@ -44,7 +45,7 @@ def take_turn(name: str, updates: int) -> dict[str, dict[str, float]]:
     }
 
 
-def compare(name: str, count: int, updates: int) -> str:
+def compare(name: str, count: int, updates: int) -> Sequence[object]:
     """A row of the table. Each side's figure is the median over its turns."""
     turns = [take_turn(name, updates) for _ in range(count)]
     seconds, memory = (
@@ -63,7 +64,7 @@ def compare(name: str, count: int, updates: int) -> str:
         f"{min(seconds['RLlib'], seconds['author']) / seconds['Reverie']:.1f}x",
         f"{GFLOP[name] / seconds['Reverie'] / best_rate:.0%} of {best_rate:.0f} GFLOP/s",
     ]
-    return f"| {' | '.join(cells)} |"
+    return cells
 
 
 def main() -> None:
@@ -73,12 +74,11 @@ def main() -> None:
     parser.add_argument("--updates", type=int, default=5, help="timed updates in a run")
     args = parser.parse_args()
 
-    print(f"On {processor()}. The first run also installs the peers.\n")
-    sides = "Reverie | in bfloat16 | RLlib | the author's"
-    print(f"| workload | {sides} | over the faster | of the best products |")
-    print("|---" * 7 + "|", flush=True)
+    sides = "Reverie", "in bfloat16", "RLlib", "the author's"
+    note = ". The first run also installs the peers"
+    print_head("workload", *sides, "over the faster", "of the best products", note=note)
     for name in args.workloads:
-        print(compare(name, args.turns, args.updates), flush=True)
+        print_row(*compare(name, args.turns, args.updates))
 
 
 if __name__ == "__main__":

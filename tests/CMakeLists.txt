@@ -1,15 +1,15 @@
 find_package(GTest REQUIRED)
 
 set(base_tests
-    core/cgroups_test.cpp
-    core/config_test.cpp
-    core/random_test.cpp
+    base/cgroups_test.cpp
+    config/config_test.cpp
+    base/random_test.cpp
     data/dataset_test.cpp
     data/parsers_test.cpp
-    env/actions_test.cpp
+    spaces/action_units_test.cpp
     replay/replay_test.cpp
-    replay/tape_test.cpp
-    replay/windows_test.cpp)
+    replay/byte_log_test.cpp
+    replay/sequence_sampler_test.cpp)
 add_executable(base_tests ${base_tests})
 target_link_libraries(base_tests PRIVATE reverie_data GTest::gtest_main GTest::gmock)
 target_include_directories(base_tests PRIVATE .)
@@ -42,26 +42,26 @@ set(torch_tests
     nn/optimizer_test.cpp
     nn/precision_test.cpp
     nn/pretend_gpu.cpp
-    dreamer/actor_test.cpp
-    dreamer/curiosity_test.cpp
-    dreamer/departures_test.cpp
-    dreamer/dream_test.cpp
-    dreamer/episode_end_test.cpp
-    dreamer/host_reads_test.cpp
-    dreamer/launches_test.cpp
-    dreamer/networks_test.cpp
-    dreamer/parity_test.cpp
-    dreamer/policy_test.cpp
-    dreamer/recipe_test.cpp)
+    agents/dreamer/actor_test.cpp
+    agents/dreamer/curiosity_test.cpp
+    agents/dreamer/departures_test.cpp
+    agents/dreamer/dream_test.cpp
+    agents/dreamer/episode_end_test.cpp
+    agents/dreamer/host_reads_test.cpp
+    agents/dreamer/launches_test.cpp
+    agents/dreamer/networks_test.cpp
+    agents/dreamer/parity_test.cpp
+    agents/dreamer/policy_test.cpp
+    agents/dreamer/recipe_test.cpp)
 add_executable(torch_tests ${torch_tests})
 target_link_libraries(torch_tests PRIVATE reverie_torch reverie_deploy one_lane GTest::gtest_main
                                           OpenMP::OpenMP_CXX)
 target_include_directories(torch_tests PRIVATE .)
 target_precompile_headers(torch_tests PRIVATE nn/testing.h)
-target_compile_definitions(torch_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/dreamer/fixtures")
+target_compile_definitions(torch_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/agents/dreamer/fixtures")
 
 if(REVERIE_MPI)
-  add_executable(team_tests team/team_test.cpp)
+  add_executable(team_tests distributed/team_test.cpp)
   target_link_libraries(team_tests PRIVATE reverie_data reverie_torch GTest::gtest)
   target_include_directories(team_tests PRIVATE .)
   target_compile_options(team_tests PRIVATE -O0)
@@ -71,7 +71,7 @@ if(REVERIE_MPI)
                           ENVIRONMENT "HYDRA_IFACE=lo;UCX_TLS=self,sm;FI_TCP_IFACE=lo")
 endif()
 
-add_executable(run_tests run/collector_test.cpp run/loop_test.cpp run/placement_test.cpp run/toy_algorithm.cpp run/toy_format_test.cpp)
+add_executable(run_tests train/collector_test.cpp train/loop_test.cpp train/placement_test.cpp train/toy_algorithm.cpp train/toy_format_test.cpp)
 target_link_libraries(run_tests PRIVATE reverie_run GTest::gtest_main GTest::gmock)
 target_compile_definitions(run_tests PRIVATE PROBES="${CMAKE_CURRENT_SOURCE_DIR}/env/probes.py")
 
@@ -80,19 +80,19 @@ add_executable(play_env env/play_env.cpp)
 target_link_libraries(play_env PRIVATE reverie_base)
 
 # And crash the program, or give it a poor file system.
-add_library(file_faults MODULE run/file_faults.cpp)
+add_library(file_faults MODULE checkpoint/file_faults.cpp)
 target_link_libraries(file_faults PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(file_faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # And hold a run's networks against RLlib's.
-add_executable(watch_run run/watch_run.cpp)
+add_executable(watch_run train/watch_run.cpp)
 target_link_libraries(watch_run PRIVATE reverie_run reverie_torch)
 
 # And parts of the 2025 recipe against NumPy.
-add_executable(compute_parts dreamer/compute_parts.cpp)
+add_executable(compute_parts agents/dreamer/compute_parts.cpp)
 target_link_libraries(compute_parts PRIVATE reverie_torch)
 
-add_executable(library_tests library/library_test.cpp)
+add_executable(library_tests loader/library_test.cpp)
 target_link_libraries(library_tests PRIVATE reverie::reverie GTest::gtest_main GTest::gmock)
 
 foreach(target base_tests kernel_tests torch_tests run_tests library_tests play_env watch_run compute_parts)

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "agents/cloning/agent.h"
+#include "agents/dreamer/testing.h"
 #include "agents/registry.h"
-#include "cloning/cloning.h"
-#include "dreamer/testing.h"
 
 /// Each kind of agent, for tests of what holds for them all.
 namespace reverie::testing {

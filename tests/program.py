@@ -48,7 +48,7 @@ def refusal(*words, **options):
 
 
 def faulty(**faults):
-    """The variables under which the program meets those of run/file_faults.cpp."""
+    """The variables under which the program meets those of checkpoint/file_faults.cpp."""
     library = Path(shutil.which("reverie")).with_name("libfile_faults.so")
     chosen = {f"FAULT_{name.upper()}": str(value) for name, value in faults.items()}
     return os.environ | chosen | {"LD_PRELOAD": str(library)}

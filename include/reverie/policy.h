@@ -16,7 +16,7 @@ enum class Mode : uint8_t {
 };
 
 namespace deploy {
-class Pilot;
+class PolicyRuntime;
 }
 
 /// A trained agent's policy, for one environment. It runs on the calling thread, without libtorch.
@@ -44,7 +44,7 @@ class REVERIE_API Policy {
   void set_state(std::span<const float> state);
 
  private:
-  std::unique_ptr<deploy::Pilot> pilot_;
+  std::unique_ptr<deploy::PolicyRuntime> runtime_;
 };
 
 }  // namespace reverie

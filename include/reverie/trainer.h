@@ -19,7 +19,7 @@ struct RunOptions {
   bool same_task = false;
 };
 
-class Training;
+class TrainerImpl;
 
 /// Trains an agent in a run folder, as `reverie train` does. A wrong setting or file throws
 /// BadInput. After any failure, training goes on from the last checkpoint.
@@ -61,10 +61,10 @@ class REVERIE_API Trainer {
   std::filesystem::path run_dir() const;
 
  private:
-  explicit Trainer(std::unique_ptr<Training> training);
-  Training& training() const;
+  explicit Trainer(std::unique_ptr<TrainerImpl> training);
+  TrainerImpl& training() const;
 
-  std::unique_ptr<Training> training_;
+  std::unique_ptr<TrainerImpl> training_;
 };
 
 }  // namespace reverie

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/array.h"
+#include "base/array.h"
 
 /// An Array is a NumPy array in Python. Values are copied both ways.
 template <>

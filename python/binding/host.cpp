@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "env/gymnasium.h"
+#include "env/python/pool.h"
 
 namespace reverie::python {
 namespace {
@@ -49,11 +49,11 @@ class InProcess final : public Channel {
   InProcess(const InProcess&) = delete;
   InProcess& operator=(const InProcess&) = delete;
 
-  void send(std::string_view message, const Patience& /*patience*/) override {
+  void send(std::string_view message, const Timeout& /*timeout*/) override {
     call([&] { reply_ = py::bytes(worker_->attr("answer")(py::bytes(message))); });
   }
 
-  std::string receive(const Patience& /*patience*/) override { return std::move(reply_); }
+  std::string receive(const Timeout& /*timeout*/) override { return std::move(reply_); }
 
  private:
   void call(const std::function<void()>& work) const {

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <functional>
 
-#include "core/stopwatch.h"
+#include "base/stopwatch.h"
 #include "env/pool.h"
 
 /// Living inside the interpreter: its lock, its signals, its objects and its end.

@@ -6,21 +6,21 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
+#include "api/datasets.h"
+#include "api/dream.h"
+#include "api/evaluate.h"
+#include "api/export.h"
+#include "api/rllib_import.h"
+#include "api/sample.h"
+#include "api/trainer.h"
+#include "base/installation.h"
 #include "binding/arrays.h"
 #include "binding/host.h"
-#include "core/config_io.h"
-#include "core/installation.h"
+#include "config/config_io.h"
 #include "data/sources.h"
-#include "deploy/pilot.h"
-#include "library/training.h"
-#include "nn/compute.h"
-#include "run/data_sets.h"
-#include "run/dreams.h"
-#include "run/experience.h"
-#include "run/export.h"
-#include "run/inspect.h"
-#include "run/opening.h"
-#include "run/rllib_import.h"
+#include "deploy/runtime.h"
+#include "nn/runtime/compute.h"
+#include "train/loaded_agent.h"
 
 namespace reverie::python {
 namespace {
@@ -32,7 +32,7 @@ auto interruptible(const py::object& env, const auto& work) {
   const auto interruption = std::make_shared<Interruption>();
   const EnvChoice choice = env_choice(env, interruption);
   return released(*interruption, [&] {
-    const nn::GuestScope scope;
+    const nn::HostTorchGuard scope;
     return work(choice, [interruption] { return (*interruption)(); });
   });
 }
@@ -44,8 +44,8 @@ std::optional<Mode> mode_of(const ModeName& name) {
 }
 
 /// Python's threads may share one.
-struct SharedPilot {
-  explicit SharedPilot(deploy::Pilot given) : pilot(std::move(given)) {}
+struct SharedPolicy {
+  explicit SharedPolicy(deploy::PolicyRuntime given) : runtime(std::move(given)) {}
 
   auto use(const auto& work) {
     return released([&] {
@@ -54,34 +54,38 @@ struct SharedPilot {
     });
   }
 
-  deploy::Pilot pilot;
+  deploy::PolicyRuntime runtime;
   std::mutex mutex;
 };
 
 void bind_policy(py::module_& module) {
-  using Self = SharedPilot;
+  using Self = SharedPolicy;
   py::class_<Self>(module, "Policy")
       .def(py::init([](const Path& file, const ModeName& mode) {
         const std::optional<Mode> chosen = mode_of(mode);
-        return released([&] { return std::make_unique<Self>(deploy::Pilot::load(file, chosen)); });
+        return released(
+            [&] { return std::make_unique<Self>(deploy::PolicyRuntime::load(file, chosen)); });
       }))
-      .def("copy",
-           [](Self& self) { return self.use([&] { return std::make_unique<Self>(self.pilot); }); })
-      .def("layouts", [](const Self& self) { return lossy_dump(self.pilot.layouts()); })
-      .def("reset", [](Self& self,
-                       std::optional<uint64_t> seed) { self.use([&] { self.pilot.reset(seed); }); })
+      .def(
+          "copy",
+          [](Self& self) { return self.use([&] { return std::make_unique<Self>(self.runtime); }); })
+      .def("layouts", [](const Self& self) { return lossy_dump(self.runtime.layouts()); })
+      .def("reset",
+           [](Self& self, std::optional<uint64_t> seed) {
+             self.use([&] { self.runtime.reset(seed); });
+           })
       .def("act",
            [](Self& self, const Arrays& observation) {
-             return self.use([&] { return self.pilot.act(observation); });
+             return self.use([&] { return self.runtime.act(observation); });
            })
       .def("state",
            [](Self& self) {
              return self.use([&] {
-               return Array::floats({self.pilot.state().begin(), self.pilot.state().end()});
+               return Array::floats({self.runtime.state().begin(), self.runtime.state().end()});
              });
            })
       .def("set_state", [](Self& self, const Array& state) {
-        self.use([&] { self.pilot.set_state(state.values<float>()); });
+        self.use([&] { self.runtime.set_state(state.values<float>()); });
       });
 }
 
@@ -98,7 +102,7 @@ std::vector<double> evaluate_saved(const Saved& self, const py::object& env, int
                                    uint64_t seed, const std::optional<Path>& video,
                                    const ModeName& mode) {
   return interruptible(env, [&](const EnvChoice& choice, const auto& cancelled) {
-    const nn::GuestScope threads(self.checkpoint->plan.own.threads);
+    const nn::HostTorchGuard threads(self.checkpoint->plan.own.threads);
     if (video) check_output("video", *video, ".gif");
     return evaluate(*self.checkpoint, {.env = choice,
                                        .mode = mode_of(mode),
@@ -118,7 +122,7 @@ Arrays dream_saved(const Saved& self, const py::object& env, const std::optional
                              .actions = dream_actions_named("actions", actions),
                              .seed = seed};
   return interruptible(env, [&](const EnvChoice& choice, const auto&) {
-    const nn::GuestScope threads(checkpoint.plan.own.threads);
+    const nn::HostTorchGuard threads(checkpoint.plan.own.threads);
     return batch ? dream(checkpoint, batch_of(*batch, checkpoint.plan.spaces), options)
                  : dream(checkpoint, options, choice).outputs;
   });
@@ -136,7 +140,7 @@ void bind_checkpoint(py::module_& module) {
   py::class_<Saved>(module, "Checkpoint")
       .def(py::init([](const Path& run, const std::string& which) {
         return released([&] {
-          const nn::GuestScope scope;
+          const nn::HostTorchGuard scope;
           return Saved{std::make_shared<Checkpoint>(open_checkpoint(run, which, stderr))};
         });
       }))
@@ -155,15 +159,15 @@ void bind_checkpoint(py::module_& module) {
       .def("policy",
            [](const Saved& self, const py::object& env, const ModeName& mode) {
              return interruptible(env, [&](const EnvChoice& choice, const auto&) {
-               return std::make_unique<SharedPilot>(
-                   deploy::Pilot(blueprint_of(*self.checkpoint, choice, mode_of(mode))));
+               return std::make_unique<SharedPolicy>(
+                   deploy::PolicyRuntime(policy_spec_of(*self.checkpoint, choice, mode_of(mode))));
              });
            })
       .def("export",
            [](const Saved& self, const Path& file, const py::object& env, const ModeName& mode) {
              interruptible(env, [&](const EnvChoice& choice, const auto&) {
                check_policy_file("file", file);
-               deploy::write_policy(file, blueprint_of(*self.checkpoint, choice, mode_of(mode)));
+               deploy::write_policy(file, policy_spec_of(*self.checkpoint, choice, mode_of(mode)));
              });
            });
 
@@ -204,7 +208,7 @@ class Driven {
     return released(*interruption_, work);
   }
 
-  std::unique_ptr<Training> training;
+  std::unique_ptr<TrainerImpl> training;
 
  private:
   SharedInterruption interruption_ = std::make_shared<Interruption>();
@@ -258,12 +262,13 @@ void bind_data(py::module_& module) {
       .def(py::init(&open_data))
       .def_readonly("warnings", &DataReader::warnings)
       .def("layouts", [](const DataReader& self) { return lossy_dump(self.layouts); })
-      .def("count", [](const DataReader& self) { return self.recording.episodes().size(); })
+      .def("count", [](const DataReader& self) { return self.raw.episodes().size(); })
       .def("episode", [](const DataReader& self, size_t index) {
-        data::Piece piece =
-            released([&] { return self.read(self.recording.episodes().at(index)); });
-        return std::tuple(std::move(piece.observation), std::move(piece.action),
-                          Array::doubles(piece.rewards), piece.terminated, piece.truncated);
+        data::EpisodeFragment fragment =
+            released([&] { return self.read(self.raw.episodes().at(index)); });
+        return std::tuple(std::move(fragment.observation), std::move(fragment.action),
+                          Array::doubles(fragment.rewards), fragment.terminated,
+                          fragment.truncated);
       });
 }
 

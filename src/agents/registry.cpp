@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "cloning/cloning.h"
-#include "dreamer/cost.h"
-#include "dreamer/dreamer.h"
+#include "agents/cloning/agent.h"
+#include "agents/dreamer/agent.h"
+#include "agents/dreamer/cost.h"
 
 namespace reverie {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/agent.h"
-#include "core/config.h"
-#include "nn/compute.h"
+#include "agents/agent.h"
+#include "config/config.h"
+#include "nn/runtime/compute.h"
 
 namespace reverie {
 

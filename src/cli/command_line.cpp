@@ -8,12 +8,12 @@
 #include <array>
 #include <iostream>
 
+#include "api/dream.h"
+#include "base/errors.h"
+#include "base/yaml.h"
 #include "cli/arguments.h"
-#include "core/errors.h"
-#include "core/setting.h"
-#include "core/yaml.h"
-#include "deploy/blueprint.h"
-#include "run/dreams.h"
+#include "config/setting.h"
+#include "deploy/policy_file.h"
 
 namespace reverie::cli {
 namespace {

@@ -2,41 +2,41 @@
 
 #include <fmt/ranges.h>
 
+#include "api/bench.h"
+#include "api/check_env.h"
+#include "api/dream.h"
+#include "api/evaluate.h"
+#include "api/launch.h"
+#include "api/report.h"
+#include "base/errors.h"
+#include "base/yaml.h"
 #include "cli/arguments.h"
-#include "cli/learners.h"
-#include "core/config_io.h"
-#include "core/errors.h"
-#include "core/presets.h"
-#include "core/settings.h"
-#include "core/yaml.h"
+#include "config/config_io.h"
+#include "config/presets.h"
+#include "config/settings.h"
+#include "distributed/launch.h"
 #include "report/page.h"
 #include "report/units.h"
-#include "run/bench.h"
-#include "run/briefing.h"
-#include "run/check_env.h"
-#include "run/dreams.h"
-#include "run/inspect.h"
-#include "run/opening.h"
-#include "run/report.h"
-#include "run/session.h"
-#include "team/launch.h"
+#include "train/loaded_agent.h"
+#include "train/run.h"
+#include "train/summary.h"
 
 namespace reverie::cli {
 namespace {
 
-Plan plan_of(const Arguments& arguments, Config config, const Team& team) {
+Plan plan_of(const Arguments& arguments, Config config, const LearnerGroup& group) {
   if (!config.data.paths.empty() && !arguments.observation && !arguments.action) {
-    return Setup(config, team, std::filesystem::temp_directory_path(), [] { return false; }).plan;
+    return Setup(config, group, std::filesystem::temp_directory_path(), [] { return false; }).plan;
   }
   if (!config.env.empty() && !arguments.observation && !arguments.action) {
-    return {config, open_envs(config)->description(), team};
+    return {config, open_envs(config)->description(), group};
   }
   if (!std::ranges::all_of(arguments.words, is_assignment) || !arguments.observation ||
       !arguments.action) {
     throw InputError("give either an environment, or both --obs and --actions");
   }
   config.env.clear();  // A preset may have named one.
-  return {config, {.spaces = parse_spaces(*arguments.observation, *arguments.action)}, team};
+  return {config, {.spaces = parse_spaces(*arguments.observation, *arguments.action)}, group};
 }
 
 Result result_of(const TrainResult& result) {
@@ -62,10 +62,10 @@ Result result_of(const TrainResult& result) {
           .exit_status = signal_status()};
 }
 
-TrainOptions options_for(const Team& team, const Arguments& arguments) {
+TrainOptions options_for(const LearnerGroup& group, const Arguments& arguments) {
   return {.out = arguments.out,
-          .team = team,
-          .messages = team.leads() ? stderr : nullptr,
+          .group = group,
+          .messages = group.is_main() ? stderr : nullptr,
           .interrupted = catch_signals()};
 }
 
@@ -73,8 +73,8 @@ TrainOptions options_for(const Team& team, const Arguments& arguments) {
 
 Result train(const Arguments& arguments) {
   const Config config = launched_config_of(arguments);
-  return with_learners(arguments, config.learners(), [&](const Team& team) {
-    return result_of(Session(config, options_for(team, arguments)).finish());
+  return with_learners(arguments.command_line, config.learners(), [&](const LearnerGroup& group) {
+    return result_of(TrainingRun(config, options_for(group, arguments)).finish());
   });
 }
 
@@ -86,9 +86,10 @@ Result resume(const Arguments& arguments) {
   }
   if (arguments.env) words.push_back(assignment("env", *arguments.env));
   const Resumption resumption(arguments.run, words, arguments.same_task);
-  return with_learners(arguments, resumption.config.learners(), [&](const Team& team) {
-    return result_of(Session(resumption, options_for(team, arguments)).finish());
-  });
+  return with_learners(
+      arguments.command_line, resumption.config.learners(), [&](const LearnerGroup& group) {
+        return result_of(TrainingRun(resumption, options_for(group, arguments)).finish());
+      });
 }
 
 Result report(const Arguments& arguments) {
@@ -148,7 +149,7 @@ Result dream(const Arguments& arguments) {
 
 Result describe(const Arguments& arguments) {
   const Config config = config_of(arguments);
-  const Plan plan = plan_of(arguments, config, Team::imagined(config.learners()));
+  const Plan plan = plan_of(arguments, config, LearnerGroup::imagined(config.learners()));
   Json parameters = {{"world_model", plan.parameters.world_model},
                      {"actor", plan.parameters.actor},
                      {"critic", plan.parameters.critic}};
@@ -188,29 +189,29 @@ Result check_env(const Arguments& arguments) {
 
 Result bench(const Arguments& arguments) {
   const Config config = launched_config_of(arguments);
-  return with_learners(arguments, config.learners(), [&](const Team& team) -> Result {
-    const Plan plan = plan_of(arguments, config, team);
-    plan.check_memory();
-    if (team.leads()) std::fputs(summary(plan).c_str(), stderr);
-    const Timing timing = time_updates(plan, arguments.updates);
-    Result result{
-        .json = {{"seconds_per_update", timing.seconds_per_update},
-                 {"seconds_per_act", timing.seconds_per_act},
-                 {"peak_rss_mb", timing.peak_bytes / 1e6},
-                 {"product_gflops", timing.product_rate / 1e9},
-                 {"threads", plan.config.threads.value_or(1)}},
-        .text = fmt::format(
-            "An update takes {:.4g} s and acting {:.3g} ms (medians of {}); memory peaked at {}.\n",
-            timing.seconds_per_update, 1e3 * timing.seconds_per_act, arguments.updates,
-            format_bytes(timing.peak_bytes))};
-    if (const auto& gpu = timing.gpu) {
-      result.json["peak_gpu_mb"] = gpu->peak_bytes / 1e6;
-      result.json["graph_nodes"] = gpu->graph_nodes;
-      result.text += fmt::format("On the GPU it peaked at {}, with {} nodes in the graph.\n",
-                                 format_bytes(gpu->peak_bytes), gpu->graph_nodes);
-    }
-    return result;
-  });
+  return with_learners(
+      arguments.command_line, config.learners(), [&](const LearnerGroup& group) -> Result {
+        const Plan plan = plan_of(arguments, config, group);
+        plan.check_memory();
+        if (group.is_main()) std::fputs(summary(plan).c_str(), stderr);
+        const Timing timing = time_updates(plan, arguments.updates);
+        Result result{.json = {{"seconds_per_update", timing.seconds_per_update},
+                               {"seconds_per_act", timing.seconds_per_act},
+                               {"peak_rss_mb", timing.peak_bytes / 1e6},
+                               {"product_gflops", timing.product_rate / 1e9},
+                               {"threads", plan.config.threads.value_or(1)}},
+                      .text = fmt::format("An update takes {:.4g} s and acting {:.3g} ms (medians "
+                                          "of {}); memory peaked at {}.\n",
+                                          timing.seconds_per_update, 1e3 * timing.seconds_per_act,
+                                          arguments.updates, format_bytes(timing.peak_bytes))};
+        if (const auto& gpu = timing.gpu) {
+          result.json["peak_gpu_mb"] = gpu->peak_bytes / 1e6;
+          result.json["graph_nodes"] = gpu->graph_nodes;
+          result.text += fmt::format("On the GPU it peaked at {}, with {} nodes in the graph.\n",
+                                     format_bytes(gpu->peak_bytes), gpu->graph_nodes);
+        }
+        return result;
+      });
 }
 
 Result config(const Arguments& arguments) {

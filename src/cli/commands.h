@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/agent.h"
-#include "core/json.h"
+#include "agents/agent.h"
+#include "api/launch.h"
 
 /// Each command passes its arguments to the library, and words the result.
 namespace reverie::cli {
@@ -33,15 +33,6 @@ struct Arguments {
   bool same_task = false;
   bool chose_actions = false;
   DreamOptions dream;
-};
-
-/// The JSON or the text goes to standard output, unless there is an error.
-struct Result {
-  Json json;
-  std::string text;
-  std::string error;
-  int exit_status = 0;
-  bool is_silent = false;  // Another process gives it.
 };
 
 Result train(const Arguments& arguments);

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "api/datasets.h"
+#include "base/errors.h"
 #include "cli/arguments.h"
-#include "core/errors.h"
 #include "report/units.h"
-#include "run/briefing.h"
-#include "run/data_sets.h"
+#include "train/summary.h"
 
 namespace reverie::cli {
 namespace {
@@ -61,9 +61,9 @@ std::string lines_for(std::string_view label, const data::Extents& extents) {
 }
 
 std::string text_of(const DataReport& report) {
-  const data::Survey& survey = report.survey;
+  const data::DataStats& stats = report.stats;
   std::string text = summary_line(
-      "format", fmt::format("{}{}", fmt::join(survey.formats, ", "),
+      "format", fmt::format("{}{}", fmt::join(stats.formats, ", "),
                             report.files > 1 ? fmt::format(", in {} files", report.files) : ""));
   text += summary_line("steps", format_count(report.steps));
   text += summary_line(
@@ -71,8 +71,8 @@ std::string text_of(const DataReport& report) {
                               format_count(report.terminations), format_count(report.truncations)));
   if (report.mean_return)
     text += summary_line("mean return", fmt::format("{:.6g}", *report.mean_return));
-  text += lines_for("observation", survey.observation) + lines_for("action", survey.action);
-  if (std::ranges::any_of(survey.action, [](const auto& entry) { return !entry.second.whole; })) {
+  text += lines_for("observation", stats.observation) + lines_for("action", stats.action);
+  if (std::ranges::any_of(stats.action, [](const auto& entry) { return !entry.second.whole; })) {
     text += summary_line(
         "", report.normalized ? "read in normalized units" : "read in the environment's units");
   }
@@ -80,14 +80,14 @@ std::string text_of(const DataReport& report) {
 }
 
 Result result_of(const DataReport& report) {
-  const Totals observation(report.survey.observation);
-  const Totals action(report.survey.action);
+  const Totals observation(report.stats.observation);
+  const Totals action(report.stats.action);
   return {.json = {{"steps", report.steps},
                    {"episodes", report.episodes},
                    {"mean_return", or_null(report.mean_return)},
                    {"sum_actions", action.sum},
                    {"warnings", report.warnings},
-                   {"formats", report.survey.formats},
+                   {"formats", report.stats.formats},
                    {"terminations", report.terminations},
                    {"truncations", report.truncations},
                    {"sum_observations", observation.sum},
@@ -96,7 +96,7 @@ Result result_of(const DataReport& report) {
                    {"first_step",
                     {{"observation", observation.first},
                      {"action", action.first},
-                     {"reward", report.survey.first_reward}}}},
+                     {"reward", report.stats.first_reward}}}},
           .text = text_of(report)};
 }
 

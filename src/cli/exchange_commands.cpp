@@ -1,8 +1,8 @@
 // The commands that hand agents to other programs, and take them from RLlib.
+#include "api/export.h"
+#include "api/rllib_import.h"
 #include "cli/arguments.h"
-#include "run/briefing.h"
-#include "run/export.h"
-#include "run/rllib_import.h"
+#include "train/summary.h"
 
 namespace reverie::cli {
 
@@ -10,13 +10,13 @@ Result export_policy(const Arguments& arguments) {
   const Path file = arguments.out.value_or("");
   check_policy_file("--out", file);
   const Checkpoint checkpoint = player_of(arguments);
-  const deploy::Blueprint blueprint = blueprint_of(checkpoint, {arguments.env}, arguments.mode);
-  deploy::write_policy(file, blueprint);
+  const deploy::PolicySpec spec = policy_spec_of(checkpoint, {arguments.env}, arguments.mode);
+  deploy::write_policy(file, spec);
 
   std::string text = summary_line("checkpoint", checkpoint.manifest.folder.filename()) +
-                     summary_line("mode", std::string(deploy::mode_name(blueprint.mode))) +
-                     summary_line("observation", reverie::describe(blueprint.spaces.observation)) +
-                     summary_line("action", reverie::describe(blueprint.spaces.action));
+                     summary_line("mode", std::string(deploy::mode_name(spec.mode))) +
+                     summary_line("observation", reverie::describe(spec.spaces.observation)) +
+                     summary_line("action", reverie::describe(spec.spaces.action));
   if (checkpoint.plan.config.env.empty()) {
     text +=
         "This run learned from data alone, so actions have the data's units; --env gives an "

@@ -1,7 +1,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "library/engine.h"
+#include "loader/engine.h"
 
 int main(int argc, char** argv) try {
   const int status = reverie::engine().run_command_line(argc, argv);

@@ -6,14 +6,14 @@
 #include <charconv>
 #include <cmath>
 
-#include "core/text.h"
-#include "data/cells/cell.h"
-#include "data/cells/numbers.h"
+#include "base/text.h"
+#include "data/codecs/cell.h"
+#include "data/codecs/numbers.h"
 
 namespace reverie::data {
 namespace {
 
-/// Finds a layout's leaves among a piece's arrays, which need not be cut up the same way.
+/// Finds a layout's leaves among a fragment's arrays, which need not be cut up the same way.
 class Matcher {
  public:
   Matcher(const Arrays& arrays, std::string root) : arrays_(arrays), root_(std::move(root)) {
@@ -80,7 +80,7 @@ bool fits(const Shape& stored, const Shape& wanted) {
   return is_flat || squeezed(stored) == squeezed(wanted);
 }
 
-void check_classes(const Array& array, const Leaf& leaf, const std::string& owner) {
+void check_classes(const Array& array, const GymLeaf& leaf, const std::string& owner) {
   const std::vector<double> values = to_doubles(array);
   const int64_t width = element_count(leaf.shape);
   for (int64_t i = 0; i < std::ssize(values); ++i) {
@@ -92,7 +92,7 @@ void check_classes(const Array& array, const Leaf& leaf, const std::string& owne
   }
 }
 
-std::set<std::string> align(Arrays& arrays, const Layout& layout, const std::string& root,
+std::set<std::string> align(Arrays& arrays, const GymSpace& layout, const std::string& root,
                             const std::string& owner) {
   Matcher matcher(arrays, root);
   Arrays aligned;
@@ -113,7 +113,7 @@ std::set<std::string> align(Arrays& arrays, const Layout& layout, const std::str
                                     array->row_shape(), key, owner, leaf.shape));
     }
     array->reshape(stacked(array->rows(), leaf.shape));
-    if (leaf.kind != Leaf::Kind::kBox) check_classes(*array, leaf, owner);
+    if (leaf.kind != GymLeaf::Kind::kBox) check_classes(*array, leaf, owner);
     aligned[key] = std::move(*array);
   }
   std::set<std::string> spare = matcher.spare();
@@ -123,28 +123,28 @@ std::set<std::string> align(Arrays& arrays, const Layout& layout, const std::str
 
 }  // namespace
 
-std::set<std::string> align(Piece& piece, const Source& source, const Layouts& layouts,
-                            const std::string& owner) {
+std::set<std::string> align(EpisodeFragment& fragment, const Source& source,
+                            const GymSpaces& layouts, const std::string& owner) {
   const std::string* column = &source.observation_column;
   try {
     std::set<std::string> spare =
-        align(piece.observation, layouts.observation, kObservation, owner);
+        align(fragment.observation, layouts.observation, kObservation, owner);
     column = &source.action_column;
-    spare.merge(align(piece.action, layouts.action, kAction, owner));
+    spare.merge(align(fragment.action, layouts.action, kAction, owner));
     return spare;
   } catch (const RowError& error) {
-    piece.origin.blame(error.row, *column, error.what());
+    fragment.origin.blame(error.row, *column, error.what());
   }
 }
 
-void rescale(Arrays& observation, const Layout& layout, const DataConfig& config) {
+void rescale(Arrays& observation, const GymSpace& layout, const DataConfig& config) {
   if (config.obs_scale.empty() && config.obs_offset.empty()) return;
   const auto at = [](const std::vector<double>& list, size_t i, double otherwise) {
     return list.empty() ? otherwise : list[i % list.size()];
   };
   size_t first = 0;
   for (auto& [key, array] : observation) {
-    const bool is_box = !layout.contains(key) || layout.at(key).kind == Leaf::Kind::kBox;
+    const bool is_box = !layout.contains(key) || layout.at(key).kind == GymLeaf::Kind::kBox;
     const bool by_element = config.obs_scale.size() > 1 || config.obs_offset.size() > 1;
     if (!is_box || array.dtype() == DType::kUint8 ||
         (by_element && array.row_shape().size() >= 3)) {

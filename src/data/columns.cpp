@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "core/errors.h"
-#include "core/text.h"
-#include "core/yaml.h"
+#include "base/errors.h"
+#include "base/text.h"
+#include "base/yaml.h"
 
 namespace reverie::data {
 namespace {

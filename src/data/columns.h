@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/config.h"
+#include "config/config.h"
 
 namespace reverie::data {
 

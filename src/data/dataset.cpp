@@ -3,44 +3,42 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/errors.h"
-#include "core/random.h"
-#include "data/cells/numbers.h"
-#include "data/fields.h"
+#include "base/errors.h"
+#include "base/random.h"
+#include "data/codecs/numbers.h"
 #include "data/infer.h"
 #include "replay/replay.h"
+#include "spaces/fields.h"
 
 namespace reverie::data {
 namespace {
 
 constexpr double kUsualHeldOut = 0.1;
 
-/// Turns a recording's episodes into slots.
+/// Turns a RawDataset's episodes into slots.
 class Loader {
  public:
-  Loader(const Recording& recording, const Config& config)
-      : recording_(recording),
+  Loader(const RawDataset& raw, const Config& config)
+      : raw_(raw),
         config_(config),
-        layouts_(layouts_of(recording, config)),
-        convert_{.from_normalized = recording.normalized(),
+        layouts_(layouts_of(raw, config)),
+        convert_{.from_normalized = raw.normalized(),
                  .to_normalized = config.normalize_actions,
                  .clip = config.data.clip_actions} {}
 
-  Spaces spaces() const {
-    return recording_.env() ? recording_.env()->spaces : spaces_of(layouts_);
-  }
+  Spaces spaces() const { return raw_.env() ? raw_.env()->spaces : spaces_of(layouts_); }
 
   void add(const Episode& episode, Episodes& to) const {
     std::vector<double> rewards = {0};  // On arriving at each slot.
     for (const Episode::Part& part : episode.parts) {
-      Piece piece = recording_.read(part);
+      EpisodeFragment fragment = raw_.read(part);
       const int64_t done = std::ssize(rewards) - 1;
-      rewards.insert(rewards.end(), piece.rewards.begin(), piece.rewards.end());
-      Batch slots = slots_of(piece, to.stream->spaces());
+      rewards.insert(rewards.end(), fragment.rewards.begin(), fragment.rewards.end());
+      Batch slots = slots_of(fragment, to.stream->spaces());
       std::copy_n(rewards.begin() + done, part.steps, slots.reward.values<float>().begin());
       slots.first.values<bool>()[0] = done == 0;
       to.stream->extend(slots);
-      if (&part == &episode.parts.back()) add_final_slot(episode, piece, *to.stream);
+      if (&part == &episode.parts.back()) add_final_slot(episode, fragment, *to.stream);
     }
     if (!config_.batch().has_returns) return;
     to.returns.resize(to.stream->end());
@@ -52,19 +50,19 @@ class Loader {
   }
 
  private:
-  Batch slots_of(Piece& piece, const Spaces& spaces) const {
-    convert_(layouts_.action, piece.action);
-    Batch slots(spaces, piece.steps(), 1);
+  Batch slots_of(EpisodeFragment& fragment, const Spaces& spaces) const {
+    convert_(layouts_.action, fragment.action);
+    Batch slots(spaces, fragment.steps(), 1);
     slots.observation =
-        to_fields(layouts_.observation, slice_rows(piece.observation, 0, piece.steps()));
-    slots.action = to_fields(layouts_.action, piece.action);
+        to_fields(layouts_.observation, slice_rows(fragment.observation, 0, fragment.steps()));
+    slots.action = to_fields(layouts_.action, fragment.action);
     return slots;
   }
 
   /// Some files lack the final observation. A copy of the one before stands in where the slot is
   /// needed for something else: to clone the last action, or to learn that the task ended. A world
   /// model would learn false dynamics from any other copy.
-  void add_final_slot(const Episode& episode, const Piece& last, Stream& stream) const {
+  void add_final_slot(const Episode& episode, const EpisodeFragment& last, Stream& stream) const {
     if (!last.has_final_observation() && !episode.terminated && config_.about().has_world_model)
       return;
     Batch slot(stream.spaces(), 1, 1);
@@ -74,9 +72,9 @@ class Loader {
     stream.extend(slot);
   }
 
-  const Recording& recording_;
+  const RawDataset& raw_;
   const Config& config_;
-  Layouts layouts_;
+  GymSpaces layouts_;
   ActionConversion convert_;
 };
 
@@ -120,42 +118,42 @@ Batch Episodes::shuffled(int64_t first, int64_t count, uint64_t seed) const {
   return gather(picked);
 }
 
-Batch Episodes::overview(int64_t most) const {
+Batch Episodes::calibration_batch(int64_t most) const {
   Shape picked(std::min(most, steps()));
   for (int64_t i = 0; i < std::ssize(picked); ++i) picked[i] = i * steps() / std::ssize(picked);
   return gather(picked);
 }
 
-Dataset::Dataset(const Recording& recording, const Config& config, const Path& scratch) {
-  if (!recording.survey().has_rewards && config.about().needs_rewards) {
+Dataset::Dataset(const RawDataset& raw, const Config& config, const Path& scratch) {
+  if (!raw.stats().has_rewards && config.about().needs_rewards) {
     throw InputError(
         "{} has no column 'rewards', which {} needs; name it in data.columns.rewards, or use "
         "algorithm=bc",
-        recording.sources().paths[0].string(), config.algorithm);
+        raw.sources().paths[0].string(), config.algorithm);
   }
-  const Loader loader(recording, config);
+  const Loader loader(raw, config);
   spaces = loader.spaces();
-  const int64_t count = std::ssize(recording.episodes());
+  const int64_t count = std::ssize(raw.episodes());
   const int64_t held = held_out_count(count, config);
   const double budget = 0.75 * memory_budget(config);
   const auto stream_for = [&](int64_t episodes) {
     const double share = static_cast<double>(episodes) / static_cast<double>(count);
-    return std::make_shared<Stream>(spaces,
-                                    Tape(share * budget, std::make_shared<ScratchDisk>(scratch)));
+    return std::make_shared<Stream>(
+        spaces, ByteLog(share * budget, std::make_shared<ScratchDisk>(scratch)));
   };
   training.stream = stream_for(count - held);
   held_out.stream = stream_for(held);
   const uint64_t seed = derive(config.seed, Purpose::kHeldOut);
   for (int64_t i = 0; i < count; ++i) {
-    recording.check_cancelled();
+    raw.check_cancelled();
     Episodes& part = permuted(i, count, seed) < held ? held_out : training;
     const int64_t first = part.stream->end();
-    loader.add(recording.episodes()[i], part);
+    loader.add(raw.episodes()[i], part);
     checksum = part.stream->checksum_from(first, checksum);
   }
   if (training.steps() == 0) {
     throw InputError("{} has no step whose next observation is known",
-                     recording.sources().paths[0].string());
+                     raw.sources().paths[0].string());
   }
   const int64_t slots = training.stream->end() + held_out.stream->end();
   memory_bytes = std::min(budget, static_cast<double>(slots * Stream::slot_bytes(spaces)));

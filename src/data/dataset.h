@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/recording.h"
+#include "data/raw_dataset.h"
 #include "replay/stream.h"
 
 namespace reverie::data {
@@ -20,13 +20,13 @@ struct Episodes {
   /// epoch, and is shuffled anew for the next.
   Batch shuffled(int64_t first, int64_t count, uint64_t seed) const;
   /// All the steps, or evenly spaced ones if there are more than `most`.
-  Batch overview(int64_t most) const;
+  Batch calibration_batch(int64_t most) const;
 };
 
 /// A recording, made ready for training. What does not fit in `data.memory_mb` lies in `scratch`.
 struct Dataset {
   /// Throws InputError if the algorithm cannot learn from it.
-  Dataset(const Recording& recording, const Config& config, const Path& scratch);
+  Dataset(const RawDataset& raw, const Config& config, const Path& scratch);
 
   Spaces spaces;
   Episodes training;

@@ -25,7 +25,7 @@ double reach(const std::vector<double>& low, const std::vector<double>& high) {
 }
 
 void check_observation(Warnings& warnings, const std::string& key, const Extent& seen,
-                       const Leaf& leaf, const std::string& owner) {
+                       const GymLeaf& leaf, const std::string& owner) {
   if (leaf.dtype == DType::kUint8 && !seen.whole && std::ranges::max(seen.most) <= 1) {
     warnings.push_back(
         fmt::format("'{}' holds fractions up to 1, but in {} it is bytes. Set data.obs_scale=255.",
@@ -47,7 +47,7 @@ void check_observation(Warnings& warnings, const std::string& key, const Extent&
 }
 
 /// `assumed` decides where the values do not.
-bool looks_normalized(const Extent& seen, const Leaf& leaf, bool assumed) {
+bool looks_normalized(const Extent& seen, const GymLeaf& leaf, bool assumed) {
   const double used = reach(seen.least, seen.most);
   const double allowed = reach(leaf.low, leaf.high);
   if (!std::isfinite(allowed)) return assumed && used < kFarthestSample;
@@ -61,9 +61,9 @@ bool looks_normalized(const Extent& seen, const Leaf& leaf, bool assumed) {
   return seen.outside_space == 0 && used > 0.9 * allowed && allowed > 1.1 ? false : assumed;
 }
 
-void check_action(Warnings& warnings, const std::string& key, const Extent& seen, const Leaf& leaf,
-                  const Recording& recording, const Config& config) {
-  const bool assumed = recording.normalized();
+void check_action(Warnings& warnings, const std::string& key, const Extent& seen,
+                  const GymLeaf& leaf, const RawDataset& raw, const Config& config) {
+  const bool assumed = raw.normalized();
   const auto is = [](double bound) { return [bound](double value) { return value == bound; }; };
   const bool same_units =
       std::ranges::all_of(leaf.low, is(-1)) && std::ranges::all_of(leaf.high, is(1));
@@ -90,21 +90,21 @@ void check_action(Warnings& warnings, const std::string& key, const Extent& seen
   warnings.push_back(text + (needs_clip ? " and data.clip_actions=true." : "."));
 }
 
-void check_ends(Warnings& warnings, const Recording& recording, const Config& config) {
-  const std::vector<Episode>& episodes = recording.episodes();
+void check_ends(Warnings& warnings, const RawDataset& raw, const Config& config) {
+  const std::vector<Episode>& episodes = raw.episodes();
   const int64_t longest = std::ranges::max(episodes, {}, &Episode::steps).steps;
   const int64_t ended = std::ranges::count(episodes, true, &Episode::terminated);
   const int64_t at_limit = std::ranges::count_if(episodes, [&](const Episode& episode) {
     return episode.terminated && episode.steps == longest;
   });
   const bool matters = config.about().has_world_model;
-  if (matters && recording.survey().has_only_dones && ended > 1 && at_limit == ended) {
+  if (matters && raw.stats().has_only_dones && ended > 1 && at_limit == ended) {
     warnings.push_back(fmt::format(
         "Every `dones` falls at step {}, as a time limit's would, but is read as the task's end. "
         "data.dones=truncated reads it as a time limit.",
         longest));
   }
-  if (!recording.survey().marks_time_limits) {
+  if (!raw.stats().marks_time_limits) {
     warnings.emplace_back(
         "The file has no `timeouts`, so episodes that were cut off run together. Set "
         "max_episode_steps to their length.");
@@ -113,29 +113,29 @@ void check_ends(Warnings& warnings, const Recording& recording, const Config& co
 
 }  // namespace
 
-Warnings diagnose(const Recording& recording, const Config& config) {
+Warnings diagnose(const RawDataset& raw, const Config& config) {
   Warnings warnings;
-  const Survey& survey = recording.survey();
-  const Layouts& declared = recording.declared();
-  const std::string owner = recording.env() ? config.env : "the data set";
-  for (const auto& [key, seen] : survey.observation) {
+  const DataStats& stats = raw.stats();
+  const GymSpaces& declared = raw.declared();
+  const std::string owner = raw.env() ? config.env : "the data set";
+  for (const auto& [key, seen] : stats.observation) {
     if (declared.observation.contains(key))
       check_observation(warnings, key, seen, declared.observation.at(key), owner);
   }
-  for (const auto& [key, seen] : survey.action) {
+  for (const auto& [key, seen] : stats.action) {
     const bool is_declared = declared.action.contains(key);
-    const Leaf leaf = is_declared ? declared.action.at(key) : Leaf::box(DType::kFloat32, {});
-    if (is_declared ? leaf.kind == Leaf::Kind::kBox : !seen.whole)
-      check_action(warnings, key, seen, leaf, recording, config);
+    const GymLeaf leaf = is_declared ? declared.action.at(key) : GymLeaf::box(DType::kFloat32, {});
+    if (is_declared ? leaf.kind == GymLeaf::Kind::kBox : !seen.whole)
+      check_action(warnings, key, seen, leaf, raw, config);
   }
-  check_ends(warnings, recording, config);
-  if (!survey.has_rewards)
+  check_ends(warnings, raw, config);
+  if (!stats.has_rewards)
     warnings.emplace_back("There are no rewards; data.columns.rewards can name their column.");
-  if (!survey.spare_keys.empty()) {
+  if (!stats.spare_keys.empty()) {
     warnings.push_back(fmt::format("{} has no part called '{}', so that is not used.", owner,
-                                   fmt::join(survey.spare_keys, "' or '")));
+                                   fmt::join(stats.spare_keys, "' or '")));
   }
-  if (const std::vector<Path>& skipped = recording.sources().skipped; !skipped.empty()) {
+  if (const std::vector<Path>& skipped = raw.sources().skipped; !skipped.empty()) {
     warnings.push_back(
         fmt::format("{}{} does not look like data, and was skipped.", skipped[0].string(),
                     skipped.size() > 1 ? fmt::format(", with {} more,", skipped.size() - 1) : ""));

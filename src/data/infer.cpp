@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/errors.h"
-#include "data/cells/numbers.h"
-#include "data/fields.h"
+#include "base/errors.h"
+#include "data/codecs/numbers.h"
+#include "spaces/fields.h"
 
 namespace reverie::data {
 namespace {
@@ -17,30 +17,30 @@ bool counts_from_zero(const Extent& seen) {
          std::ranges::max(seen.most) < kMostInferredClasses;
 }
 
-Leaf classes_in(const Extent& seen) {
-  Leaf leaf = Leaf::discrete(2);
+GymLeaf classes_in(const Extent& seen) {
+  GymLeaf leaf = GymLeaf::discrete(2);
   leaf.shape = seen.shape;
   leaf.high = seen.most;
   for (double& last : leaf.high) last = std::max(last, 1.0);
   return leaf;
 }
 
-Leaf infer_observation(const Extent& seen) {
+GymLeaf infer_observation(const Extent& seen) {
   if (seen.shape.empty() && seen.dtype == DType::kInt64 && counts_from_zero(seen))
     return classes_in(seen);
-  return Leaf::box(seen.dtype == DType::kBool ? DType::kInt64 : seen.dtype, seen.shape);
+  return GymLeaf::box(seen.dtype == DType::kBool ? DType::kInt64 : seen.dtype, seen.shape);
 }
 
 /// Text and spreadsheets lose the difference between 1 and 1.0, so one number counts by its values.
-Leaf infer_action(const Extent& seen, bool is_continuous) {
+GymLeaf infer_action(const Extent& seen, bool is_continuous) {
   const bool has_classes =
       counts_from_zero(seen) && (seen.shape.empty() || !is_floating(seen.dtype));
   if (has_classes && !is_continuous) return classes_in(seen);
-  return Leaf::box(is_floating(seen.dtype) ? seen.dtype : DType::kFloat64, seen.shape);
+  return GymLeaf::box(is_floating(seen.dtype) ? seen.dtype : DType::kFloat64, seen.shape);
 }
 
-void bound(Leaf& action, const Extent& seen, bool normalized, const Config& config) {
-  const Leaf declared = action;
+void bound(GymLeaf& action, const Extent& seen, bool normalized, const Config& config) {
+  const GymLeaf declared = action;
   action.low.clear();
   action.high.clear();
   for (int64_t i = 0; i < element_count(action.shape); ++i) {
@@ -53,9 +53,9 @@ void bound(Leaf& action, const Extent& seen, bool normalized, const Config& conf
 }
 
 /// As _worker/spaces.py chooses for an environment.
-std::string usual_reading(const std::string& key, const Leaf& leaf) {
+std::string usual_reading(const std::string& key, const GymLeaf& leaf) {
   if (key == "action_mask" || key.ends_with("/action_mask")) return "mask";
-  if (leaf.kind == Leaf::Kind::kDiscrete) return "one-hot";
+  if (leaf.kind == GymLeaf::Kind::kDiscrete) return "one-hot";
   const Shape& shape = leaf.shape;
   const size_t rank = shape.size();
   if (rank == 2 && std::ranges::min(shape) >= 16) return "image";
@@ -65,7 +65,7 @@ std::string usual_reading(const std::string& key, const Leaf& leaf) {
   return channels_first ? "image_channels_first" : "image";
 }
 
-void choose_readings(Layout& layout, const Config& config) {
+void choose_readings(GymSpace& layout, const Config& config) {
   for (auto& [key, leaf] : layout) leaf.reading = usual_reading(key, leaf);
   for (const auto& [name, choice] : config.obs_keys) {
     bool found = false;
@@ -81,19 +81,19 @@ void choose_readings(Layout& layout, const Config& config) {
 
 }  // namespace
 
-Layouts layouts_of(const Recording& recording, const Config& config) {
-  const Survey& survey = recording.survey();
-  Layouts layouts = recording.declared();
-  for (const auto& [key, seen] : survey.observation)
+GymSpaces layouts_of(const RawDataset& raw, const Config& config) {
+  const DataStats& stats = raw.stats();
+  GymSpaces layouts = raw.declared();
+  for (const auto& [key, seen] : stats.observation)
     layouts.observation.try_emplace(key, infer_observation(seen));
-  for (const auto& [key, seen] : survey.action) {
-    Leaf& leaf =
+  for (const auto& [key, seen] : stats.action) {
+    GymLeaf& leaf =
         layouts.action
-            .try_emplace(key, infer_action(seen, config.action_bounds && survey.action.size() == 1))
+            .try_emplace(key, infer_action(seen, config.action_bounds && stats.action.size() == 1))
             .first->second;
-    if (leaf.kind == Leaf::Kind::kBox) bound(leaf, seen, recording.normalized(), config);
+    if (leaf.kind == GymLeaf::Kind::kBox) bound(leaf, seen, raw.normalized(), config);
   }
-  if (!recording.env()) choose_readings(layouts.observation, config);
+  if (!raw.env()) choose_readings(layouts.observation, config);
   return without_ignored(layouts);
 }
 

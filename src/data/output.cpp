@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "core/errors.h"
-#include "data/cells/numbers.h"
+#include "base/errors.h"
+#include "data/codecs/numbers.h"
 #include "data/formats/formats.h"
 
 namespace reverie::data {
@@ -56,8 +56,8 @@ Output::~Output() {
   fs::remove_all(partial_, ignored);
 }
 
-void Output::add(Piece episode) {
-  const auto as_declared = [](Arrays& values, const Layout& layout) {
+void Output::add(EpisodeFragment episode) {
+  const auto as_declared = [](Arrays& values, const GymSpace& layout) {
     for (const auto& [key, leaf] : layout) values[key] = cast(std::move(values[key]), leaf.dtype);
   };
   as_declared(episode.observation, layouts_.observation);

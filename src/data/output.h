@@ -18,7 +18,7 @@ class Output {
   Output& operator=(const Output&) = delete;
 
   /// A whole episode with its final observation, in the layouts' keys and shapes.
-  void add(Piece episode);
+  void add(EpisodeFragment episode);
   void finish();
 
  private:
@@ -26,7 +26,7 @@ class Output {
 
   Path path_;
   Path partial_;
-  Layouts layouts_;
+  GymSpaces layouts_;
   std::unique_ptr<Writer> writer_;
 };
 

@@ -3,7 +3,7 @@
 #include <deque>
 #include <future>
 
-#include "core/errors.h"
+#include "base/errors.h"
 #include "data/formats/formats.h"
 
 namespace reverie::data {
@@ -23,7 +23,7 @@ void ParallelRead::operator()(const std::vector<Path>& paths) const {
   };
   for (const Path& path : paths) {
     bool is_empty = true;
-    const auto submit = [&](Reading::Task task) {
+    const auto submit = [&](ReadContext::Task task) {
       is_empty = false;
       const auto decode = [this, task = std::move(task), &path] {
         Block block = task();

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/files.h"
-#include "data/piece.h"
+#include "base/files.h"
+#include "data/fragment.h"
 
 namespace reverie::data {
 

@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <set>
 
-#include "core/errors.h"
-#include "core/text.h"
+#include "base/errors.h"
+#include "base/text.h"
 #include "data/formats/formats.h"
 
 namespace reverie::data {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/config.h"
-#include "core/files.h"
+#include "base/files.h"
+#include "config/config.h"
 
 namespace reverie::data {
 

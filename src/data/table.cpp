@@ -5,9 +5,9 @@
 #include <limits>
 #include <unordered_map>
 
-#include "data/cells/cell.h"
-#include "data/cells/numbers.h"
-#include "data/episodes.h"
+#include "data/codecs/cell.h"
+#include "data/codecs/numbers.h"
+#include "data/episode_ends.h"
 #include "data/limits.h"
 
 namespace reverie::data {
@@ -96,24 +96,24 @@ struct Steps {
     }
   }
 
-  Piece piece(const Shape& rows, const Origin& origin) const {
+  EpisodeFragment fragment(const Shape& rows, const Origin& origin) const {
     const int64_t last = rows.back();
-    Piece piece{.terminated = ends.terminated[last] != 0,
-                .truncated = ends.truncated[last] != 0,
-                .id = ids[last],
-                .origin = {.holder = origin.holder, .unit = origin.unit}};
-    for (const auto& [key, array] : action) piece.action[key] = take_rows(array, rows);
+    EpisodeFragment fragment{.terminated = ends.terminated[last] != 0,
+                             .truncated = ends.truncated[last] != 0,
+                             .id = ids[last],
+                             .origin = {.holder = origin.holder, .unit = origin.unit}};
+    for (const auto& [key, array] : action) fragment.action[key] = take_rows(array, rows);
     for (const auto& [key, array] : observation) {
       std::vector parts = {take_rows(array, rows)};
       if (!next_observation.empty())
         parts.push_back(slice_rows(next_observation.at(key), last, last + 1));
-      piece.observation[key] = join_rows(parts);
+      fragment.observation[key] = join_rows(parts);
     }
     for (const int64_t row : rows) {
-      piece.rewards.push_back(rewards[row]);
-      piece.origin.numbers.push_back(origin.number(row));
+      fragment.rewards.push_back(rewards[row]);
+      fragment.origin.numbers.push_back(origin.number(row));
     }
-    return piece;
+    return fragment;
   }
 
   Arrays observation;
@@ -173,8 +173,8 @@ Source source_of(std::string format, const Columns& columns) {
           .action_column = column_names(columns.action)};
 }
 
-std::vector<Piece> cut_into_pieces(const Table& table, const Columns& columns,
-                                   const DataConfig& config) {
+std::vector<EpisodeFragment> cut_into_fragments(const Table& table, const Columns& columns,
+                                                const DataConfig& config) {
   const Steps steps(table, columns, config);
   // Rows of several environments may alternate, so each id collects its own.
   std::vector<Shape> groups;
@@ -185,24 +185,24 @@ std::vector<Piece> cut_into_pieces(const Table& table, const Columns& columns,
     groups[group->second].push_back(row);
     if (steps.ends.terminated[row] + steps.ends.truncated[row] > 0) open.erase(group);
   }
-  std::vector<Piece> pieces;
-  pieces.reserve(groups.size());
-  for (const Shape& rows : groups) pieces.push_back(steps.piece(rows, table.origin));
-  return pieces;
+  std::vector<EpisodeFragment> fragments;
+  fragments.reserve(groups.size());
+  for (const Shape& rows : groups) fragments.push_back(steps.fragment(rows, table.origin));
+  return fragments;
 }
 
-Piece whole_episode(const Table& table, bool padded) {
-  Piece piece{.observation = with_root(table.column("observations"), kObservation),
-              .origin = table.origin};
-  const int64_t steps = row_count(piece.observation) - 1;
+EpisodeFragment whole_episode(const Table& table, bool padded) {
+  EpisodeFragment fragment{.observation = with_root(table.column("observations"), kObservation),
+                           .origin = table.origin};
+  const int64_t steps = row_count(fragment.observation) - 1;
   if (steps < 1) table.origin.blame(0, "observations", "the episode has no steps");
   const int64_t rows = padded ? steps + 1 : steps;
-  piece.action = slice_rows(with_root(table.column("actions", rows), kAction), 0, steps);
-  piece.rewards = table.numbers("rewards", rows);
-  piece.rewards.resize(steps);
-  piece.terminated = table.flags("terminations", rows)[steps - 1] != 0;
-  piece.truncated = table.flags("truncations", rows)[steps - 1] != 0;
-  return piece;
+  fragment.action = slice_rows(with_root(table.column("actions", rows), kAction), 0, steps);
+  fragment.rewards = table.numbers("rewards", rows);
+  fragment.rewards.resize(steps);
+  fragment.terminated = table.flags("terminations", rows)[steps - 1] != 0;
+  fragment.truncated = table.flags("truncations", rows)[steps - 1] != 0;
+  return fragment;
 }
 
 }  // namespace reverie::data

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "data/columns.h"
-#include "data/piece.h"
+#include "data/fragment.h"
 
 namespace reverie::data {
 
 /// Some rows of a file, whose columns are decoded only when they are asked for.
 struct Table {
   Origin origin;
-  /// A column, as cells/cell.h describes it. May throw RowError.
+  /// A column, as codecs/cell.h describes it. May throw RowError.
   std::function<Arrays(const std::string& name)> decode;
   /// A column as text, with "" for an empty cell. Only tables of steps need it.
   std::function<std::vector<std::string>(const std::string& name)> labels;
@@ -20,13 +20,13 @@ struct Table {
   std::vector<double> flags(const std::string& name, int64_t rows) const;
 };
 
-/// For a table that has one row for each step: what its columns imply, and its rows in pieces.
+/// For a table that has one row for each step: what its columns imply, and its rows in fragments.
 Source source_of(std::string format, const Columns& columns);
-std::vector<Piece> cut_into_pieces(const Table& table, const Columns& columns,
-                                   const DataConfig& config);
+std::vector<EpisodeFragment> cut_into_fragments(const Table& table, const Columns& columns,
+                                                const DataConfig& config);
 
 /// For a table that is one episode, with an observation more than it has steps, and Minari's
 /// names. With `padded`, the other columns have a last row too, which means nothing.
-Piece whole_episode(const Table& table, bool padded);
+EpisodeFragment whole_episode(const Table& table, bool padded);
 
 }  // namespace reverie::data

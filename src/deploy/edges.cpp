@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/errors.h"
-#include "data/fields.h"
+#include "base/errors.h"
+#include "spaces/fields.h"
 
 namespace reverie::deploy {
 namespace {
@@ -13,12 +13,12 @@ constexpr double kLargestExact = 1 << 24;  // Of the whole numbers that a float3
 
 using NamedValues = std::map<std::string, Value>;
 
-void check_leaf(const std::string& key, const Leaf& leaf) {
+void check_leaf(const std::string& key, const GymLeaf& leaf) {
   check_size(leaf.shape);
   if (leaf.low.empty() || leaf.high.empty()) throw InputError("'{}' has no bounds", excerpt(key));
   const auto is_exact = [](double bound) { return std::abs(bound) <= kLargestExact; };
   const bool has_classes =
-      leaf.reading.empty() ? leaf.kind != Leaf::Kind::kBox : leaf.reading == "one-hot";
+      leaf.reading.empty() ? leaf.kind != GymLeaf::Kind::kBox : leaf.reading == "one-hot";
   if (has_classes &&
       !(std::ranges::all_of(leaf.low, is_exact) && std::ranges::all_of(leaf.high, is_exact))) {
     throw InputError("the classes of '{}' are numbered past ±{}", excerpt(key), kLargestExact);
@@ -32,7 +32,7 @@ Value value_for(const NamedValues& values, const std::string& key) {
 }
 
 /// The bounds as float32, and never outside the leaf's own, which may be float64.
-std::pair<Value, Value> bounds_of(Graph& graph, const Field& field, const Leaf& leaf) {
+std::pair<Value, Value> bounds_of(Graph& graph, const Field& field, const GymLeaf& leaf) {
   std::vector<double> low(field.low.begin(), field.low.end());
   std::vector<double> high(field.high.begin(), field.high.end());
   for (size_t i = 0; i < std::min(low.size(), high.size()); ++i) {
@@ -61,13 +61,13 @@ NamedValues fields_in(Value action, const Space& space) {
 
 Value symlog(Value x) { return apply(Op::kSign, x) * apply(Op::kLog, apply(Op::kAbs, x) + 1.0); }
 
-Seen read_observation(Graph& graph, const Blueprint& blueprint) {
+Seen read_observation(Graph& graph, const PolicySpec& spec) {
   NamedValues fields;
-  for (const auto& [key, leaf] : blueprint.layouts.observation) {
+  for (const auto& [key, leaf] : spec.layouts.observation) {
     if (leaf.reading == "ignore") continue;
     check_leaf(key, leaf);
     const Value input = graph.input(name_under(kObservation, key), DType::kFloat32, leaf.shape);
-    for (const auto& [name, field, order] : data::fields_of(key, leaf)) {
+    for (const auto& [name, field, order] : fields_of(key, leaf)) {
       graph.inputs.back().dtype = field.dtype;
       const Value x = order.empty() ? input : take(input, order);
       fields.emplace(name, field.is_discrete() ? x - leaf.least(order[0]) : x);
@@ -75,14 +75,14 @@ Seen read_observation(Graph& graph, const Blueprint& blueprint) {
   }
 
   Seen seen;
-  for (const auto& [key, field] : blueprint.spaces.observation) {
+  for (const auto& [key, field] : spec.spaces.observation) {
     const Value x = value_for(fields, key);
     if (field.is_image()) {
       if (field.low.size() != field.high.size())
         throw InputError("'{}' has half a range", excerpt(key));
-      const auto [black, range] = blueprint.scaling.range_of(field);
+      const auto [black, range] = spec.scaling.range_of(field);
       const Value image = (reshape(x, field.shape) - double{black}) / double{range};
-      seen.images.push_back(blueprint.scaling.squashes(field) ? symlog(image) : image);
+      seen.images.push_back(spec.scaling.squashes(field) ? symlog(image) : image);
     } else {
       seen.vector.push_back(field.is_discrete() ? one_hot(x, field.classes) : x);
       if (field.is_mask()) seen.mask = x;
@@ -91,17 +91,17 @@ Seen read_observation(Graph& graph, const Blueprint& blueprint) {
   return seen;
 }
 
-void write_action(Graph& graph, const Blueprint& blueprint, Value action) {
-  const NamedValues fields = fields_in(action, blueprint.spaces.action);
-  for (const auto& [key, leaf] : blueprint.layouts.action) {
+void write_action(Graph& graph, const PolicySpec& spec, Value action) {
+  const NamedValues fields = fields_in(action, spec.spaces.action);
+  for (const auto& [key, leaf] : spec.layouts.action) {
     check_leaf(key, leaf);
     std::vector<Value> parts;
-    for (const auto& [name, declared, order] : data::fields_of(key, leaf)) {
+    for (const auto& [name, declared, order] : fields_of(key, leaf)) {
       Value x = value_for(fields, name);
       if (declared.is_discrete()) {
         x = x + leaf.least(order[0]);
-      } else if (blueprint.normalized_actions) {
-        const auto [low, high] = bounds_of(graph, blueprint.spaces.action.at(name), leaf);
+      } else if (spec.normalized_actions) {
+        const auto [low, high] = bounds_of(graph, spec.spaces.action.at(name), leaf);
         x = clamp((x + 1.0) * 0.5 * (high - low) + low, low, high);
       }
       parts.push_back(x);

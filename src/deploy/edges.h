@@ -1,7 +1,7 @@
 #pragma once
 
-#include "deploy/blueprint.h"
 #include "deploy/graph.h"
+#include "deploy/policy_file.h"
 
 /// The edges of a policy's graph: between an environment's values and the networks'.
 namespace reverie::deploy {
@@ -14,10 +14,10 @@ struct Seen {
 };
 
 /// Adds an input for each leaf of the observation.
-Seen read_observation(Graph& graph, const Blueprint& blueprint);
+Seen read_observation(Graph& graph, const PolicySpec& spec);
 
 /// Adds an output for each leaf of the action. `action` is as nn::ActionLayout has it.
-void write_action(Graph& graph, const Blueprint& blueprint, Value action);
+void write_action(Graph& graph, const PolicySpec& spec, Value action);
 
 Value symlog(Value x);
 

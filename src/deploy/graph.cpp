@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/errors.h"
+#include "base/errors.h"
 
 namespace reverie::deploy {
 namespace {

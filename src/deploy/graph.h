@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/array.h"
+#include "base/array.h"
 
 /// One step of a policy, as a graph of operations on float32 values. `Runner` computes it and
 /// `encode_onnx` writes it out, so both do the same. Shapes are those of one environment.
@@ -110,7 +110,7 @@ Value draw(Value probs);
 /// From a last axis of length 1.
 Value one_hot(Value classes, int64_t count);
 
-/// As their namesakes in nn/norm.h.
+/// As their namesakes in nn/ops/norm.h.
 Value norm_silu(Value x, Value gain, Value shift);
 Value rms_silu(Value x, Value gain, Value bias);
 Value gru_gate(Value x, Value gain, Value shift, Value h);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/errors.h"
-#include "core/recipe.h"
-#include "core/space.h"
+#include "base/errors.h"
+#include "config/recipe.h"
+#include "spaces/space.h"
 
 namespace reverie::deploy {
 namespace {

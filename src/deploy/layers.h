@@ -10,7 +10,7 @@ namespace reverie::deploy {
 /// is missing, is not finite or does not fit.
 class Layers {
  public:
-  /// `pools` is as a Blueprint's.
+  /// `pools` is as a PolicySpec's.
   Layers(Graph& graph, const Arrays& weights, bool pools)
       : graph_(graph), weights_(weights), pools_(pools) {}
 

@@ -5,8 +5,8 @@
 #include <array>
 #include <numeric>
 
-#include "core/errors.h"
-#include "core/protobuf.h"
+#include "base/errors.h"
+#include "base/protobuf.h"
 
 namespace reverie::deploy {
 namespace {

@@ -5,8 +5,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "kernels/matmul.h"
 #include "kernels/norm.h"
-#include "kernels/product.h"
 #include "kernels/tanh.h"
 
 namespace reverie::deploy {
@@ -170,7 +170,7 @@ void Runner::convolve(const Node& node, std::span<float> out) {
       if (down < 0 || down >= from[0] || across < 0 || across >= from[1]) continue;
       std::copy_n(&x[(down * from[1] + across) * channels], channels, &patches_[tap * channels]);
     }
-    kernels::multiply(
+    kernels::matmul(
         {.a = {.data = patches_.data(), .row_stride = depth, .column_stride = 1},
          .b = {.data = values(node.inputs[1]).data(), .row_stride = outputs, .column_stride = 1},
          .depth = depth,

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/random.h"
+#include "base/random.h"
 #include "deploy/graph.h"
 
 namespace reverie::deploy {

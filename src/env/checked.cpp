@@ -8,7 +8,7 @@
 #include <ranges>
 #include <utility>
 
-#include "core/errors.h"
+#include "base/errors.h"
 
 namespace reverie {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/layout.h"
+#include "spaces/gym_space.h"
 
 namespace reverie {
 
@@ -15,7 +15,7 @@ class CheckedEnv final : public Env {
   Arrays reset(std::optional<uint64_t> seed) override;
   Step step(const Arrays& action) override;
 
-  Layouts layouts() const { return layouts_of(spaces_); }
+  GymSpaces layouts() const { return layouts_of(spaces_); }
   std::optional<int64_t> time_limit() const { return time_limit_; }
   /// Of the Env's own class.
   std::string type_name() const;

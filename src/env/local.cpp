@@ -1,6 +1,6 @@
 #include "env/local.h"
 
-#include "env/built_in.h"
+#include "env/builtin/built_in.h"
 #include "env/checked.h"
 
 namespace reverie {
@@ -40,7 +40,7 @@ class LocalPool : public EnvPool {
     return steps;
   }
 
-  bool keep(const Archive& /*archive*/) override { return false; }
+  bool serialize(const Archive& /*archive*/) override { return false; }
   std::optional<Array> render() override { return std::nullopt; }
 
  protected:
@@ -57,9 +57,9 @@ class BuiltInPool final : public LocalPool<BuiltInEnv> {
     description_.frames_per_second = envs_[0]->frames_per_second() / static_cast<double>(repeat_);
   }
 
-  bool keep(const Archive& archive) override {
+  bool serialize(const Archive& archive) override {
     if (archive.restores() && archive.is_empty()) return false;
-    for (size_t i = 0; i < envs_.size(); ++i) envs_[i]->keep(archive.under(std::to_string(i)));
+    for (size_t i = 0; i < envs_.size(); ++i) envs_[i]->serialize(archive.under(std::to_string(i)));
     return true;
   }
 

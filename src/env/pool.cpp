@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "core/env_names.h"
-#include "core/errors.h"
-#include "env/built_in.h"
-#include "env/gymnasium.h"
+#include "base/errors.h"
+#include "config/env_names.h"
+#include "env/builtin/built_in.h"
 #include "env/local.h"
+#include "env/python/pool.h"
 
 namespace reverie {
 bool is_built_in(const Config& config) {

@@ -5,11 +5,11 @@
 #include <optional>
 #include <vector>
 
-#include "core/archive.h"
-#include "core/config.h"
-#include "core/errors.h"
-#include "core/experience.h"
-#include "core/layout.h"
+#include "base/archive.h"
+#include "base/errors.h"
+#include "config/config.h"
+#include "spaces/batch.h"
+#include "spaces/gym_space.h"
 
 namespace reverie {
 
@@ -18,7 +18,7 @@ struct EnvDescription {
   Spaces spaces;
   std::optional<double> solved_return;
   std::map<std::string, std::string> readings;  // How each key of Gymnasium's space is read.
-  Layouts layouts;
+  GymSpaces layouts;
   std::optional<int64_t> time_limit;
   double frames_per_second = 20;
   /// What it is, however it was named: its id or class, its arguments and its wrappers.
@@ -44,7 +44,7 @@ class EnvPool {
   virtual std::map<int64_t, Step> step(const Values& actions) = 0;
 
   /// Returns false, and does nothing, unless the environments' state can be saved and restored.
-  virtual bool keep(const Archive& archive) = 0;
+  virtual bool serialize(const Archive& archive) = 0;
   /// A picture of the first environment, uint8 [height, width, 3], if it can give one.
   virtual std::optional<Array> render() = 0;
 };

@@ -9,7 +9,7 @@
 
 #include <array>
 
-#include "kernels/product.h"
+#include "kernels/matmul.h"
 #include "kernels/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();

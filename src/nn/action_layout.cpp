@@ -1,6 +1,6 @@
 #include "nn/action_layout.h"
 
-#include "nn/categorical.h"
+#include "nn/ops/categorical.h"
 
 namespace reverie::nn {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/space.h"
 #include "nn/tensor.h"
+#include "spaces/space.h"
 
 namespace reverie::nn {
 

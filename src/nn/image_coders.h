@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/space.h"
-#include "nn/convolution.h"
 #include "nn/layers.h"
+#include "nn/ops/convolution.h"
+#include "spaces/space.h"
 
 namespace reverie::nn {
 

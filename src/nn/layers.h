@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/recipe.h"
-#include "nn/gate.h"
-#include "nn/linear.h"
-#include "nn/precision.h"
+#include "config/recipe.h"
+#include "nn/ops/gate.h"
+#include "nn/ops/linear.h"
+#include "nn/runtime/precision.h"
 
 namespace reverie::nn {
 

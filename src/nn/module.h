@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/random.h"
+#include "base/random.h"
 #include "nn/tensor.h"
 
 /// A module is a plain struct that lists its members in `parts`:

@@ -1,7 +1,7 @@
 #include "nn/observation.h"
 
-#include "nn/categorical.h"
-#include "nn/twohot.h"
+#include "nn/ops/categorical.h"
+#include "nn/ops/twohot.h"
 
 namespace reverie::nn {
 namespace {

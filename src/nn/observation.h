@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "core/scaling.h"
-#include "core/slice.h"
-#include "core/space.h"
+#include "base/slice.h"
 #include "nn/tensor.h"
+#include "spaces/scaling.h"
+#include "spaces/space.h"
 
 namespace reverie::nn {
 

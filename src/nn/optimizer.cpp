@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "kernels/adam.h"
-#include "nn/launch.h"
+#include "nn/ops/launch.h"
 
 namespace reverie::nn {
 namespace {
@@ -64,7 +64,7 @@ NamedTensors Optimizer::split(const Tensor& flat) const {
   return views;
 }
 
-void Optimizer::differentiate(const Tensor& loss, bool keep_graph) {
+void Optimizer::backward(const Tensor& loss, bool keep_graph) {
   std::vector<Tensor> own;
   own.reserve(parameters_.size());
   for (const auto& [name, parameter] : parameters_) own.push_back(parameter);
@@ -149,7 +149,7 @@ void Optimizer::fused_step(const Tensor& finite, const Tensor& step_size,
                              .epsilon = static_cast<float>(options.epsilon),
                              .laprop = options.laprop};
   };
-  Shares(values_.numel(), 1).run([&](RowRange range) {
+  ParallelRows(values_.numel(), 1).run([&](RowRange range) {
     const auto start = [&](const Tensor& flat) { return flat.data_ptr<float>() + range.begin; };
     return [step, count = range.end - range.begin, is_finite = finite.const_data_ptr<bool>(),
             g = start(gradients_), m = start(first_moments_), v = start(second_moments_),

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "core/agent.h"
 #include "nn/loss_scale.h"
 
 namespace reverie::nn {
@@ -28,7 +27,7 @@ class Optimizer {
   Optimizer(NamedTensors parameters, OptimizerOptions options);
 
   /// Sets the gradients of this optimiser's parameters, and of no others.
-  void differentiate(const Tensor& loss, bool keep_graph = false);
+  void backward(const Tensor& loss, bool keep_graph = false);
   void step();
   /// Apart from `step`, since a captured step would keep the number for ever.
   void set_learning_rate(double rate) { learning_rate_.fill_(rate); }

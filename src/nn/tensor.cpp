@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/errors.h"
-#include "nn/capture.h"
-#include "nn/device.h"
+#include "base/errors.h"
+#include "nn/runtime/capture.h"
+#include "nn/runtime/device.h"
 
 namespace reverie::nn {
 namespace {

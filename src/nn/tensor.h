@@ -17,7 +17,7 @@
 #include <map>
 #include <string>
 
-#include "core/array.h"
+#include "base/array.h"
 
 namespace reverie::nn {
 

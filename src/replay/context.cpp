@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/errors.h"
+#include "base/errors.h"
 
 namespace reverie {
 
@@ -24,33 +24,33 @@ void ContextTable::drop_before(int64_t slot) {
   begin_ = std::max(begin_, slot);
 }
 
-bool ContextTable::keep(const Archive& archive) {
+bool ContextTable::serialize(const Archive& archive) {
   if (!archive.restores()) ++copies_;
   archive("copies", copies_);
   archive("begin", begin_);
   const auto disk = std::make_shared<SegmentDisk>(folder_ / std::to_string(copies_));
-  Tape tape(0, disk);
+  ByteLog byte_log(0, disk);
   if (!archive.restores()) {
     disk->erase();  // A run that went back to an earlier checkpoint has been here.
-    for (const std::vector<std::byte>& state : states_) tape.append(state);
+    for (const std::vector<std::byte>& state : states_) byte_log.append(state);
   }
   try {
-    tape.keep(archive, 0);
+    byte_log.serialize(archive, 0);
   } catch (const InputError&) {
     if (!disk->is_empty()) throw;
-    begin_ += tape.end() / state_bytes_;
+    begin_ += byte_log.end() / state_bytes_;
     return false;
   }
-  if (archive.restores()) read(tape);
+  if (archive.restores()) read(byte_log);
   return true;
 }
 
-void ContextTable::read(const Tape& tape) {
+void ContextTable::read(const ByteLog& byte_log) {
   std::vector<std::byte> some;
-  for (int64_t offset = 0; offset < tape.end(); offset += std::ssize(some)) {
-    some.resize(
-        std::min(tape.end() - offset, (1 + Tape::kBlockBytes / state_bytes_) * state_bytes_));
-    tape.read(offset, some);
+  for (int64_t offset = 0; offset < byte_log.end(); offset += std::ssize(some)) {
+    some.resize(std::min(byte_log.end() - offset,
+                         (1 + ByteLog::kBlockBytes / state_bytes_) * state_bytes_));
+    byte_log.read(offset, some);
     for (auto state = some.begin(); some.end() - state >= state_bytes_; state += state_bytes_)
       states_.emplace_back(state, state + state_bytes_);
   }

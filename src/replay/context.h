@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "replay/tape.h"
+#include "replay/byte_log.h"
 
 namespace reverie {
 
@@ -21,12 +21,12 @@ class ContextTable {
   void drop_before(int64_t slot);
 
   /// As a Stream's. The first returns false if the copy that it should restore is gone.
-  bool keep(const Archive& archive);
+  bool serialize(const Archive& archive);
   void discard_before(const Archive& checkpoint) const;
 
  private:
   int64_t end() const { return begin_ + std::ssize(states_); }
-  void read(const Tape& tape);
+  void read(const ByteLog& byte_log);
 
   int64_t state_bytes_;
   int64_t capacity_;

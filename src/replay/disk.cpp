@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "core/checksum.h"
-#include "core/errors.h"
+#include "base/checksum.h"
+#include "base/errors.h"
 
 namespace reverie {
 
@@ -23,7 +23,7 @@ void ScratchDisk::read(int64_t offset, std::span<std::byte> bytes) const {
   file_->read(offset, bytes);
 }
 
-void ScratchDisk::keep(const Archive& /*archive*/, int64_t /*begin*/, int64_t /*end*/) {
+void ScratchDisk::serialize(const Archive& /*archive*/, int64_t /*begin*/, int64_t /*end*/) {
   throw std::logic_error("a scratch file cannot be kept");
 }
 
@@ -74,7 +74,7 @@ void SegmentDisk::sync() {
   has_failed_ = false;
 }
 
-void SegmentDisk::keep(const Archive& archive, int64_t begin, int64_t end) {
+void SegmentDisk::serialize(const Archive& archive, int64_t begin, int64_t end) {
   sync();
   for (int64_t segment = begin / kSegmentBytes; segment * kSegmentBytes < end; ++segment) {
     archive(fmt::format("checksum.{}", segment), checksums_[segment]);

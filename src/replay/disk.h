@@ -3,12 +3,12 @@
 #include <set>
 #include <span>
 
-#include "core/archive.h"
-#include "core/files.h"
+#include "base/archive.h"
+#include "base/files.h"
 
 namespace reverie {
 
-/// Where a tape's bytes go when they leave memory. Failures throw std::system_error.
+/// Where a byte log's bytes go when they leave memory. Failures throw std::system_error.
 class Disk {
  public:
   virtual ~Disk() = default;
@@ -19,7 +19,7 @@ class Disk {
   virtual void read(int64_t offset, std::span<std::byte> bytes) const = 0;
   /// Makes the bytes [begin, end) outlast a crash; or, when restoring, throws InputError unless
   /// they did.
-  virtual void keep(const Archive& archive, int64_t begin, int64_t end) = 0;
+  virtual void serialize(const Archive& archive, int64_t begin, int64_t end) = 0;
   /// No checkpoint needs the bytes before `offset` any more.
   virtual void discard_before(int64_t offset) = 0;
 };
@@ -32,7 +32,7 @@ class ScratchDisk final : public Disk {
 
   void write(int64_t offset, std::span<const std::byte> bytes) override;
   void read(int64_t offset, std::span<std::byte> bytes) const override;
-  void keep(const Archive& archive, int64_t begin, int64_t end) override;
+  void serialize(const Archive& archive, int64_t begin, int64_t end) override;
   void discard_before(int64_t /*offset*/) override {}
 
  private:
@@ -50,7 +50,7 @@ class SegmentDisk final : public Disk {
 
   void write(int64_t offset, std::span<const std::byte> bytes) override;
   void read(int64_t offset, std::span<std::byte> bytes) const override;
-  void keep(const Archive& archive, int64_t begin, int64_t end) override;
+  void serialize(const Archive& archive, int64_t begin, int64_t end) override;
   void discard_before(int64_t offset) override;
 
   // These two are for one that has discarded nothing.

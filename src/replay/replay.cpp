@@ -14,22 +14,22 @@ Replay::Replay(const Spaces& spaces, int64_t streams, int64_t capacity,
       capacity_(capacity),
       first_stream_(options.first_stream) {
   for (int64_t i = 0; i < streams; ++i) {
-    Tape tape;
+    ByteLog byte_log;
     if (options.folder) {
-      tape = {options.memory_bytes / static_cast<double>(streams),
-              std::make_shared<SegmentDisk>(*options.folder / name_of(i))};
+      byte_log = {options.memory_bytes / static_cast<double>(streams),
+                  std::make_shared<SegmentDisk>(*options.folder / name_of(i))};
     }
-    streams_.emplace_back(spaces, std::move(tape));
+    streams_.emplace_back(spaces, std::move(byte_log));
   }
 }
 
 std::string Replay::name_of(size_t stream) const { return std::to_string(first_stream_ + stream); }
 
-void Replay::keep(const Archive& archive) {
+void Replay::serialize(const Archive& archive) {
   steps_ = 0;
   for (size_t i = 0; i < streams_.size(); ++i) {
     const Archive own = archive.under(name_of(i));
-    if (!archive.restores() || !own.is_empty()) streams_[i].keep(own);
+    if (!archive.restores() || !own.is_empty()) streams_[i].serialize(own);
     steps_ += streams_[i].steps();
   }
 }
@@ -111,7 +111,7 @@ void Replay::fill_row(Place start, Batch& batch, int64_t row, Rng& rng) const {
   }
 }
 
-Batch Replay::overview(int64_t most) const {
+Batch Replay::calibration_batch(int64_t most) const {
   const int64_t stored = slots();
   Batch batch(spaces_, 1, std::min(most, stored));
   for (int64_t i = 0; i < batch.rows; ++i) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/random.h"
+#include "base/random.h"
 #include "replay/stream.h"
 
 namespace reverie {
@@ -46,10 +46,10 @@ class Replay {
 
   /// One step with a row for each stored slot, or for evenly spaced ones if there are more than
   /// `most`.
-  Batch overview(int64_t most) const;
+  Batch calibration_batch(int64_t most) const;
 
   /// As a Stream's. Both need a folder. A stream that the archive lacks stays empty.
-  void keep(const Archive& archive);
+  void serialize(const Archive& archive);
   void discard_before(const Archive& checkpoint) const;
 
   /// Neither counts the demonstrations.

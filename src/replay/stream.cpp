@@ -4,7 +4,7 @@
 #include <array>
 #include <ranges>
 
-#include "core/checksum.h"
+#include "base/checksum.h"
 
 namespace reverie {
 namespace {
@@ -19,11 +19,14 @@ auto arrays_of(auto& batch) {
 
 }  // namespace
 
-Stream::Stream(Spaces spaces, Tape tape)
-    : spaces_(std::move(spaces)), slot_bytes_(slot_bytes(spaces_)), tape_(std::move(tape)) {}
+Stream::Stream(Spaces spaces, ByteLog byte_log)
+    : spaces_(std::move(spaces)),
+      slot_bytes_(slot_bytes(spaces_)),
+      byte_log_(std::move(byte_log)) {}
 
 void Stream::start_episode(const Arrays& observation) {
-  tape_.append(std::vector<std::byte>(end_ * slot_bytes_ - tape_.end()));  // No action came.
+  byte_log_.append(
+      std::vector<std::byte>(end_ * slot_bytes_ - byte_log_.end()));  // No action came.
   open_slot({.observation = observation}, true);
 }
 
@@ -35,8 +38,8 @@ void Stream::append(const Arrays& action, const Step& step) {
 void Stream::open_slot(const Step& step, bool first) {
   const std::array reward = {static_cast<float>(step.reward)};
   const std::array flags = {first, step.terminated};
-  tape_.append(std::as_bytes(std::span(reward)));
-  tape_.append(std::as_bytes(std::span(flags)));
+  byte_log_.append(std::as_bytes(std::span(reward)));
+  byte_log_.append(std::as_bytes(std::span(flags)));
   put(spaces_.observation, step.observation);
   if (first) starts_.push_back(end_);
   ++end_;
@@ -48,7 +51,7 @@ void Stream::put(const Space& space, const Arrays& value) {
     if (array.dtype() != field.dtype || array.size() != element_count(field.shape)) {
       throw std::runtime_error("'" + key + "' does not have the type and shape of its space");
     }
-    tape_.append(array.bytes());
+    byte_log_.append(array.bytes());
   }
 }
 
@@ -56,7 +59,7 @@ void Stream::extend(const Batch& slots) {
   const auto arrays = arrays_of(slots);
   for (int64_t i = 0; i < slots.steps; ++i, ++end_) {
     if (slots.first.values<bool>()[i]) starts_.push_back(end_);
-    for (const Array* array : arrays) tape_.append(array->row(i));
+    for (const Array* array : arrays) byte_log_.append(array->row(i));
   }
 }
 
@@ -76,13 +79,14 @@ int64_t Stream::slot_of_step(int64_t step) const {
 void Stream::drop_before(int64_t slot) {
   while (starts_.size() > 1 && starts_[1] <= slot) starts_.pop_front();
   starts_.front() = slot;
-  tape_.release_before(slot * slot_bytes_);
+  byte_log_.release_before(slot * slot_bytes_);
 }
 
 void Stream::copy(int64_t slot, int64_t count, Batch& to, int64_t index) const {
   std::vector<std::byte> bytes(count * slot_bytes_);
   const int64_t offset = slot * slot_bytes_;
-  tape_.read(offset, std::span(bytes).first(std::min(std::ssize(bytes), tape_.end() - offset)));
+  byte_log_.read(offset,
+                 std::span(bytes).first(std::min(std::ssize(bytes), byte_log_.end() - offset)));
   const auto arrays = arrays_of(to);
   for (auto next = bytes.begin(); next != bytes.end(); index += to.rows) {
     for (Array* array : arrays) {
@@ -94,22 +98,23 @@ void Stream::copy(int64_t slot, int64_t count, Batch& to, int64_t index) const {
 
 int64_t Stream::checksum_from(int64_t first, int64_t before) const {
   std::vector<std::byte> bytes;
-  for (int64_t offset = first * slot_bytes_; offset < tape_.end(); offset += std::ssize(bytes)) {
-    bytes.resize(std::min(Tape::kBlockBytes, tape_.end() - offset));
-    tape_.read(offset, bytes);
+  for (int64_t offset = first * slot_bytes_; offset < byte_log_.end();
+       offset += std::ssize(bytes)) {
+    bytes.resize(std::min(ByteLog::kBlockBytes, byte_log_.end() - offset));
+    byte_log_.read(offset, bytes);
     before = checksum(bytes, before);
   }
   return before;
 }
 
-void Stream::keep(const Archive& archive) {
+void Stream::serialize(const Archive& archive) {
   int64_t first = begin();
   archive("begin", first);
   archive("end", end_);
-  tape_.keep(archive, first * slot_bytes_);
+  byte_log_.serialize(archive, first * slot_bytes_);
   if (!archive.restores()) return;
   // The index is rebuilt, since saving it would cost more the more there is.
-  const int64_t stride = 1 + Tape::kBlockBytes / slot_bytes_;
+  const int64_t stride = 1 + ByteLog::kBlockBytes / slot_bytes_;
   Batch slots(spaces_, stride, 1);
   for (int64_t slot = first; slot < end_; ++slot) {
     const int64_t index = (slot - first) % stride;
@@ -122,7 +127,7 @@ void Stream::discard_before(const Archive& checkpoint) const {
   int64_t first = 0;
   checkpoint("begin", first);
   // A checkpoint from before the replay was lost counts the slots of another.
-  tape_.disk().discard_before(std::min(first, begin()) * slot_bytes_);
+  byte_log_.disk().discard_before(std::min(first, begin()) * slot_bytes_);
 }
 
 int64_t Stream::slot_bytes(const Spaces& spaces) {

@@ -2,19 +2,19 @@
 
 #include <deque>
 
-#include "core/experience.h"
-#include "replay/tape.h"
+#include "replay/byte_log.h"
+#include "spaces/batch.h"
 
 namespace reverie {
 
-/// Slots in order on a tape, with an index of their episodes: one environment's, or a data set's.
-/// A slot keeps its number for as long as it is stored.
+/// Slots in order on a byte log, with an index of their episodes: one environment's, or a data
+/// set's. A slot keeps its number for as long as it is stored.
 ///
 /// A slot's bytes are its reward, `first`, `terminal`, the observation and then the action. So
 /// the newest slot, which has no action yet, is completed by appending.
 class Stream {
  public:
-  explicit Stream(Spaces spaces, Tape tape = {});
+  explicit Stream(Spaces spaces, ByteLog byte_log = {});
 
   void start_episode(const Arrays& observation);
   /// Completes the newest slot with its action, and opens the slot that this led to.
@@ -47,9 +47,9 @@ class Stream {
   /// Of the slots from `first` on, going on from the checksum of what came `before`.
   int64_t checksum_from(int64_t first, int64_t before) const;
 
-  /// Both need a tape with a disk. The second drops what a checkpoint that `keep` wrote, and so
-  /// any later one, does not need.
-  void keep(const Archive& archive);
+  /// Both need a byte log with a disk. The second drops what a checkpoint that `serialize` wrote,
+  /// and so any later one, does not need.
+  void serialize(const Archive& archive);
   void discard_before(const Archive& checkpoint) const;
 
   static int64_t slot_bytes(const Spaces& spaces);
@@ -60,7 +60,7 @@ class Stream {
 
   Spaces spaces_;
   int64_t slot_bytes_;
-  Tape tape_;
+  ByteLog byte_log_;
   std::deque<int64_t> starts_;
   int64_t end_ = 0;
 };

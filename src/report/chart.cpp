@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/canvas.h"
+#include "base/canvas.h"
 
 namespace reverie {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "core/array.h"
+#include "base/array.h"
 
 namespace reverie {
 

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/base64.h"
-#include "core/canvas.h"
+#include "base/base64.h"
+#include "base/canvas.h"
+#include "base/rows.h"
 #include "report/image_files.h"
 
 namespace reverie {
@@ -59,7 +60,44 @@ Chart chart_of(const std::string& title, const Array& truth, const Array& model,
   return chart;
 }
 
+/// Of an array whose rows go through the steps of `rows` rows.
+Array first_row(Array array, int64_t rows, StepRange steps, const Shape& shape) {
+  array.reshape(stacked(array.size() / element_count(shape), shape));
+  Shape picked(steps.count);
+  for (int64_t i = 0; i < steps.count; ++i) picked[i] = (steps.first + i) * rows;
+  return take_rows(array, picked);
+}
+
+Array likeliest_classes(const Array& scores) {
+  Array classes(DType::kInt64, {scores.rows()});
+  for (int64_t row = 0; row < scores.rows(); ++row) {
+    const auto values = scores.values<float>().subspan(row * scores.shape()[1], scores.shape()[1]);
+    classes.values<int64_t>()[row] = std::ranges::max_element(values) - values.begin();
+  }
+  return classes;
+}
+
 }  // namespace
+
+Comparison compare(const Spaces& spaces, const Batch& batch, const Arrays& dream, StepRange steps) {
+  Comparison comparison{.space = spaces.observation};
+  const auto add = [&](const std::string& key, const Field& field, const Array& truth,
+                       const Array& model) {
+    const Array dreamed = first_row(model, batch.rows, {0, steps.count},
+                                    field.is_discrete() ? Shape{field.classes} : field.shape);
+    comparison.space[key] = field;
+    comparison.truth[key] = first_row(truth, batch.rows, steps, field.shape);
+    comparison.model[key] = field.is_discrete() ? likeliest_classes(dreamed) : dreamed;
+  };
+  for (const auto& [key, field] : spaces.observation) {
+    const std::string name =
+        dream_key("observations") + (spaces.observation.size() > 1 ? "/" + key : "");
+    add(key, field, batch.observation.at(key), dream.at(name));
+  }
+  add(spaces.observation.contains("reward") ? "(reward)" : "reward", Field::vector(1), batch.reward,
+      dream.at(dream_key("rewards")));
+  return comparison;
+}
 
 Array as_picture(const Array& image, const Field& field) {
   const Field ranged = with_range(field, image);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/space.h"
 #include "report/chart.h"
+#include "spaces/batch.h"
 
 namespace reverie {
 
@@ -24,6 +24,17 @@ struct Comparison {
   /// The animation, if there is one, and the charts, to go in a page.
   std::string html() const;
 };
+
+/// The name of one of a dream's outputs: "rewards", "continues" or "observations".
+inline std::string dream_key(const std::string& what) { return what + "_dreamed_t0_to_H_BxT"; }
+
+struct StepRange {
+  int64_t first;
+  int64_t count;
+};
+
+/// Sets `steps` of the batch's first row beside a dream's observations and rewards, from its start.
+Comparison compare(const Spaces& spaces, const Batch& batch, const Arrays& dream, StepRange steps);
 
 /// One value of an image field as uint8 [height, width, 3]. Unless it has three channels, it is
 /// grey.

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <set>
 
-#include "core/schedule.h"
+#include "config/schedule.h"
 
 namespace reverie {
 namespace {

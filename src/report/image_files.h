@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "core/array.h"
+#include "base/array.h"
 
 struct GifFileType;
 

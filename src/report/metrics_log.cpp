@@ -6,8 +6,8 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
-#include "core/errors.h"
-#include "core/json.h"
+#include "base/errors.h"
+#include "base/json.h"
 
 namespace reverie {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/experience.h"
-#include "core/files.h"
+#include "base/files.h"
+#include "spaces/batch.h"
 
 namespace reverie {
 

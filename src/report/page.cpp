@@ -7,10 +7,10 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
-#include "core/config_io.h"
-#include "core/errors.h"
-#include "core/settings.h"
-#include "core/yaml.h"
+#include "base/errors.h"
+#include "base/yaml.h"
+#include "config/config_io.h"
+#include "config/settings.h"
 #include "report/curves.h"
 #include "report/units.h"
 

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "core/config.h"
-#include "core/experience.h"
-#include "core/files.h"
+#include "base/files.h"
+#include "config/config.h"
+#include "spaces/batch.h"
 
 namespace reverie {
 

@@ -30,7 +30,7 @@ class Data : public ::testing::Test {
     }
     write_file(path_, text);
     config.data.paths = {path_};
-    return {Recording(config, {.scratch = path_}), config, path_};
+    return {RawDataset(config, {.scratch = path_}), config, path_};
   }
 
   static std::vector<float> values(const Array& array) {
@@ -65,7 +65,7 @@ TEST_F(Data, AWorldModelNeverSeesAnInventedObservationAfterATimeLimit) {
 }
 
 TEST_F(Data, ReturnsRunToTheEndOfTheWholeEpisode) {
-  // Long enough to be read in several pieces.
+  // Long enough to be read in several fragments.
   constexpr int kSteps = 30'000;
   const Dataset dataset =
       load({.algorithm = "marwil", .data = {.held_out = 0}, .gamma = 0.5}, 2, kSteps);
@@ -81,7 +81,7 @@ TEST_F(Data, ReturnsRunToTheEndOfTheWholeEpisode) {
 
 TEST_F(Data, EachEpochHasEveryStepOnceInANewOrder) {
   const Dataset dataset = load({.algorithm = "bc", .data = {.held_out = 0}}, 7, 9);
-  const std::vector<float> all = seen(dataset.training.overview(1000));
+  const std::vector<float> all = seen(dataset.training.calibration_batch(1000));
   const std::vector<float> first = seen(dataset.training.shuffled(0, 63, 1));
   const std::vector<float> second = seen(dataset.training.shuffled(63, 63, 1));
   ASSERT_EQ(std::set(all.begin(), all.end()).size(), 63);
@@ -108,11 +108,11 @@ TEST_F(Data, ThreadsThatReadAndDrawAtOnceGetWhatOneThreadDoes) {
 TEST_F(Data, WholeEpisodesAreHeldOut) {
   const Dataset dataset = load({.algorithm = "bc"}, 30, 5);
   std::set<int> held;
-  for (const float value : seen(dataset.held_out.overview(1000)))
+  for (const float value : seen(dataset.held_out.calibration_batch(1000)))
     held.insert(static_cast<int>(value) / 100);
   EXPECT_EQ(held.size(), 3);
   EXPECT_EQ(dataset.training.steps(), 27 * 5);
-  for (const float value : seen(dataset.training.overview(1000)))
+  for (const float value : seen(dataset.training.calibration_batch(1000)))
     EXPECT_FALSE(held.contains(static_cast<int>(value) / 100));
 }
 

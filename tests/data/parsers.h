@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include "core/errors.h"
-#include "data/cells/cell.h"
-#include "data/cells/documents.h"
-#include "data/cells/packed.h"
-#include "data/cells/pickle.h"
+#include "base/errors.h"
+#include "data/codecs/cell.h"
+#include "data/codecs/documents.h"
+#include "data/codecs/packed.h"
+#include "data/codecs/pickle.h"
 #include "data/formats/formats.h"
 #include "data/formats/rllib_episode.h"
 #include "data/formats/spaces.h"
@@ -25,13 +25,13 @@ inline data::Lines lines_of(std::string_view text, size_t stride = 1 << 20) {
   });
 }
 
-inline std::vector<data::Piece> read_text(std::string_view text) {
-  std::vector<data::Piece> pieces;
-  const auto run = [&](const data::Reading::Task& task) {
-    std::ranges::move(task().pieces, std::back_inserter(pieces));
+inline std::vector<data::EpisodeFragment> read_text(std::string_view text) {
+  std::vector<data::EpisodeFragment> fragments;
+  const auto run = [&](const data::ReadContext::Task& task) {
+    std::ranges::move(task().fragments, std::back_inserter(fragments));
   };
   data::read_text(lines_of(text), {.config = DataConfig(), .submit = run});
-  return pieces;
+  return fragments;
 }
 
 struct Parser {

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "core/random.h"
-#include "data/cells/numbers.h"
+#include "base/random.h"
+#include "data/codecs/numbers.h"
 
 namespace reverie::testing {
 namespace {
@@ -89,8 +89,7 @@ TEST(Parsers, CsvReadsAnyNumbersInAnyDialect) {
       std::ranges::replace(number, '.', point);
       text += fmt::format(R"({0}"a{1}""{0}"{1}{2}{1}1)", end, separator, number);
     }
-    ASSERT_EQ(data::to_doubles(read_text(text).at(0).observation.at(kObservation)), expected)
-        << text;
+    ASSERT_EQ(to_doubles(read_text(text).at(0).observation.at(kObservation)), expected) << text;
   }
 }
 

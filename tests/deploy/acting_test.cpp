@@ -1,9 +1,9 @@
 // The deployed policy against the agent's own networks, which libtorch computes.
-#include "deploy/acting.h"
 #include "agents.h"
-#include "deploy/pilot.h"
-#include "dreamer/networks.h"
-#include "env/actions.h"
+#include "agents/dreamer/networks.h"
+#include "deploy/acting_graph.h"
+#include "deploy/runtime.h"
+#include "spaces/action_units.h"
 
 namespace reverie::testing {
 namespace {
@@ -26,17 +26,17 @@ class Deployed : public ::testing::TestWithParam<Kind> {
     agent->load_weights(weights);
   }
 
-  deploy::Pilot pilot(Mode mode) const {
-    deploy::Blueprint blueprint{.mode = mode,
-                                .layouts = layouts_of(spaces),
-                                .spaces = spaces,
-                                .scaling = config.scaling(),
-                                .has_world_model = config.about().has_world_model,
-                                .categoricals = config.sizes().categoricals,
-                                .pools = config.parts().wide_convolutions,
-                                .weights = weights};
-    deploy::keep_acting_weights(blueprint);
-    return deploy::Pilot(blueprint);
+  deploy::PolicyRuntime runtime(Mode mode) const {
+    deploy::PolicySpec spec{.mode = mode,
+                            .layouts = layouts_of(spaces),
+                            .spaces = spaces,
+                            .scaling = config.scaling(),
+                            .has_world_model = config.about().has_world_model,
+                            .categoricals = config.sizes().categoricals,
+                            .pools = config.recipe_parts().wide_convolutions,
+                            .weights = weights};
+    deploy::keep_acting_weights(spec);
+    return deploy::PolicyRuntime(spec);
   }
 
   /// In that many rows.
@@ -58,45 +58,45 @@ class Deployed : public ::testing::TestWithParam<Kind> {
 };
 
 /// Dreamer with the most likely latent, which the agent's own policy does not offer.
-class LikeliestDreamer final : public LivePolicy {
+class LikeliestDreamer final : public BatchPolicy {
  public:
   LikeliestDreamer(const Spaces& spaces, const Config& config, Arrays weights)
       : networks_(spaces, config.sizes(), nn::Initializer(0)),
-        translator_(spaces, config),
-        action_(at::zeros({1, translator_.actions().width()})) {
+        preprocessor_(spaces, config),
+        action_(at::zeros({1, preprocessor_.actions().width()})) {
     nn::NamedTensors tensors = nn::parameters(networks_);
-    tensors.merge(translator_.scale().state());
+    tensors.merge(preprocessor_.scale().state());
     weights.erase("return_percentiles");
     nn::assign(tensors, weights);
   }
 
   Arrays act(const Arrays& observation, const Array& first) override {
-    const nn::Observations seen = translator_.scale().to_model(observation);
-    const dreamer::Evidence evidence{.embeddings = networks_.world_model.encoder(seen),
-                                     .previous_actions = action_.unsqueeze(0),
-                                     .first = nn::to_tensor(first).unsqueeze(0)};
-    dreamer::State state =
-        networks_.world_model.dynamics.observe(state_, evidence, translator_.latent_noise(0, 1, 1));
+    const nn::Observations seen = preprocessor_.scale().to_model(observation);
+    const dreamer::ObserveInputs observed{.embeddings = networks_.world_model.encoder(seen),
+                                          .previous_actions = action_.unsqueeze(0),
+                                          .first = nn::to_tensor(first).unsqueeze(0)};
+    dreamer::State state = networks_.world_model.dynamics.observe(
+        state_, observed, preprocessor_.latent_noise(0, 1, 1));
     state.z = nn::mode(state.z.probs);
     state_ = state;
     action_ = networks_.actor.mode(state, seen.mask);
-    return translator_.actions().from_vector(action_);
+    return preprocessor_.actions().from_vector(action_);
   }
 
-  void keep(const Archive& /*archive*/) override {}
+  void serialize(const Archive& /*archive*/) override {}
 
  private:
   dreamer::Networks networks_;
-  dreamer::Translator translator_;
+  dreamer::Preprocessor preprocessor_;
   std::optional<dreamer::State> state_;
   Tensor action_;
 };
 
 TEST_P(Deployed, TakesTheAgentsMostLikelyActions) {
-  const std::unique_ptr<LivePolicy> expected =
+  const std::unique_ptr<BatchPolicy> expected =
       !config.about().has_world_model ? agent->policy({})
                                       : std::make_unique<LikeliestDreamer>(spaces, config, weights);
-  deploy::Pilot deployed = pilot(Mode::kDeterministic);
+  deploy::PolicyRuntime deployed = runtime(Mode::kDeterministic);
   Array first(DType::kBool, {1});
   for (int step = 0; step < 40; ++step) {
     first.values<bool>()[0] = step % 25 == 0;
@@ -117,7 +117,7 @@ TEST_P(Deployed, SamplesAsTheAgentDoes) {
     const std::array seen = {get_row(observation(0), 0), get_row(observation(1), 0),
                              get_row(observation(2), 0)};
 
-    deploy::Pilot deployed = pilot(mode);
+    deploy::PolicyRuntime deployed = runtime(mode);
     Arrays actual = allocate(spaces.action, kRows);
     for (int64_t row = 0; row < kRows; ++row) {
       put_row(expected, row, in_env_units(expected, row));

@@ -3,7 +3,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "env/built_in.h"
+#include "env/builtin/built_in.h"
 
 namespace reverie {
 namespace {

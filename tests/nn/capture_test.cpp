@@ -1,4 +1,4 @@
-#include "nn/capture.h"
+#include "nn/runtime/capture.h"
 
 #include <ATen/record_function.h>
 #include <fmt/ranges.h>

@@ -21,7 +21,7 @@ void flush_denormals(bool flush) {
 }
 
 TEST(KernelScope, FlushesDenormalsOnlyForFusedKernelsAndPutsTheCallersChoiceBack) {
-  const nn::GuestScope threads(2);
+  const nn::HostTorchGuard threads(2);
   for (const bool theirs : {true, false}) {
     flush_denormals(theirs);
     for (const Kernels kernels : {Kernels::kFused, Kernels::kPlain}) {
@@ -35,11 +35,11 @@ TEST(KernelScope, FlushesDenormalsOnlyForFusedKernelsAndPutsTheCallersChoiceBack
 }
 
 // libtorch sets a thread's OpenMP up at its first use there.
-TEST(GuestScope, LeavesOpenMpToAThreadThatHasNotUsedLibtorch) {
+TEST(HostTorchGuard, LeavesOpenMpToAThreadThatHasNotUsedLibtorch) {
   std::thread([] {
     omp_set_num_threads(7);
     {
-      const nn::GuestScope scope(1);
+      const nn::HostTorchGuard scope(1);
       EXPECT_EQ(omp_get_max_threads(), 1);
     }
     EXPECT_EQ(omp_get_max_threads(), 7);

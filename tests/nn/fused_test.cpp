@@ -5,16 +5,16 @@
 #include <functional>
 
 #include "kernels/targets.h"
-#include "nn/activation.h"
-#include "nn/device.h"
 #include "nn/layers.h"
-#include "nn/normal.h"
 #include "nn/operators.h"
+#include "nn/ops/activation.h"
+#include "nn/ops/matmul.h"
+#include "nn/ops/normal.h"
+#include "nn/ops/restart.h"
+#include "nn/ops/twohot.h"
 #include "nn/pretend_gpu.h"
-#include "nn/product.h"
-#include "nn/restart.h"
+#include "nn/runtime/device.h"
 #include "nn/testing.h"
-#include "nn/twohot.h"
 
 namespace reverie::testing {
 namespace {
@@ -112,9 +112,9 @@ TEST_P(CpuFused, Product) {
       for (const Tensor& b : {random.normal({depth, columns}), strided(depth, columns)}) {
         const Tensor expected = a.to(at::kDouble).mm(b.to(at::kDouble));
         const Tensor out = start.clone();
-        nn::multiply(a, b, out, /*add=*/true);
+        nn::matmul(a, b, out, /*add=*/true);
         EXPECT_TRUE(close(out, expected + start, 1e-6)) << rows << "x" << depth << "x" << columns;
-        nn::multiply(a, b, out.fill_(NAN));
+        nn::matmul(a, b, out.fill_(NAN));
         EXPECT_TRUE(close(out, expected, 1e-6)) << rows << "x" << depth << "x" << columns;
       }
     }
@@ -131,7 +131,7 @@ TEST_P(CpuFused, ProductInBfloat16) {
     for (const Tensor& a : {random.normal({rows, depth}), strided(rows, depth), sparse}) {
       for (const Tensor& b : {random.normal({depth, columns}), strided(depth, columns)}) {
         const Tensor out = start.clone();
-        nn::multiply(a, b, out, /*add=*/true);
+        nn::matmul(a, b, out, /*add=*/true);
         EXPECT_TRUE(close(out, rounded(a).mm(rounded(b)) + start, 1e-6)) << rows << "x" << depth;
       }
     }
@@ -140,7 +140,7 @@ TEST_P(CpuFused, ProductInBfloat16) {
   const Tensor edges = at::tensor({0x3F808000, 0x3F818000, 0x7F7FFFFF, 0x7FFFFFFF}, at::kInt);
   const Tensor a = edges.view(at::kFloat).unsqueeze(1);
   const Tensor out = at::zeros({4, 1});
-  nn::multiply(a, at::full({1, 1}, 1.0F), out);
+  nn::matmul(a, at::full({1, 1}, 1.0F), out);
   EXPECT_TRUE(out.to(at::kDouble).allclose(rounded(a), 0, 0, /*equal_nan=*/true)) << out;
 }
 

@@ -4,9 +4,9 @@
 #include <thread>
 
 #include "agents.h"
-#include "nn/backend.h"
 #include "nn/operators.h"
 #include "nn/pretend_gpu.h"
+#include "nn/runtime/backend.h"
 
 namespace reverie::testing {
 namespace {
@@ -97,7 +97,7 @@ TEST_P(Gpu, ActsAndDreamsAsTheCpuDoes) {
         seen.first.values<bool>()[i] = true;
         Arrays actions = policy->act(seen.observation, seen.first);
         archive.under(std::to_string(i))("actions", actions);
-        policy->keep(archive.under(std::to_string(i)));
+        policy->serialize(archive.under(std::to_string(i)));
       }
     }
     std::erase_if(all,
@@ -252,7 +252,7 @@ TEST(GpuTeam, OfOneLearnsThroughNcclAsALoneLearnerDoes) {
   if (!has_real_gpu()) GTEST_SKIP() << "NCCL needs a real GPU";
   const auto alone = kSmall.agent(kSmall.config(), gpu());
   const auto connected =
-      kSmall.agent(kSmall.config(), nn::open_gpu(0, Team(std::make_shared<OnlyRank>())));
+      kSmall.agent(kSmall.config(), nn::open_gpu(0, LearnerGroup(std::make_shared<OnlyRank>())));
   for (int64_t i = 0; i < 5; ++i) {
     for (Agent* agent : {alone.get(), connected.get()}) agent->update(kSmall.batch(i), i);
   }

@@ -1,8 +1,8 @@
 #include "nn/optimizer.h"
 
 #include "kernels/targets.h"
-#include "nn/device.h"
 #include "nn/pretend_gpu.h"
+#include "nn/runtime/device.h"
 #include "nn/testing.h"
 
 namespace reverie::testing {
@@ -41,7 +41,7 @@ TEST(CpuAndGpuOptimizer, FollowsAdamWithClipping) {
     for (int step = 1; step <= 6; ++step) {
       const Tensor gradient = random.normal({26}) * (step % 2 == 0 ? 10 : 0.1);  // Clipped in turn.
       const double rate = 0.1 / step;
-      optimizer.differentiate(joined().dot(gradient));
+      optimizer.backward(joined().dot(gradient));
       optimizer.set_learning_rate(rate);
       optimizer.step();
 
@@ -75,7 +75,7 @@ TEST(CpuAndGpuOptimizer, FollowsLapropWithEachTensorClippedByItself) {
     optimizer.set_learning_rate(0.1);
     for (int step = 1; step <= 3; ++step) {
       const Tensor gradient = 0.1 * random.normal({61});
-      optimizer.differentiate(joined().dot(gradient));
+      optimizer.backward(joined().dot(gradient));
       optimizer.step();
 
       const Tensor g = gradient.to(at::kDouble);
@@ -94,12 +94,12 @@ TEST(CpuAndGpuOptimizer, SkipsAndCountsAGradientThatIsNotFinite) {
     nn::Optimizer optimizer({{"x", x}}, {.clip = 1});
     optimizer.set_learning_rate(0.1);
     for (const float poison : {NAN, INFINITY}) {
-      optimizer.differentiate(x.sum() + x[3] * poison);
+      optimizer.backward(x.sum() + x[3] * poison);
       optimizer.step();
       EXPECT_EQ(number(x.abs().sum()), 0);
     }
     // Adam's first step moves every value by the learning rate.
-    optimizer.differentiate(x.sum());
+    optimizer.backward(x.sum());
     optimizer.step();
     EXPECT_TRUE(close(x.detach(), at::full({20}, -0.1, nn::floats()), 1e-6));
     EXPECT_EQ(optimizer.metrics("X").at("X_skipped_steps"), 2);
@@ -110,7 +110,7 @@ TEST(Optimizer, LeavesOtherParametersAlone) {
   const Tensor own = at::full({2}, 1.0F).requires_grad_();
   const Tensor other = at::full({2}, 3.0F).requires_grad_();
   nn::Optimizer optimizer({{"own", own}}, {});
-  optimizer.differentiate(own.dot(other));
+  optimizer.backward(own.dot(other));
   EXPECT_TRUE(own.grad().equal(other));
   EXPECT_FALSE(other.grad().defined());
 }

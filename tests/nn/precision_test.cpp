@@ -1,12 +1,12 @@
-#include "nn/precision.h"
+#include "nn/runtime/precision.h"
 
 #include "agents.h"
-#include "nn/convolution.h"
-#include "nn/device.h"
-#include "nn/gpu_math.h"
 #include "nn/layers.h"
+#include "nn/ops/convolution.h"
+#include "nn/ops/gpu_math.h"
 #include "nn/optimizer.h"
 #include "nn/pretend_gpu.h"
+#include "nn/runtime/device.h"
 
 namespace reverie::testing {
 namespace {
@@ -61,7 +61,7 @@ class ScaledLoss : public ::testing::Test {
  protected:
   /// The gradient passes through float16. Returns the scale after the step.
   double step(double gradient) {
-    optimizer.differentiate(x.to(at::kHalf).to(at::kFloat).sum() * gradient);
+    optimizer.backward(x.to(at::kHalf).to(at::kFloat).sum() * gradient);
     optimizer.step();
     return optimizer.metrics("X").at("X_loss_scale");
   }

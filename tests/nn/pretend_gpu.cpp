@@ -13,8 +13,8 @@
 #include <set>
 
 #include "kernels/one_lane.h"
-#include "nn/call.h"
-#include "nn/device.h"
+#include "nn/runtime/call.h"
+#include "nn/runtime/device.h"
 
 namespace reverie::testing {
 namespace {
@@ -35,8 +35,8 @@ struct Launch {
   torch::jit::Stack results;
 };
 
-using Recording = std::vector<std::function<void()>>;
-Recording* recording = nullptr;
+using RawDataset = std::vector<std::function<void()>>;
+RawDataset* raw = nullptr;
 int64_t launches = 0;
 
 /// A GPU's libtorch compiles these at their first use, which fails without a CUDA toolkit.
@@ -124,13 +124,13 @@ c10::IValue to_host(const c10::IValue& value, const std::string& op) {
   const Tensor& x = value.toTensor();
   if (!x.is_cpu())
     return x.numel() == 0 ? at::empty(x.sizes(), x.scalar_type()) : seen_on(c10::kCPU, x);
-  TORCH_CHECK(op == "aten::copy_" ? recording == nullptr : x.dim() == 0, op, " got a host tensor");
+  TORCH_CHECK(op == "aten::copy_" ? raw == nullptr : x.dim() == 0, op, " got a host tensor");
   return x;
 }
 
 void run_on_host(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   const c10::FunctionSchema& schema = op.schema();
-  TORCH_CHECK(recording == nullptr || schema.name() != "aten::_local_scalar_dense",
+  TORCH_CHECK(raw == nullptr || schema.name() != "aten::_local_scalar_dense",
               "a capture cannot read a value");
   TORCH_CHECK(!kCompiledLate.contains(schema.name()), schema.name(), " needs NVRTC");
   const torch::jit::Stack given = torch::jit::pop(*stack, schema.arguments().size());
@@ -160,7 +160,7 @@ void run_on_host(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
       if (own.numel() == 0 && !own.is_cpu()) alias(result.toTensor(), kGpu, own);  // It has grown.
     }
   }
-  if (recording != nullptr) recording->emplace_back([launch] { repeat(launch); });
+  if (raw != nullptr) raw->emplace_back([launch] { repeat(launch); });
 }
 
 class PretendGpu final : public nn::Device {
@@ -187,14 +187,14 @@ class PretendGpu final : public nn::Device {
   void launch(const kernels::cuda::Kernel& kernel) const override {
     run_on_one_lane(kernel);
     ++launches;
-    if (recording != nullptr) recording->emplace_back([kernel] { run_on_one_lane(kernel); });
+    if (raw != nullptr) raw->emplace_back([kernel] { run_on_one_lane(kernel); });
   }
 
   std::function<void()> capture(const std::function<void()>& work) const override {
-    const auto steps = std::make_shared<Recording>();
-    recording = steps.get();
-    const auto stop = [](auto*) { recording = nullptr; };
-    const std::unique_ptr<Recording, decltype(stop)> until_the_end(recording);
+    const auto steps = std::make_shared<RawDataset>();
+    raw = steps.get();
+    const auto stop = [](auto*) { raw = nullptr; };
+    const std::unique_ptr<RawDataset, decltype(stop)> until_the_end(raw);
     work();
     return [steps] {
       const at::AutoDispatchBelowADInplaceOrView no_autograd;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "nn/gpu.h"
+#include "nn/runtime/gpu.h"
 
 namespace reverie::testing {
 

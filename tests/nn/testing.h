@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "core/random.h"
-#include "nn/compute.h"
+#include "base/random.h"
+#include "nn/runtime/compute.h"
 #include "nn/tensor.h"
 
 namespace reverie::testing {

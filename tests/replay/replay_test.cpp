@@ -34,7 +34,7 @@ std::span<const int64_t> codes(const Batch& batch) {
 }
 
 std::set<int64_t> stored(const Replay& replay) {
-  const Arrays all = replay.overview(1 << 20).observation;
+  const Arrays all = replay.calibration_batch(1 << 20).observation;
   const auto values = all.at(kObservation).values<int64_t>();
   return {values.begin(), values.end()};
 }

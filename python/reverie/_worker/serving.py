@@ -1,4 +1,4 @@
-"""Plays some environments for the parent process. src/env/worker.cpp has the protocol."""
+"""Plays some environments for the parent process. src/env/python/worker.cpp has the protocol."""
 
 from __future__ import annotations
 

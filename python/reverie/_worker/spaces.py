@@ -75,7 +75,7 @@ def discrete_fields(key: str, space: spaces.Space[Any], counts: Array) -> Fields
 
 
 def layout_of(space: spaces.Space[Any]) -> dict[str, Any]:
-    """A leaf as data sets hold it: see src/core/layout.h."""
+    """A leaf as data sets hold it: see src/spaces/gym_space.h."""
 
     def listed(bounds: Any) -> list[float | None]:
         flat = np.ravel(bounds).astype(float)

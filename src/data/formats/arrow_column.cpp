@@ -9,12 +9,12 @@
 
 #include <algorithm>
 
-#include "data/cells/cell.h"
-#include "data/cells/documents.h"
-#include "data/cells/jpeg.h"
-#include "data/cells/numbers.h"
-#include "data/cells/packed.h"
-#include "data/cells/pickle.h"
+#include "data/codecs/cell.h"
+#include "data/codecs/documents.h"
+#include "data/codecs/jpeg.h"
+#include "data/codecs/numbers.h"
+#include "data/codecs/packed.h"
+#include "data/codecs/pickle.h"
 #include "data/limits.h"
 
 namespace reverie::data {

@@ -2,7 +2,7 @@
 
 #include <arrow/result.h>
 
-#include "core/errors.h"
+#include "base/errors.h"
 #include "data/limits.h"
 
 /// Turns Arrow's failures into InputError.

@@ -2,9 +2,9 @@
 #include <arrow/record_batch.h>
 #include <arrow/util/key_value_metadata.h>
 
-#include "data/cells/cell.h"
-#include "data/cells/documents.h"
-#include "data/cells/numbers.h"
+#include "data/codecs/cell.h"
+#include "data/codecs/documents.h"
+#include "data/codecs/numbers.h"
 #include "data/formats/arrow_column.h"
 #include "data/formats/arrow_file.h"
 #include "data/formats/formats.h"
@@ -18,7 +18,7 @@ using Batch = ArrowFile::Batch;
 
 /// Hands over `decode(batch, number of its first row)` for each batch of the file.
 void submit_batches(ArrowFile& file, const std::vector<std::string>& columns,
-                    const Reading& reading,
+                    const ReadContext& reading,
                     const std::function<Block(const Batch&, int64_t)>& decode) {
   int64_t first = 0;
   file.read(columns, [&](const Batch& batch) {
@@ -43,7 +43,7 @@ Block decode_steps(const Batch& batch, int64_t first, const Columns& columns, So
                    const DataConfig& config) {
   if (!holds_sample_batches(batch)) {
     return {.source = std::move(source),
-            .pieces = cut_into_pieces(table_of(batch, {.first = first}), columns, config)};
+            .fragments = cut_into_fragments(table_of(batch, {.first = first}), columns, config)};
   }
   Block block{.source = std::move(source)};
   block.source.format = "RLlib SampleBatch";
@@ -51,14 +51,15 @@ Block decode_steps(const Batch& batch, int64_t first, const Columns& columns, So
   for (int64_t row = 0; row < batch->num_rows(); ++row) {
     const Table table =
         table_in_row(batch, row, {.holder = fmt::format("row {}", first + row), .unit = "step"});
-    std::ranges::move(cut_into_pieces(table, columns, config), std::back_inserter(block.pieces));
+    std::ranges::move(cut_into_fragments(table, columns, config),
+                      std::back_inserter(block.fragments));
   }
   return block;
 }
 
 }  // namespace
 
-void read_arrow(const Path& path, const Reading& reading) {
+void read_arrow(const Path& path, const ReadContext& reading) {
   const auto file = ArrowFile::open(path);
   const auto schema = file->schema();
   if (schema->field_names() == std::vector<std::string>{"item"}) {
@@ -78,7 +79,7 @@ void read_arrow(const Path& path, const Reading& reading) {
                  });
 }
 
-Piece read_arrow_episode(const std::vector<Path>& files, const Origin& origin) {
+EpisodeFragment read_arrow_episode(const std::vector<Path>& files, const Origin& origin) {
   std::vector<Table> tables;
   for (const Path& path : files) {
     within(join_path(origin.holder, path.filename()), [&] {

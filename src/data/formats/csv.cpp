@@ -5,10 +5,10 @@
 #include <ranges>
 #include <utility>
 
-#include "core/text.h"
-#include "data/cells/cell.h"
-#include "data/cells/documents.h"
-#include "data/cells/packed.h"
+#include "base/text.h"
+#include "data/codecs/cell.h"
+#include "data/codecs/documents.h"
+#include "data/codecs/packed.h"
 #include "data/formats/formats.h"
 #include "data/limits.h"
 #include "data/table.h"
@@ -208,14 +208,14 @@ Block decode(const std::vector<Lines::Line>& rows, const Header& header, const D
                        [&](int64_t row) { return cell_in(column[row], marks); });
   };
   Block block{.source = source_of("CSV", header.columns),
-              .pieces = cut_into_pieces(table, header.columns, config)};
+              .fragments = cut_into_fragments(table, header.columns, config)};
   block.source.normalized = block.source.unique_ids = false;  // RLlib writes no CSV.
   return block;
 }
 
 }  // namespace
 
-void read_csv(Lines& lines, const Reading& reading) {
+void read_csv(Lines& lines, const ReadContext& reading) {
   const auto header = std::make_shared<const Header>(find_header(lines, reading.config));
   const auto next = [&] { return next_row(lines, {&header->separator, 1}, header->names.size()); };
   for (auto block = take_block(next); !block.empty(); block = take_block(next)) {

@@ -4,8 +4,8 @@
 #include <array>
 #include <fstream>
 
-#include "core/errors.h"
-#include "core/text.h"
+#include "base/errors.h"
+#include "base/text.h"
 
 namespace reverie::data {
 namespace {
@@ -47,7 +47,7 @@ bool looks_like_data(const Path& path) {
          });
 }
 
-void read_any(const Path& path, const Reading& reading) {
+void read_any(const Path& path, const ReadContext& reading) {
   for (const Format& format : formats()) {
     if (format.holds(path)) return format.read(path, reading);
   }
@@ -61,7 +61,7 @@ void read_any(const Path& path, const Reading& reading) {
   read_text(Lines(fill), reading);
 }
 
-void read_text(Lines lines, const Reading& reading) {
+void read_text(Lines lines, const ReadContext& reading) {
   const std::string_view start = lines.preview();
   if (start.empty()) throw InputError("the file is empty");
   const auto is_binary = [](unsigned char c) { return c < '\t' || (c > '\r' && c < 26); };

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/files.h"
+#include "base/files.h"
 #include "data/formats/lines.h"
-#include "data/piece.h"
+#include "data/fragment.h"
 
 /// One reader for each kind of file. All throw InputError for anything that they cannot read.
 namespace reverie::data {
@@ -10,32 +10,32 @@ namespace reverie::data {
 struct Format {
   std::vector<std::string> extensions;  // That mark a file in a folder as data.
   bool (*holds)(const Path& file_or_folder);
-  void (*read)(const Path&, const Reading&);
+  void (*read)(const Path&, const ReadContext&);
 };
 
 /// The first that holds a path reads it. A file that none holds is read as text.
 std::vector<Format>& formats();
 
 /// Picks the reader by what `path` holds.
-void read_any(const Path& path, const Reading& reading);
+void read_any(const Path& path, const ReadContext& reading);
 /// Whether a file's name or its first bytes say that it is data; or a folder is one data set.
 bool looks_like_data(const Path& path);
 
 /// RLlib's three forms or a user's table, in Parquet or in Arrow's own format.
-void read_arrow(const Path& path, const Reading& reading);
+void read_arrow(const Path& path, const ReadContext& reading);
 /// Minari's file, or D4RL's.
-void read_hdf5(const Path& file, const Reading& reading);
+void read_hdf5(const Path& file, const ReadContext& reading);
 /// Any text files in it.
-void read_zip(const Path& file, const Reading& reading);
+void read_zip(const Path& file, const ReadContext& reading);
 
 /// Picks one of the next two.
-void read_text(Lines lines, const Reading& reading);
+void read_text(Lines lines, const ReadContext& reading);
 /// A step or a SampleBatch on each line.
-void read_json_lines(Lines& lines, const Reading& reading);
-void read_csv(Lines& lines, const Reading& reading);
+void read_json_lines(Lines& lines, const ReadContext& reading);
+void read_csv(Lines& lines, const ReadContext& reading);
 
 /// A data set's folder, or the `data` folder in it.
 bool is_minari(const Path& folder);
-void read_minari(const Path& folder, const Reading& reading);
+void read_minari(const Path& folder, const ReadContext& reading);
 
 }  // namespace reverie::data

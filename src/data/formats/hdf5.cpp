@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <memory>
 
-#include "data/cells/cell.h"
-#include "data/cells/documents.h"
-#include "data/cells/jpeg.h"
-#include "data/cells/numbers.h"
-#include "data/episodes.h"
+#include "data/codecs/cell.h"
+#include "data/codecs/documents.h"
+#include "data/codecs/jpeg.h"
+#include "data/codecs/numbers.h"
+#include "data/episode_ends.h"
 #include "data/formats/formats.h"
 #include "data/formats/hdf5_node.h"
 #include "data/formats/minari.h"
@@ -77,7 +77,7 @@ Array read_whole(const Hdf5Node& dataset, bool is_image) {
 Table read_episode(const Hdf5Node& episode, const std::string& name, const Source& source) {
   const auto is_image = [&](const std::string& column, const std::string& key) {
     if (!source.layouts || column != "observations") return false;
-    const Layout& layout = source.layouts->observation;
+    const GymSpace& layout = source.layouts->observation;
     const auto leaf = layout.find(key.empty() ? kObservation : key);
     return leaf != layout.end() && leaf->second.shape.size() >= 2;
   };
@@ -94,7 +94,7 @@ Table read_episode(const Hdf5Node& episode, const std::string& name, const Sourc
 }
 
 void read_episodes(const Hdf5Node& root, const std::vector<std::string>& names, Json metadata,
-                   const Reading& reading) {
+                   const ReadContext& reading) {
   if (metadata.is_null()) {  // Minari 0.4 kept it in the file.
     for (const char* key : {"observation_space", "action_space"}) {
       if (const auto text = root.text_attribute(key)) metadata[key] = *text;
@@ -106,8 +106,8 @@ void read_episodes(const Hdf5Node& root, const std::vector<std::string>& names, 
   for (const std::string& name : names) {
     const Table table = within(name, [&] { return read_episode(root.child(name), name, source); });
     reading.submit([table, source, name] {
-      Block block{.source = source, .pieces = {whole_episode(table, /*padded=*/false)}};
-      block.pieces[0].id = name;
+      Block block{.source = source, .fragments = {whole_episode(table, /*padded=*/false)}};
+      block.fragments[0].id = name;
       return block;
     });
   }
@@ -143,7 +143,7 @@ struct FlatFile {
   int64_t row_bytes = 1;
 };
 
-void read_flat(const Hdf5Node& root, const Reading& reading) {
+void read_flat(const Hdf5Node& root, const ReadContext& reading) {
   Columns columns(root.names(), reading.config);
   const FlatFile file(root, columns.used());
   Source source = source_of("D4RL", columns);
@@ -166,14 +166,14 @@ void read_flat(const Hdf5Node& root, const Reading& reading) {
     }
     reading.submit([table = table_of(std::move(values), {.first = first}), columns, source,
                     &config = reading.config] {
-      return Block{.source = source, .pieces = cut_into_pieces(table, columns, config)};
+      return Block{.source = source, .fragments = cut_into_fragments(table, columns, config)};
     });
   }
 }
 
 }  // namespace
 
-void read_hdf5(const Path& file, const Reading& reading) {
+void read_hdf5(const Path& file, const ReadContext& reading) {
   const Hdf5Node root = Hdf5Node::open(file);
   std::vector<std::string> episodes = root.names();
   std::erase_if(episodes, [](const std::string& name) {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/errors.h"
-#include "core/text.h"
-#include "data/cells/numbers.h"
+#include "base/errors.h"
+#include "base/text.h"
+#include "data/codecs/numbers.h"
 #include "data/limits.h"
 
 namespace reverie::data {

@@ -3,8 +3,8 @@
 #include <memory>
 #include <optional>
 
-#include "core/array.h"
-#include "core/files.h"
+#include "base/array.h"
+#include "base/files.h"
 
 namespace reverie::data {
 

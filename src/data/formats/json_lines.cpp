@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "core/text.h"
-#include "data/cells/cell.h"
-#include "data/cells/documents.h"
-#include "data/cells/numbers.h"
+#include "base/text.h"
+#include "data/codecs/cell.h"
+#include "data/codecs/documents.h"
+#include "data/codecs/numbers.h"
 #include "data/formats/formats.h"
 #include "data/limits.h"
 #include "data/table.h"
@@ -69,8 +69,8 @@ Block decode_batches(std::span<const Json> lines, const Shape& numbers, const Da
       throw InputError("{}: the column 'rewards' is in some lines and missing from others", line);
     }
     block.source = source_of("RLlib SampleBatch", columns);
-    std::ranges::move(cut_into_pieces(batch_table(batch, line), columns, config),
-                      std::back_inserter(block.pieces));
+    std::ranges::move(cut_into_fragments(batch_table(batch, line), columns, config),
+                      std::back_inserter(block.fragments));
   }
   block.source.normalized = true;
   return block;
@@ -92,7 +92,7 @@ Block decode_steps(std::span<const Json> lines, const Shape& numbers, const Data
   const Table table{
       .origin = {.unit = "line", .numbers = numbers}, .decode = decode, .labels = labels};
   return {.source = source_of(columns.are_rllibs ? "RLlib steps" : "JSON lines", columns),
-          .pieces = cut_into_pieces(table, columns, config)};
+          .fragments = cut_into_fragments(table, columns, config)};
 }
 
 Block decode(const std::vector<Lines::Line>& texts, const DataConfig& config) {
@@ -111,7 +111,7 @@ Block decode(const std::vector<Lines::Line>& texts, const DataConfig& config) {
 
 }  // namespace
 
-void read_json_lines(Lines& lines, const Reading& reading) {
+void read_json_lines(Lines& lines, const ReadContext& reading) {
   const auto next = [&] {
     std::optional<Lines::Line> line = lines.next();
     while (line && trim(line->text).empty()) line = lines.next();

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/errors.h"
-#include "core/text.h"
-#include "data/cells/documents.h"
+#include "base/errors.h"
+#include "base/text.h"
+#include "data/codecs/documents.h"
 #include "data/columns.h"
 #include "data/formats/formats.h"
 #include "data/formats/spaces.h"
@@ -42,7 +42,7 @@ bool is_part(const Path& path) { return path.filename().string().starts_with("pa
 }  // namespace
 
 Json write_metadata(const WriterOptions& options) {
-  const Layouts& layouts = options.layouts;
+  const GymSpaces& layouts = options.layouts;
   return {{"observation_space", to_minari_space(layouts.observation, kObservation)},
           {"action_space", to_minari_space(layouts.action, kAction)},
           {kVersionKey, kFormatVersion},
@@ -78,7 +78,7 @@ bool is_minari(const Path& folder) {
   return is_data_folder(folder) || is_data_folder(folder / "data");
 }
 
-void read_minari(const Path& folder, const Reading& reading) {
+void read_minari(const Path& folder, const ReadContext& reading) {
   const Path data = is_data_folder(folder) ? folder : folder / "data";
   if (fs::exists(data / kHdf5File)) return read_hdf5(data / kHdf5File, reading);
   refuse_column_map(reading.config);
@@ -89,9 +89,9 @@ void read_minari(const Path& folder, const Reading& reading) {
   check_episode_count(metadata, std::ssize(episodes));
   for (const Path& episode : episodes) {
     reading.submit([source, files = entries(episode, is_part), name = episode.filename().string()] {
-      Piece piece = read_arrow_episode(files, {.holder = "episode " + name});
-      piece.id = name;
-      return Block{.source = source, .pieces = {std::move(piece)}};
+      EpisodeFragment fragment = read_arrow_episode(files, {.holder = "episode " + name});
+      fragment.id = name;
+      return Block{.source = source, .fragments = {std::move(fragment)}};
     });
   }
 }

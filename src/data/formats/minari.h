@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/files.h"
+#include "base/files.h"
 #include "data/formats/writer.h"
 
 /// What Minari's storage formats share.
@@ -21,6 +21,6 @@ void check_episode_count(const Json& metadata, int64_t found);
 Json minari_metadata(const Path& folder);
 
 /// One episode, from its Arrow or Parquet files.
-Piece read_arrow_episode(const std::vector<Path>& files, const Origin& origin);
+EpisodeFragment read_arrow_episode(const std::vector<Path>& files, const Origin& origin);
 
 }  // namespace reverie::data

@@ -31,7 +31,7 @@ class MinariWriter final : public Writer {
         folder_(data_folder(options.path)),
         root_(Hdf5Node::create(folder_ / "main_data.hdf5")) {}
 
-  void add(const Piece& episode) override {
+  void add(const EpisodeFragment& episode) override {
     const Hdf5Node group = root_.add_group(fmt::format("episode_{}", episodes_));
     group.add_attribute("id", episodes_++);
     group.add_attribute("total_steps", episode.steps());

@@ -1,8 +1,8 @@
 #include "data/formats/rllib_episode.h"
 
-#include "data/cells/cell.h"
-#include "data/cells/documents.h"
-#include "data/cells/numbers.h"
+#include "data/codecs/cell.h"
+#include "data/codecs/documents.h"
+#include "data/codecs/numbers.h"
 #include "data/formats/spaces.h"
 #include "data/table.h"
 
@@ -40,7 +40,7 @@ Arrays read_buffer(const Json& buffer) {
   return column;
 }
 
-std::optional<Piece> piece_of(const Json& episode, const std::string& row) {
+std::optional<EpisodeFragment> piece_of(const Json& episode, const std::string& row) {
   const int64_t start = count_of(episode.at("t_started"));
   const int64_t steps = count_of(episode.at("t")) - start;
   if (steps == 0) return std::nullopt;  // The recorder may save an episode that has just begun.
@@ -48,22 +48,23 @@ std::optional<Piece> piece_of(const Json& episode, const std::string& row) {
       .origin = {.holder = row, .unit = "step"},
       .decode = [&](const std::string& name) { return read_buffer(episode.at(name)); }};
   const Json& id = episode.at("id_");
-  return Piece{.observation = with_root(table.column("observations", steps + 1), kObservation),
-               .action = with_root(table.column("actions", steps), kAction),
-               .rewards = table.numbers("rewards", steps),
-               .terminated = number_of(episode.at("is_terminated")) != 0,
-               .truncated = number_of(episode.at("is_truncated")) != 0,
-               .id = id.is_string() ? id.get<std::string>() : std::to_string(count_of(id)),
-               .start = start,
-               .origin = table.origin};
+  return EpisodeFragment{
+      .observation = with_root(table.column("observations", steps + 1), kObservation),
+      .action = with_root(table.column("actions", steps), kAction),
+      .rewards = table.numbers("rewards", steps),
+      .terminated = number_of(episode.at("is_terminated")) != 0,
+      .truncated = number_of(episode.at("is_truncated")) != 0,
+      .id = id.is_string() ? id.get<std::string>() : std::to_string(count_of(id)),
+      .start = start,
+      .origin = table.origin};
 }
 
-std::optional<Layouts> layouts_in(const Json& episode) {
+std::optional<GymSpaces> layouts_in(const Json& episode) {
   const Json observation = episode.value("_observation_space", Json());
   const Json action = episode.value("_action_space", Json());
   if (observation.is_null() || action.is_null()) return std::nullopt;
-  return Layouts{.observation = from_rllib_space(observation, kObservation),
-                 .action = from_rllib_space(action, kAction)};
+  return GymSpaces{.observation = from_rllib_space(observation, kObservation),
+                   .action = from_rllib_space(action, kAction)};
 }
 
 }  // namespace
@@ -76,7 +77,7 @@ Block decode_episodes(const std::vector<std::string_view>& cells, int64_t first_
     try {
       const Json episode = within(cell, [&] { return parse_msgpack(cells[i]); });
       if (i == 0) block.source.layouts = within(cell, [&] { return layouts_in(episode); });
-      if (auto piece = piece_of(episode, row)) block.pieces.push_back(std::move(*piece));
+      if (auto fragment = piece_of(episode, row)) block.fragments.push_back(std::move(*fragment));
     } catch (const Json::exception&) {
       throw InputError("{}: it is not one of RLlib's single-agent episodes", cell);
     }

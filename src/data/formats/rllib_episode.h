@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/piece.h"
+#include "data/fragment.h"
 
 namespace reverie::data {
 

@@ -8,7 +8,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "data/cells/numbers.h"
+#include "data/codecs/numbers.h"
 #include "data/formats/arrow_status.h"
 #include "data/formats/minari.h"
 #include "data/formats/spaces.h"
@@ -60,7 +60,7 @@ class RllibWriter final : public Writer {
       : options_(std::move(options)),
         file_(value_of(arrow::io::FileOutputStream::Open(options_.path.string()))) {}
 
-  void add(const Piece& episode) override {
+  void add(const EpisodeFragment& episode) override {
     const int64_t steps = episode.steps();
     const Tree observation(options_.layouts.observation, kObservation);
     // The path keeps ids apart when several files are read together.

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <ranges>
 
-#include "core/text.h"
-#include "data/cells/cell.h"
-#include "data/cells/documents.h"
-#include "data/cells/numbers.h"
-#include "data/cells/packed.h"
+#include "base/text.h"
+#include "data/codecs/cell.h"
+#include "data/codecs/documents.h"
+#include "data/codecs/numbers.h"
+#include "data/codecs/packed.h"
 #include "data/limits.h"
 
 namespace reverie::data {
@@ -41,47 +41,49 @@ DType dtype_for(const std::string& name) {
   return name.find('f') == std::string::npos ? DType::kInt64 : DType::kFloat64;
 }
 
-Leaf multi_discrete(const Json& space, const Dialect& dialect) {
+GymLeaf multi_discrete(const Json& space, const Dialect& dialect) {
   const Array counts = dialect.read_array(space.at("nvec"));
-  Leaf leaf{
-      .kind = Leaf::Kind::kDiscrete, .dtype = DType::kInt64, .shape = counts.shape(), .low = {0}};
+  GymLeaf leaf{.kind = GymLeaf::Kind::kDiscrete,
+               .dtype = DType::kInt64,
+               .shape = counts.shape(),
+               .low = {0}};
   if (space.contains("start")) leaf.low = bounds_of(dialect.read_array(space["start"]));
   for (const double count : to_doubles(counts))
     leaf.high.push_back(leaf.least(leaf.high.size()) + count - 1);
   return leaf;
 }
 
-std::optional<Leaf> leaf_of(const std::string& type, const Json& space, const Dialect& dialect) {
-  if (type == "discrete") return Leaf::discrete(space.at("n"), space.value("start", int64_t{0}));
+std::optional<GymLeaf> leaf_of(const std::string& type, const Json& space, const Dialect& dialect) {
+  if (type == "discrete") return GymLeaf::discrete(space.at("n"), space.value("start", int64_t{0}));
   if (type == "multidiscrete") return multi_discrete(space, dialect);
   if (type == "multibinary") {
     const Json& sides = space.at("n");
-    return Leaf{.kind = Leaf::Kind::kBinary,
-                .dtype = DType::kInt64,
-                .shape = sides.is_array() ? sides.get<Shape>() : Shape{sides.get<int64_t>()},
-                .low = {0},
-                .high = {1}};
+    return GymLeaf{.kind = GymLeaf::Kind::kBinary,
+                   .dtype = DType::kInt64,
+                   .shape = sides.is_array() ? sides.get<Shape>() : Shape{sides.get<int64_t>()},
+                   .low = {0},
+                   .high = {1}};
   }
   if (type != "box") return std::nullopt;
-  return Leaf{.dtype = dtype_for(space.at("dtype")),
-              .shape = space.at("shape"),
-              .low = bounds_of(dialect.read_array(space.at("low"))),
-              .high = bounds_of(dialect.read_array(space.at("high")))};
+  return GymLeaf{.dtype = dtype_for(space.at("dtype")),
+                 .shape = space.at("shape"),
+                 .low = bounds_of(dialect.read_array(space.at("low"))),
+                 .high = bounds_of(dialect.read_array(space.at("high")))};
 }
 
 /// False for a leaf with no elements.
-bool check_leaf(const Leaf& leaf) {
+bool check_leaf(const GymLeaf& leaf) {
   const int64_t size = checked_bytes(leaf.shape, 1, kLargestStep);
   for (int64_t i = 0; i < std::min(size, std::max(std::ssize(leaf.low), std::ssize(leaf.high)));
        ++i) {
     const double range = leaf.most(i) - leaf.least(i);
-    if (range >= 0 && (leaf.kind == Leaf::Kind::kBox || range < kMostClasses)) continue;
+    if (range >= 0 && (leaf.kind == GymLeaf::Kind::kBox || range < kMostClasses)) continue;
     throw InputError("its space is empty, or has over {} classes", kMostClasses);
   }
   return size > 0;
 }
 
-void add_leaves(Layout& layout, const std::string& path, const Json& space,
+void add_leaves(GymSpace& layout, const std::string& path, const Json& space,
                 const Dialect& dialect) {
   std::string type = lowercase(space.at(dialect.type_key).get<std::string>());
   std::erase(type, '-');
@@ -94,8 +96,8 @@ void add_leaves(Layout& layout, const std::string& path, const Json& space,
   }
 }
 
-Layout layout_of(const Json& space, const std::string& root, const Dialect& dialect) try {
-  Layout layout;
+GymSpace layout_of(const Json& space, const std::string& root, const Dialect& dialect) try {
+  GymSpace layout;
   add_leaves(layout, "", space, dialect);
   if (auto lone = layout.extract("")) layout[root] = lone.mapped();
   if (layout.empty()) throw InputError("its {} space holds no numbers", root);
@@ -116,17 +118,17 @@ Json nested(std::span<const int64_t> shape, const std::function<Json(size_t)>& v
   return list;
 }
 
-Json minari_leaf(const Leaf& leaf) {
+Json minari_leaf(const GymLeaf& leaf) {
   const auto number = [&](double value) {
     if (!is_floating(leaf.dtype)) return Json(std::llround(std::clamp(value, -0x1p62, 0x1p62)));
     return std::isfinite(value) ? Json(value) : Json(std::copysign(1e308, value));
   };
   const Json low = nested(leaf.shape, [&](size_t i) { return number(leaf.least(i)); });
-  if (leaf.kind == Leaf::Kind::kBinary) {
+  if (leaf.kind == GymLeaf::Kind::kBinary) {
     return {{"type", "MultiBinary"},
             {"n", leaf.shape.size() == 1 ? Json(leaf.shape[0]) : Json(leaf.shape)}};
   }
-  if (leaf.kind == Leaf::Kind::kBox) {
+  if (leaf.kind == GymLeaf::Kind::kBox) {
     return {{"type", "Box"},
             {"dtype", name_of(leaf.dtype)},
             {"shape", leaf.shape},
@@ -142,7 +144,7 @@ Json minari_leaf(const Leaf& leaf) {
           {many ? "nvec" : "n", counts}};
 }
 
-Json minari_space(const Tree& tree, const Layout& layout) {
+Json minari_space(const Tree& tree, const GymSpace& layout) {
   if (tree.children.empty()) return minari_leaf(layout.at(tree.key));
   Json children;
   for (const Tree& child : tree.children) {
@@ -154,11 +156,11 @@ Json minari_space(const Tree& tree, const Layout& layout) {
 
 }  // namespace
 
-Layout from_minari_space(const std::string& text, const std::string& root) {
+GymSpace from_minari_space(const std::string& text, const std::string& root) {
   return layout_of(parse_json(text), root, kMinari);
 }
 
-std::string to_minari_space(const Layout& layout, const std::string& root) {
+std::string to_minari_space(const GymSpace& layout, const std::string& root) {
   std::string text = minari_space(Tree(layout, root), layout).dump();
   // JSON cannot hold infinity, so this number stood in for Python's word.
   constexpr std::string_view kStandIn = "1e+308";
@@ -169,11 +171,11 @@ std::string to_minari_space(const Layout& layout, const std::string& root) {
   return result;
 }
 
-Layout from_rllib_space(const Json& space, const std::string& root) {
+GymSpace from_rllib_space(const Json& space, const std::string& root) {
   return layout_of(space, root, kRllib);
 }
 
-Tree::Tree(const Layout& layout, const std::string& root) {
+Tree::Tree(const GymSpace& layout, const std::string& root) {
   if (layout.size() == 1 && layout.contains(root)) {
     key = root;
     return;

@@ -1,5 +1,5 @@
 // Stands in for the files that need Arrow, in a build without it.
-#include "core/errors.h"
+#include "base/errors.h"
 #include "data/formats/formats.h"
 #include "data/formats/minari.h"
 #include "data/formats/writer.h"
@@ -13,8 +13,8 @@ namespace {
 
 }  // namespace
 
-void read_arrow(const Path& /*path*/, const Reading& /*reading*/) { refuse_arrow(); }
-Piece read_arrow_episode(const std::vector<Path>& /*files*/, const Origin& /*origin*/) {
+void read_arrow(const Path& /*path*/, const ReadContext& /*reading*/) { refuse_arrow(); }
+EpisodeFragment read_arrow_episode(const std::vector<Path>& /*files*/, const Origin& /*origin*/) {
   refuse_arrow();
 }
 std::unique_ptr<Writer> rllib_writer(const WriterOptions& /*options*/) { refuse_arrow(); }

@@ -1,5 +1,5 @@
 // Stands in for the files that need HDF5, in a build without it.
-#include "core/errors.h"
+#include "base/errors.h"
 #include "data/formats/formats.h"
 #include "data/formats/writer.h"
 
@@ -12,7 +12,7 @@ namespace {
 
 }  // namespace
 
-void read_hdf5(const Path& /*file*/, const Reading& /*reading*/) { refuse_hdf5(); }
+void read_hdf5(const Path& /*file*/, const ReadContext& /*reading*/) { refuse_hdf5(); }
 std::unique_ptr<Writer> minari_writer(const WriterOptions& /*options*/) { refuse_hdf5(); }
 
 }  // namespace reverie::data

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "core/files.h"
-#include "data/piece.h"
+#include "base/files.h"
+#include "data/fragment.h"
 
 namespace reverie::data {
 
@@ -13,14 +13,14 @@ class Writer {
   virtual ~Writer() = default;
 
   /// A whole episode with its final observation, in the layouts' keys, shapes and types.
-  virtual void add(const Piece& episode) = 0;
+  virtual void add(const EpisodeFragment& episode) = 0;
   virtual void finish() = 0;
 };
 
 struct WriterOptions {
   Path path;
   std::string name;  // Of the data set.
-  Layouts layouts;
+  GymSpaces layouts;
   bool normalized = false;
   bool has_rewards = true;  // Or only zeros in their place.
 };
@@ -31,7 +31,7 @@ std::unique_ptr<Writer> minari_writer(const WriterOptions& options);
 std::unique_ptr<Writer> rllib_writer(const WriterOptions& options);
 
 /// `flag` at an episode's last step, and false before it.
-inline Array end_flags(const Piece& episode, bool flag) {
+inline Array end_flags(const EpisodeFragment& episode, bool flag) {
   Array flags(DType::kBool, {episode.steps()});
   flags.values<bool>().back() = flag;
   return flags;

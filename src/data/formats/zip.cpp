@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <memory>
 
-#include "core/errors.h"
-#include "core/text.h"
+#include "base/errors.h"
+#include "base/text.h"
 #include "data/formats/formats.h"
 
 namespace reverie::data {
@@ -24,7 +24,7 @@ std::vector<std::string> entries_of(zip_t* archive) {
   return names;
 }
 
-void read_entry(zip_t* archive, const std::string& name, const Reading& reading) {
+void read_entry(zip_t* archive, const std::string& name, const ReadContext& reading) {
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> entry(
       zip_fopen(archive, name.c_str(), 0), zip_fclose);
   if (!entry) throw InputError("{}", zip_strerror(archive));
@@ -33,8 +33,8 @@ void read_entry(zip_t* archive, const std::string& name, const Reading& reading)
     if (count < 0) throw InputError("it is damaged ({})", zip_file_strerror(entry.get()));
     return static_cast<size_t>(count);
   };
-  Reading inside = reading;
-  inside.submit = [&](Reading::Task task) {
+  ReadContext inside = reading;
+  inside.submit = [&](ReadContext::Task task) {
     reading.submit([name, task = std::move(task)] {
       Block block = within(name, task);
       block.source.file = name;
@@ -46,7 +46,7 @@ void read_entry(zip_t* archive, const std::string& name, const Reading& reading)
 
 }  // namespace
 
-void read_zip(const Path& file, const Reading& reading) {
+void read_zip(const Path& file, const ReadContext& reading) {
   const std::unique_ptr<zip_t, decltype(&zip_discard)> archive(
       zip_open(file.c_str(), ZIP_RDONLY, nullptr), zip_discard);
   if (!archive) throw InputError("the zip archive is damaged or cut off");

@@ -1,0 +1,108 @@
+#include "agents/dreamer/actor.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "nn/ops/normal.h"
+
+namespace reverie::dreamer {
+namespace {
+
+constexpr double kLeastDeviation = 0.1;
+
+/// Illegal choices have a probability of 0, which must add nothing to a sum, and not NaN.
+Tensor safe_log(const Tensor& probs) { return probs.clamp_min(1e-20).log(); }
+
+}  // namespace
+
+Tensor ActionSample::log_prob() const {
+  const Tensor taken = action.detach();
+  std::vector<Tensor> terms;
+  if (probs.defined()) terms.push_back(taken.narrow(-1, 0, probs.size(-1)) * safe_log(probs));
+  if (mean.defined()) {
+    const Tensor distance = (taken.slice(-1, -mean.size(-1)) - mean) / deviation;
+    terms.push_back(-0.5 * (distance.square() + std::log(2 * std::numbers::pi)) - deviation.log());
+  }
+  return terms.empty() ? Tensor() : nn::join(terms).sum(-1);
+}
+
+Tensor ActionSample::entropy() const {
+  const double unit_normal = 0.5 * std::log(2 * std::numbers::pi * std::numbers::e);
+  std::vector<Tensor> terms;
+  if (probs.defined()) terms.push_back(-probs * safe_log(probs));
+  if (deviation.defined()) terms.push_back(deviation.log() + unit_normal);
+  return nn::join(terms).sum(-1);
+}
+
+ActionSample stack(std::span<const ActionSample> choices) {
+  const auto stacked = [&](Tensor ActionSample::* member) {
+    std::vector<Tensor> tensors;
+    for (const ActionSample& choice : choices) tensors.push_back(choice.*member);
+    return tensors[0].defined() ? at::stack(tensors) : Tensor();
+  };
+  return {.action = stacked(&ActionSample::action),
+          .probs = stacked(&ActionSample::probs),
+          .deviation = stacked(&ActionSample::deviation),
+          .mean = stacked(&ActionSample::mean)};
+}
+
+Actor::Actor(const Space& actions, const ModelSize& size, nn::Initializer& init)
+    : layout(actions),
+      recipe(size.recipe),
+      unimix(size.actor_unimix ? nn::kUnimix : 0),
+      main(feature_mlp(size), layout.width(), init, recipe.actor_output_scale) {
+  if (layout.values() == 0) return;
+  nn::MlpShape shape = feature_mlp(size);
+  if (recipe.one_actor_trunk) shape.layers = 0;
+  spread.emplace(shape, layout.values(), init, recipe.actor_output_scale);
+}
+
+ActionSample Actor::sample(const State& state, const Tensor& noise, const Tensor& mask) const {
+  const nn::Inputs features = state.features();
+  const nn::Inputs trunk = {main.mlp(features)};
+  const Tensor output = main.out.logits(trunk);
+  const std::vector<Tensor> logits = layout.split(output);
+  const std::vector<Tensor> masks = mask.defined() ? layout.split(mask) : std::vector<Tensor>();
+  const int64_t fields = std::ssize(logits);
+
+  std::vector<Tensor> actions;
+  std::vector<Tensor> probs;
+  for (int64_t i = 0; i < fields; ++i) {
+    const Tensor x = logits[i].unsqueeze(1);
+    const Tensor uniform = noise.narrow(1, i, 1);
+    const nn::OneHot drawn =
+        masks.empty()
+            ? nn::sample(x, uniform, unimix)
+            : nn::sample_among(nn::never_empty(masks[i]).unsqueeze(1), x, uniform, unimix);
+    actions.push_back(drawn.detach().dense());
+    probs.push_back(drawn.probs.squeeze(1));
+  }
+
+  ActionSample choice{.probs = nn::join(probs)};
+  if (spread) {
+    const auto [mean, deviation, values] =
+        nn::sample_normal(fields == 0 ? output : output.slice(1, layout.choices()),
+                          spread->logits(recipe.one_actor_trunk ? trunk : features),
+                          noise.slice(1, fields), kLeastDeviation);
+    choice.deviation = deviation;
+    actions.push_back(recipe.reinforces_values ? values.detach() : values);
+    if (recipe.reinforces_values) choice.mean = mean;
+  }
+  choice.action = nn::join(actions);
+  return choice;
+}
+
+Tensor Actor::mode(const State& state, const Tensor& mask) const {
+  const Tensor output = main(state.features());
+  std::vector<Tensor> actions = layout.split(output);
+  for (size_t i = 0; i < actions.size(); ++i) {
+    Tensor logits = actions[i];
+    if (mask.defined())
+      logits = logits.masked_fill(~nn::never_empty(layout.split(mask)[i]), -INFINITY);
+    actions[i] = nn::mode(logits.unsqueeze(1)).dense();
+  }
+  actions.push_back(output.slice(1, layout.choices()).tanh());
+  return nn::join(actions);
+}
+
+}  // namespace reverie::dreamer

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "agents/dreamer/state.h"
+#include "nn/action_layout.h"
+
+namespace reverie::dreamer {
+
+/// Sampled actions, with the distribution that they came from.
+struct ActionSample {
+  Tensor
+      action;    // [..., A]. Only its continuous values may have a gradient, by reparameterisation.
+  Tensor probs;  // [..., choices]; undefined if no part is discrete.
+  Tensor deviation;  // [..., values]; undefined if none is continuous.
+  Tensor mean;       // The same, but undefined too if the values are reparameterised.
+
+  bool is_reparameterised() const { return deviation.defined() && !mean.defined(); }
+  /// Of the parts that are not; undefined if there are none.
+  Tensor log_prob() const;
+  Tensor entropy() const;
+};
+
+ActionSample stack(std::span<const ActionSample> choices);
+
+/// In both methods `mask`, [N, choices] bool, may be undefined. Otherwise each discrete field takes
+/// one of the choices that it allows, or any if it allows none.
+struct Actor {
+  Actor(const Space& actions, const ModelSize& size, nn::Initializer& init);
+
+  /// `noise` has a uniform column for each discrete field, then a normal one for each value.
+  ActionSample sample(const State& state, const Tensor& noise, const Tensor& mask = {}) const;
+  /// The most likely action.
+  Tensor mode(const State& state, const Tensor& mask = {}) const;
+
+  void parts(auto&& part) {
+    part("main", main);
+    part("spread", spread);
+  }
+
+  ActionLayout layout;
+  Recipe recipe;
+  float unimix;
+  nn::Head main;                   // Gives the logits, then the means.
+  std::optional<nn::Head> spread;  // Gives the deviations, from the features or from main's MLP.
+};
+
+}  // namespace reverie::dreamer

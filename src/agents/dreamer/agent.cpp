@@ -1,0 +1,205 @@
+#include "agents/dreamer/agent.h"
+
+#include <fmt/format.h>
+
+#include "agents/dreamer/cost.h"
+#include "agents/dreamer/dream.h"
+#include "agents/dreamer/policy.h"
+
+namespace reverie::dreamer {
+namespace {
+
+/// Curiosity may be turned on or off in a trained agent: an ensemble that is not stored stays as it
+/// is, and one that is not wanted is passed over.
+nn::NamedTensors matching(nn::NamedTensors own, const Arrays& stored) {
+  const auto in_ensemble = [](const auto& entry) { return entry.first.starts_with("ensemble."); };
+  if (std::ranges::none_of(stored, in_ensemble)) std::erase_if(own, in_ensemble);
+  if (std::ranges::any_of(own, in_ensemble)) return own;
+  for (const auto& entry : stored) {
+    if (in_ensemble(entry)) own[entry.first] = nn::to_tensor(entry.second);
+  }
+  return own;
+}
+
+class Dreamer final : public Agent {
+ public:
+  Dreamer(const Spaces& spaces, const Config& config, const nn::Backend& backend)
+      : backend_(backend),
+        horizon_(config.horizon),
+        gamma_(config.gamma),
+        seed_(derive(config.seed, Purpose::kUpdates)),
+        preprocessor_(spaces, config),
+        networks_(spaces, config.sizes(), nn::Initializer(derive(config.seed, Purpose::kWeights))),
+        learner_(networks_, config),
+        updater_(backend, config,
+                 /*is_small=*/estimate_update(spaces, config).capture_bytes.has_value()) {}
+
+  std::unique_ptr<BatchPolicy> policy(const PolicyOptions& options) const override {
+    const nn::DeviceScope scope(*backend_.device);
+    return std::make_unique<DreamerPolicy>(networks_, preprocessor_, backend_, options,
+                                           memory_for(options));
+  }
+
+  void calibrate(const CalibrationBatch& calibration) override {
+    const nn::DeviceScope scope(*backend_.device);
+    preprocessor_.scale().calibrate(calibration.observation);
+  }
+
+  void update(const Batch& batch, int64_t env_steps) override {
+    const nn::Backend::Scope scope(backend_);
+    learner_.set_learning_rates(env_steps);
+    updater_({.data = preprocessor_.sequences(batch), .noise = take_noise(batch)},
+             [&](const UpdateInputs& inputs) { learner_.update(inputs); });
+    ++updates_;
+    if (backend_.is_gpu()) next_noise_ = take_noise(batch);  // While the GPU is busy.
+  }
+
+  double loss(const Batch& batch) const override {
+    const nn::Backend::Scope scope(backend_);
+    const c10::NoGradGuard no_gradients;
+    const WorldModel& world = networks_.world_model;
+    const Sequences data = preprocessor_.sequences(batch);
+    const State posterior =
+        world.observe(data, preprocessor_.latent_noise(seed_, batch.steps, batch.rows));
+    return world.loss(data, posterior, gamma_).total().item<double>();
+  }
+
+  Scalars metrics() const override {
+    const nn::DeviceScope scope(*backend_.device);
+    return learner_.metrics();
+  }
+
+  Arrays details() const override {
+    const nn::DeviceScope scope(*backend_.device);
+    return learner_.details();
+  }
+
+  Array states() const override {
+    const nn::DeviceScope scope(*backend_.device);
+    return nn::to_array(learner_.posterior().packed());
+  }
+
+  int64_t skipped_in_a_row() const override {
+    const nn::DeviceScope scope(*backend_.device);
+    return learner_.skipped_in_a_row();
+  }
+
+  Arrays reconstruct(const Batch& batch) const override {
+    const nn::Backend::Scope scope(backend_);
+    return reconstruction(networks_, preprocessor_, batch);
+  }
+
+  Arrays dream(const Batch& batch, const DreamOptions& options) const override {
+    const nn::Backend::Scope scope(backend_);
+    return dream_with_burn_in(networks_, preprocessor_, batch, options);
+  }
+
+  Arrays weights() const override {
+    const nn::DeviceScope scope(*backend_.device);
+    return nn::to_arrays(state());
+  }
+
+  void load_weights(const Arrays& weights) override {
+    const nn::DeviceScope scope(*backend_.device);
+    nn::assign(matching(state(), weights), weights);
+  }
+
+  void copy_policy(const Agent& source) override {
+    const auto& other = dynamic_cast<const Dreamer&>(source);
+    const nn::Device& theirs = *other.backend_.device;
+    const nn::DeviceScope scope(theirs);
+    theirs.follow(*backend_.device);
+    const nn::NamedTensors latest = other.policy_state();
+    for (const auto& [name, own] : policy_state()) own.detach().copy_(latest.at(name).detach());
+    backend_.device->follow(theirs);
+  }
+
+  Arrays optimizer_state() const override {
+    const nn::DeviceScope scope(*backend_.device);
+    return nn::to_arrays(learner_.optimizer_state());
+  }
+
+  void load_optimizer_state(const Arrays& state) override {
+    const nn::DeviceScope scope(*backend_.device);
+    nn::restore_optimizers(matching(learner_.optimizer_state(), state), state);
+    const auto count = [&](const char* name) { return state.at(name).values<int64_t>()[0]; };
+    updates_ = count("world_model.steps") + count("world_model.skipped_steps");
+    next_noise_.reset();
+  }
+
+ private:
+  /// A GPU keeps its graphs, so one evaluation after another uses the same.
+  std::shared_ptr<PolicyMemory> memory_for(const PolicyOptions& options) const {
+    const auto make = [&] {
+      return std::make_shared<PolicyMemory>(networks_, backend_, options.rows);
+    };
+    if (!backend_.uses_graphs) return make();
+    auto& alike = policy_memories_[{options.rows, options.mode}];
+    const auto idle = std::ranges::find_if(alike, [](auto& held) { return held.use_count() == 1; });
+    return idle == alike.end() ? alike.emplace_back(make()) : *idle;
+  }
+
+  /// For the next update.
+  Noise take_noise(const Batch& batch) {
+    const std::optional<Noise> drawn = std::exchange(next_noise_, std::nullopt);
+    if (drawn && drawn->posterior.size(0) == batch.steps && drawn->posterior.size(1) == batch.rows)
+      return *drawn;
+    const int64_t learner = backend_.device->group().rank();
+    return preprocessor_.update_noise(batch, learner, derive(seed_, updates_), horizon_);
+  }
+
+  /// All that acting reads.
+  nn::NamedTensors policy_state() const {
+    nn::NamedTensors state = preprocessor_.scale().state();
+    state.merge(nn::parameters(networks_.world_model.encoder, "encoder"));
+    state.merge(nn::parameters(networks_.world_model.dynamics, "dynamics"));
+    state.merge(nn::parameters(networks_.actor, "actor"));
+    return state;
+  }
+
+  nn::NamedTensors state() const {
+    nn::NamedTensors state = nn::parameters(networks_);
+    state.merge(preprocessor_.scale().state());
+    state["return_percentiles"] = learner_.return_scale().percentiles();
+    return state;
+  }
+
+  nn::Backend backend_;
+  int64_t horizon_;
+  double gamma_;
+  uint64_t seed_;
+  uint64_t updates_ = 0;
+  std::optional<Noise> next_noise_;
+  Preprocessor preprocessor_;
+  Networks networks_;
+  Learner learner_;
+  nn::GraphedUpdate<UpdateInputs> updater_;
+  mutable std::map<std::pair<int64_t, Mode>, std::vector<std::shared_ptr<PolicyMemory>>>
+      policy_memories_;
+};
+
+}  // namespace
+
+std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config,
+                                  std::shared_ptr<const nn::Device> device) {
+  const nn::Backend backend(std::move(device), config);
+  const nn::DeviceScope scope(*backend.device);
+  return std::make_unique<Dreamer>(spaces, config, backend);
+}
+
+ParameterCounts count_parameters(const Spaces& spaces, const Config& config) {
+  const Networks networks(spaces, config.sizes(), nn::Initializer::shapes_only());
+  return {.world_model = nn::parameter_count(networks.world_model),
+          .actor = nn::parameter_count(networks.actor),
+          .critic = nn::parameter_count(networks.critic),
+          .ensemble = nn::parameter_count(networks.ensemble)};
+}
+
+std::string describe_model(const Config& config) {
+  const ModelSize size = config.sizes();
+  return fmt::format("{}: {}GRU {}, MLP {}x{}, latent {}x{}", config.model_size,
+                     size.recipe.block_gru ? "recipe 2025, block " : "", size.recurrent_units,
+                     size.layers, size.dense_units, size.categoricals, size.classes);
+}
+
+}  // namespace reverie::dreamer

@@ -1,0 +1,134 @@
+#include "agents/dreamer/cost.h"
+
+#include <algorithm>
+#include <array>
+
+#include "agents/dreamer/agent.h"
+
+namespace reverie::dreamer {
+namespace {
+
+/// A forward pass over one state: its multiplications, and the floats kept for a backward pass.
+struct Pass {
+  double products = 0;
+  double floats = 0;
+
+  Pass operator+(const Pass& other) const {
+    return {.products = products + other.products, .floats = floats + other.floats};
+  }
+};
+
+Pass block(double inputs, double units) {
+  return {.products = inputs * units, .floats = 2 * units};
+}
+Pass output(double inputs, double units) { return {.products = inputs * units, .floats = units}; }
+
+/// The encoder's four convolutions. The decoder's cost the same, or if wide, about as much.
+Pass convolutions(const Field& image, const ModelSize& size) {
+  const bool wide = size.recipe.wide_convolutions;
+  const double places = wide && !size.strided ? 4 : 1;  // For each pixel that is kept.
+  Pass pass;
+  auto pixels = static_cast<double>(image.shape[0] * image.shape[1]);
+  auto inputs = static_cast<double>(image.shape[2]);
+  for (const double factor : wide ? std::array{2, 3, 4, 4} : std::array{1, 2, 4, 8}) {
+    const double outputs = factor * static_cast<double>(size.conv_multiplier);
+    pixels /= 4;
+    pass = pass + Pass{.products = (wide ? 25 : 16) * places * inputs * outputs * pixels,
+                       .floats = (1 + places) * outputs * pixels};
+    inputs = outputs;
+  }
+  return pass;
+}
+
+std::optional<double> capture_bytes(double activations, const Spaces& spaces,
+                                    const Config& config) {
+  constexpr double kMost = 64e6;  // Above this, the arithmetic takes nearly all the time.
+  if (activations >= kMost || config.kernels == "plain" || config.learners() > 1)
+    return std::nullopt;
+  // A weight's gradient and its transposed copy are made anew in every update.
+  const auto weights = static_cast<double>(count_parameters(spaces, config).total());
+  const double bytes = activations + 2 * sizeof(float) * weights;
+  return bytes < kMost ? std::optional(bytes) : std::nullopt;
+}
+
+}  // namespace
+
+UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
+  const bool plain = config.kernels == "plain" || config.precision == "float16";
+  const ModelSize size = config.sizes();
+  const auto real = [](int64_t count) { return static_cast<double>(count); };
+  const double d = real(size.recurrent_units);
+  const double u = real(size.dense_units);
+  const double z = real(size.latent_width());
+  const double m = real(size.conv_multiplier);
+  double a = 0;
+  bool discrete = true;
+  for (const auto& [key, field] : spaces.action) {
+    a += real(field.width());
+    discrete = discrete && field.is_discrete();
+  }
+  const double f = plain ? d + z : d;  // Fused kernels look the latent up, almost for free.
+
+  const auto head = [&](double inputs, double outputs) {
+    Pass pass = block(inputs, u) + output(u, outputs);
+    for (int64_t i = 1; i < size.layers; ++i) pass = pass + block(u, u);
+    return pass;
+  };
+  const Recipe& recipe = size.recipe;
+  const auto outcome = [&](double outputs) {
+    return recipe.shallow_heads ? block(f, u) + output(u, outputs) : head(f, outputs);
+  };
+  const Pass twohot_head = head(f, 255);
+  const Pass actor = discrete || recipe.one_actor_trunk ? head(f, a) : head(f, a) + head(f, a);
+  const Pass core = recipe.block_gru ? block(d, u) + block(f - d, u) + block(a, u) +
+                                           block(d / kGroups + 3 * u, d) +
+                                           output(d / kGroups, 3 * d) + block(u, u)
+                                     : block(f - d + a, u) + output(d + u, 3 * d);
+  const Pass step = core + block(d, u) + output(u, z) + Pass{.floats = d};
+  Pass coding = head(0, 0) + head(f, 0);
+  double o = 0;
+  double e = u;
+  for (const auto& [key, field] : spaces.observation) {
+    const double width = real(field.width());
+    o += width;
+    if (field.is_image()) {
+      const double map = width / real(field.shape[2]) * m / (recipe.wide_convolutions ? 64 : 32);
+      coding = coding + convolutions(field, size) + convolutions(field, size) + output(f, map);
+      e += map;
+    } else {
+      coding = coding + Pass{.products = 2 * width * u};
+    }
+  }
+  const Pass world = coding + step + block(e + d, u) + output(u, z) + outcome(255) + outcome(1);
+
+  // A backward pass costs one forward pass for the inputs, and one for the weights.
+  double world_products = 3 * world.products + z * (3 * u + e);
+  double world_floats = 1.5 * world.floats + 12 * z + 5 * o;
+  double dream_products = 2.5 * (actor + twohot_head).products +
+                          (step + outcome(255) + twohot_head + outcome(1)).products;
+  double dream_floats = (actor + twohot_head).floats + d + 255 + 5 * real(size.categoricals);
+  const bool through_dynamics = !discrete && !recipe.reinforces_values;
+  if (through_dynamics) {
+    dream_products += (step + twohot_head + twohot_head).products + 3 * z * u;
+    dream_floats += (step + twohot_head).floats;
+  }
+
+  const double members = real(size.ensemble_members);
+  const Pass member = head(f + a, z);
+  world_products += 3 * members * member.products;
+  world_floats += members * (member.floats + 6 * z);
+  dream_products += members * (through_dynamics ? 2 * (member.products + z * u) : member.products);
+  if (through_dynamics) dream_floats += members * (member.floats + 2 * z);
+
+  const double slots = real(config.batch_slots());
+  const double horizon = config.train_critic ? real(config.horizon) : 0;
+  // A critic that trains the world model needs the posterior's graph to outlast the dreams.
+  const double held = config.replay_value_scale > 0 ? world_floats / 2 : 0;
+  const double bytes = (plain ? 4 : 1) * sizeof(float) * slots *
+                       std::max(world_floats, held + horizon * dream_floats);
+  return {.operations = 2 * slots * (world_products + horizon * dream_products),
+          .bytes = bytes,
+          .capture_bytes = capture_bytes(bytes, spaces, config)};
+}
+
+}  // namespace reverie::dreamer

@@ -1,0 +1,85 @@
+#include "agents/dreamer/policy.h"
+
+namespace reverie::dreamer {
+
+PolicyMemory::PolicyMemory(const Networks& networks, const nn::Backend& backend, int64_t rows)
+    : action(at::zeros({rows, networks.actor.layout.width()}, nn::floats())),
+      graph(backend.device) {
+  const Rssm& dynamics = networks.world_model.dynamics;
+  state = {
+      .h = at::zeros({rows, dynamics.recurrent_units}, nn::floats()),
+      .z = {.classes = at::zeros({rows, dynamics.latent_shape[0]}, nn::floats().dtype(at::kLong)),
+            .class_count = dynamics.latent_shape[1]}};
+}
+
+DreamerPolicy::DreamerPolicy(Networks networks, Preprocessor preprocessor, nn::Backend backend,
+                             const PolicyOptions& options, std::shared_ptr<PolicyMemory> memory)
+    : networks_(std::move(networks)),
+      preprocessor_(std::move(preprocessor)),
+      backend_(std::move(backend)),
+      options_(options),
+      memory_(std::move(memory)) {}
+
+Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
+  const nn::Backend::Scope scope(backend_);
+  const c10::NoGradGuard no_gradients;
+  const uint64_t seed = derive(options_.seed, steps_);
+  const int64_t rows = options_.rows;
+  PolicyInputs inputs{.observation = nn::to_tensors(observation),
+                      .first = nn::to_tensor(first).unsqueeze(0)};
+  if (options_.mode != Mode::kDeterministic)
+    inputs.latent_noise = preprocessor_.latent_noise(derive(seed, Purpose::kPosterior), 1, rows);
+  if (options_.mode == Mode::kExplore)
+    inputs.action_noise = preprocessor_.action_noise(derive(seed, Purpose::kActions), 1, rows)[0];
+  // A policy that joins an episode under way starts afresh, as a replayed row does.
+  if (steps_++ == 0) inputs.first.fill_(true);
+
+  if (backend_.uses_graphs) {
+    if (memory_->graph.is_new()) step(inputs);  // To warm up.
+    memory_->graph(inputs, [&](const PolicyInputs& held) { advance(held); });
+  } else {
+    advance(inputs);
+  }
+  return preprocessor_.actions().from_vector(memory_->action);
+}
+
+std::pair<State, Tensor> DreamerPolicy::step(const PolicyInputs& inputs) const {
+  const WorldModel& world = networks_.world_model;
+  const Actor& actor = networks_.actor;
+  const Observations seen = preprocessor_.scale().to_model(inputs.observation);
+  const ObserveInputs observed{.embeddings = world.encoder(seen),
+                               .previous_actions = memory_->action.unsqueeze(0),
+                               .first = inputs.first};
+  const State state =
+      world.dynamics.observe(memory_->state, observed, inputs.latent_noise).detach();
+  return {state, inputs.action_noise.defined()
+                     ? actor.sample(state, inputs.action_noise, seen.mask).action
+                     : actor.mode(state, seen.mask)};
+}
+
+void DreamerPolicy::advance(const PolicyInputs& inputs) const {
+  const auto [state, action] = step(inputs);
+  memory_->state.h.copy_(state.h);
+  memory_->state.z.classes.copy_(state.z.classes);
+  memory_->action.copy_(action);
+}
+
+Array DreamerPolicy::states() const {
+  const nn::DeviceScope scope(*backend_.device);
+  return steps_ > 0 ? nn::to_array(memory_->state.packed()) : Array();
+}
+
+void DreamerPolicy::serialize(const Archive& archive) {
+  archive("steps", steps_);
+  if (steps_ == 0) return;
+  const nn::DeviceScope scope(*backend_.device);
+  for (const auto& [name, tensor] : {std::pair("h", memory_->state.h),
+                                     {"z", memory_->state.z.classes},
+                                     {"action", memory_->action}}) {
+    Array array = nn::to_array(tensor);
+    archive(name, array);
+    tensor.copy_(nn::to_tensor(array));
+  }
+}
+
+}  // namespace reverie::dreamer

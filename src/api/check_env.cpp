@@ -1,0 +1,56 @@
+#include "api/check_env.h"
+
+#include <algorithm>
+
+#include "base/stopwatch.h"
+#include "train/collector.h"
+
+namespace reverie {
+namespace {
+
+constexpr int64_t kUsualSteps = 10'000;
+constexpr double kUsualSeconds = 5;
+
+std::pair<double, double> range_of(const Array& array) {
+  return with_values(array, [](auto values) {
+    const auto [least, most] = std::ranges::minmax(values);
+    return std::pair<double, double>(least, most);
+  });
+}
+
+}  // namespace
+
+EnvCheck check_env(Config config, std::optional<int64_t> steps) {
+  config.smoothing_episodes = 10'000;
+  const auto envs = open_envs(config, {.size = config.num_envs, .workers = config.num_env_runners});
+  Collector collector(config, *envs, Replay(envs->description().spaces, envs->size(), 1000));
+  EnvCheck check{.env = envs->description()};
+  const auto widen = [&](const std::string& key, std::pair<double, double> seen) {
+    auto& [least, most] = check.ranges.emplace(key, seen).first->second;
+    least = std::min(least, seen.first);
+    most = std::max(most, seen.second);
+  };
+
+  Stopwatch clock;
+  int64_t untimed = 0;
+  do {
+    collector.step_at_random();
+    for (const auto& [i, step] : collector.latest_steps()) {
+      for (const auto& [key, array] : step.observation) widen(key, range_of(array));
+      widen("(reward)", {step.reward, step.reward});
+    }
+    if (untimed == 0) {  // The first reset may load a simulator.
+      untimed = collector.env_steps();
+      clock = {};
+    }
+  } while (collector.env_steps() < steps.value_or(kUsualSteps) &&
+           (steps || clock.seconds() < kUsualSeconds));
+
+  check.steps = collector.env_steps();
+  check.steps_per_second = static_cast<double>(check.steps - untimed) / clock.seconds();
+  check.episodes = collector.episodes();
+  check.scores = collector.scores();
+  return check;
+}
+
+}  // namespace reverie

@@ -1,0 +1,140 @@
+#include "api/datasets.h"
+
+#include <algorithm>
+
+#include "api/evaluate.h"
+#include "base/errors.h"
+#include "base/rows.h"
+#include "data/diagnosis.h"
+#include "data/infer.h"
+#include "data/output.h"
+#include "spaces/fields.h"
+
+namespace reverie {
+namespace {
+
+std::optional<EnvDescription> describe_env(const Config& config) {
+  if (config.env.empty()) return std::nullopt;
+  return open_envs(config)->description();
+}
+
+DataReport read_back(const Path& path) {
+  return inspect_data({.data = {.paths = {path.string()}}});
+}
+
+Arrays as_one_row(Arrays value) {
+  for (auto& [key, array] : value) array.reshape(stacked(1, array.shape()));
+  return value;
+}
+
+/// In the environment's own units and layout. It has no steps if the environment was lost at once.
+data::EpisodeFragment play_episode(EvalEnvs& eval, BatchPolicy& policy, const GymSpaces& layouts,
+                                   uint64_t seed, const std::function<bool()>& cancelled) {
+  std::vector observations = {as_one_row(eval.envs->reset({{0, seed}}).at(0))};
+  std::vector<Arrays> actions;
+  data::EpisodeFragment episode{.truncated = true};
+  Array first(DType::kBool, {1});
+  while (episode.steps() < longest_episode(*eval.envs)) {
+    if (cancelled()) throw Cancelled();
+    first.values<bool>()[0] = actions.empty();
+    const Arrays action = eval.units.to_env(get_row(policy.act(observations.back(), first), 0));
+    const auto steps = eval.envs->step({{0, action}});
+    if (steps.empty()) break;
+    const Step& step = steps.at(0);
+    observations.push_back(as_one_row(step.observation));
+    actions.push_back(as_one_row(action));
+    episode.rewards.push_back(step.reward);
+    if (!step.ends_episode()) continue;
+    episode.terminated = step.terminated;
+    episode.truncated = step.truncated;
+    break;
+  }
+  if (actions.empty()) return episode;
+  episode.observation = from_fields(layouts.observation, join_rows(observations));
+  episode.action = from_fields(layouts.action, join_rows(actions));
+  return episode;
+}
+
+}  // namespace
+
+DataReport inspect_data(const Config& config) {
+  const data::RawDataset raw(config, {.env = describe_env(config)});
+  const std::vector<data::Episode>& episodes = raw.episodes();
+  DataReport report{.stats = raw.stats(),
+                    .files = std::ssize(raw.sources().paths),
+                    .steps = raw.steps(),
+                    .episodes = std::ssize(episodes),
+                    .terminations = std::ranges::count(episodes, true, &data::Episode::terminated),
+                    .truncations = std::ranges::count(episodes, true, &data::Episode::truncated),
+                    .normalized = raw.normalized(),
+                    .warnings = data::diagnose(raw, config)};
+  double total = 0;
+  for (const data::Episode& episode : episodes) total += episode.total_reward;
+  if (report.stats.has_rewards) report.mean_return = total / static_cast<double>(report.episodes);
+  return report;
+}
+
+DataReader::DataReader(const Config& config, const Path& scratch,
+                       const std::function<bool()>& cancelled)
+    : raw(config, {.env = describe_env(config), .scratch = scratch, .cancelled = cancelled}),
+      layouts(data::layouts_of(raw, config)),
+      convert{.from_normalized = raw.normalized(),
+              .to_normalized = raw.normalized() && !raw.env(),
+              .clip = config.data.clip_actions},
+      warnings(data::diagnose(raw, config)) {}
+
+data::EpisodeFragment DataReader::read(const data::Episode& episode) const {
+  data::EpisodeFragment fragment = raw.read(episode);
+  if (convert.clip || convert.from_normalized != convert.to_normalized)
+    convert(layouts.action, fragment.action);
+  return fragment;
+}
+
+DataReport convert_data(const Config& config, const Path& out,
+                        const std::function<bool()>& cancelled) {
+  data::Output::check(out);
+  const DataReader reader(config, out, cancelled);
+  const data::RawDataset& raw = reader.raw;
+  data::Output output({.path = out,
+                       .layouts = reader.layouts,
+                       .normalized = reader.convert.to_normalized,
+                       .has_rewards = raw.stats().has_rewards});
+  int64_t unfinished = 0;
+  for (const data::Episode& episode : raw.episodes()) {
+    raw.check_cancelled();
+    output.add(reader.read(episode));
+    unfinished += episode.parts.back().has_final_observation ? 0 : 1;
+  }
+  output.finish();
+
+  DataReport report = read_back(out);
+  for (const std::string& warning : reader.warnings)
+    report.warnings.push_back("In the input: " + warning);
+  if (unfinished > 0) {
+    report.warnings.push_back(fmt::format(
+        "{} episodes had no final observation, so the one before was written twice.", unfinished));
+  }
+  return report;
+}
+
+DataReport record_data(const Checkpoint& checkpoint, const RecordOptions& options) {
+  data::Output::check(options.out);
+  EvalEnvs eval(checkpoint, {}, {.cancelled = options.cancelled});
+  const GymSpaces layouts = without_ignored(eval.envs->description().layouts);
+  const uint64_t seed = derive(options.seed, Purpose::kRecording);
+  const auto policy =
+      checkpoint.agent->policy({.mode = options.mode.value_or(eval.config.evaluation_mode()),
+                                .seed = derive(seed, Purpose::kActing)});
+  data::Output output({.path = options.out, .layouts = layouts});
+  for (int64_t played = 0, kept = 0; kept < options.episodes; ++played) {
+    data::EpisodeFragment episode =
+        play_episode(eval, *policy, layouts, derive(seed, played), options.cancelled);
+    if (episode.steps() == 0) continue;
+    output.add(std::move(episode));
+    ++kept;
+  }
+  output.finish();
+  return read_back(options.out);
+}
+
+}  // namespace reverie

@@ -1,0 +1,185 @@
+#include "api/rllib_import.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <ranges>
+
+#include "api/rllib_weights.h"
+#include "base/machine.h"
+#include "base/yaml.h"
+#include "checkpoint/manager.h"
+#include "checkpoint/run_folder.h"
+#include "config/config_io.h"
+#include "data/codecs/cell.h"
+#include "data/codecs/documents.h"
+#include "data/codecs/pickle.h"
+#include "train/plan.h"
+
+namespace reverie {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kLargestArguments = 64 << 20;
+
+/// Those that mean the same in both, and that a checkpoint may hold.
+constexpr std::array kCarriedSettings = {"batch_size_B",
+                                         "batch_length_T",
+                                         "horizon_H",
+                                         "gamma",
+                                         "gae_lambda",
+                                         "entropy_scale",
+                                         "return_normalization_decay",
+                                         "training_ratio",
+                                         "train_actor",
+                                         "train_critic",
+                                         "normalize_actions",
+                                         "symlog_obs",
+                                         "world_model_lr",
+                                         "actor_lr",
+                                         "critic_lr",
+                                         "world_model_grad_clip_by_global_norm",
+                                         "actor_grad_clip_by_global_norm",
+                                         "critic_grad_clip_by_global_norm"};
+
+Path find_weights(const Path& checkpoint) {
+  if (!fs::is_directory(checkpoint))
+    throw InputError("there is no checkpoint folder '{}'", checkpoint.string());
+  // Each outer folder has a stub under the same name.
+  for (const char* above :
+       {"learner_group/learner/rl_module/default_policy", "learner/rl_module/default_policy",
+        "rl_module/default_policy", "default_policy", ""}) {
+    for (const char* name : {"module_state.pkl", "module_state.msgpack"}) {
+      if (const Path file = checkpoint / above / name; fs::exists(file))
+        return fs::canonical(file.parent_path()) / name;
+    }
+  }
+  throw InputError(
+      "'{}' has no rl_module/default_policy/module_state.pkl; give a folder that RLlib's "
+      "save_to_path wrote",
+      checkpoint.string());
+}
+
+Arrays read_weights(const Path& file) {
+  const std::string bytes = read_file(file, static_cast<size_t>(memory_bytes() / 4));
+  return within(file.string(), [&] {
+    return translate_rllib_weights(file.extension() == ".pkl"
+                                       ? data::unpickle_arrays(bytes)
+                                       : data::cell_of(data::parse_msgpack(bytes)));
+  });
+}
+
+/// A learner's arguments hold the algorithm's whole config, and a module's a part of it.
+Json read_settings(const Path& module, std::vector<std::string>& warnings) {
+  for (const Path& folder : {module.parent_path().parent_path(), module}) {
+    const Path file = folder / "class_and_ctor_args.pkl";
+    if (!fs::exists(file)) continue;
+    try {
+      const Json settings = data::find_in_pickle(
+          read_file(file, kLargestArguments), folder == module ? "model_size" : "training_ratio");
+      if (!settings.is_null()) return settings;
+    } catch (const InputError& error) {
+      warnings.push_back(fmt::format("{} was passed over: {}.", file.string(), error.what()));
+    }
+  }
+  warnings.emplace_back(
+      "The checkpoint's settings were not found, so they are the defaults; give symlog_obs if it "
+      "was not auto.");
+  return Json::object();
+}
+
+std::string model_size_of(const Arrays& weights) {
+  const int64_t units = weights.at("world_model.dynamics.initial_h").size();
+  for (const std::string& name : model_size_names(2023)) {
+    if (Config{.model_size = name}.sizes().recurrent_units == units) return name;
+  }
+  throw InputError("the checkpoint's GRU has {} units, which is none of RLlib's sizes", units);
+}
+
+/// The settings under which our networks get the inputs that RLlib's got.
+std::vector<std::string> assignments_for(const Json& settings, const Arrays& weights,
+                                         const Config& config, const Spaces& spaces) {
+  std::vector<std::string> assignments = {"model_size=" + model_size_of(weights)};
+  for (const char* name : kCarriedSettings) {
+    if (settings.contains(name))
+      assignments.push_back(fmt::format("{}={}", name, inline_yaml(settings[name])));
+  }
+  if (const auto capacity = "/replay_buffer_config/capacity"_json_pointer;
+      settings.contains(capacity)) {
+    assignments.push_back("replay_buffer_config.capacity=" + inline_yaml(settings[capacity]));
+  }
+  if (!std::ranges::all_of(std::views::values(spaces.action), &Field::is_discrete))
+    assignments.emplace_back("bound_dynamics_actions=false");
+
+  const Field& observation = spaces.observation.begin()->second;
+  if (!observation.is_image()) return assignments;
+  // Our encoder sees (x − black) / (white − black) − 0.5. RLlib's sees what its wrappers give:
+  // x/255 − 0.5 for DeepMind Control, x/128 − 1 for other bytes, and floats as they are.
+  if (observation.dtype != DType::kUint8) {
+    assignments.emplace_back("pixel_range=[-0.5, 0.5]");
+  } else {
+    assignments.emplace_back(config.env.starts_with("DMC/") ? "pixel_range=[0, 255]"
+                                                            : "pixel_range=[64, 192]");
+  }
+  return assignments;
+}
+
+Config config_for(const ImportOptions& options, std::vector<std::string> assignments) {
+  assignments.insert(assignments.end(), options.assignments.begin(), options.assignments.end());
+  Config config = load_config({.assignments = assignments, .env = options.env.name});
+  if (!config.reads(trait::kDreamer) || config.init_from || config.recipe != 2023)
+    throw InputError(
+        "an imported run is Dreamer's, with RLlib's weights; leave out algorithm, recipe and "
+        "init_from");
+  anchor_paths(config);
+  config.given_env = options.env.given;
+  return config;
+}
+
+}  // namespace
+
+Imported import_rllib(const Path& checkpoint, const ImportOptions& options) {
+  Imported imported;
+  const Path file = find_weights(checkpoint);
+  Arrays weights = read_weights(file);
+  const Json settings = read_settings(file.parent_path(), imported.warnings);
+
+  const Config for_env = config_for(options, {});
+  const EnvDescription env = open_envs(for_env)->description();
+  const Config config =
+      config_for(options, assignments_for(settings, weights, for_env, env.spaces));
+  if (config.pixel_range && config.symlog_obs == true) {
+    throw InputError(
+        "the checkpoint was trained with symlog_obs on images, which cannot be imported");
+  }
+  if (config.pixel_range && env.spaces.observation.begin()->second.dtype == DType::kUint8) {
+    const auto [black, white] = *config.pixel_range;
+    imported.warnings.push_back(fmt::format(
+        "RLlib is taken to have seen pixels as x/{:g} - {:g}; if it did not, give pixel_range.",
+        white - black, black / (white - black) + 0.5));
+  }
+
+  const Plan plan(config, env);
+  const std::unique_ptr<Agent> agent = plan.make_agent();
+  within(fmt::format("the checkpoint does not fit {}, with observation ({}) and action ({})",
+                     config.env, describe(env.spaces.observation), describe(env.spaces.action)),
+         [&] { agent->load_weights(weights); });
+
+  Counters counters;
+  Parts parts = {{"weights", std::move(weights)}, {"optimizer", agent->optimizer_state()}};
+  counters.serialize(Archive::saving(parts["state"]).under("counters"));
+  plan.check_storable();
+  RunFolder folder = RunFolder::create(options.out, plan.task());
+  CheckpointManager(folder.pinned(), folder.run_id())
+      .save({.run = folder.origin(),
+             .task = plan.task(),
+             .spaces = plan.spaces,
+             .layouts = plan.layouts,
+             .counters = counters,
+             .parts = parts});
+  folder.note_checkpoint();
+  imported.run_dir = folder.path();
+  return imported;
+}
+
+}  // namespace reverie

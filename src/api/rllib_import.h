@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/files.h"
+#include "env/pool.h"
+
+namespace reverie {
+
+struct ImportOptions {
+  EnvChoice env;
+  std::vector<std::string> assignments;  // key=value, over the checkpoint's own settings.
+  std::optional<Path> out;
+};
+
+struct Imported {
+  Path run_dir;
+  std::vector<std::string> warnings;
+};
+
+/// Makes a run folder from the checkpoint of RLlib's DreamerV3: an algorithm's, a learner's or a
+/// module's. No pickle is executed. Throws InputError, and writes nothing, if that cannot be done.
+Imported import_rllib(const Path& checkpoint, const ImportOptions& options);
+
+}  // namespace reverie

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+
+#include "base/array.h"
+
+namespace reverie {
+
+using Colour = std::array<uint8_t, 3>;
+
+/// A picture to draw on: uint8 [height, width, 3]. What falls outside it is left out.
+class Canvas {
+ public:
+  struct Point {
+    double x;  // From the left, in pixels.
+    double y;  // From the top.
+  };
+
+  Canvas(int64_t height, int64_t width, Colour background = {255, 255, 255});
+
+  void box(Point top_left, Point bottom_right, Colour colour);
+  /// With round ends, so one of no length is a disc.
+  void line(Point from, Point to, double thickness, Colour colour);
+  /// Each of its pixels becomes a square of `zoom`.
+  void paste(const Array& picture, int64_t top, int64_t left, int64_t zoom = 1);
+
+  const Array& picture() const { return picture_; }
+
+ private:
+  /// Colours the pixels in the box whose centres are `inside`.
+  void paint(Point top_left, Point bottom_right, Colour colour, const auto& inside);
+
+  Array picture_;
+};
+
+}  // namespace reverie

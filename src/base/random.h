@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/array.h"
+#include "base/slice.h"
+
+namespace reverie {
+
+/// What a run draws random numbers for. Each purpose has its own stream, so using one never
+/// shifts another. The values are part of what makes a stored config repeat its run.
+enum class Purpose : uint8_t {
+  kWeights,
+  kEnvironments,
+  kRandomActions,
+  kReplay,
+  kUpdates,
+  kActing,
+  kValidation,  // Evaluation during training, which picks the best checkpoint.
+  kEvaluation,
+  kPosterior,
+  kPrior,
+  kActions,
+  kHeldOut,
+  kRecording,
+  kLearners,
+};
+
+/// A seed that is independent of `seed`'s other children.
+uint64_t derive(uint64_t seed, uint64_t index);
+uint64_t derive(uint64_t seed, Purpose purpose);
+
+/// Where a shuffle of [0, count) puts `index`. The shuffle is never stored.
+int64_t permuted(int64_t index, int64_t count, uint64_t seed);
+
+/// PCG64, seeded as NumPy's default_rng seeds it. So a built-in environment gives the episodes
+/// that Gymnasium's gives for the same seed.
+class Rng {
+ public:
+  explicit Rng(uint64_t seed = 0);
+
+  uint64_t next();
+  /// In [0, 1).
+  double uniform();
+  double uniform(double low, double high) { return low + (high - low) * uniform(); }
+  /// In [0, count).
+  int64_t below(int64_t count);
+
+ private:
+  __uint128_t state_ = 0;
+  __uint128_t increment_ = 0;
+};
+
+/// Counter-based noise of shape [steps, rows, width]. A value depends only on the seed and its
+/// own row, step and column, so it is the same however the rows are shared out.
+Array uniform_noise(uint64_t seed, int64_t steps, int64_t rows, int64_t width);
+Array normal_noise(uint64_t seed, int64_t steps, int64_t rows, int64_t width);
+/// Some of those rows.
+Array uniform_rows(uint64_t seed, int64_t steps, Slice rows, int64_t width);
+Array normal_rows(uint64_t seed, int64_t steps, Slice rows, int64_t width);
+
+}  // namespace reverie

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "base/array.h"
+#include "base/files.h"
+
+namespace reverie {
+
+void write_safetensors(const Path& path, const Arrays& arrays);
+
+/// Throws InputError if the file is missing, cut short or not in the format.
+Arrays read_safetensors(const Path& path);
+
+/// Text that a file carries beside its arrays.
+using Metadata = std::map<std::string, std::string>;
+/// Throws InputError as `read_safetensors` does.
+Arrays read_safetensors(const Path& path, Metadata& metadata);
+
+/// The same bytes, in memory.
+std::string encode_safetensors(const Arrays& arrays, const Metadata& metadata = {});
+Arrays decode_safetensors(std::string_view file);
+
+}  // namespace reverie

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <utility>
+
+#include "base/archive.h"
+#include "config/config.h"
+
+namespace reverie {
+
+/// How far a run has come, in lifetime totals.
+struct Counters {
+  int64_t env_steps = 0;
+  int64_t updates = 0;
+  int64_t iterations = 0;
+  int64_t updates_due = 0;  // By the end of the iteration that has begun.
+  // Both stay right when a resumed run has another batch, or more environments.
+  double trained_steps = 0;
+  double earning_steps = 0;  // Played in iterations, so not in the prefill.
+  double seconds = 0;
+  Scalars phase_seconds;
+  std::optional<double> eval_return;  // These two are the latest evaluation's.
+  std::optional<double> held_out_loss;
+
+  bool has_updates_due() const { return updates < updates_due; }
+  /// What the run's progress is counted in: environment steps, or on data alone, updates.
+  int64_t steps(const Config& config) const { return config.is_offline() ? updates : env_steps; }
+
+  Scalars totals() const {
+    Scalars row = {{"env_steps", env_steps},
+                   {"updates", updates},
+                   {"iterations", iterations},
+                   {"seconds", seconds}};
+    for (const auto& [phase, spent] : phase_seconds) row["seconds_" + phase] = spent;
+    return row;
+  }
+
+  void serialize(const Archive& archive) {
+    archive("env_steps", env_steps);
+    archive("updates", updates);
+    archive("iterations", iterations);
+    archive("updates_due", updates_due);
+    archive("seconds", seconds);
+    archive("phase_seconds", phase_seconds);
+    archive("eval_return", eval_return);
+    archive("held_out_loss", held_out_loss);
+    archive("trained_steps", trained_steps);
+    archive("earning_steps", earning_steps);
+  }
+};
+
+/// Whether `steps` lie in another period of that length than `last`, which then becomes `steps`.
+inline bool enters_period(int64_t steps, int64_t length, int64_t& last) {
+  return std::exchange(last, steps) / length != steps / length;
+}
+
+}  // namespace reverie

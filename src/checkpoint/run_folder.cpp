@@ -1,0 +1,149 @@
+#include "checkpoint/run_folder.h"
+
+#include <fcntl.h>
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <ctime>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "base/errors.h"
+#include "checkpoint/manager.h"
+#include "checkpoint/trust.h"
+#include "config/config_io.h"
+#include "report/metrics_log.h"
+
+namespace reverie {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kLargestConfig = 16 << 20;
+
+/// A config's settings as we would write them; or "".
+std::string meaning_of(const Path& file) try {
+  return config_to_yaml(stored_config(file));
+} catch (const InputError&) {
+  return "";
+}
+
+Path new_folder(const std::string& env) {
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  localtime_r(&now, &local);
+  std::string label = env.substr(env.rfind(':') + 1);
+  std::erase_if(label, [](char c) { return c == '<' || c == '>'; });
+  std::ranges::replace(label, '/', '-');
+  const std::string name = fmt::format("runs/{}-{:%Y%m%d-%H%M%S}", label, local);
+  Path path = name;
+  for (int copy = 2; !fs::create_directories(path); ++copy) path = fmt::format("{}-{}", name, copy);
+  return path;
+}
+
+/// Whether `train` has been here, and has neither logged nor saved anything.
+bool is_failed_start(const Path& folder) {
+  const std::optional<Record> record = read_record(folder);
+  return record && !record->has_saved && CheckpointManager(folder).newest() == nullptr &&
+         read_metrics(folder / kMetricsFile).empty();
+}
+
+void check_is_free(const Path& folder) {
+  if (is_failed_start(folder)) return;
+  if (holds_run(folder)) {
+    throw InputError("{} already holds a run; choose another --out, or use `reverie resume`",
+                     folder.string());
+  }
+  for (const std::string_view name :
+       {kConfigFile, kMetricsFile, kCheckpointsFolder, kReplayFolder}) {
+    if (!is_taken(folder / name) || (exists(folder / name) && is_empty(folder / name))) continue;
+    throw InputError("{} has its own {}, and a run needs that name; choose another --out",
+                     folder.string(), name);
+  }
+}
+
+Path prepare(const std::optional<Path>& path, const std::string& env) try {
+  if (!path) return new_folder(env);
+  check_is_free(*path);
+  fs::create_directories(*path);
+  return *path;
+} catch (const fs::filesystem_error& error) {
+  throw InputError("cannot make the run folder '{}': {}", path.value_or("runs").string(),
+                   error.code().message());
+}
+
+}  // namespace
+
+// The folder's own lock outlasts all that is in it, and a file's is seen by other hosts. That file
+// holds nothing, since SMB lets no one else read one that is locked.
+RunFolder::RunFolder(const Path& path) try
+    : folder_(path), lock_(pinned() / ".reverie.lock", O_RDWR | O_CREAT | O_NOFOLLOW) {
+  if (folder_.try_lock() && lock_.try_lock()) return;
+  throw InputError(
+      "{} already holds a run, and another process is training there, or a Trainer has not been "
+      "closed",
+      path.string());
+} catch (const std::system_error& error) {
+  throw InputError("{}", error.what());
+}
+
+RunFolder RunFolder::create(const std::optional<Path>& path, const Task& task) {
+  const Config& config = task.config;
+  RunFolder folder(prepare(path, config.env.empty() ? config.algorithm : config.env));
+  check_is_free(folder.pinned());  // Another run may have come and gone.
+  folder.record_ = {.origin = {.run_id = unique_token()}};
+  write_record(folder.pinned(), folder.record_);  // First, so that a failed start is known for one.
+  folder.describe(task);
+  return folder;
+}
+
+RunFolder RunFolder::reopen(const StoredRun& seen) {
+  RunFolder folder(seen.folder);
+  const StoredRun now(folder.pinned());
+  if (now.record.origin.run_id != seen.record.origin.run_id ||
+      config_to_json(now.config) != config_to_json(seen.config))
+    throw InputError("another process has just changed the run in {}", seen.folder.string());
+  folder.record_ = now.record;
+  if (folder.run_id().empty()) folder.record_.origin.run_id = unique_token();
+  return folder;
+}
+
+bool RunFolder::is_there() const {
+  return is_taken(pinned() / kRecordFile) || is_taken(pinned() / kConfigFile);
+}
+
+void RunFolder::check_is_there() const {
+  if (!is_there()) throw std::runtime_error("the run's folder has been deleted or emptied");
+}
+
+// In this order, the paths in the config can be followed after a crash at any point.
+void RunFolder::describe(const Task& task) {
+  trust(run_id(), task.config);
+  write_config(task.config);
+  // The copies can then still take over, once the originals are gone.
+  if (!is_copied_along(task.config, origin(), pinned()))
+    record_.origin.folder = fs::canonical(pinned());
+  record_.found = task.found;
+  write_record(pinned(), record_);
+}
+
+void RunFolder::note_checkpoint() {
+  if (std::exchange(record_.has_saved, true)) return;
+  check_is_there();  // Or the record would bring an emptied folder back to life.
+  write_record(pinned(), record_);
+}
+
+/// One that has the user's own comments or spellings stays if it can, and else is kept beside it.
+void RunFolder::write_config(const Config& config) const {
+  const Path file = pinned() / kConfigFile;
+  const std::string text = config_to_yaml(config);
+  if (is_taken(file)) {
+    const std::string old = read_file(file, kLargestConfig);
+    const std::string meant = meaning_of(file);
+    if (meant == text) return;
+    if (!old.empty() && old != meant) write_file(free_name(pinned() / "config.earlier.yaml"), old);
+  }
+  write_file(file, text);
+}
+
+}  // namespace reverie

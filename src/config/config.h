@@ -1,0 +1,215 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/algorithms.h"
+#include "config/recipe.h"
+#include "config/schedule.h"
+#include "reverie/policy.h"
+#include "spaces/scaling.h"
+
+namespace reverie {
+
+/// The form of a model. Its dimensions have the paper's letters.
+struct ModelSize {
+  int64_t recurrent_units;       // D
+  int64_t dense_units;           // U
+  int64_t layers;                // L
+  int64_t conv_multiplier;       // m
+  int64_t categoricals;          // K
+  int64_t classes;               // C
+  int64_t ensemble_members = 0;  // For curiosity.
+  bool bounds_actions = true;    // Before the dynamics see them.
+  bool strided = false;          // Whether wide convolutions stride, or pool and upsample.
+  bool actor_unimix = true;
+  Recipe recipe;
+
+  int64_t latent_width() const { return categoricals * classes; }
+  int64_t feature_width() const { return recurrent_units + latent_width(); }
+  /// Of a state as the replay keeps it.
+  int64_t state_bytes() const { return 2 * (recurrent_units + categoricals); }
+};
+
+/// A recipe's own sizes, from the smallest: nano to XL, or 1m to 400m.
+std::vector<std::string> model_size_names(int64_t recipe);
+
+/// Dimensions that replace those of the named size.
+struct ModelOverrides {
+  std::optional<int64_t> recurrent_units;
+  std::optional<int64_t> dense_units;
+  std::optional<int64_t> layers;
+  std::optional<int64_t> conv_multiplier;
+  std::optional<int64_t> categoricals;
+  std::optional<int64_t> classes;
+};
+
+struct OptimizerConfig {
+  Schedule learning_rate;
+  std::optional<double> clip;
+};
+
+/// Training ends at the first of these that is met.
+struct StopConfig {
+  std::optional<int64_t> env_steps;
+  std::optional<int64_t> updates;
+  std::optional<int64_t> iterations;
+  std::optional<double> seconds;
+  std::optional<double> eval_return;
+  bool when_solved = false;  // Stands for the environment's own `eval_return`.
+};
+
+/// Recorded data: where it is, how to read it and how to draw from it.
+struct DataConfig {
+  std::vector<std::string> paths;
+  std::map<std::string, std::string> columns;  // Each as one line of YAML.
+  std::string action_units = "auto";
+  bool clip_actions = false;
+  std::vector<double> obs_scale;
+  std::vector<double> obs_offset;
+  std::string dones = "terminated";
+  std::optional<double> held_out;
+  double replay_share = 0.25;
+  std::optional<double> memory_mb;
+  std::optional<int64_t> updates_per_iteration;
+  int64_t prefetch_batches = 2;
+};
+
+/// Behaviour cloning, and from `beta` on MARWIL.
+struct CloningConfig {
+  std::vector<int64_t> hiddens = {256, 256};
+  std::string activation = "tanh";
+  int64_t batch_size = 2000;
+  OptimizerConfig optimizer = {.learning_rate = Schedule::constant(1e-4)};
+  double beta = 1;
+  double value_weight = 1;
+  double log_deviation_weight = 0;
+  std::optional<double> advantage_start;
+  double advantage_rate = 0.01;
+};
+
+/// An environment's arguments by name, each as one line of YAML.
+using EnvConfig = std::map<std::string, std::string>;
+
+struct GivenEnv;
+
+/// Everything that decides a run. settings.cpp gives each member its name, range and help.
+struct Config {
+  std::string env;
+  // These two are no settings, and so are never stored.
+  std::shared_ptr<const GivenEnv> given_env;
+  std::string env_refusal;  // Why `env`, which a stored run named, must not be started.
+  EnvConfig env_config;
+  std::map<std::string, std::string> obs_keys;
+  std::optional<std::pair<double, double>> action_bounds;
+  std::optional<int64_t> action_repeat;
+  std::optional<int64_t> max_episode_steps;
+  std::optional<std::string> python;
+  int64_t num_env_runners = 0;
+  int64_t evaluation_num_env_runners = 0;
+  int64_t max_env_restarts = 3;
+  double env_timeout_seconds = 60;
+  int64_t seed = 0;
+
+  std::optional<std::string> init_from;
+  std::string algorithm = algorithms()[0].name;
+  DataConfig data;
+  CloningConfig cloning;
+
+  int64_t recipe = 2023;
+  std::string model_size = "XS";
+  ModelOverrides model;
+  std::optional<bool> symlog_obs;
+  bool standardize_obs = false;
+  std::optional<std::pair<double, double>> pixel_range;
+  bool bound_dynamics_actions = true;
+  bool strided_convolutions = false;
+  bool actor_unimix = true;
+
+  int64_t batch_size = 16;
+  int64_t batch_length = 64;
+  int64_t horizon = 15;
+  double gamma = 0.997;
+  double gae_lambda = 0.95;
+  double entropy_scale = 3e-4;
+  double return_normalization_decay = 0.99;
+  bool soft_continues = false;
+  double replay_value_scale = 0;
+  bool train_actor = true;
+  bool train_critic = true;
+  OptimizerConfig world_model = {.learning_rate = Schedule::constant(1e-4), .clip = 1000};
+  OptimizerConfig actor = {.learning_rate = Schedule::constant(3e-5), .clip = 100};
+  OptimizerConfig critic = {.learning_rate = Schedule::constant(3e-5), .clip = 100};
+  std::optional<double> adaptive_clip;
+  int64_t warmup_updates = 0;
+
+  bool use_curiosity = false;
+  double intrinsic_rewards_scale = 0.1;
+  double extrinsic_rewards_scale = 1;
+  OptimizerConfig curiosity = {.learning_rate = Schedule::constant(1e-4), .clip = 100};
+
+  double training_ratio = 1024;
+  int64_t replay_capacity = 1'000'000;
+  std::optional<double> replay_memory_mb;
+  double replay_context_mb = 2000;
+  std::optional<int64_t> prefill_steps;
+  int64_t num_envs = 1;
+  int64_t rollout_fragment_length = 1;
+  bool sampling_parallel = false;
+  bool explore = true;
+  bool normalize_actions = true;
+
+  std::optional<int64_t> evaluation_interval = 1000;
+  int64_t evaluation_duration = 10;
+  bool evaluation_explore = false;
+  bool evaluation_parallel = false;
+  int64_t smoothing_episodes = 1;
+  int64_t log_every_steps = 200;
+  double checkpoint_every_seconds = 600;
+  std::optional<int64_t> checkpoint_every_steps;
+  int64_t checkpoints_kept = 3;
+  bool report_item_stats = false;
+  bool report_images = false;
+  bool report_dreams = false;
+  StopConfig stop;
+
+  int64_t num_learners = 0;
+  std::string device = "auto";
+  bool cuda_graphs = true;
+  std::string precision = "float32";
+  std::optional<int64_t> threads;
+  std::string kernels = "fused";
+
+  Recipe recipe_parts() const { return recipe == 2025 ? kRecipe2025 : Recipe(); }
+  ModelSize sizes() const;
+  Scaling scaling() const;
+  /// Whether the environment is an object in the caller's program. `env` is then a label: "<Arm>".
+  bool env_is_given() const { return env.starts_with('<') && env.ends_with('>'); }
+  /// The algorithm's row.
+  const Algorithm& about() const;
+  bool reads(uint32_t group) const { return (about().settings & group) != 0; }
+  /// Whether training plays no environment. Evaluation still may.
+  bool is_offline() const { return !about().plays_env || (env.empty() && !data.paths.empty()); }
+  /// The metric that the run's progress is counted in.
+  std::string step_name() const { return is_offline() ? "updates" : "env_steps"; }
+  /// The defaults for this kind of run.
+  Config defaults() const;
+  int64_t learners() const { return num_learners > 1 ? num_learners : 1; }
+  BatchSpec batch() const { return about().batch(*this); }
+  int64_t batch_slots() const { return batch().slots(); }
+  bool replays_windows() const { return recipe_parts().replays_windows && !is_offline(); }
+  /// By default, until there are as many steps, or windows, as a batch has slots.
+  int64_t prefill() const {
+    return prefill_steps.value_or(batch_slots() +
+                                  (replays_windows() ? num_envs * batch_length : 0));
+  }
+  Mode training_mode() const { return explore ? Mode::kExplore : Mode::kEvaluate; }
+  Mode evaluation_mode() const { return evaluation_explore ? Mode::kExplore : Mode::kEvaluate; }
+  bool evaluates() const { return evaluation_interval.value_or(0) > 0; }
+};
+
+}  // namespace reverie

@@ -1,0 +1,219 @@
+#include "config/config_io.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "base/errors.h"
+#include "base/yaml.h"
+#include "config/combinations.h"
+#include "config/env_names.h"
+#include "config/layer.h"
+#include "config/presets.h"
+#include "config/settings.h"
+
+namespace reverie {
+namespace {
+
+constexpr size_t kLargestFile = 256 << 10;
+constexpr size_t kLargestStored = 16 << 20;  // A shell may have listed thousands of data files.
+
+/// Settings that a release has stored, and that no longer exist.
+constexpr std::array kRetired = {"replay_buffer_config.type"};
+
+/// A preset may list settings that grow with the number of learners, or with its root.
+struct PresetLayer {
+  explicit PresetLayer(const std::string& name) {
+    Json document = parse_yaml(std::string(find_preset(name).yaml), name);
+    for (const auto& [key, power] :
+         {std::pair("times_learners", 1.0), {"times_root_of_learners", 0.5}}) {
+      for (const std::string setting : document.value(key, Json::array())) powers[setting] = power;
+      document.erase(key);
+    }
+    values = layer_of(document, name);
+  }
+
+  /// Passes over what has no use in that kind of run.
+  void apply(const Config& kind, Config& config) const {
+    for (const Setting& setting : settings_of(config)) {
+      if (why_unused(setting, kind)) continue;
+      const auto& [name, binding, traits, help] = setting;
+      if (values.contains(name)) binding.assign(name, values.at(name));
+      if (!powers.contains(name)) continue;
+      binding.assign(name,
+                     binding.get().get<double>() * std::pow(kind.learners(), powers.at(name)));
+    }
+  }
+
+  Layer values;
+  std::map<std::string, double> powers;
+};
+
+bool gives_stop(const Layer& layer) {
+  return std::ranges::any_of(layer, [](const auto& entry) {
+    return entry.first.starts_with("stop.") && !entry.second.is_null();
+  });
+}
+
+/// A saved config lists its own recipe's defaults too, which would silently replace the other's.
+void check_same_recipe(const Layer& file, const Layer& later) {
+  if (!file.contains("recipe") || !later.contains("recipe")) return;
+  Config before;
+  Config after;
+  apply_layer(file, before);
+  apply_layer(later, after);
+  if (before.recipe == after.recipe) return;
+  throw InputError("recipe is {}, but the config was written for recipe={}; start from a new one",
+                   after.recipe, before.recipe);
+}
+
+/// A preset's can be dropped, but the user's own must not be ignored.
+void check_target_holds(const Layer& file, const Layer& later, const Path& source) {
+  Config aimed;
+  apply_layer(file, aimed);
+  Config now = aimed;
+  apply_layer(later, now);
+  if (aimed.env.empty() || !aimed.stop.eval_return || later.contains("stop.eval_return") ||
+      names_same_task(aimed, now))
+    return;
+  throw InputError(
+      "stop.eval_return in {} was set for {} as that file has it; give it again, or null",
+      source.string(), aimed.env);
+}
+
+Config combine(const std::vector<PresetLayer>& presets, const std::vector<Layer>& own) {
+  // The kind of run decides the defaults, so it is found first.
+  Config kind;
+  for (const PresetLayer& preset : presets) apply_layer(preset.values, kind);
+  for (const Layer& layer : own) apply_layer(layer, kind);
+
+  Config config = kind.defaults();
+  for (const PresetLayer& preset : presets) {
+    preset.apply(kind, config);
+    Config aimed;
+    apply_layer(preset.values, aimed);
+    if (aimed.stop.eval_return && !names_same_task(aimed, kind)) config.stop.eval_return.reset();
+  }
+  const bool own_stop = std::ranges::any_of(own, gives_stop);
+  if (own_stop) config.stop = {};
+  for (const Layer& layer : own) apply_layer(layer, config);
+  if (!own_stop && !config.evaluates()) config.stop.when_solved = false;
+  if (config.num_envs == 1 && !config.is_offline()) config.num_envs = config.learners();
+  return config;
+}
+
+Config checked(Config config, const Json& stored) {
+  check_all_used(config, stored);
+  check_combinations(config);
+  return config;
+}
+
+/// A manifest has a group's members under their full names, and config.yaml has them nested.
+Json without_retired(Json stored) {
+  for (const std::string name : kRetired) {
+    const size_t dot = name.find('.');
+    if (stored.contains(name)) stored.erase(name);
+    if (const auto group = stored.find(name.substr(0, dot));
+        group != stored.end() && group->is_object())
+      group->erase(name.substr(dot + 1));
+  }
+  return stored;
+}
+
+bool is_stored_by_a_run(const Path& file) {
+  return file.filename() == "config.yaml" && exists(file.parent_path() / "metrics.jsonl") &&
+         read_file(file, kLargestStored).starts_with("format_version:");
+}
+
+}  // namespace
+
+Config load_config(const ConfigLayers& layers) {
+  const std::vector<PresetLayer> presets(layers.presets.begin(), layers.presets.end());
+  Layer typed = layer_of(layers.assignments);
+  if (layers.env) typed["env"] = *layers.env;
+  if (!layers.data.empty()) typed["data.path"] = layers.data;
+  if (!layers.file) return checked(combine(presets, {typed}), Json::object());
+
+  const std::string source = layers.file->string();
+  const bool is_stored = is_stored_by_a_run(*layers.file);
+  const Json document = is_stored ? config_to_json(stored_config(*layers.file))
+                                  : parse_yaml(read_file(source, kLargestFile), source);
+  const Layer file = layer_of(document, source);
+  check_same_recipe(file, typed);
+  check_target_holds(file, typed, source);
+  return checked(combine(presets, {file, typed}), is_stored ? document : Json::object());
+}
+
+Config stored_config(const Json& json, const std::string& source) {
+  const Layer layer = layer_of(without_retired(json), source);
+  return within(source, [&] {
+    Config config = combine({}, {layer});
+    check_combinations(config);
+    return config;
+  });
+}
+
+Config stored_config(const Path& file) {
+  return stored_config(parse_yaml(read_file(file, kLargestStored), file), file);
+}
+
+Config with_changes(const Config& stored, const std::vector<std::string>& assignments) {
+  const Json values = config_to_json(stored);
+  Layer old = layer_of(values, "config");
+  const Layer typed = layer_of(assignments);
+  check_same_recipe(old, typed);
+  if (gives_stop(typed))
+    std::erase_if(old, [](const auto& entry) { return entry.first.starts_with("stop."); });
+  Config config = checked(combine({}, {old, typed}), values);
+  if (!typed.contains("env")) config.env_refusal = stored.env_refusal;
+  return config;
+}
+
+void check_all_used(Config config, const Json& stored) {
+  const Json defaults = config_to_json(config.defaults());
+  for (const Setting& setting : settings_of(config)) {
+    const auto& [name, binding, traits, help] = setting;
+    const auto purpose = why_unused(setting, config);
+    if (purpose && binding.get() != defaults[name] &&
+        binding.get() != stored.value(name, defaults[name]))
+      throw InputError("{} would have no effect; it is for {}", name, *purpose);
+  }
+}
+
+std::string assignment(const std::string& name, const std::string& text) {
+  if (!is_utf8(text))
+    throw InputError("{}: {} is not in the UTF-8 encoding", name, lossy_dump(text));
+  return name + "=" + Json(text).dump();
+}
+
+std::vector<std::string> names_in(const std::vector<std::string>& assignments) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : layer_of(assignments)) names.push_back(name);
+  return names;
+}
+
+Json config_to_json(Config config) {
+  Json json = Json::object();
+  for (const Setting& setting : settings_of(config)) json[setting.name] = setting.binding.get();
+  return json;
+}
+
+std::string config_to_yaml(Config config, bool with_help) {
+  std::string yaml = fmt::format("format_version: {}\n", kConfigVersion);
+  std::string open_group;
+  for (const auto& [name, binding, traits, help] : settings_of(config)) {
+    const size_t dot = name.find('.');
+    const std::string group = dot == std::string::npos ? "" : name.substr(0, dot);
+    const std::string_view indent = group.empty() ? "" : "  ";
+    if (with_help) yaml += '\n';
+    if (std::exchange(open_group, group) != group && !group.empty()) yaml += group + ":\n";
+    if (with_help) {
+      yaml += fmt::format("{0}# {1}\n{0}# Takes {2}.\n", indent, help, binding.expected);
+    }
+    yaml += fmt::format("{}{}: {}\n", indent, name.substr(dot + 1), inline_yaml(binding.get()));
+  }
+  return yaml;
+}
+
+}  // namespace reverie

@@ -1,0 +1,406 @@
+#include "config/settings.h"
+
+#include <array>
+#include <tuple>
+#include <utility>
+
+#include "base/errors.h"
+#include "base/yaml.h"
+
+namespace reverie {
+namespace {
+
+constexpr int64_t kMostUnits = 65536;
+
+constexpr std::string_view kDetected = "a data set's format is told from its contents";
+constexpr std::string_view kNoRay =
+    "Ray's resource settings do not apply; set threads and num_envs";
+
+/// Names that people bring from elsewhere, and what to tell them.
+constexpr auto kRefusals = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"input_read_*", kDetected},
+    {"input_compress_columns", kDetected},
+    {"actions_in_input_normalized", "set data.action_units to normalized or env"},
+    {"iter_batches_kwargs*", "set prefetch_batches"},
+    {"materialize_*", "set data.memory_mb"},
+    {"num_cpus_*", kNoRay},
+    {"map_batches_kwargs*",
+     "Ray's resource settings do not apply; set threads and prefetch_batches"},
+    {"remote_worker_envs", kNoRay},
+    {"train_batch_size",
+     "set batch_size_B and batch_length_T, or for cloning train_batch_size_per_learner"},
+    {"policies*", "Dreamer trains a single agent"},
+});
+
+/// New entries join those that earlier layers gave; null removes them all.
+Binding mapping(std::map<std::string, std::string>& arguments, const std::string& example) {
+  return {.expected = "a mapping such as " + example,
+          .set =
+              [&arguments](const Json& json) {
+                if (json.is_null()) arguments.clear();
+                if (!json.is_object()) return json.is_null();
+                for (const auto& [key, value] : json.items()) arguments[key] = inline_yaml(value);
+                return true;
+              },
+          .get =
+              [&arguments] {
+                Json json = Json::object();
+                for (const auto& [key, text] : arguments) json[key] = parse_yaml(text, key);
+                return json;
+              }};
+}
+
+/// Naming a size undoes the overrides of earlier layers, or it would not be that size.
+Binding model_size(Config& config) {
+  std::vector<std::string> names = model_size_names(2023);
+  for (const std::string& name : model_size_names(2025)) names.push_back(name);
+  Binding binding = kind::choice(config.model_size, names);
+  binding.set = [&config, set = binding.set](const Json& json) {
+    config.model = {};
+    return set(json);
+  };
+  return binding;
+}
+
+Binding recipe(int64_t& year) {
+  return {.expected = "2023 or 2025",
+          .set =
+              [&year](const Json& json) {
+                for (const int64_t known : {2023, 2025}) {
+                  if (json != known && json != std::to_string(known)) continue;
+                  year = known;
+                  return true;
+                }
+                return false;
+              },
+          .get = [&year] { return Json(year); }};
+}
+
+Binding column_map(DataConfig& data) {
+  Binding binding = mapping(data.columns, "{obs: [x, y], actions: torque}");
+  binding.expected +=
+      ", whose keys are among obs, new_obs, actions, rewards, terminateds, truncateds, dones and "
+      "eps_id";
+  binding.set = [set = binding.set](const Json& json) {
+    constexpr std::array kParts = {"obs",         "new_obs",    "actions", "rewards",
+                                   "terminateds", "truncateds", "dones",   "eps_id"};
+    const auto known =
+        std::ranges::count_if(kParts, [&](const char* part) { return json.contains(part); });
+    return known == std::ssize(json) && set(json);
+  };
+  return binding;
+}
+
+Binding device(std::string& name) {
+  Binding binding = kind::choice(name, {"auto", "cpu", "cuda"});
+  binding.expected += ", cuda:N";
+  binding.set = [&name, set = binding.set](const Json& json) {
+    const std::string typed = json.is_string() ? lowercase(json.get<std::string>()) : "";
+    const bool is_numbered = typed.starts_with("cuda:") && typed.size() > 5 && typed.size() < 9 &&
+                             typed.find_first_not_of("0123456789", 5) == std::string::npos;
+    if (is_numbered) name = typed;
+    return is_numbered || set(json);
+  };
+  return binding;
+}
+
+Binding target_return(StopConfig& stop) {
+  return {
+      .expected = "a number, solved or null",
+      .set =
+          [&stop](const Json& json) {
+            stop.when_solved = json.is_string() && lowercase(json.get<std::string>()) == "solved";
+            stop.eval_return = json.is_number() ? std::optional(json.get<double>()) : std::nullopt;
+            return stop.when_solved || stop.eval_return || json.is_null();
+          },
+      .get =
+          [&stop] {
+            if (stop.when_solved) return Json("solved");
+            return stop.eval_return ? Json(*stop.eval_return) : Json();
+          }};
+}
+
+}  // namespace
+
+std::vector<Setting> settings_of(Config& config) {
+  using namespace kind;
+  using namespace trait;
+  Config& c = config;
+  // clang-format off
+  return {
+    {"env", text(c.env), kAlways, "The environment. ENV on the command line replaces it."},
+    {"env_config", mapping(c.env_config, "{is_slippery: false}"), kEnv | kPlayable,
+     "The environment's arguments."},
+    {"obs_keys", mapping(c.obs_keys, "{depth: image, mission: ignore}"), kFixedByRun | kPlayable,
+     "How to read parts of the observation: vector, image, image_channels_first, mask or ignore."},
+    {"action_bounds", interval(c.action_bounds), kFixedByRun | kPlayable,
+     "Stands in for an action's infinite bounds."},
+    {"action_repeat", count(c.action_repeat, 1, 10'000), kFixedByRun | kPlayable,
+     "Frames that an action lasts. null means 4 for Atari, 2 for DeepMind Control, and else 1."},
+    {"max_episode_steps", count(c.max_episode_steps, 1, 1'000'000'000), kPlayable,
+     "Actions after which an episode is cut off. null keeps the environment's own limit."},
+    {"python", text(c.python), kWorkers | kPlayable,
+     "The interpreter for Gymnasium environments. null means python3, or the one that has the package."},
+    {"num_env_runners", count(c.num_env_runners, 0, 4096), kOnline | kWorkers,
+     "Python processes that share the environments. 0 means up to one for each core."},
+    {"evaluation_num_env_runners", count(c.evaluation_num_env_runners, 0, 4096), kWorkers | kPlayable | kIncidental,
+     "The same, for evaluation."},
+    {"max_env_restarts", count(c.max_env_restarts, 0), kWorkers | kPlayable,
+     "How often Python processes that crash or hang are replaced before the run fails."},
+    {"env_timeout_seconds", positive(c.env_timeout_seconds), kWorkers | kPlayable,
+     "When a step or a reset counts as hung. Starting up may take five times as long."},
+    {"seed", count(c.seed, 0), kFixedByRun | kIncidental,
+     "With the same seed and threads, a run gives the same weights."},
+    {"init_from", text(c.init_from), kAlways,
+     "A run or a checkpoint whose weights a new run starts from."},
+    {"algorithm", choice(c.algorithm, algorithm_names()), kFixedByModel,
+     "DreamerV3, behaviour cloning, or cloning that favours the actions that went well."},
+
+    {"data.path", paths(c.data.paths), kData,
+     "Files, folders or patterns of recorded data. --data replaces it."},
+    {"data.columns", column_map(c.data), kData,
+     "A table's columns, where they do not have the usual names."},
+    {"data.action_units", choice(c.data.action_units, {"auto", "env", "normalized"}), kData,
+     "How continuous actions were stored. auto means normalized for RLlib's formats, else env."},
+    {"data.clip_actions", flag(c.data.clip_actions), kData, "Clip stored actions to the action space."},
+    {"data.obs_scale", numbers(c.data.obs_scale), kData,
+     "Multiplies stored observations, element by element."},
+    {"data.obs_offset", numbers(c.data.obs_offset), kData,
+     "Is then added, to give the environment's units."},
+    {"data.dones", choice(c.data.dones, {"terminated", "truncated"}), kData,
+     "Whether a `dones` column marks the task's end or a time limit."},
+    {"data.held_out", number(c.data.held_out, 0, 0.9), kOffline | kData | kFixedByRun,
+     "The share of episodes kept for a loss. null means 0.1 when cloning with no environment, else 0."},
+    {"data.replay_share", number(c.data.replay_share, 0, 1), kOnline | kData,
+     "The least share of Dreamer's batches that demonstrations keep as the replay grows."},
+    {"data.memory_mb", positive(c.data.memory_mb), kData,
+     "Memory for the data; the rest lies on disk. null means a quarter of the machine's."},
+    {"dataset_num_iters_per_learner", count(c.data.updates_per_iteration, 1, 1'000'000'000), kOffline,
+     "Updates in an iteration, on data alone. null means one epoch."},
+    {"prefetch_batches", count(c.data.prefetch_batches, 0, 64), kOffline,
+     "Batches of data that are drawn ahead."},
+
+    {"fcnet_hiddens", counts(c.cloning.hiddens, 1, kMostUnits), kCloning | kFixedByModel,
+     "A cloned policy's hidden layers."},
+    {"fcnet_activation", choice(c.cloning.activation, {"tanh", "relu"}), kCloning | kFixedByModel,
+     "Their activation."},
+    {"train_batch_size_per_learner", count(c.cloning.batch_size, 1, 1 << 20), kCloning,
+     "Steps in each learner's batch, when cloning."},
+    {"lr", schedule(c.cloning.optimizer.learning_rate), kCloning, "The learning rate, when cloning."},
+    {"grad_clip", positive(c.cloning.optimizer.clip), kCloning,
+     "The largest norm of the gradient, when cloning."},
+    {"beta", number(c.cloning.beta, 0, 1000), kMarwil,
+     "How strongly MARWIL favours good actions. 0 is plain cloning."},
+    {"vf_coeff", number(c.cloning.value_weight, 0, 1e6), kMarwil, "The weight of MARWIL's value loss."},
+    {"bc_logstd_coeff", number(c.cloning.log_deviation_weight, 0, 1000), kMarwil,
+     "How much MARWIL rewards a wide Gaussian."},
+    {"moving_average_sqd_adv_norm_start", positive(c.cloning.advantage_start), kMarwil,
+     "MARWIL's first mean squared advantage. null means the variance of the data's returns."},
+    {"moving_average_sqd_adv_norm_update_rate", number(c.cloning.advantage_rate, 0, 1), kMarwil,
+     "How far that mean moves towards each batch's."},
+
+    {"recipe", recipe(c.recipe), kDreamer | kFixedByModel,
+     "The version of DreamerV3: RLlib's, or the one in Nature. Each has its own defaults."},
+    {"model_size", model_size(c), kDreamer | kFixedByModel,
+     "The first paper's XS to XL, a smaller size, or with recipe=2025 its 1m to 400m."},
+    {"model.recurrent_units", count(c.model.recurrent_units, 1, kMostUnits), kDreamer | kFixedByModel,
+     "Replaces the size's GRU width."},
+    {"model.dense_units", count(c.model.dense_units, 1, kMostUnits), kDreamer | kFixedByModel,
+     "Replaces the size's MLP width."},
+    {"model.layers", count(c.model.layers, 1, 64), kDreamer | kFixedByModel,
+     "Replaces the size's MLP depth."},
+    {"model.conv_multiplier", count(c.model.conv_multiplier, 1, 1024), kDreamer | kFixedByModel,
+     "Replaces the size's channels after the first convolution."},
+    {"model.categoricals", count(c.model.categoricals, 1, 1024), kDreamer | kFixedByModel,
+     "Replaces the size's number of latent categoricals."},
+    {"model.classes", count(c.model.classes, 2, 1024), kDreamer | kFixedByModel,
+     "Replaces the size's classes in each categorical."},
+    {"symlog_obs", flag_or_auto(c.symlog_obs), kFixedByModel,
+     "Squash observations with symlog. auto means for Dreamer all but images with a known range."},
+    {"standardize_obs", flag(c.standardize_obs), kFixedByModel,
+     "Scale vector observations by the mean and deviation of the prefill or the data, before symlog."},
+    {"pixel_range", interval(c.pixel_range), kFixedByModel,
+     "The values that count as black and white in every image. null means each image's own range."},
+    {"bound_dynamics_actions", flag(c.bound_dynamics_actions), kDreamer | kFixedByModel,
+     "Scale continuous actions back to [-1, 1] before the world model sees them. RLlib does not."},
+    {"strided_convolutions", flag(c.strided_convolutions), kRecipeOf2025 | kFixedByModel,
+     "In recipe 2025, stride as the paper does. The author's code pools and upsamples, which is slower."},
+    {"actor_unimix", flag(c.actor_unimix), kDreamer | kRecipeOf2025 | kFixedByModel,
+     "In recipe 2025, mix 1% of the uniform into discrete actions as the paper does. The author's code does not."},
+
+    {"batch_size_B", count(c.batch_size, 1, 65536), kDreamer, "Rows in a batch."},
+    {"batch_length_T", count(c.batch_length, 1, 4096), kDreamer, "Steps in each row."},
+    {"horizon_H", count(c.horizon, 1, 1024), kDreamer, "Steps in each dream."},
+    {"gamma", number(c.gamma, 0, 1), kDiscount, "The discount."},
+    {"gae_lambda", number(c.gae_lambda, 0, 1), kDreamer, "The weight of long returns against the critic."},
+    {"entropy_scale", number(c.entropy_scale, 0, 1000), kDreamer, "The weight of the actor's entropy."},
+    {"return_normalization_decay", number(c.return_normalization_decay, 0, 1), kDreamer,
+     "The decay of the running percentiles that scale advantages."},
+    {"soft_continues", flag(c.soft_continues), kDreamer | kRecipeOf2023,
+     "Discount dreams by the probability that they go on, instead of rounding it to 0 or 1."},
+    {"replay_value_scale", number(c.replay_value_scale, 0, 1000), kDreamer | kCritic,
+     "The weight of the critic's loss on replayed rewards, which also trains the world model."},
+    {"train_actor", flag(c.train_actor), kDreamer, "Train the actor. Needs train_critic."},
+    {"train_critic", flag(c.train_critic), kDreamer, "Train the critic."},
+    {"world_model_lr", schedule(c.world_model.learning_rate), kDreamer,
+     "The world model's learning rate."},
+    {"actor_lr", schedule(c.actor.learning_rate), kDreamer, "The actor's learning rate."},
+    {"critic_lr", schedule(c.critic.learning_rate), kDreamer, "The critic's learning rate."},
+    {"world_model_grad_clip_by_global_norm", positive(c.world_model.clip), kDreamer,
+     "The largest norm of the world model's gradient."},
+    {"actor_grad_clip_by_global_norm", positive(c.actor.clip), kDreamer,
+     "The largest norm of the actor's gradient."},
+    {"critic_grad_clip_by_global_norm", positive(c.critic.clip), kDreamer,
+     "The largest norm of the critic's gradient."},
+    {"adaptive_grad_clip", positive(c.adaptive_clip), kDreamer,
+     "The largest norm of each tensor's gradient, as a share of the tensor's own."},
+    {"warmup_updates", count(c.warmup_updates, 0), kDreamer,
+     "Updates over which the learning rates rise from 0."},
+
+    {"use_curiosity", flag(c.use_curiosity), kOnline,
+     "Reward dreams for what an ensemble of models disagrees on."},
+    {"intrinsic_rewards_scale", number(c.intrinsic_rewards_scale, 0, 1e6), kCuriosity,
+     "The weight of that disagreement."},
+    {"extrinsic_rewards_scale", number(c.extrinsic_rewards_scale, 0, 1e6), kCuriosity,
+     "The weight of the task's reward beside it. 0 explores with no task."},
+    {"curiosity_lr", schedule(c.curiosity.learning_rate), kCuriosity, "The ensemble's learning rate."},
+    {"curiosity_grad_clip_by_global_norm", positive(c.curiosity.clip), kCuriosity,
+     "The largest norm of the ensemble's gradient."},
+
+    {"training_ratio", positive(c.training_ratio, 1e9), kOnline, "Steps replayed for each step played."},
+    {"replay_buffer_config.capacity", count(c.replay_capacity, 1), kOnline,
+     "Steps that the replay holds."},
+    {"replay_buffer_config.memory_mb", positive(c.replay_memory_mb), kOnline,
+     "Memory for the replay; the rest lies on disk. null means half of what training leaves free."},
+    {"replay_buffer_config.context_mb", number(c.replay_context_mb, 0, 1e9), kRecipeOf2025 | kOnline,
+     "Memory for the model's states at the newest steps, in recipe 2025. Rows before them start afresh."},
+    {"prefill_steps", count(c.prefill_steps, 1), kOnline,
+     "Steps before training, whose actions are random in recipe 2023. null means one batch's worth."},
+    {"num_envs", count(c.num_envs, 1, 4096), kFixedByRun | kPlayable,
+     "Environments that are played side by side. 1 means one for each learner."},
+    {"rollout_fragment_length", count(c.rollout_fragment_length, 1, 100'000), kOnline,
+     "Steps of each environment in one iteration."},
+    {"sampling_parallel_to_training", flag(c.sampling_parallel), kOnline,
+     "Play an iteration's steps while its updates run, which then do not see them yet."},
+    {"explore", flag(c.explore), kOnline, "Sample actions while training, or take the most likely ones."},
+    {"normalize_actions", flag(c.normalize_actions), kFixedByModel,
+     "Map continuous actions from [-1, 1] to the environment's bounds."},
+
+    {"evaluation_interval", count(c.evaluation_interval, 0), kIncidental,
+     "Iterations between evaluations; one also ends the run. 0 or null turns them all off."},
+    {"evaluation_duration", count(c.evaluation_duration, 1, 1'000'000), kEnv | kIncidental,
+     "Episodes in each evaluation."},
+    {"evaluation_explore", flag(c.evaluation_explore), kEnv | kPlayable,
+     "Sample actions in evaluations too."},
+    {"evaluation_parallel_to_training", flag(c.evaluation_parallel), kIncidental,
+     "Evaluate a copy of the weights while training goes on. It counts when the next falls due."},
+    {"metrics_num_episodes_for_smoothing", count(c.smoothing_episodes, 1, 1'000'000), kOnline,
+     "Episodes that the logged training return is averaged over."},
+    {"log_every_steps", count(c.log_every_steps, 1), kIncidental,
+     "Environment steps between rows of metrics.jsonl; updates, on data alone."},
+    {"checkpoint_every_seconds", positive(c.checkpoint_every_seconds), kIncidental,
+     "Time between checkpoints. Each best evaluation and the run's end also save one."},
+    {"checkpoint_every_steps", count(c.checkpoint_every_steps, 1), kIncidental,
+     "The same in steps, as log_every_steps counts them."},
+    {"checkpoints_kept", count(c.checkpoints_kept, 1, 1'000'000), kIncidental,
+     "How many of the last checkpoints are kept, beside the best."},
+    {"report_individual_batch_item_stats", flag(c.report_item_stats), kDreamer | kIncidental,
+     "Log the losses' terms before they are averaged."},
+    {"report_images_and_videos", flag(c.report_images), kDreamer | kIncidental,
+     "Log a reconstruction every 100 iterations."},
+    {"report_dream_data", flag(c.report_dreams), kDreamer | kIncidental,
+     "Log dreams every 100 iterations."},
+    {"stop.env_steps", count(c.stop.env_steps, 0), kOnline | kIncidental,
+     "Stop after this many environment steps."},
+    {"stop.updates", count(c.stop.updates, 0), kIncidental, "Stop after this many updates."},
+    {"stop.iterations", count(c.stop.iterations, 0), kIncidental, "Stop after this many iterations."},
+    {"stop.seconds", positive(c.stop.seconds), kIncidental, "Stop after training for this long."},
+    {"stop.eval_return", target_return(c.stop), kEnv | kIncidental,
+     "Stop when an evaluation reaches this return. solved means the environment's own target."},
+
+    {"num_learners", count(c.num_learners, 0, 4096), kAlways,
+     "Processes that share the batch, the environments and the threads. 0 means one, or all that mpiexec started."},
+    {"device", device(c.device), kPlayable | kIncidental,
+     "Where to compute. Learners take one GPU each, from number N on."},
+    {"cuda_graphs", flag(c.cuda_graphs), kGpu | kPlayable | kIncidental,
+     "On a GPU, capture the update and a step of acting once, and then replay them."},
+    {"precision", choice(c.precision, {"float32", "tf32", "bfloat16", "float16"}), kAlways,
+     "The arithmetic of an update's products and convolutions. tf32 needs a GPU, and holds for acting too. float16 scales its losses."},
+    {"threads", count(c.threads, 1, 1024), kPlayable | kIncidental,
+     "CPU threads. null means one for each core."},
+    {"kernels", choice(c.kernels, {"fused", "cuda", "plain"}), kPlayable,
+     "fused is fast; cuda adds Reverie's own GPU kernels, which no GPU has run yet; plain uses only libtorch's operations, and is their definition."},
+  };
+  // clang-format on
+}
+
+std::optional<std::string_view> why_unused(const Setting& setting, const Config& config) {
+  using namespace trait;
+  const Config& c = config;
+  const bool has_data = !c.data.paths.empty();
+  // clang-format off
+  const auto conditions = std::to_array<std::tuple<uint32_t, bool, std::string_view>>({
+    {kDreamer, c.reads(kDreamer), "Dreamer; cloning has lr, fcnet_hiddens and train_batch_size_per_learner"},
+    {kRecipeOf2023, c.recipe == 2023, "recipe=2023"},
+    {kRecipeOf2025, c.recipe == 2025, "recipe=2025"},
+    {kCritic, c.train_critic, "training with train_critic"},
+    {kCloning, c.reads(kCloning),
+     "algorithm=bc or marwil; Dreamer has world_model_lr, actor_lr, critic_lr, model_size and batch_size_B"},
+    {kMarwil, c.reads(kMarwil), "algorithm=marwil"},
+    {kDiscount, c.reads(kDiscount), "Dreamer and MARWIL"},
+    {kOnline, !c.is_offline(), "training that plays an environment; a run on data alone counts updates"},
+    {kOffline, c.is_offline(), "training on data alone"},
+    {kData, c.is_offline() || has_data, "runs with --data"},
+    {kEnv, !c.env.empty() || !has_data, "runs with an environment"},
+    {kWorkers, !c.env_is_given(), "an environment that is given by name, and played in worker processes"},
+    {kCuriosity, c.use_curiosity, "runs with use_curiosity=true"},
+    {kGpu, c.device != "cpu", "a GPU"},
+  });
+  // clang-format on
+  for (const auto& [condition, holds, purpose] : conditions) {
+    if ((setting.traits & condition) != 0 && !holds) return purpose;
+  }
+  return std::nullopt;
+}
+
+Json values_with(uint32_t trait, Config config) {
+  Json values = Json::object();
+  for (const Setting& setting : settings_of(config)) {
+    if ((setting.traits & trait) != 0) values[setting.name] = setting.binding.get();
+  }
+  return values;
+}
+
+std::string canonical_name(const std::string& name, Json& value) {
+  if (name == "num_envs_per_env_runner") return "num_envs";
+  if (name == "input_" || (name == "data" && (value.is_string() || value.is_array())))
+    return "data.path";
+  if (name == "input_read_schema") return "data.columns";
+  if (name == "replay_buffer_config.type") {  // There is one kind, so it sets nothing.
+    std::string type;
+    kind::choice(type, {"EpisodeReplayBuffer"}).assign(name, value);
+    value = Json::object();
+    return "replay_buffer_config";
+  }
+  if (name == "use_float16") {
+    bool half = false;
+    kind::flag(half).assign(name, value);
+    value = half ? "float16" : "float32";
+    return "precision";
+  }
+  if (name == "num_gpus_per_learner") {
+    int64_t gpus = 0;
+    kind::count(gpus, 0, 1).assign(name, value);
+    value = gpus == 1 ? "cuda" : "cpu";
+    return "device";
+  }
+  for (const auto& [refused, advice] : kRefusals) {
+    const bool is_prefix = refused.ends_with('*');
+    if (is_prefix ? name.starts_with(refused.substr(0, refused.size() - 1)) : name == refused) {
+      throw InputError("{}: {}", excerpt(name), advice);
+    }
+  }
+  return name;
+}
+
+}  // namespace reverie

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "config/config.h"
+#include "config/setting.h"
+
+namespace reverie {
+
+/// Every setting, bound to its place in `config`. This one table drives files, arguments, help
+/// and the saved config.
+std::vector<Setting> settings_of(Config& config);
+
+/// For a setting that has no effect in `config`'s kind of run, says what it is for.
+std::optional<std::string_view> why_unused(const Setting& setting, const Config& config);
+
+/// The values of the settings that have the trait, by name.
+Json values_with(uint32_t trait, Config config);
+
+/// Our name for one of RLlib's; any other name as it is. Throws InputError for those of RLlib's
+/// settings that make no sense here, naming what to use instead.
+std::string canonical_name(const std::string& name, Json& value);
+
+}  // namespace reverie

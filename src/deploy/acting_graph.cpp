@@ -1,0 +1,204 @@
+// What agents/dreamer/policy.cpp and agents/cloning/network.cpp compute, for one environment and
+// without libtorch.
+#include "deploy/acting_graph.h"
+
+#include "base/errors.h"
+#include "deploy/edges.h"
+#include "deploy/layers.h"
+#include "deploy/runner.h"
+
+namespace reverie::deploy {
+namespace {
+
+constexpr double kUnimix = 0.01;
+constexpr double kIllegal = 1e9;  // Taken from an illegal choice's logit.
+constexpr double kLeastDeviation = 0.1;
+constexpr double kLargestLogDeviation = 20;
+
+class Builder {
+ public:
+  explicit Builder(const PolicySpec& spec) : spec_(spec), layers_(graph, spec.weights, spec.pools) {
+    for (const auto& [key, field] : spec.spaces.action) {
+      if (field.is_discrete()) classes_.push_back(field.classes);
+      (field.is_discrete() ? choices_ : values_) += field.width();
+    }
+  }
+
+  void add_step() {
+    Seen seen = read_observation(graph, spec_);
+    if (!seen.vector.empty()) seen.vector.assign(1, scaled(join(seen.vector)));
+    const Value start = layers_[kStartState];
+    const Value given = graph.input("state", DType::kFloat32, start.shape());
+    const Value state = select(graph.input("is_first", DType::kBool, {}), start, given);
+    const auto [action, next] =
+        spec_.has_world_model ? dreamer_step(seen, state) : std::pair(cloned_action(seen), state);
+    write_action(graph, spec_, action);
+    graph.output("next_state", DType::kFloat32, next);
+  }
+
+  /// The learned h and the prior's most likely z there, or else zeros; and no action.
+  Value start_state() {
+    const Value nothing =
+        graph.constant(Array(DType::kFloat32, {spec_.has_world_model ? choices_ + values_ : 1}));
+    if (!spec_.has_world_model) return nothing;  // Some runtimes take no empty tensor.
+    if (has_block_gru()) {
+      const int64_t latents = layers_["world_model.dynamics.posterior.out.bias"].size();
+      return graph.constant(Array(DType::kFloat32, {recurrent_units() + latents + nothing.size()}));
+    }
+    const Value h = tanh(layers_["world_model.dynamics.initial_h"]);
+    return join(
+        {h, latent(layers_.head("world_model.dynamics.prior", h), /*samples=*/false), nothing});
+  }
+
+  const std::set<std::string>& used() const { return layers_.used(); }
+
+  Graph graph;
+
+ private:
+  Value scaled(Value vector) {
+    if (layers_.has("observation.mean"))
+      vector = (vector - layers_["observation.mean"]) / layers_["observation.deviation"];
+    if (!spec_.scaling.squashes({})) return vector;
+    if (!spec_.scaling.spares_classes) return symlog(vector);
+    std::vector<Value> fields;
+    for (int64_t first = 0; const auto& [key, field] : spec_.spaces.observation) {
+      if (field.is_image()) continue;
+      const Value values = slice(vector, first, field.width());
+      fields.push_back(field.is_discrete() ? values : symlog(values));
+      first += field.width();
+    }
+    return join(fields);
+  }
+
+  bool has_block_gru() const { return layers_.has("world_model.dynamics.gru.gates"); }
+
+  int64_t recurrent_units() {
+    return layers_["world_model.dynamics.gru.norm.gain"].size() / (has_block_gru() ? 1 : 3);
+  }
+
+  Value next_h(Value state) {
+    const std::string core = "world_model.dynamics.";
+    const int64_t units = recurrent_units();
+    const Value h = slice(state, 0, units);
+    if (!has_block_gru()) {
+      const Value input = layers_.block(core + "input", slice(state, units, state.size() - units));
+      return layers_.gru(core + "gru", h, input);
+    }
+    const int64_t actions = choices_ + values_;
+    const Value z = slice(state, units, state.size() - units - actions);
+    const Value action = slice(state, state.size() - actions, actions);
+    return layers_.block_gru(
+        core + "gru", h,
+        join({layers_.block(core + "from_h", h), layers_.block(core + "from_z", z),
+              layers_.block(core + "from_action", action)}));
+  }
+
+  /// The action and the next state. A state is h, the one-hot z, and the last action.
+  std::pair<Value, Value> dreamer_step(const Seen& seen, Value state) {
+    const std::string world = "world_model.";
+    const Value h = next_h(state);
+    std::vector<Value> embeddings = seen.vector;
+    for (Value& vector : embeddings) vector = layers_.mlp(world + "encoder.vector", vector);
+    const Value embedding = layers_.embed(world + "encoder.images", embeddings, seen.images);
+    const Value z = latent(layers_.head(world + "dynamics.posterior", join({embedding, h})),
+                           spec_.mode != Mode::kDeterministic);
+
+    const Value features = join({h, z});
+    const Value trunk = layers_.mlp("actor.main", features);
+    const Value output = layers_.linear("actor.main.out", trunk);
+    std::vector<Value> parts = choose(output, seen.mask, spec_.actor_unimix ? kUnimix : 0);
+    if (values_ > 0) parts.push_back(tanh(slice(output, choices_, values_)));
+    if (values_ > 0 && explores()) {
+      const bool has_own = layers_.has("actor.spread.blocks.0.weight");
+      const Value hidden = has_own ? layers_.mlp("actor.spread", features) : trunk;
+      const Value spread = sigmoid(layers_.linear("actor.spread.out", hidden) + 2.0);
+      parts.back() =
+          parts.back() + (spread * (1 - kLeastDeviation) + kLeastDeviation) * normal_like(spread);
+    }
+    const Value action = join(parts);
+    const Value next = join({features, spec_.bounds_actions ? clamp(action, -1.0, 1.0) : action});
+    return {action, reshape(next, state.shape())};
+  }
+
+  Value cloned_action(const Seen& seen) {
+    Value x = layers_.embed("images", seen.vector, seen.images);
+    for (int i = 0; layers_.has(fmt::format("hidden.{}.weight", i)); ++i) {
+      x = apply(spec_.uses_relu ? Op::kRelu : Op::kTanh,
+                layers_.linear(fmt::format("hidden.{}", i), x));
+    }
+    const Value output = layers_.linear("policy", x);
+    std::vector<Value> parts = choose(output, seen.mask, /*unimix=*/0);
+    if (values_ > 0) parts.push_back(slice(output, choices_, values_));
+    if (values_ > 0 && explores()) {
+      const Value spread = clamp(slice(output, choices_ + values_, values_), -kLargestLogDeviation,
+                                 kLargestLogDeviation);
+      parts.back() = parts.back() + apply(Op::kExp, spread) * normal_like(spread);
+    }
+    return join(parts);
+  }
+
+  Value latent(Value logits, bool samples) const {
+    const int64_t classes = logits.size() / std::max<int64_t>(1, spec_.categoricals);
+    logits = reshape(logits, {spec_.categoricals, classes});
+    if (!samples) return one_hot(argmax(logits), classes);
+    return one_hot(draw(softmax(logits) * (1 - kUnimix) + kUnimix / static_cast<double>(classes)),
+                   classes);
+  }
+
+  /// Each discrete field of the action, one-hot. A mask that allows nothing allows everything.
+  std::vector<Value> choose(Value output, const std::optional<Value>& mask, double unimix) const {
+    std::vector<Value> chosen;
+    for (int64_t first = 0; const int64_t count : classes_) {
+      Value logits = slice(output, first, count);
+      std::optional<Value> penalty;
+      if (mask) {
+        const Value legal = slice(*mask, first, count);
+        penalty = (legal - peak(legal)) * kIllegal;
+        logits = logits + *penalty;
+      }
+      const auto probs = [&] {
+        return softmax(logits) * (1 - unimix) + softmax(penalty ? *penalty : logits * 0.0) * unimix;
+      };
+      chosen.push_back(one_hot(explores() ? draw(probs()) : argmax(logits), count));
+      first += count;
+    }
+    return chosen;
+  }
+
+  bool explores() const { return spec_.mode == Mode::kExplore; }
+
+  const PolicySpec& spec_;
+  Layers layers_;
+  Shape classes_;  // Of each discrete field of the action.
+  int64_t choices_ = 0;
+  int64_t values_ = 0;
+};
+
+Array start_state_of(const PolicySpec& spec) {
+  Builder builder(spec);
+  const size_t node = builder.start_state().node;
+  Runner runner(std::make_shared<Graph>(std::move(builder.graph)));
+  Rng unused;
+  runner.run(unused);
+  return Array::floats({runner.values(node).begin(), runner.values(node).end()});
+}
+
+}  // namespace
+
+Graph acting_graph(const PolicySpec& spec) {
+  Builder builder(spec);
+  builder.add_step();
+  return std::move(builder.graph);
+}
+
+void keep_acting_weights(PolicySpec& spec) {
+  spec.weights[kStartState] = start_state_of(spec);
+  const Mode mode = std::exchange(spec.mode, Mode::kExplore);  // Which needs the most.
+  Builder builder(spec);
+  builder.add_step();
+  std::erase_if(spec.weights,
+                [&](const auto& entry) { return !builder.used().contains(entry.first); });
+  spec.mode = mode;
+}
+
+}  // namespace reverie::deploy

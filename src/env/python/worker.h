@@ -1,0 +1,47 @@
+#pragma once
+
+#include "base/slice.h"
+#include "env/pool.h"
+#include "env/python/process.h"
+
+namespace reverie {
+
+/// Starts a Python process, and sends it the code that it needs. Throws InputError if it cannot.
+std::unique_ptr<Channel> start_python(const Config& config, const PoolOptions& options);
+
+/// The Python code that plays the environments [first, first + count) of a pool.
+///
+/// Each request has two halves, so that all of a pool's workers can be busy at once. Either may
+/// throw ProcessLost; an environment that raises or returns a bad value throws runtime_error.
+class Worker {
+ public:
+  /// Has it start making its environments. The arguments must outlive it.
+  Worker(const Config& config, const PoolOptions& options, Slice share,
+         std::unique_ptr<Channel> channel);
+  /// Throws InputError if they cannot be made.
+  const EnvDescription& finish_opening();
+
+  /// All four pass over the environments that are not this worker's.
+  void start(const EnvPool::Resets& resets);
+  void finish(const EnvPool::Resets& resets, EnvPool::Values& observations);
+  void start(const EnvPool::Values& actions);
+  void finish(const EnvPool::Values& actions, std::map<int64_t, Step>& steps);
+
+  /// Of its first environment.
+  std::optional<Array> render();
+
+  void hang_up() const { channel_->hang_up(); }
+
+ private:
+  Channel::Timeout timeout(double factor = 1) const;
+  std::string reply(double timeout_factor = 1);
+  int64_t end() const { return share_.first + share_.count; }
+
+  const Config& config_;
+  const PoolOptions& options_;
+  Slice share_;
+  std::unique_ptr<Channel> channel_;
+  EnvDescription description_;
+};
+
+}  // namespace reverie

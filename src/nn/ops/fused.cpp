@@ -1,0 +1,106 @@
+#include "nn/ops/fused.h"
+
+#include <ATen/Parallel.h>
+#include <ATen/core/LegacyTypeDispatch.h>
+#include <torch/csrc/autograd/function.h>
+#include <torch/csrc/autograd/functions/utils.h>
+
+#include <algorithm>
+
+namespace reverie::nn {
+namespace {
+
+using torch::autograd::Node;
+using torch::autograd::variable_list;
+
+constexpr int64_t kSmallestShare = 4096;  // Elements; less work does not repay waking a thread.
+
+/// The one autograd node type: its backward pass is whatever the call brings. libtorch's own way
+/// to add a function costs more than a small model's kernels do.
+struct Fused final : Node {
+  variable_list apply(variable_list&& outputs) override {
+    TORCH_CHECK(backward, "this graph has been differentiated before, and was not kept");
+    const at::AutoDispatchBelowADInplaceOrView no_history;
+    std::vector<bool> needed(num_outputs());
+    for (size_t i = 0; i < needed.size(); ++i) needed[i] = task_should_compute_output(i);
+    variable_list gradients = backward(variable_list(std::move(outputs)), needed);
+    gradients.resize(needed.size());
+    return gradients;
+  }
+
+  void release_variables() override { backward = nullptr; }
+
+  JointBackward backward;
+};
+
+/// libtorch has changed the kind of pointer that holds its nodes.
+template <class Pointer = decltype(torch::autograd::Edge::function)>
+auto new_node() {
+  if constexpr (std::is_same_v<Pointer, std::shared_ptr<Node>>) {
+    return Pointer(new Fused(), [](auto* node) { deleteNode(node); });
+  } else {
+    return Pointer(c10::make_intrusive<std::conditional_t<true, Fused, Pointer>>());
+  }
+}
+
+bool takes_gradient(at::TensorList inputs) {
+  return c10::GradMode::is_enabled() && std::ranges::any_of(inputs, [](const Tensor& x) {
+           return x.defined() && x.requires_grad();
+         });
+}
+
+std::vector<Tensor> tie(at::TensorList outputs, at::TensorList inputs, JointBackward backward) {
+  const auto node = new_node();
+  dynamic_cast<Fused&>(*node).backward = std::move(backward);
+  node->set_next_edges(torch::autograd::collect_next_edges(inputs));
+  std::vector<Tensor> tied;
+  for (const Tensor& output : outputs) {
+    // An alias, so that `backward` may hold the output.
+    torch::autograd::set_history(tied.emplace_back(output.tensor_data()), node);
+  }
+  return tied;
+}
+
+Tensor tie(const Tensor& output, at::TensorList inputs, Backward backward, bool always) {
+  if (!takes_gradient(inputs)) return output;
+  return tie(output, inputs,
+             [always, backward = std::move(backward)](const variable_list& gradients,
+                                                      const std::vector<bool>& needed) {
+               if (gradients[0].defined()) return backward(gradients[0].contiguous(), needed);
+               return always ? backward({}, needed) : variable_list();
+             })[0];
+}
+
+}  // namespace
+
+ParallelRows::ParallelRows(int64_t count, int64_t cost)
+    : count_(count),
+      size_(std::clamp<int64_t>(std::min(count, count * cost / kSmallestShare), 1,
+                                at::get_num_threads())) {}
+
+void ParallelRows::each(c10::function_ref<void(RowRange)> work) const {
+  at::parallel_for(0, size_, 1, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) work(share(i));
+  });
+}
+
+Tensor with_gradient(const Tensor& output, at::TensorList inputs, Backward backward) {
+  return tie(output, inputs, std::move(backward), false);
+}
+
+std::vector<Tensor> with_gradients(at::TensorList outputs, at::TensorList inputs,
+                                   JointBackward backward) {
+  if (!takes_gradient(inputs)) return outputs.vec();
+  return tie(outputs, inputs,
+             [backward = std::move(backward)](const variable_list& gradients,
+                                              const std::vector<bool>& needed) {
+               return std::ranges::any_of(gradients, &Tensor::defined) ? backward(gradients, needed)
+                                                                       : variable_list();
+             });
+}
+
+Tensor with_final_gradient(const Tensor& output, const Tensor& input, Backward backward) {
+  return tie(output, input, std::move(backward), true);
+}
+
+}  // namespace reverie::nn

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <utility>
+
+#include "config/config.h"
+#include "nn/module.h"
+#include "nn/ops/gpu_math.h"
+#include "nn/runtime/compute.h"
+#include "nn/runtime/device.h"
+#include "nn/runtime/precision.h"
+
+namespace reverie::nn {
+
+/// How one agent computes. Copies share the device.
+struct Backend {
+  struct Scope {
+    explicit Scope(const Backend& backend) : device(*backend.device), kernels(backend.kernels) {
+      if (backend.is_gpu()) math.emplace(backend.allows_tf32);
+    }
+
+    DeviceScope device;
+    KernelScope kernels;
+    std::optional<GpuMathScope> math;
+  };
+
+  Backend(std::shared_ptr<const Device> place, const Config& config)
+      : device(std::move(place)),
+        kernels(kernels_named(config.kernels)),
+        allows_tf32(config.precision == "tf32"),
+        uses_graphs(is_gpu() && config.cuda_graphs) {}
+
+  bool is_gpu() const { return !device->place().is_cpu(); }
+
+  std::shared_ptr<const Device> device;
+  Kernels kernels;
+  bool allows_tf32;
+  bool uses_graphs;
+};
+
+/// Captures the many small operations of some work at its first call, and replays them at the
+/// later ones. Libraries set themselves up at their first use, which cannot be captured, so the
+/// calling thread must have done the same work before.
+///
+/// `Inputs` lists its tensors in `parts`. Only their values may change between calls, and the work
+/// must read nothing else that changes on the host.
+template <class Inputs>
+class Graph {
+ public:
+  explicit Graph(std::shared_ptr<const Device> device) : device_(std::move(device)) {}
+
+  bool is_new() const { return is_new_; }
+
+  void operator()(const Inputs& inputs, const std::function<void(const Inputs&)>& work) {
+    if (std::exchange(is_new_, false)) {
+      replay_ = device_->capture([&] { work(inputs); });
+      if (replay_) held_ = parameters(inputs);
+      return;
+    }
+    if (!replay_) return work(inputs);
+    for (const auto& [name, values] : parameters(inputs)) {
+      const Tensor& held = held_.at(name);
+      TORCH_CHECK(values.sizes() == held.sizes(), "the shape of ", name, " has changed");
+      if (values.defined()) held.copy_(values);
+    }
+    replay_();
+  }
+
+ private:
+  std::shared_ptr<const Device> device_;  // First, so that it ends last.
+  bool is_new_ = true;
+  NamedTensors held_;  // The inputs that were captured.
+  std::function<void()> replay_;
+};
+
+/// Runs an update in the config's precision, which nothing else uses. On a GPU, or for a small
+/// model on a CPU, it does so as a Graph.
+template <class Inputs>
+class GraphedUpdate {
+ public:
+  GraphedUpdate(const Backend& backend, const Config& config, bool is_small = false)
+      : precision_(precision_named(config.precision)),
+        captures_(backend.is_gpu() ? backend.uses_graphs
+                                   : is_small && !backend.device->group().is_connected()),
+        warm_ups_(backend.is_gpu() ? 2 : 1),  // A GPU's libraries get a second, to be safe.
+        graph_(backend.device) {}
+
+  void operator()(const Inputs& inputs, const std::function<void(const Inputs&)>& update) {
+    const PrecisionScope scope(precision_);
+    if (!captures_ || calls_++ < warm_ups_) return update(inputs);
+    graph_(inputs, update);
+  }
+
+ private:
+  Precision precision_;
+  bool captures_;
+  int64_t warm_ups_;
+  int64_t calls_ = 0;
+  Graph<Inputs> graph_;
+};
+
+}  // namespace reverie::nn

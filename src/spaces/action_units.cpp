@@ -1,0 +1,62 @@
+#include "spaces/action_units.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace reverie {
+namespace {
+
+/// Any class, unless `legal` marks some.
+int64_t random_choice(int64_t classes, std::span<const std::byte> legal, Rng& rng) {
+  const bool masked =
+      std::ranges::any_of(legal, [](std::byte flag) { return flag != std::byte{0}; });
+  for (;;) {
+    const int64_t choice = rng.below(classes);
+    if (!masked || legal[choice] != std::byte{0}) return choice;
+  }
+}
+
+}  // namespace
+
+Arrays ActionUnits::to_env(Arrays action) const {
+  if (!normalized) return action;
+  for (const auto& [key, field] : space) {
+    if (field.is_discrete()) continue;
+    const auto values = action.at(key).values<float>();
+    for (size_t i = 0; i < values.size(); ++i) {
+      values[i] =
+          std::lerp(field.low[i], field.high[i], (std::clamp(values[i], -1.0F, 1.0F) + 1) / 2);
+    }
+  }
+  return action;
+}
+
+Arrays ActionUnits::random(const Arrays& observations, Rng& rng) const {
+  const int64_t rows = observations.begin()->second.shape()[0];
+  const auto mask = std::ranges::find(observations, DType::kBool,
+                                      [](auto& entry) { return entry.second.dtype(); });
+  Arrays actions = allocate(space, rows);
+  int64_t first_choice = 0;
+  for (const auto& [key, field] : space) {
+    if (field.is_discrete()) {
+      for (int64_t row = 0; row < rows; ++row) {
+        std::span<const std::byte> legal;
+        if (mask != observations.end()) {
+          legal = mask->second.row(row).subspan(first_choice, field.classes);
+        }
+        actions.at(key).values<int64_t>()[row] = random_choice(field.classes, legal, rng);
+      }
+      first_choice += field.classes;
+      continue;
+    }
+    const auto values = actions.at(key).values<float>();
+    for (size_t i = 0; i < values.size(); ++i) {
+      const size_t at = i % field.low.size();
+      values[i] = static_cast<float>(normalized ? rng.uniform(-1, 1)
+                                                : rng.uniform(field.low[at], field.high[at]));
+    }
+  }
+  return actions;
+}
+
+}  // namespace reverie

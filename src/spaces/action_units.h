@@ -1,0 +1,20 @@
+#pragma once
+
+#include "base/random.h"
+#include "spaces/space.h"
+
+namespace reverie {
+
+/// Relates an agent's actions to an environment's. When `normalized`, the agent's continuous
+/// actions span [−1, 1] whatever the environment's bounds.
+struct ActionUnits {
+  Space space;
+  bool normalized = true;
+
+  /// Converts one action.
+  Arrays to_env(Arrays action) const;
+  /// A uniformly random legal action for each row of `observations`, in the agent's units.
+  Arrays random(const Arrays& observations, Rng& rng) const;
+};
+
+}  // namespace reverie

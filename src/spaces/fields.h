@@ -1,0 +1,34 @@
+#pragma once
+
+#include "spaces/gym_space.h"
+
+/// Between values as Gymnasium has them and an agent's fields. For an environment's own steps,
+/// _worker/spaces.py does the same. All arrays here have a first axis of rows.
+namespace reverie {
+
+/// Throws InputError for a reading that does not suit its leaf.
+Spaces spaces_of(const GymSpaces& layouts);
+GymSpaces without_ignored(GymSpaces layouts);
+
+/// One of the fields that a leaf is read as.
+struct FieldSource {
+  std::string key;
+  Field field;
+  Shape order;  // Where in the leaf each of the field's elements lies; empty if they lie in order.
+};
+
+std::vector<FieldSource> fields_of(const std::string& key, const GymLeaf& leaf);
+
+Arrays to_fields(const GymSpace& layout, const Arrays& values);
+Arrays from_fields(const GymSpace& layout, const Arrays& fields);
+
+/// Moves continuous actions between [−1, 1] and their bounds, and may clip them to those.
+struct ActionConversion {
+  bool from_normalized;
+  bool to_normalized;
+  bool clip;
+
+  void operator()(const GymSpace& layout, Arrays& actions) const;
+};
+
+}  // namespace reverie

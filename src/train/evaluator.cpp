@@ -1,0 +1,136 @@
+#include "train/evaluator.h"
+
+#include <fmt/ranges.h>
+
+#include "base/errors.h"
+#include "nn/runtime/compute.h"
+#include "train/evaluation.h"
+
+namespace reverie {
+namespace {
+
+constexpr int64_t kMostHeldOutSteps = 50'000;
+
+}  // namespace
+
+std::string describe(const EvalResult& result) {
+  std::vector<std::string> parts;
+  if (const auto mean = result.counters.eval_return)
+    parts.push_back(fmt::format("evaluation {:.4g}", *mean));
+  if (const auto loss = result.counters.held_out_loss)
+    parts.push_back(fmt::format("held-out loss {:.4g}", *loss));
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+Evaluator::Evaluator(TrainingState& state, const data::Episodes* held_out,
+                     std::function<bool()> interrupted, Listener listener)
+    : state_(state),
+      plan_(state.plan),
+      held_out_(held_out != nullptr && held_out->steps() > 0 ? held_out : nullptr),
+      cancelled_(
+          [this, interrupted = std::move(interrupted)] { return abandoned_ || interrupted(); }),
+      listener_(std::move(listener)) {}
+
+std::optional<StopReason> Evaluator::run_if_due(bool has_iterated, StopRule& rule,
+                                                std::optional<StopReason> stop) {
+  const Config& config = plan_.config;
+  scores_.clear();
+  if (!config.evaluates() || (config.env.empty() && held_out_ == nullptr)) return stop;
+  if (!stop &&
+      (!has_iterated || state_.counters.iterations % config.evaluation_interval.value_or(1) != 0))
+    return stop;
+  state_.timed("evaluating", [&] { plan_.group.on_main([&] { stop = run(rule, stop); }); });
+  return rule.agree(stop);
+}
+
+std::optional<StopReason> Evaluator::run(const StopRule& rule, std::optional<StopReason> stop) {
+  if (const auto earlier = wait_for_snapshot(); earlier && state_.evaluating) {
+    accept(*earlier, &state_.evaluating->weights);
+    state_.evaluating.reset();
+    stop = rule.own_reason(state_.now());
+  }
+  if (rule.is_signalled()) return StopReason::kSignal;
+  if (stop == StopReason::kEvalReturn) return stop;
+  if (plan_.config.evaluation_parallel && !stop) {
+    state_.evaluating = {.weights = state_.agent->weights(), .counters = state_.now()};
+    start_snapshot();
+    nn::let_idle_threads_spin(false);
+    return stop;
+  }
+  if (const auto fresh = score_agent(*state_.agent, state_.now())) accept(*fresh, nullptr);
+  return !stop || rule.is_signalled() ? rule.own_reason(state_.now()) : stop;
+}
+
+void Evaluator::accept(const EvalResult& result, const Arrays* snapshot) {
+  state_.counters.eval_return = result.counters.eval_return;
+  state_.counters.held_out_loss = result.counters.held_out_loss;
+  scores_ = result.metrics;
+  listener_(result, snapshot);
+}
+
+std::optional<EvalResult> Evaluator::score_agent(const Agent& agent, const Counters& counters) {
+  if (cancelled_()) return std::nullopt;
+  const Config& config = plan_.config;
+  EvalResult result{.counters = counters};
+  if (!config.env.empty()) {
+    open();
+    const uint64_t seed = derive(derive(config.seed, Purpose::kValidation), counters.iterations);
+    const Evaluation evaluation =
+        evaluate(agent, *envs_, config,
+                 {.episodes = config.evaluation_duration, .seed = seed, .cancelled = cancelled_});
+    if (evaluation.episodes.empty()) return std::nullopt;
+    result.counters.eval_return = result.metrics["eval_return"] = evaluation.mean();
+    for (const auto& [name, value] : mean_info(evaluation.episodes))
+      result.metrics["eval_" + name] = value;
+  }
+  if (held_out_ != nullptr)
+    result.counters.held_out_loss = result.metrics["held_out_loss"] = held_out_loss(agent);
+  return result;
+}
+
+/// On the same batches every time.
+double Evaluator::held_out_loss(const Agent& agent) const {
+  Config config = plan_.config;
+  config.num_learners = 0;
+  const int64_t steps = std::min(held_out_->steps(), kMostHeldOutSteps);
+  double sum = 0;
+  for (int64_t done = 0; done < steps; done += config.batch_slots()) {
+    const int64_t count = std::min(config.batch_slots(), steps - done);
+    const Batch batch = config.batch().is_sequences ? held_out_->batch(config, done)
+                                                    : held_out_->shuffled(done, count, 0);
+    sum += agent.loss(batch) * static_cast<double>(count);
+  }
+  return sum / static_cast<double>(steps);
+}
+
+void Evaluator::start_snapshot() {
+  if (!state_.evaluating || pending_.valid()) return;
+  if (!snapshot_) snapshot_ = plan_.make_lone_agent();
+  snapshot_->load_weights(state_.evaluating->weights);
+  pending_ = std::async(std::launch::async, [this, counters = state_.evaluating->counters] {
+    nn::work_alone();
+    return score_agent(*snapshot_, counters);
+  });
+}
+
+std::optional<EvalResult> Evaluator::wait_for_snapshot() {
+  if (!pending_.valid()) return std::nullopt;
+  // A caller may learn of an interruption only on its own thread.
+  while (pending_.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
+    cancelled_();
+  return pending_.get();
+}
+
+void Evaluator::open() try {
+  if (envs_) return;
+  PoolOptions pool = evaluation_pool(plan_.config, plan_.config.evaluation_duration);
+  pool.cancelled = cancelled_;
+  envs_ = open_envs(plan_.config, pool);
+} catch (const InputError& error) {
+  throw std::runtime_error(
+      fmt::format("cannot open another copy of the environment for evaluation "
+                  "(evaluation_interval=0 avoids it): {}",
+                  error.what()));
+}
+
+}  // namespace reverie

@@ -1,0 +1,52 @@
+#include "train/setup.h"
+
+#include "base/errors.h"
+#include "data/diagnosis.h"
+#include "data/infer.h"
+#include "report/units.h"
+
+namespace reverie {
+
+Setup::Setup(const Config& config, const LearnerGroup& group, const Path& scratch,
+             const std::function<bool()>& cancelled)
+    : plan(prepare(config, group, scratch, cancelled)) {
+  if (dataset) plan.found.data = dataset->checksum;
+}
+
+Plan Setup::prepare(Config config, const LearnerGroup& group, const Path& scratch,
+                    const std::function<bool()>& cancelled) {
+  const bool has_data = !config.data.paths.empty();
+  if (!config.about().plays_env && !has_data)
+    throw InputError("algorithm={} learns from recorded data; give --data PATH", config.algorithm);
+  choose_gpu(config.device, group);  // Before any slow work.
+  const Config own = share_of(config, group);
+  std::optional<EnvDescription> env;
+  if (!config.is_offline()) {
+    envs = open_envs(config, {.size = own.num_envs,
+                              .workers = own.num_env_runners,
+                              .cores = group.cores_each(),
+                              .cancelled = cancelled});
+    env = envs->description();
+    if (!has_data) return {config, *env, group};
+  } else if (!config.env.empty()) {
+    env = open_envs(config, {.cancelled = cancelled})->description();
+  }
+
+  const data::RawDataset raw(own, {.env = env, .scratch = scratch, .cancelled = cancelled});
+  dataset.emplace(raw, own, scratch);
+  warnings = data::diagnose(raw, config);
+  data_summary = fmt::format("{} steps in {} episodes", format_count(raw.steps()),
+                             format_count(std::ssize(raw.episodes())));
+  if (const int64_t held = dataset->held_out.stream->episodes(); held > 0) {
+    data_summary += fmt::format(", of which {} held out", format_count(held));
+  } else if (!config.about().plays_env && !env && config.data.held_out != 0) {
+    warnings.emplace_back("There is only one episode, so none is held out.");
+  }
+  config.data.action_units = raw.normalized() ? "normalized" : "env";
+  return {config,
+          env.value_or(
+              EnvDescription{.spaces = dataset->spaces, .layouts = data::layouts_of(raw, config)}),
+          group, dataset->memory_bytes};
+}
+
+}  // namespace reverie

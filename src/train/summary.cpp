@@ -1,0 +1,171 @@
+#include "train/summary.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "agents/registry.h"
+#include "base/machine.h"
+#include "nn/runtime/compute.h"
+#include "report/units.h"
+#include "train/stop.h"
+
+namespace reverie {
+namespace {
+
+/// Each gives a line or two, or nothing.
+std::string pace_warning(const Plan& plan) {
+  constexpr int64_t kTypicalSteps = 100'000;
+  constexpr double kEfficiency = 0.6;  // A whole update's rate over a large product's.
+  const Config& config = plan.config;
+  const bool already_quick = config.sizes().dense_units <= 64 && config.training_ratio <= 64;
+  if (already_quick || config.is_offline() || plan.gpu) return "";
+  const int64_t steps = std::max(kTypicalSteps, config.stop.env_steps.value_or(0));
+  const double updates = static_cast<double>(steps) * config.training_ratio /
+                         static_cast<double>(config.batch_slots());
+  const double hours = updates *
+                       agent_kind(config).estimate_update(plan.spaces, plan.own).operations /
+                       (kEfficiency * nn::measure_product_rate()) / 3600;
+  if (hours < 1) return "";
+  return fmt::format(
+      "At these settings {} steps take about {:.1f} hours on this CPU.\n"
+      "`--preset quick{}` learns small tasks in minutes.\n",
+      format_count(steps), hours, config.recipe == 2025 ? "-2025" : "");
+}
+
+std::string disk_warning(const Plan& plan, const Path& run_folder) {
+  std::error_code unknown;
+  const auto room = static_cast<double>(std::filesystem::space(run_folder, unknown).available);
+  const double needed = plan.replay_disk_bytes + plan.context_disk_bytes;
+  if (needed <= room) return "";
+  return fmt::format("A full replay of {} will not fit in {} of disk; lower {}.\n",
+                     format_bytes(needed), format_bytes(room),
+                     plan.context_disk_bytes > plan.replay_disk_bytes
+                         ? "replay_buffer_config.context_mb or checkpoints_kept"
+                         : "replay_buffer_config.capacity");
+}
+
+std::string context_warning(const Plan& plan) {
+  const Config& config = plan.config;
+  if (!config.replays_windows()) return "";
+  const auto held =
+      static_cast<int64_t>(config.replay_context_mb * 1e6) / config.sizes().state_bytes();
+  if (held >=
+      std::min(config.replay_capacity, config.stop.env_steps.value_or(config.replay_capacity)))
+    return "";
+  return fmt::format(
+      "replay_buffer_config.context_mb holds the states of {} steps; older rows start afresh.\n",
+      format_count(held));
+}
+
+std::string device_warning(const Plan& plan) {
+  if (plan.gpu && plan.gpu_bytes > plan.gpu->bytes) {
+    return fmt::format(
+        "The GPU has only {}; use a smaller batch, more learners or a smaller model.\n",
+        format_bytes(plan.gpu->bytes));
+  }
+  if (plan.own.threads <= plan.group.cores_each()) return "";
+  return "There are more threads than cores, which is slow; threads=null fits them to the "
+         "machine.\n";
+}
+
+std::string stop_warning(const Plan& plan) {
+  if (plan.stop.env_steps && *plan.stop.env_steps < plan.config.prefill()) {
+    return fmt::format("The run stops inside its prefill of {} steps, so it will not train.\n",
+                       format_count(plan.config.prefill()));
+  }
+  if (plan.config.stop.when_solved && !plan.stop.eval_return) {
+    return "No return is known to solve this environment; give stop.eval_return as a number.\n";
+  }
+  return "";
+}
+
+std::string action_warning(const Plan& plan) {
+  const auto is_wide = [](const auto& entry) {
+    const Field& action = entry.second;
+    return !action.is_discrete() &&
+           (std::ranges::min(action.low) < -1 || std::ranges::max(action.high) > 1);
+  };
+  if (plan.config.normalize_actions || !plan.config.about().has_world_model ||
+      std::ranges::none_of(plan.spaces.action, is_wide))
+    return "";
+  return "The model cannot tell actions beyond [-1, 1] apart, so these need normalize_actions.\n";
+}
+
+std::string device_lines(const Plan& plan) {
+  const Config& config = plan.config;
+  const int64_t threads = plan.own.threads.value_or(1);
+  std::string device =
+      fmt::format("cpu, {} thread{}, {} kernels", threads, threads == 1 ? "" : "s", config.kernels);
+  if (plan.gpu) {
+    device = fmt::format("cuda:{} ({}), about {}, {} kernels, {} graphs", plan.gpu->index,
+                         plan.gpu->name, format_bytes(plan.gpu_bytes), config.kernels,
+                         config.cuda_graphs ? "with" : "without");
+  }
+  if (config.precision != "float32") device += ", " + config.precision;
+  if (plan.group.size() == 1) return summary_line("device", device);
+  const int64_t own_rows = plan.own.batch().rows;
+  const std::string share = config.batch().is_sequences
+                                ? fmt::format("{} of the {} rows", own_rows, config.batch().rows)
+                                : fmt::format("{} steps", own_rows);
+  return summary_line("device", device) +
+         summary_line("learners",
+                      fmt::format("{} like that, {} on this machine; each learns from {}",
+                                  plan.group.size(), plan.group.on_this_host(), share));
+}
+
+std::string model_lines(const Plan& plan) {
+  const Config& config = plan.config;
+  const ParameterCounts& counts = plan.parameters;
+  const std::string parts =
+      fmt::format(" (world model {}, actor {}, critic {}{})", format_count(counts.world_model),
+                  format_count(counts.actor), format_count(counts.critic),
+                  config.use_curiosity ? ", ensemble " + format_count(counts.ensemble) : "");
+  return summary_line("model", agent_kind(config).describe(config)) +
+         summary_line("parameters",
+                      format_count(counts.total()) + (counts.world_model > 0 ? parts : ""));
+}
+
+}  // namespace
+
+std::string summary_line(std::string_view label, const std::string& value) {
+  return fmt::format("{:<13}{}\n", label, value);
+}
+
+std::string warning_lines(const std::vector<std::string>& warnings) {
+  std::string text;
+  for (const std::string& warning : warnings) text += summary_line("warning", warning);
+  return text;
+}
+
+std::string summary(const std::string& name, const EnvDescription& env) {
+  std::string text = name.empty() ? "" : summary_line("environment", name);
+  text += summary_line("observation", describe(env.spaces.observation));
+  for (const auto& [key, reading] : env.readings) {
+    text += summary_line("", fmt::format("{}: {}", key, reading));
+  }
+  return text + summary_line("action", describe(env.spaces.action));
+}
+
+std::string summary(const Plan& plan) {
+  const Config& config = plan.config;
+  std::string text = summary(config.env, {.spaces = plan.spaces, .readings = plan.readings});
+  std::string memory = "about " + format_bytes(plan.peak_bytes()) + " at the peak";
+  if (!config.is_offline()) {
+    memory += fmt::format(", of which {} is replay; that takes {} of disk",
+                          format_bytes(plan.replay_bytes + plan.context_bytes),
+                          format_bytes(plan.replay_disk_bytes + plan.context_disk_bytes));
+  }
+  return text + model_lines(plan) + summary_line("memory", memory) + device_lines(plan);
+}
+
+std::string startup_summary(const Setup& setup, const Path& run_folder) {
+  const Plan& plan = setup.plan;
+  return summary(plan) + (setup.dataset ? summary_line("data", setup.data_summary) : "") +
+         summary_line("stops", describe(plan.stop)) +
+         summary_line("run folder", run_folder.string()) + pace_warning(plan) +
+         disk_warning(plan, run_folder) + context_warning(plan) + device_warning(plan) +
+         stop_warning(plan) + action_warning(plan) + warning_lines(setup.warnings);
+}
+
+}  // namespace reverie

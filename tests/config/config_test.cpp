@@ -1,0 +1,75 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "base/errors.h"
+#include "config/config_io.h"
+
+namespace reverie {
+namespace {
+
+Config quick(const std::vector<std::string>& assignments) {
+  return load_config({.presets = {"quick"}, .assignments = assignments});
+}
+
+TEST(Schedule, IsLinearBetweenPointsAndHeldAfterTheLast) {
+  const Schedule rate = load_config({.assignments = {"actor_lr=[[0,0.4],[5e4,0.4],[100_000,1]]"}})
+                            .actor.learning_rate;
+  EXPECT_DOUBLE_EQ(rate.at(0), 0.4);
+  EXPECT_DOUBLE_EQ(rate.at(50'000), 0.4);
+  EXPECT_DOUBLE_EQ(rate.at(75'000), 0.7);
+  EXPECT_DOUBLE_EQ(rate.at(1e9), 1);
+}
+
+TEST(Config, APresetsStopConditionsYieldToTheUsers) {
+  EXPECT_EQ(quick({}).stop.env_steps, 40'000);
+  EXPECT_TRUE(quick({}).stop.when_solved);
+
+  const StopConfig own = quick({"stop.updates=5"}).stop;
+  EXPECT_EQ(own.updates, 5);
+  EXPECT_FALSE(own.env_steps || own.when_solved);
+
+  for (const char* without_target : {"stop.eval_return=null", "evaluation_interval=0"}) {
+    EXPECT_EQ(quick({without_target}).stop.env_steps, 40'000);
+    EXPECT_FALSE(quick({without_target}).stop.when_solved);
+  }
+}
+
+TEST(Config, ALaterSizeReplacesEarlierPartsButNotItsOwnLayers) {
+  EXPECT_EQ(quick({}).sizes().classes, 8);
+  EXPECT_EQ(quick({"model_size=XS"}).sizes().classes, 32);
+  EXPECT_EQ(quick({"model.classes=5", "model_size=XS"}).sizes().classes, 5);
+}
+
+TEST(Config, TakesRllibsAliases) {
+  const Config config =
+      quick({"num_envs_per_env_runner=7", "use_float16=False", "num_gpus_per_learner=0"});
+  EXPECT_EQ(config.num_envs, 7);
+  EXPECT_EQ(config.device, "cpu");
+}
+
+TEST(Config, SuggestsTheNearestName) {
+  for (const auto& [typed, meant] : {std::pair("traning_ratio", "training_ratio"),
+                                     {"batch_size", "batch_size_B"},
+                                     {"horizon", "horizon_H"},
+                                     {"capacity", "replay_buffer_config.capacity"},
+                                     {"stop.env_step", "stop.env_steps"},
+                                     {"Gama", "gamma"}}) {
+    const std::string assignment = fmt::format("{}=1", typed);
+    EXPECT_THAT(
+        [&] { quick({assignment}); },
+        testing::ThrowsMessage<InputError>(testing::HasSubstr(fmt::format("mean '{}'", meant))));
+  }
+}
+
+TEST(Presets, AdroitsRatesRiseFromFourTenthsOfTheDefaultsToThreeTimes) {
+  const Config config = load_config({.presets = {"adroit-xl"}, .assignments = {"num_learners=4"}});
+  for (const auto& [step, factor] :
+       {std::pair(0, 0.4), {50'000, 0.4}, {75'000, 1.7}, {100'000, 3}}) {
+    EXPECT_NEAR(config.world_model.learning_rate.at(step), factor * 1e-4, 1e-15) << step;
+    EXPECT_NEAR(config.actor.learning_rate.at(step), factor * 3e-5, 1e-15) << step;
+    EXPECT_NEAR(config.critic.learning_rate.at(step), factor * 3e-5, 1e-15) << step;
+  }
+}
+
+}  // namespace
+}  // namespace reverie
