@@ -4,7 +4,6 @@
 
 #include "agents/cloning/agent.h"
 #include "agents/dreamer/agent.h"
-#include "agents/dreamer/cost.h"
 
 namespace reverie {
 namespace {

@@ -5,9 +5,8 @@
 #include "api/evaluate.h"
 #include "base/errors.h"
 #include "base/rows.h"
-#include "data/diagnosis.h"
-#include "data/infer.h"
 #include "data/output.h"
+#include "data/raw_dataset.h"
 #include "spaces/fields.h"
 
 namespace reverie {
@@ -20,11 +19,6 @@ std::optional<EnvDescription> describe_env(const Config& config) {
 
 DataReport read_back(const Path& path) {
   return inspect_data({.data = {.paths = {path.string()}}});
-}
-
-Arrays as_one_row(Arrays value) {
-  for (auto& [key, array] : value) array.reshape(stacked(1, array.shape()));
-  return value;
 }
 
 /// In the environment's own units and layout. It has no steps if the environment was lost at once.

@@ -4,14 +4,12 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
-#include "api/rllib_weights.h"
 #include "base/machine.h"
 #include "base/yaml.h"
 #include "checkpoint/manager.h"
 #include "checkpoint/run_folder.h"
 #include "config/config_io.h"
 #include "data/codecs/cell.h"
-#include "data/codecs/documents.h"
 #include "data/codecs/pickle.h"
 #include "train/plan.h"
 

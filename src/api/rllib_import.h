@@ -20,4 +20,8 @@ struct Imported {
 /// module's. No pickle is executed. Throws InputError, and writes nothing, if that cannot be done.
 Imported import_rllib(const Path& checkpoint, const ImportOptions& options);
 
+/// Gives the weights of RLlib's DreamerV3 module our names and layouts. Throws InputError if one
+/// that every such module has is missing.
+Arrays translate_rllib_weights(const Arrays& theirs);
+
 }  // namespace reverie

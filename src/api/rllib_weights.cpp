@@ -1,4 +1,4 @@
-#include "api/rllib_weights.h"
+#include "api/rllib_import.h"
 
 #include "base/errors.h"
 #include "base/rows.h"

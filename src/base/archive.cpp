@@ -1,8 +1,6 @@
 #include "base/archive.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 
 #include "base/errors.h"
 
@@ -46,12 +44,10 @@ void Archive::operator()(const std::string& name, double& value) const {
 }
 
 void Archive::operator()(const std::string& name, Rng& value) const {
-  auto words = std::bit_cast<std::array<int64_t, 4>>(value);
-  Array array(DType::kInt64, {4});
-  std::ranges::copy(words, array.values<int64_t>().begin());
-  (*this)(name, array);
-  std::ranges::copy(array.values<int64_t>(), words.begin());
-  value = std::bit_cast<Rng>(words);
+  Array words(DType::kInt64, {sizeof(Rng) / sizeof(int64_t)});
+  std::ranges::copy(std::as_bytes(std::span(&value, 1)), words.bytes().begin());
+  (*this)(name, words);
+  std::ranges::copy(words.bytes(), std::as_writable_bytes(std::span(&value, 1)).begin());
 }
 
 void Archive::operator()(const std::string& name, std::vector<int64_t>& values) const {

@@ -94,6 +94,11 @@ void put_row(Arrays& batch, int64_t index, const Arrays& item) {
   }
 }
 
+Arrays as_one_row(Arrays item) {
+  for (auto& [key, array] : item) array.reshape(stacked(1, array.shape()));
+  return item;
+}
+
 Arrays get_row(const Arrays& batch, int64_t index) {
   Arrays item;
   for (const auto& [key, array] : batch) {

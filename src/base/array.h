@@ -37,5 +37,6 @@ Array transposed(const Array& array, const Shape& axes);
 /// Writes `item` at one index of the first axis of `batch`, key by key.
 void put_row(Arrays& batch, int64_t index, const Arrays& item);
 Arrays get_row(const Arrays& batch, int64_t index);
+Arrays as_one_row(Arrays item);
 
 }  // namespace reverie

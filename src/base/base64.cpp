@@ -1,4 +1,4 @@
-#include "base/base64.h"
+#include "base/text.h"
 
 #include <array>
 #include <cstdint>

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/errors.h"
+
 namespace reverie {
 
 Json or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
@@ -12,6 +14,10 @@ bool is_utf8(const Json& json) try {
   return !json.dump().empty();
 } catch (const Json::type_error&) {
   return false;
+}
+
+void check_utf8(const std::string& what, const Json& json) {
+  if (!is_utf8(json)) throw InputError("{}: {} is not in UTF-8", what, excerpt(lossy_dump(json)));
 }
 
 std::string lossy_dump(const Json& json, int indent) {

@@ -19,6 +19,8 @@ std::optional<T> unless_null(const auto& json) {
 
 /// Whether all its text is, without which it cannot be written as it is.
 bool is_utf8(const Json& json);
+/// Throws InputError, naming `what`, unless it is.
+void check_utf8(const std::string& what, const Json& json);
 /// Bytes that are not UTF-8 are replaced. A negative `indent` gives one line.
 std::string lossy_dump(const Json& json, int indent = -1);
 

@@ -11,8 +11,6 @@
 #include <set>
 #include <string>
 
-#include "base/cgroups.h"
-
 namespace reverie {
 namespace {
 

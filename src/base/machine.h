@@ -1,7 +1,8 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
+#include <cmath>
+
+#include "base/files.h"
 
 namespace reverie {
 
@@ -17,5 +18,15 @@ double memory_bytes();
 
 /// The most memory that this process has held.
 double peak_memory_bytes();
+
+/// What a container, Slurm or systemd allows a process.
+struct CgroupLimits {
+  double memory_bytes = INFINITY;
+  double cores = INFINITY;
+};
+
+/// The least of the limits on the process's cgroups and on all above them, in both versions of
+/// cgroups. `process` is its folder in /proc.
+CgroupLimits cgroup_limits(const Path& process);
 
 }  // namespace reverie

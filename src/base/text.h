@@ -22,4 +22,9 @@ inline bool natural_less(const std::string& a, const std::string& b) {
   return strverscmp(a.c_str(), b.c_str()) < 0;
 }
 
+std::string to_base64(std::string_view bytes);
+
+/// Throws InputError for a character outside the standard alphabet.
+std::string from_base64(std::string_view text);
+
 }  // namespace reverie

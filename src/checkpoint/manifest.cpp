@@ -120,6 +120,14 @@ Arrays Manifest::read(const std::string& part) const {
   return arrays;
 }
 
+void Manifest::check_holds(int64_t parameters) const {
+  const Path path = file_of(folder, "weights");
+  std::error_code missing;
+  if (fs::file_size(path, missing) < parameters * sizeof(float))
+    throw InputError("{} is damaged, or does not fit its manifest: too few values", path.string());
+  if (missing) throw InputError("cannot read {}: {}", path.string(), missing.message());
+}
+
 void Manifest::load_weights(Agent& agent) const {
   const Path path = file_of(folder, "weights");
   const Arrays weights = read_safetensors(path);

@@ -37,6 +37,8 @@ struct Manifest {
 
   /// Empty if the checkpoint has no such part.
   Arrays read(const std::string& part) const;
+  /// Comes before an agent is made, so that a wrong manifest cannot ask for a model of any size.
+  void check_holds(int64_t parameters) const;
   void load_weights(Agent& agent) const;
 
   bool resumes() const { return checksums_.contains("state"); }

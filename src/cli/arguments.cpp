@@ -1,4 +1,4 @@
-#include "cli/arguments.h"
+#include "cli/commands.h"
 
 #include "base/errors.h"
 #include "config/config_io.h"

@@ -1,17 +1,14 @@
 // Parses the command line, and turns errors into a message and an exit status.
-#include "cli/command_line.h"
+#include "cli/commands.h"
 
 #include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <array>
 #include <iostream>
 
-#include "api/dream.h"
 #include "base/errors.h"
 #include "base/yaml.h"
-#include "cli/arguments.h"
 #include "config/setting.h"
 #include "deploy/policy_file.h"
 
@@ -26,48 +23,37 @@ class CommandLine {
 
     CLI::App* command = add("train", train, "Train an agent");
     add_settings(command);
-    command->add_option("--out", arguments_.out, "The new run's folder [runs/ENV-TIME]")
-        ->type_name("DIR");
+    add_text(command, "--out", "DIR", arguments_.out, "The new run's folder [runs/ENV-TIME]");
     add_data(command);
 
     command = add("resume", resume, "Go on with a run, from its last checkpoint");
-    command->add_option("DIR", arguments_.run, "A run's folder")->required()->type_name("");
-    command->add_option("ARGS", arguments_.words, "Settings to change, as key=value")
-        ->type_name("");
-    command->add_option("--env", arguments_.env, "The run's environment, if you must name it again")
-        ->type_name("ENV");
+    add_text(command, "DIR", "", arguments_.run, "A run's folder")->required();
+    add_text(command, "ARGS", "", arguments_.words, "Settings to change, as key=value");
+    add_text(command, "--env", "ENV", arguments_.env,
+             "The run's environment, if you must name it again");
     command->add_flag("--same-task", arguments_.same_task,
                       "Keep the replay, although the environment or the data has changed");
 
     command = add("eval", eval, "Play episodes with a trained agent");
     add_play(command);
-    command->add_option("--video", arguments_.video, "A .gif file for the first episode")
-        ->type_name("FILE");
+    add_text(command, "--video", "FILE", arguments_.video, "A .gif file for the first episode");
 
     command = add("dream", dream, "Let a trained agent watch a few steps and imagine the rest");
     add_run(command, "latest");
-    command->add_option("--env", arguments_.env, "The environment to play, if the replay is gone")
-        ->type_name("ENV");
+    add_text(command, "--env", "ENV", arguments_.env,
+             "The environment to play, if the replay is gone");
     add_count(command, "--burn-in", arguments_.dream.burn_in, {0, 4096}, "Steps to watch");
     add_count(command, "--horizon", arguments_.dream.horizon, {1, 4096}, "Steps to imagine");
-    command
-        ->add_option_function<std::string>(
-            "--actions", [this](auto& name) { choose_actions(name); },
-            "actor, replayed or random [actor; for a picture, replayed]")
-        ->type_name("MODE");
-    command
-        ->add_option(
-            "--out", arguments_.out,
-            "Truth, dream and error as .gif, .png, .svg or .html; or the arrays as .safetensors")
-        ->type_name("FILE");
+    add_text(command, "--actions", "MODE", arguments_.dream_actions,
+             "actor, replayed or random [actor; for a picture, replayed]");
+    add_text(command, "--out", "FILE", arguments_.out,
+             "Truth, dream and error as .gif, .png, .svg or .html; or the arrays as .safetensors");
 
     command = add("report", report,
                   "Write a page with the curves, the settings and a dream of some runs");
-    command->add_option("DIR", arguments_.words, "Run folders")->required()->type_name("");
-    command
-        ->add_option("--out", arguments_.out,
-                     "[report.html, inside the folder if there is just one]")
-        ->type_name("FILE");
+    add_text(command, "DIR", "", arguments_.words, "Run folders")->required();
+    add_text(command, "--out", "FILE", arguments_.out,
+             "[report.html, inside the folder if there is just one]");
 
     add_data_commands();
     add_exchange_commands();
@@ -125,8 +111,7 @@ class CommandLine {
         app_.add_subcommand("data", "Inspect, record and convert data sets")->require_subcommand(1);
     const auto add_reading = [&](CLI::App* command, const std::string& words) {
       add_settings(command, words + ", and settings as key=value");
-      command->add_option("--env", arguments_.env, "The environment that the data should fit")
-          ->type_name("ENV");
+      add_text(command, "--env", "ENV", arguments_.env, "The environment that the data should fit");
     };
     add_reading(add_to(*data, "inspect", data_inspect,
                        "Show what a data set holds, and what is wrong with it"),
@@ -137,36 +122,30 @@ class CommandLine {
     CLI::App* command =
         add_to(*data, "record", data_record, "Write a trained agent's episodes as a data set");
     add_play(command);
-    command
-        ->add_option("--out", arguments_.out,
-                     "A new folder for Minari's format, or a .parquet file for RLlib's")
-        ->required()
-        ->type_name("PATH");
+    add_text(command, "--out", "PATH", arguments_.out,
+             "A new folder for Minari's format, or a .parquet file for RLlib's")
+        ->required();
   }
 
   void add_exchange_commands() {
     CLI::App* command =
         add("export", export_policy, "Write a trained agent's policy, to run elsewhere");
     add_checkpoint(command, "best");
-    command->add_option("--out", arguments_.out, "An .onnx file, or a .safetensors file for Policy")
-        ->required()
-        ->type_name("FILE");
-    command
-        ->add_option("--env", arguments_.env, "An environment whose units the actions should have")
-        ->type_name("ENV");
+    add_text(command, "--out", "FILE", arguments_.out,
+             "An .onnx file, or a .safetensors file for Policy")
+        ->required();
+    add_text(command, "--env", "ENV", arguments_.env,
+             "An environment whose units the actions should have");
     add_mode(command);
 
     command =
         add("import-rllib", import_rllib, "Make a run from the checkpoint of RLlib's DreamerV3");
-    command->add_option("CHECKPOINT", arguments_.run, "A folder that save_to_path wrote")
-        ->required()
-        ->type_name("");
-    command->add_option("ARGS", arguments_.words, "Settings, as key=value")->type_name("");
-    command->add_option("--env", arguments_.env, "The environment that it was trained on")
-        ->required()
-        ->type_name("ENV");
-    command->add_option("--out", arguments_.out, "The new run's folder [runs/ENV-TIME]")
-        ->type_name("DIR");
+    add_text(command, "CHECKPOINT", "", arguments_.run, "A folder that save_to_path wrote")
+        ->required();
+    add_text(command, "ARGS", "", arguments_.words, "Settings, as key=value");
+    add_text(command, "--env", "ENV", arguments_.env, "The environment that it was trained on")
+        ->required();
+    add_text(command, "--out", "DIR", arguments_.out, "The new run's folder [runs/ENV-TIME]");
   }
 
   CLI::App* add(const std::string& name, Command action, const std::string& help) {
@@ -184,20 +163,16 @@ class CommandLine {
 
   void add_settings(CLI::App* command,
                     const std::string& words = "ENV, and settings as key=value") {
-    command->add_option("ARGS", arguments_.words, words)->type_name("");
-    command->add_option("--preset", arguments_.presets, "Settings by name; may be repeated")
-        ->allow_extra_args(false)
-        ->type_name("NAME");
-    command->add_option("--config", arguments_.config_file, "A YAML file of settings")
-        ->type_name("FILE");
+    add_text(command, "ARGS", "", arguments_.words, words);
+    add_text(command, "--preset", "NAME", arguments_.presets, "Settings by name; may be repeated")
+        ->allow_extra_args(false);
+    add_text(command, "--config", "FILE", arguments_.config_file, "A YAML file of settings");
   }
 
   void add_data(CLI::App* command) {
-    command
-        ->add_option("--data", arguments_.data,
-                     "Recorded data: a file, a folder or a pattern; may be repeated")
-        ->allow_extra_args(false)
-        ->type_name("PATH");
+    add_text(command, "--data", "PATH", arguments_.data,
+             "Recorded data: a file, a folder or a pattern; may be repeated")
+        ->allow_extra_args(false);
   }
 
   void add_mode(CLI::App* command) {
@@ -221,35 +196,35 @@ class CommandLine {
 
   void add_play(CLI::App* command) {
     add_run(command, "best");
-    command->add_option("ARGS", arguments_.words, "Settings to change, as key=value")
-        ->type_name("");
+    add_text(command, "ARGS", "", arguments_.words, "Settings to change, as key=value");
     add_mode(command);
-    command->add_option("--env", arguments_.env, "An environment with the same spaces [the run's]")
-        ->type_name("ENV");
+    add_text(command, "--env", "ENV", arguments_.env,
+             "An environment with the same spaces [the run's]");
     add_count(command, "--episodes", arguments_.episodes, {1, 1'000'000}, "Episodes to play");
   }
 
   void add_spaces(CLI::App* command) {
     add_settings(command);
     add_data(command);
-    command
-        ->add_option("--obs", arguments_.observation, "In place of ENV: 3, 64x64x3 or discrete:16")
-        ->type_name("SPACE");
-    command->add_option("--actions", arguments_.action, "With --obs: discrete:6 or box:1")
-        ->type_name("SPACE");
+    add_text(command, "--obs", "SPACE", arguments_.observation,
+             "In place of ENV: 3, 64x64x3 or discrete:16");
+    add_text(command, "--actions", "SPACE", arguments_.action, "With --obs: discrete:6 or box:1");
   }
 
   void add_checkpoint(CLI::App* command, const std::string& usual) {
-    command->add_option("DIR", arguments_.run, "A run's folder")->required()->type_name("");
-    command
-        ->add_option("--checkpoint", arguments_.checkpoint,
-                     "latest, best or a path [" + usual + "]")
-        ->type_name("WHICH");
+    add_text(command, "DIR", "", arguments_.run, "A run's folder")->required();
+    add_text(command, "--checkpoint", "WHICH", arguments_.checkpoint,
+             "latest, best or a path [" + usual + "]");
   }
 
   void add_run(CLI::App* command, const std::string& usual) {
     add_checkpoint(command, usual);
     add_count(command, "--seed", arguments_.seed, {0, kind::kNoLimit}, "Picks the episodes");
+  }
+
+  static CLI::Option* add_text(CLI::App* command, const std::string& name, const std::string& type,
+                               auto& variable, const std::string& help) {
+    return command->add_option(name, variable, help)->type_name(type);
   }
 
   /// Numbers are read and checked as settings are.
@@ -265,11 +240,6 @@ class CommandLine {
                         std::pair<int64_t, int64_t> range, const std::string& help) {
     add_option(command, name, kind::count(variable, range.first, range.second),
                fmt::format("{} [{}]", help, variable));
-  }
-
-  void choose_actions(const std::string& typed) {
-    arguments_.chose_actions = true;
-    arguments_.dream.actions = dream_actions_named("--actions", typed);
   }
 
   void check_command(const std::string& name) const {

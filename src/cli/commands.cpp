@@ -10,7 +10,6 @@
 #include "api/report.h"
 #include "base/errors.h"
 #include "base/yaml.h"
-#include "cli/arguments.h"
 #include "config/config_io.h"
 #include "config/presets.h"
 #include "config/settings.h"
@@ -131,9 +130,10 @@ Result dream(const Arguments& arguments) {
     check_dream_file(*arguments.out);
     check_output("--out", *arguments.out);
     // A dream can be held against the truth only if it takes the same actions.
-    if (!arguments.chose_actions && !arguments.out->ends_with(".safetensors"))
-      options.actions = DreamActions::kReplayed;
+    if (!arguments.out->ends_with(".safetensors")) options.actions = DreamActions::kReplayed;
   }
+  if (arguments.dream_actions)
+    options.actions = dream_actions_named("--actions", *arguments.dream_actions);
   const Dream dreamed = reverie::dream(
       open_checkpoint(arguments.run, arguments.checkpoint.value_or("latest"), stderr), options,
       {arguments.env});

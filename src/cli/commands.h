@@ -1,12 +1,9 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
-#include <optional>
-#include <string>
-#include <vector>
 
-#include "agents/agent.h"
 #include "api/launch.h"
+#include "train/loaded_agent.h"
 
 /// Each command passes its arguments to the library, and words the result.
 namespace reverie::cli {
@@ -31,9 +28,17 @@ struct Arguments {
   int64_t seed = 0;
   std::optional<Mode> mode;
   bool same_task = false;
-  bool chose_actions = false;
+  std::optional<std::string> dream_actions;
   DreamOptions dream;
 };
+
+bool is_assignment(const std::string& word);
+
+Config config_of(const Arguments& arguments);
+/// The same, with all the processes of `mpiexec` as learners unless a number is given.
+Config launched_config_of(Arguments arguments);
+/// By default the best, with `--env` and any settings, to play with.
+Checkpoint player_of(const Arguments& arguments);
 
 Result train(const Arguments& arguments);
 Result resume(const Arguments& arguments);
@@ -50,5 +55,8 @@ Result check_env(const Arguments& arguments);
 Result bench(const Arguments& arguments);
 Result config(const Arguments& arguments);
 Result presets(const Arguments& arguments);
+
+/// Runs the command that the arguments name, and returns its exit status.
+int run_command_line(int argc, char** argv);
 
 }  // namespace reverie::cli

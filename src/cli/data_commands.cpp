@@ -4,7 +4,7 @@
 
 #include "api/datasets.h"
 #include "base/errors.h"
-#include "cli/arguments.h"
+#include "cli/commands.h"
 #include "report/units.h"
 #include "train/summary.h"
 

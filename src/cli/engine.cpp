@@ -1,7 +1,7 @@
 #include "loader/engine.h"
 
-#include "cli/command_line.h"
-#include "env/local.h"
+#include "cli/commands.h"
+#include "env/pool.h"
 #include "nn/runtime/compute.h"
 
 extern "C" REVERIE_API const reverie::Engine reverie_engine = {

@@ -1,7 +1,7 @@
 // The commands that hand agents to other programs, and take them from RLlib.
 #include "api/export.h"
 #include "api/rllib_import.h"
-#include "cli/arguments.h"
+#include "cli/commands.h"
 #include "train/summary.h"
 
 namespace reverie::cli {

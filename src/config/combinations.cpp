@@ -1,4 +1,4 @@
-#include "config/combinations.h"
+#include "config/settings.h"
 
 #include <algorithm>
 

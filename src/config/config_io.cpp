@@ -7,7 +7,6 @@
 
 #include "base/errors.h"
 #include "base/yaml.h"
-#include "config/combinations.h"
 #include "config/env_names.h"
 #include "config/layer.h"
 #include "config/presets.h"
@@ -182,8 +181,7 @@ void check_all_used(Config config, const Json& stored) {
 }
 
 std::string assignment(const std::string& name, const std::string& text) {
-  if (!is_utf8(text))
-    throw InputError("{}: {} is not in the UTF-8 encoding", name, lossy_dump(text));
+  check_utf8(name, text);
   return name + "=" + Json(text).dump();
 }
 

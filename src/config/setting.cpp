@@ -42,19 +42,8 @@ Binding bind(std::optional<T>& variable, const std::string& expected, const auto
           .get = [&variable] { return variable ? Json(*variable) : Json(); }};
 }
 
-Binding bind_count(auto& variable, int64_t least, int64_t most) {
-  const std::string range = most == kNoLimit ? fmt::format("of {} or more", least)
-                                             : fmt::format("from {} to {}", least, most);
-  return kind::bind(
-      variable, "a whole number " + range, [=](const Json& json) -> std::optional<int64_t> {
-        if (!json.is_number()) return std::nullopt;
-        const double real = json;
-        if (json.is_number_float() && (real != std::floor(real) || std::abs(real) > 0x1p62)) {
-          return std::nullopt;
-        }
-        const int64_t value = json;
-        return value >= least && value <= most ? std::optional(value) : std::nullopt;
-      });
+Binding bind_either(const auto& variable, const std::string& expected, const auto& read) {
+  return std::visit([&](auto held) { return kind::bind(held.get(), expected, read); }, variable);
 }
 
 auto number_within(double least, double most) {
@@ -115,22 +104,24 @@ bool spells(const Json& json, const std::string& name) {
 
 }  // namespace
 
-Binding count(int64_t& variable, int64_t least, int64_t most) {
-  return bind_count(variable, least, most);
+Binding count(Variable<int64_t> variable, int64_t least, int64_t most) {
+  const std::string range = most == kNoLimit ? fmt::format("of {} or more", least)
+                                             : fmt::format("from {} to {}", least, most);
+  return bind_either(
+      variable, "a whole number " + range, [=](const Json& json) -> std::optional<int64_t> {
+        if (!json.is_number()) return std::nullopt;
+        const double real = json;
+        if (json.is_number_float() && (real != std::floor(real) || std::abs(real) > 0x1p62)) {
+          return std::nullopt;
+        }
+        const int64_t value = json;
+        return value >= least && value <= most ? std::optional(value) : std::nullopt;
+      });
 }
 
-Binding count(std::optional<int64_t>& variable, int64_t least, int64_t most) {
-  return bind_count(variable, least, most);
-}
-
-Binding number(double& variable, double least, double most) {
-  return kind::bind(variable, fmt::format("a number from {} to {}", least, most),
-                    number_within(least, most));
-}
-
-Binding number(std::optional<double>& variable, double least, double most) {
-  return kind::bind(variable, fmt::format("a number from {} to {}", least, most),
-                    number_within(least, most));
+Binding number(Variable<double> variable, double least, double most) {
+  return bind_either(variable, fmt::format("a number from {} to {}", least, most),
+                     number_within(least, most));
 }
 
 Binding positive(double& variable, double most) {
@@ -158,11 +149,7 @@ Binding flag_or_auto(std::optional<bool>& variable) {
           .get = [&variable] { return variable ? Json(*variable) : Json("auto"); }};
 }
 
-Binding text(std::string& variable) { return kind::bind(variable, "a name", &read_text); }
-
-Binding text(std::optional<std::string>& variable) {
-  return kind::bind(variable, "a name", &read_text);
-}
+Binding text(Variable<std::string> variable) { return bind_either(variable, "a name", &read_text); }
 
 Binding counts(std::vector<int64_t>& variable, int64_t least, int64_t most) {
   constexpr size_t kLongest = 64;

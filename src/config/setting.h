@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "base/json.h"
@@ -28,21 +29,22 @@ struct Setting {
   std::string help;
 };
 
+template <class T>
+using Variable = std::variant<std::reference_wrapper<T>, std::reference_wrapper<std::optional<T>>>;
+
 /// The kinds of binding. An optional variable also takes null.
 namespace kind {
 
 constexpr int64_t kNoLimit = std::numeric_limits<int64_t>::max();
 
-Binding count(int64_t& variable, int64_t least, int64_t most = kNoLimit);
-Binding count(std::optional<int64_t>& variable, int64_t least, int64_t most = kNoLimit);
-Binding number(double& variable, double least, double most);
-Binding number(std::optional<double>& variable, double least, double most);
+/// These take a plain variable or an optional one.
+Binding count(Variable<int64_t> variable, int64_t least, int64_t most = kNoLimit);
+Binding number(Variable<double> variable, double least, double most);
+Binding text(Variable<std::string> variable);
 Binding positive(double& variable, double most = 1e12);
 Binding positive(std::optional<double>& variable);
 Binding flag(bool& variable);
 Binding flag_or_auto(std::optional<bool>& variable);
-Binding text(std::string& variable);
-Binding text(std::optional<std::string>& variable);
 /// Each of these three takes a list, or one item alone.
 Binding counts(std::vector<int64_t>& variable, int64_t least, int64_t most);
 Binding numbers(std::vector<double>& variable);

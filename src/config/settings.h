@@ -12,6 +12,9 @@ std::vector<Setting> settings_of(Config& config);
 /// For a setting that has no effect in `config`'s kind of run, says what it is for.
 std::optional<std::string_view> why_unused(const Setting& setting, const Config& config);
 
+/// Throws InputError for settings that are each within their range, but do not go together.
+void check_combinations(const Config& config);
+
 /// The values of the settings that have the trait, by name.
 Json values_with(uint32_t trait, Config config);
 

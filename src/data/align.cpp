@@ -1,4 +1,4 @@
-#include "data/align.h"
+#include "data/fragment.h"
 
 #include <fmt/ranges.h>
 

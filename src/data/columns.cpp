@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "base/errors.h"
 #include "base/text.h"
@@ -145,10 +146,8 @@ Columns::Columns(const Names& names, const DataConfig& config) {
 
 Names Columns::used() const {
   Names names;
-  for (const Parts* parts : {&observation, &next_observation, &action}) {
-    for (const auto& [key, columns] : *parts)
-      names.insert(names.end(), columns.begin(), columns.end());
-  }
+  for (const Parts* parts : {&observation, &next_observation, &action})
+    std::ranges::copy(*parts | std::views::values | std::views::join, std::back_inserter(names));
   for (const auto& name : {reward, terminated, truncated, done, episode, agent}) {
     if (name) names.push_back(*name);
   }
@@ -161,10 +160,7 @@ void refuse_column_map(const DataConfig& config) {
 }
 
 std::string column_names(const Columns::Parts& parts) {
-  Names names;
-  for (const auto& [key, columns] : parts)
-    names.insert(names.end(), columns.begin(), columns.end());
-  return fmt::to_string(fmt::join(names, ", "));
+  return fmt::to_string(fmt::join(parts | std::views::values | std::views::join, ", "));
 }
 
 }  // namespace reverie::data

@@ -6,7 +6,7 @@
 #include "base/errors.h"
 #include "base/random.h"
 #include "data/codecs/numbers.h"
-#include "data/infer.h"
+#include "data/raw_dataset.h"
 #include "replay/replay.h"
 #include "spaces/fields.h"
 

@@ -1,4 +1,4 @@
-#include "data/diagnosis.h"
+#include "data/raw_dataset.h"
 
 #include <fmt/ranges.h>
 

@@ -73,4 +73,14 @@ struct ReadContext {
 /// Gives a lone array, whose key is "", the key that a lone field has.
 Arrays with_root(Arrays arrays, const std::string& root);
 
+/// Gives a fragment the keys and shapes of `layouts`, and returns the keys that it had to spare.
+/// Throws InputError if a part is missing, has another size, or is not one of its classes.
+/// `owner` says whose layouts they are: "Pendulum-v1".
+std::set<std::string> align(EpisodeFragment& fragment, const Source& source,
+                            const GymSpaces& layouts, const std::string& owner);
+
+/// Applies `data.obs_scale` and `data.obs_offset` to the elements of every part but bytes and
+/// classes, in the order of their keys; lists also pass over images. `layout` may be empty.
+void rescale(Arrays& observation, const GymSpace& layout, const DataConfig& config);
+
 }  // namespace reverie::data

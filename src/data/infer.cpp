@@ -1,9 +1,8 @@
-#include "data/infer.h"
+#include "data/raw_dataset.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "base/errors.h"
 #include "data/codecs/numbers.h"
 #include "spaces/fields.h"
 
@@ -52,33 +51,6 @@ void bound(GymLeaf& action, const Extent& seen, bool normalized, const Config& c
   }
 }
 
-/// As _worker/spaces.py chooses for an environment.
-std::string usual_reading(const std::string& key, const GymLeaf& leaf) {
-  if (key == "action_mask" || key.ends_with("/action_mask")) return "mask";
-  if (leaf.kind == GymLeaf::Kind::kDiscrete) return "one-hot";
-  const Shape& shape = leaf.shape;
-  const size_t rank = shape.size();
-  if (rank == 2 && std::ranges::min(shape) >= 16) return "image";
-  if (rank != 3 && rank != 4) return "vector";
-  const bool channels_first = shape[rank - 3] < shape[rank - 1];
-  if (std::min(shape[rank - 2], shape[rank - (channels_first ? 1 : 3)]) < 5) return "vector";
-  return channels_first ? "image_channels_first" : "image";
-}
-
-void choose_readings(GymSpace& layout, const Config& config) {
-  for (auto& [key, leaf] : layout) leaf.reading = usual_reading(key, leaf);
-  for (const auto& [name, choice] : config.obs_keys) {
-    bool found = false;
-    for (auto& [key, leaf] : layout) {
-      if (key != name && !key.starts_with(name + "/")) continue;
-      leaf.reading = choice;
-      std::erase(leaf.reading, '"');
-      found = true;
-    }
-    if (!found) throw InputError("obs_keys: the data's observations have no '{}'", excerpt(name));
-  }
-}
-
 }  // namespace
 
 GymSpaces layouts_of(const RawDataset& raw, const Config& config) {
@@ -93,7 +65,7 @@ GymSpaces layouts_of(const RawDataset& raw, const Config& config) {
             .first->second;
     if (leaf.kind == GymLeaf::Kind::kBox) bound(leaf, seen, raw.normalized(), config);
   }
-  if (!raw.env()) choose_readings(layouts.observation, config);
+  if (!raw.env()) choose_readings(layouts.observation, config.obs_keys);
   return without_ignored(layouts);
 }
 

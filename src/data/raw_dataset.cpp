@@ -4,8 +4,8 @@
 
 #include "base/errors.h"
 #include "base/machine.h"
-#include "data/align.h"
 #include "data/codecs/numbers.h"
+#include "data/fragment.h"
 #include "data/parallel_read.h"
 
 namespace reverie::data {

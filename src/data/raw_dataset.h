@@ -58,4 +58,13 @@ class RawDataset {
 /// The memory that a data set may take, which a RawDataset takes a quarter of.
 double memory_budget(const Config& config);
 
+/// The spaces that a recording's values belong to: its environment's, those that its files
+/// declare, or else ones that fit its values. Every observation has a reading, and every action
+/// has finite bounds. Parts that are ignored are left out.
+GymSpaces layouts_of(const RawDataset& raw, const Config& config);
+
+/// Whatever suggests that the data will not teach what its user expects, each with the settings
+/// that mend it.
+std::vector<std::string> diagnose(const RawDataset& raw, const Config& config);
+
 }  // namespace reverie::data

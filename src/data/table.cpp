@@ -59,7 +59,7 @@ struct Steps {
         action(with_root(read_parts(table, columns.action, count), kAction)),
         rewards(columns.reward ? table.numbers(*columns.reward, count)
                                : std::vector<double>(count)) {
-    if (!next_observation.empty() && !same_rows(observation, next_observation)) {
+    if (!next_observation.empty() && !same_shapes(observation, next_observation, 1)) {
       table.origin.blame(
           0, column_names(columns.next_observation),
           fmt::format("it has shape {}, but the observations have {}; "

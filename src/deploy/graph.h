@@ -132,4 +132,7 @@ Value convolve(Value x, Value kernel, int64_t stride, int64_t padding, int64_t m
 /// The largest of each 2×2 pixels.
 Value pool(Value x);
 
+/// An ONNX model of opset 17. Each input and output gets a first axis, N, for several environments.
+std::string encode_onnx(const Graph& graph, const std::map<std::string, std::string>& metadata);
+
 }  // namespace reverie::deploy

@@ -1,5 +1,5 @@
 // The numbers are those of the fields in onnx.proto.
-#include "deploy/onnx.h"
+#include "deploy/graph.h"
 
 #include <algorithm>
 #include <array>

@@ -7,7 +7,7 @@
 #include "base/errors.h"
 #include "base/safetensors.h"
 #include "deploy/acting_graph.h"
-#include "deploy/onnx.h"
+#include "deploy/graph.h"
 
 namespace reverie::deploy {
 namespace {

@@ -1,7 +1,6 @@
 #include "env/checked.h"
 
 #include <fmt/ranges.h>
-#include <fmt/std.h>
 
 #include <algorithm>
 #include <cmath>
@@ -115,11 +114,6 @@ Step CheckedEnv::step(const Arrays& action) try {
   return step;
 } catch (const std::exception& error) {
   fail(error);
-}
-
-std::string CheckedEnv::type_name() const {
-  const Env& env = *env_;
-  return fmt::format("{}", typeid(env));
 }
 
 void CheckedEnv::fail(const std::exception& error) const {

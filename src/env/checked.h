@@ -17,8 +17,7 @@ class CheckedEnv final : public Env {
 
   GymSpaces layouts() const { return layouts_of(spaces_); }
   std::optional<int64_t> time_limit() const { return time_limit_; }
-  /// Of the Env's own class.
-  std::string type_name() const;
+  const Env& inner() const { return *env_; }
 
  private:
   [[noreturn]] void fail(const std::exception& error) const;

@@ -1,4 +1,6 @@
-#include "env/local.h"
+#include "env/pool.h"
+
+#include <fmt/std.h>
 
 #include "env/builtin/built_in.h"
 #include "env/checked.h"
@@ -82,7 +84,8 @@ std::unique_ptr<EnvPool> open_given(const EnvMaker& make, const Config& config, 
     if (env->spaces() != envs[0]->spaces())
       throw InputError("the copies of the Env have different spaces");
   }
-  const std::string type = envs[0]->type_name();
+  const Env& first = envs[0]->inner();
+  const std::string type = fmt::format("{}", typeid(first));
   return std::make_unique<LocalPool<CheckedEnv>>(config, std::move(envs), type);
 }
 

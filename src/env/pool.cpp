@@ -8,7 +8,6 @@
 #include "base/errors.h"
 #include "config/env_names.h"
 #include "env/builtin/built_in.h"
-#include "env/local.h"
 #include "env/python/pool.h"
 
 namespace reverie {

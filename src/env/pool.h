@@ -3,7 +3,6 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "base/archive.h"
 #include "base/errors.h"
@@ -73,6 +72,11 @@ bool is_built_in(const Config& config);
 
 /// Throws InputError if the environment is unknown, or cannot be made or used.
 std::unique_ptr<EnvPool> open_envs(const Config& config, const PoolOptions& options = {});
+
+std::unique_ptr<EnvPool> open_built_in(const Config& config, int64_t size);
+
+/// A user's environment, whose spaces and values are checked.
+EnvChoice given_env(EnvMaker make);
 
 /// Makes the paths in `env`, `python` and `init_from` absolute, so that a run can be opened from
 /// anywhere.

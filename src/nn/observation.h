@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "base/slice.h"
 #include "nn/tensor.h"
 #include "spaces/scaling.h"

@@ -23,7 +23,7 @@ void ScratchDisk::read(int64_t offset, std::span<std::byte> bytes) const {
   file_->read(offset, bytes);
 }
 
-void ScratchDisk::serialize(const Archive& /*archive*/, int64_t /*begin*/, int64_t /*end*/) {
+void Disk::serialize(const Archive& /*archive*/, int64_t /*begin*/, int64_t /*end*/) {
   throw std::logic_error("a scratch file cannot be kept");
 }
 

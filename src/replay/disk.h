@@ -19,9 +19,9 @@ class Disk {
   virtual void read(int64_t offset, std::span<std::byte> bytes) const = 0;
   /// Makes the bytes [begin, end) outlast a crash; or, when restoring, throws InputError unless
   /// they did.
-  virtual void serialize(const Archive& archive, int64_t begin, int64_t end) = 0;
+  virtual void serialize(const Archive& archive, int64_t begin, int64_t end);
   /// No checkpoint needs the bytes before `offset` any more.
-  virtual void discard_before(int64_t offset) = 0;
+  virtual void discard_before(int64_t /*offset*/) {}
 };
 
 /// A file with no name, which goes when the process does. It is made at the first write, in
@@ -32,8 +32,6 @@ class ScratchDisk final : public Disk {
 
   void write(int64_t offset, std::span<const std::byte> bytes) override;
   void read(int64_t offset, std::span<std::byte> bytes) const override;
-  void serialize(const Archive& archive, int64_t begin, int64_t end) override;
-  void discard_before(int64_t /*offset*/) override {}
 
  private:
   Path folder_;

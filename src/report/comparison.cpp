@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/base64.h"
 #include "base/canvas.h"
 #include "base/rows.h"
+#include "base/text.h"
 #include "report/image_files.h"
 
 namespace reverie {

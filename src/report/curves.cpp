@@ -1,7 +1,6 @@
-#include "report/curves.h"
+#include "report/page.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <set>
 

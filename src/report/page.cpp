@@ -11,7 +11,6 @@
 #include "base/yaml.h"
 #include "config/config_io.h"
 #include "config/settings.h"
-#include "report/curves.h"
 #include "report/units.h"
 
 namespace reverie {

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <optional>
-
 #include "base/files.h"
 #include "config/config.h"
+#include "report/chart.h"
 #include "spaces/batch.h"
 
 namespace reverie {
@@ -21,6 +20,10 @@ struct RunRecord {
 using RunGroup = std::vector<RunRecord>;
 
 std::vector<RunGroup> group_by_settings(std::vector<RunRecord> runs);
+
+/// One metric against the runs' steps: the mean over the runs that had got that far, and with
+/// several runs their range. Long runs are averaged down to a few hundred points.
+Series curve_of(const RunGroup& runs, const std::string& metric);
 
 /// One page that needs no other file. `dreams` has some HTML for each group, or "".
 std::string report_page(const std::vector<RunGroup>& groups,

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "base/errors.h"
 #include "base/rows.h"
+#include "base/text.h"
 
 namespace reverie {
 namespace {
@@ -105,6 +107,18 @@ Array rearranged(Array array, const Shape& order, const Shape& shape) {
   return array;
 }
 
+std::string usual_reading(const std::string& key, const GymLeaf& leaf) {
+  if (key == "action_mask" || key.ends_with("/action_mask")) return "mask";
+  if (leaf.kind == GymLeaf::Kind::kDiscrete) return "one-hot";
+  const Shape& shape = leaf.shape;
+  const size_t rank = shape.size();
+  if (rank == 2 && std::ranges::min(shape) >= 16) return "image";
+  if (rank != 3 && rank != 4) return "vector";
+  const bool channels_first = shape[rank - 3] < shape[rank - 1];
+  if (std::min(shape[rank - 2], shape[rank - (channels_first ? 1 : 3)]) < 5) return "vector";
+  return channels_first ? "image_channels_first" : "image";
+}
+
 Space space_of(const GymSpace& layout) {
   Space space;
   for (const auto& [key, leaf] : layout) {
@@ -126,16 +140,33 @@ std::vector<FieldSource> fields_of(const std::string& key, const GymLeaf& leaf) 
   return fields;
 }
 
+void choose_readings(GymSpace& layout, const std::map<std::string, std::string>& choices) {
+  for (auto& [key, leaf] : layout) leaf.reading = usual_reading(key, leaf);
+  for (const auto& [name, choice] : choices) {
+    auto covered = layout | std::views::filter([&](const auto& entry) {
+                     return (entry.first + "/").starts_with(name + "/");
+                   });
+    if (covered.empty())
+      throw InputError("obs_keys: there is no '{}' among {}", name, std::views::keys(layout));
+    for (auto& [key, leaf] : covered) leaf.reading = trim(choice, "\"");
+  }
+  for (auto& [key, leaf] : layout) {
+    if (element_count(leaf.shape) == 0) leaf.reading = "ignore";
+  }
+}
+
 Spaces spaces_of(const GymSpaces& layouts) {
   Spaces spaces{.observation = space_of(layouts.observation), .action = space_of(layouts.action)};
   if (spaces.observation.empty()) throw InputError("no part of the observation is left to read");
   int64_t choices = 0;
   for (const auto& [key, field] : spaces.action) choices += field.classes;
+  if (std::ranges::count_if(std::views::values(spaces.observation), &Field::is_mask) > 1)
+    throw InputError("the observation has several masks; choose one with obs_keys");
   for (const auto& [key, field] : spaces.observation) {
     if (!field.is_mask() || field.width() == choices) continue;
     throw InputError(
-        "the mask '{0}' has {1} entries, but the data's actions have {2} discrete choices; "
-        "name the environment, or set obs_keys.{0}=vector",
+        "the mask '{0}' has {1} entries, but the actions have {2} discrete choices; "
+        "obs_keys.{0}=vector reads it as numbers",
         key, field.width(), choices);
   }
   return spaces;

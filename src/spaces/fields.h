@@ -2,10 +2,11 @@
 
 #include "spaces/gym_space.h"
 
-/// Between values as Gymnasium has them and an agent's fields. For an environment's own steps,
-/// _worker/spaces.py does the same. All arrays here have a first axis of rows.
+/// Between values as Gymnasium has them and an agent's fields. Arrays have a first axis of rows.
 namespace reverie {
 
+/// Gives each leaf of an observation its usual reading, or the one that `obs_keys` chooses.
+void choose_readings(GymSpace& layout, const std::map<std::string, std::string>& choices);
 /// Throws InputError for a reading that does not suit its leaf.
 Spaces spaces_of(const GymSpaces& layouts);
 GymSpaces without_ignored(GymSpaces layouts);

@@ -34,14 +34,7 @@ Checkpoint open_alone(const Path& folder, const PlaySettings& settings) {
 Checkpoint::Checkpoint(Manifest stored, const Config& config)
     : manifest(std::move(stored)),
       plan(config, {.spaces = manifest.spaces, .layouts = manifest.layouts}) {
-  // Checked first, so that a wrong manifest cannot ask for a model of any size.
-  const Path weights = manifest.folder / "weights.safetensors";
-  std::error_code missing;
-  if (fs::file_size(weights, missing) < plan.parameters.total() * sizeof(float)) {
-    throw InputError("{} is damaged, or does not fit its manifest: it has too few values",
-                     weights.string());
-  }
-  if (missing) throw InputError("cannot read {}: {}", weights.string(), missing.message());
+  manifest.check_holds(plan.parameters.total());
   agent = plan.make_agent();
   manifest.load_weights(*agent);
 }

@@ -29,22 +29,18 @@ UpdateCost cost_of(const Spaces& spaces, Config config, bool on_gpu) {
 }
 
 void check_settings_apply(const Config& config, const Spaces& spaces) {
-  const bool has_image =
-      std::ranges::any_of(std::views::values(spaces.observation), &Field::is_image);
-  if (config.pixel_range && !has_image) {
-    throw InputError("pixel_range would have no effect; the observation has no image");
-  }
-  if (!config.bound_dynamics_actions &&
-      std::ranges::all_of(std::views::values(spaces.action), &Field::is_discrete)) {
-    throw InputError("bound_dynamics_actions would have no effect; the actions are discrete");
-  }
-  if (!config.actor_unimix &&
-      std::ranges::none_of(std::views::values(spaces.action), &Field::is_discrete)) {
-    throw InputError("actor_unimix would have no effect; the actions are continuous");
-  }
-  if (config.strided_convolutions && !has_image) {
-    throw InputError("strided_convolutions would have no effect; the observation has no image");
-  }
+  const auto refuse = [](bool is_idle, const char* name, const char* reason) {
+    if (is_idle) throw InputError("{} would have no effect; {}", name, reason);
+  };
+  const bool blind = std::ranges::none_of(std::views::values(spaces.observation), &Field::is_image);
+  const size_t choices =
+      std::ranges::count_if(std::views::values(spaces.action), &Field::is_discrete);
+  refuse(config.pixel_range && blind, "pixel_range", "the observation has no image");
+  refuse(config.strided_convolutions && blind, "strided_convolutions",
+         "the observation has no image");
+  refuse(!config.bound_dynamics_actions && choices == spaces.action.size(),
+         "bound_dynamics_actions", "the actions are discrete");
+  refuse(!config.actor_unimix && choices == 0, "actor_unimix", "the actions are continuous");
 }
 
 /// The least change that makes a plan fit, as settings: first less stored in memory, then a smaller
@@ -143,11 +139,7 @@ void Plan::check_memory() const {
 void Plan::check_storable() const {
   Json texts = config_to_json(config);
   texts["a name in the observation or the action"] = {spaces, layouts};
-  for (const auto& [name, value] : texts.items()) {
-    if (is_utf8(value)) continue;
-    throw InputError("{} is not in the UTF-8 encoding, so a run cannot store it: {}", name,
-                     excerpt(lossy_dump(value)));
-  }
+  for (const auto& [name, value] : texts.items()) check_utf8(name, value);
   const std::string source = "the config that the run would store";
   stored_config(parse_yaml(config_to_yaml(config), source), source);
 }

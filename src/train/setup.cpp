@@ -1,8 +1,7 @@
 #include "train/setup.h"
 
 #include "base/errors.h"
-#include "data/diagnosis.h"
-#include "data/infer.h"
+#include "data/raw_dataset.h"
 #include "report/units.h"
 
 namespace reverie {

@@ -1,11 +1,8 @@
 #include "train/summary.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "agents/registry.h"
-#include "base/machine.h"
 #include "nn/runtime/compute.h"
 #include "report/units.h"
 #include "train/stop.h"

@@ -1,4 +1,4 @@
-#include "base/cgroups.h"
+#include "base/machine.h"
 
 #include <gtest/gtest.h>
 

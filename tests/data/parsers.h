@@ -5,11 +5,9 @@
 
 #include "base/errors.h"
 #include "data/codecs/cell.h"
-#include "data/codecs/documents.h"
 #include "data/codecs/packed.h"
 #include "data/codecs/pickle.h"
 #include "data/formats/formats.h"
-#include "data/formats/rllib_episode.h"
 #include "data/formats/spaces.h"
 
 /// The parsers that are ours, as the property tests and the fuzzer drive them. On any bytes, each

@@ -1,5 +1,6 @@
 """Environments that report what is done to them, or go wrong on purpose."""
 
+import itertools
 import json
 import os
 import signal
@@ -152,3 +153,7 @@ class Hammered(gym.Wrapper):
 
 def from_config(config):
     return Probe(length=config["steps"])
+
+
+def uneven(limits=itertools.count(3)):  # noqa: B008
+    return gym.wrappers.TimeLimit(Probe(), next(limits))

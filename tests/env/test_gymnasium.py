@@ -143,6 +143,12 @@ def test_environments_are_spread_over_workers_each_with_its_own_seed(tmp_path):
     assert not any(map(is_running, pids))
 
 
+def test_copies_with_different_time_limits_are_refused():
+    assert "time limits" in refusal(
+        "check-env", f"{PROBES}:uneven", "num_envs=2", "num_env_runners=1"
+    )
+
+
 def test_the_number_of_workers_does_not_change_a_run(tmp_path):
     for workers in (1, 3):
         words = ["gymnasium:Pendulum-v1", *ALONE, "num_envs=3", f"num_env_runners={workers}"]

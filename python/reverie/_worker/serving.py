@@ -45,9 +45,7 @@ class Player:
         self.env = env
         self.name = setup["env"]
         self.limit = setup["max_episode_steps"]
-        self.actions = Actions(
-            self.env.action_space, setup["action_bounds"], setup["normalize_actions"]
-        )
+        self.actions = Actions(self.env.action_space, setup["normalize_actions"])
         self.observations = Observations(
             self.env.observation_space, setup["obs_keys"], self.actions
         )
@@ -60,8 +58,8 @@ class Player:
             "action": nesting_of(self.env.action_space, "action"),
         }
         return {
-            "spaces": {"observation": self.observations.fields, "action": self.actions.fields},
-            "readings": self.observations.readings,
+            "sent": {reader.key: reader.dtype for reader in self.observations.readers},
+            "names": self.observations.names,
             "layouts": {
                 "observation": self.observations.layout,
                 "action": self.actions.layout,
@@ -99,7 +97,7 @@ class Player:
         truncated = truncated or self.steps == self.limit
         summary = json.dumps(self.summary()).encode() if terminated or truncated else b""
         if summary:  # No action follows, so an info may leave its mask out.
-            info = {"action_mask": np.zeros(len(self.actions.mask_order()))} | dict(info or {})
+            info = {"action_mask": np.zeros(len(self.actions.mask_order))} | dict(info or {})
         outcome = OUTCOME.pack(reward, terminated, truncated, len(summary))
         return self.observations.encode(observation, info) + outcome + summary
 

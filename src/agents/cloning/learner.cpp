@@ -1,7 +1,5 @@
 #include "agents/cloning/learner.h"
 
-#include <cmath>
-
 #include "nn/runtime/device.h"
 
 namespace reverie::cloning {

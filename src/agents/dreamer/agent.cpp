@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "agents/dreamer/cost.h"
 #include "agents/dreamer/dream.h"
 #include "agents/dreamer/policy.h"
 

@@ -13,6 +13,8 @@ std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config,
 
 /// Counts the tensors of the networks, without allocating them.
 ParameterCounts count_parameters(const Spaces& spaces, const Config& config);
+UpdateCost estimate_update(const Spaces& spaces, const Config& config);
+
 std::string describe_model(const Config& config);
 
 }  // namespace reverie::dreamer

@@ -1,4 +1,3 @@
-#include "agents/dreamer/cost.h"
 
 #include <algorithm>
 #include <array>

@@ -3,20 +3,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "data/codecs/numbers.h"
 #include "data/codecs/packed.h"
 
 namespace reverie::data {
 namespace {
-
-bool same_shapes(const Arrays& a, const Arrays& b) {
-  return std::ranges::equal(a, b, [](const auto& x, const auto& y) {
-    return x.first == y.first && x.second.shape() == y.second.shape();
-  });
-}
 
 /// The cells have the same keys and shapes.
 Arrays stack(std::vector<Arrays> cells) {
@@ -84,7 +76,7 @@ Arrays list_cell(const Json::array_t& items) {
   if (std::ranges::all_of(items, is_scalar)) return {{"", vector_of(items)}};
   std::vector<Arrays> cells;
   for (const Json& item : items) cells.push_back(cell_of(item));
-  const auto is_like_first = [&](const Arrays& cell) { return same_shapes(cell, cells[0]); };
+  const auto is_like_first = [&](const Arrays& cell) { return same_shapes(cell, cells[0], 0); };
   if (cells[0].contains("") && std::ranges::all_of(cells, is_like_first))
     return stack(std::move(cells));
   Arrays tuple;
@@ -113,9 +105,10 @@ std::string describe_shapes(const Arrays& arrays, int64_t skipped) {
   return fmt::format("{{{}}}", fmt::join(parts, ", "));
 }
 
-bool same_rows(const Arrays& a, const Arrays& b) {
-  return std::ranges::equal(a, b, [](const auto& x, const auto& y) {
-    return x.first == y.first && x.second.row_shape() == y.second.row_shape();
+bool same_shapes(const Arrays& a, const Arrays& b, int64_t skipped) {
+  return std::ranges::equal(a, b, [&](const auto& x, const auto& y) {
+    return x.first == y.first && std::ranges::equal(std::span(x.second.shape()).subspan(skipped),
+                                                    std::span(y.second.shape()).subspan(skipped));
   });
 }
 
@@ -127,7 +120,7 @@ Arrays stack_cells(int64_t rows, const std::function<Arrays(int64_t)>& cell) {
     } catch (const InputError& error) {
       throw RowError(row, error.what());
     }
-    if (same_shapes(cells[row], cells[0])) continue;
+    if (same_shapes(cells[row], cells[0], 0)) continue;
     throw RowError(row, fmt::format("ragged: it has shape {}, but earlier rows have {}",
                                     describe_shapes(cells[row]), describe_shapes(cells[0])));
   }

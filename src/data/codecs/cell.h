@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <nlohmann/json.hpp>
 
 #include "base/array.h"
 #include "base/errors.h"
@@ -23,13 +24,20 @@ std::string join_path(const std::string& parent, const std::string& child);
 void add_parts(Arrays& whole, const std::string& name, Arrays parts);
 /// "[3]", or "{a: [3], b: []}". The first `skipped` axes are left out.
 std::string describe_shapes(const Arrays& arrays, int64_t skipped = 0);
-
-/// Whether two columns have the same keys, and rows of the same shapes.
-bool same_rows(const Arrays& a, const Arrays& b);
+/// Whether they have the same keys and shapes, in the same way.
+bool same_shapes(const Arrays& a, const Arrays& b, int64_t skipped);
 
 /// Builds a column from `cell(row)`. Throws RowError if that throws InputError, or if the cells
 /// are ragged.
 Arrays stack_cells(int64_t rows, const std::function<Arrays(int64_t)>& cell);
+
+// These two throw InputError for malformed input, and for nesting past the limit.
+
+/// JSON as Python writes it. Its bare NaN, Infinity and -Infinity become strings.
+Json parse_json(std::string_view text);
+
+/// Binary keys become strings, and binary values stay binary.
+Json parse_msgpack(std::string_view bytes);
 
 /// From numbers and lists of them, packed text, msgpack's NumPy values, and maps of all these.
 /// Other text inside a map, such as a task's instructions, is left out.

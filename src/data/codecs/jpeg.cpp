@@ -1,4 +1,4 @@
-#include "data/codecs/jpeg.h"
+#include "data/codecs/packed.h"
 
 #include <turbojpeg.h>
 

@@ -1,5 +1,5 @@
 #include "base/errors.h"
-#include "data/codecs/documents.h"
+#include "data/codecs/cell.h"
 #include "data/limits.h"
 
 namespace reverie::data {

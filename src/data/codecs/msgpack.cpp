@@ -2,8 +2,8 @@
 // any. This reader grows only as the bytes arrive.
 #include <bit>
 
-#include "data/codecs/cursor.h"
-#include "data/codecs/documents.h"
+#include "base/cursor.h"
+#include "data/codecs/cell.h"
 #include "data/limits.h"
 
 namespace reverie::data {

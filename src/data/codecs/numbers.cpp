@@ -6,7 +6,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
-#include <ranges>
+#include <numeric>
 
 #include "base/errors.h"
 #include "data/limits.h"
@@ -53,23 +53,6 @@ constexpr auto kNumpyTypes = std::to_array<NumpyType>({
     {"b1", decode_as<uint8_t, bool>},
 });
 
-/// Moves values that lie with the first axis fastest to where the last is.
-Array from_fortran_order(const Array& stored) {
-  Array flat = stored;
-  flat.reshape({stored.size()});
-  Shape places(stored.size());
-  for (int64_t i = 0; i < stored.size(); ++i) {
-    int64_t rest = i;
-    for (const int64_t side : std::views::reverse(stored.shape())) {
-      places[i] = places[i] * side + rest % side;
-      rest /= side;
-    }
-  }
-  Array array = take_rows(flat, places);
-  array.reshape(stored.shape());
-  return array;
-}
-
 }  // namespace
 
 int64_t checked_bytes(const Shape& shape, int64_t item_bytes, int64_t limit) {
@@ -93,9 +76,11 @@ Array decode_numbers(std::string_view type, std::string_view bytes, const Shape&
   if (known == kNumpyTypes.end()) {
     throw InputError("an array has the type '{}'; only plain numbers are read", excerpt(type));
   }
-  Array array = known->decode(bytes, shape, type.starts_with('>'));
-  if (fortran_order) return from_fortran_order(array);
-  return array;
+  if (!fortran_order) return known->decode(bytes, shape, type.starts_with('>'));
+  Shape axes(shape.size());
+  std::iota(axes.rbegin(), axes.rend(), 0);
+  return transposed(known->decode(bytes, {shape.rbegin(), shape.rend()}, type.starts_with('>')),
+                    axes);
 }
 
 std::vector<std::string> to_labels(const Arrays& column) {

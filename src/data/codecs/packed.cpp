@@ -6,8 +6,8 @@
 #include <charconv>
 #include <memory>
 
-#include "base/base64.h"
-#include "data/codecs/cursor.h"
+#include "base/cursor.h"
+#include "base/text.h"
 #include "data/codecs/numbers.h"
 #include "data/codecs/pickle.h"
 #include "data/limits.h"

@@ -3,7 +3,7 @@
 #include <bit>
 #include <map>
 
-#include "data/codecs/cursor.h"
+#include "base/cursor.h"
 
 namespace reverie::data::pickle {
 namespace {

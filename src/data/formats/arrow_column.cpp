@@ -1,4 +1,4 @@
-#include "data/formats/arrow_column.h"
+#include "data/formats/arrow.h"
 
 #include <arrow/array.h>
 #include <arrow/extension/fixed_shape_tensor.h>
@@ -10,8 +10,6 @@
 #include <algorithm>
 
 #include "data/codecs/cell.h"
-#include "data/codecs/documents.h"
-#include "data/codecs/jpeg.h"
 #include "data/codecs/numbers.h"
 #include "data/codecs/packed.h"
 #include "data/codecs/pickle.h"

@@ -3,13 +3,10 @@
 #include <arrow/util/key_value_metadata.h>
 
 #include "data/codecs/cell.h"
-#include "data/codecs/documents.h"
 #include "data/codecs/numbers.h"
-#include "data/formats/arrow_column.h"
-#include "data/formats/arrow_file.h"
+#include "data/formats/arrow.h"
 #include "data/formats/formats.h"
 #include "data/formats/minari.h"
-#include "data/formats/rllib_episode.h"
 
 namespace reverie::data {
 namespace {
@@ -17,7 +14,7 @@ namespace {
 using Batch = ArrowFile::Batch;
 
 /// Hands over `decode(batch, number of its first row)` for each batch of the file.
-void submit_batches(ArrowFile& file, const std::vector<std::string>& columns,
+void submit_batches(const ArrowFile& file, const std::set<std::string>& columns,
                     const ReadContext& reading,
                     const std::function<Block(const Batch&, int64_t)>& decode) {
   int64_t first = 0;
@@ -61,19 +58,19 @@ Block decode_steps(const Batch& batch, int64_t first, const Columns& columns, So
 
 void read_arrow(const Path& path, const ReadContext& reading) {
   const auto file = ArrowFile::open(path);
-  const auto schema = file->schema();
+  const auto schema = file.schema;
   if (schema->field_names() == std::vector<std::string>{"item"}) {
     refuse_column_map(reading.config);
-    return submit_batches(*file, {"item"}, reading, decode_episode_rows);
+    return submit_batches(file, {"item"}, reading, decode_episode_rows);
   }
   const Columns columns(schema->field_names(), reading.config);
   Source source = source_of(columns.are_rllibs ? "RLlib steps" : "table", columns);
   if (schema->metadata() && schema->metadata()->Contains(kOurMetadata)) {
     read_metadata(parse_json(schema->metadata()->Get(kOurMetadata).ValueOr("")), source);
   }
-  std::vector<std::string> wanted = columns.used();
-  wanted.emplace_back("type");
-  submit_batches(*file, wanted, reading,
+  std::set<std::string> wanted = {"type"};
+  for (const std::string& name : columns.used()) wanted.insert(name);
+  submit_batches(file, wanted, reading,
                  [columns, source, &config = reading.config](const Batch& batch, int64_t first) {
                    return decode_steps(batch, first, columns, source, config);
                  });
@@ -83,7 +80,7 @@ EpisodeFragment read_arrow_episode(const std::vector<Path>& files, const Origin&
   std::vector<Table> tables;
   for (const Path& path : files) {
     within(join_path(origin.holder, path.filename()), [&] {
-      ArrowFile::open(path)->read(
+      ArrowFile::open(path).read(
           {"observations", "actions", "rewards", "terminations", "truncations"},
           [&](const Batch& batch) { tables.push_back(table_of(batch, {})); });
     });
@@ -97,7 +94,7 @@ EpisodeFragment read_arrow_episode(const std::vector<Path>& files, const Origin&
       } catch (const RowError& error) {
         throw RowError(rows + error.row, error.what());
       }
-      if (!same_rows(parts.back(), parts[0]))
+      if (!same_shapes(parts.back(), parts[0], 1))
         throw RowError(rows, "ragged: its shape is not that of earlier rows");
       if (!parts.back().empty()) rows += parts.back().begin()->second.rows();
     }

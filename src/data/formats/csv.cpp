@@ -7,7 +7,6 @@
 
 #include "base/text.h"
 #include "data/codecs/cell.h"
-#include "data/codecs/documents.h"
 #include "data/codecs/packed.h"
 #include "data/formats/formats.h"
 #include "data/limits.h"

@@ -23,6 +23,9 @@ bool looks_like_data(const Path& path);
 
 /// RLlib's three forms or a user's table, in Parquet or in Arrow's own format.
 void read_arrow(const Path& path, const ReadContext& reading);
+/// Decodes cells that each hold an episode, or a chunk of one, in RLlib's msgpack.
+Block decode_episodes(const std::vector<std::string_view>& cells, int64_t first_row);
+
 /// Minari's file, or D4RL's.
 void read_hdf5(const Path& file, const ReadContext& reading);
 /// Any text files in it.

@@ -4,9 +4,8 @@
 #include <memory>
 
 #include "data/codecs/cell.h"
-#include "data/codecs/documents.h"
-#include "data/codecs/jpeg.h"
 #include "data/codecs/numbers.h"
+#include "data/codecs/packed.h"
 #include "data/episode_ends.h"
 #include "data/formats/formats.h"
 #include "data/formats/hdf5_node.h"

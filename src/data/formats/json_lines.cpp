@@ -2,10 +2,8 @@
 
 #include "base/text.h"
 #include "data/codecs/cell.h"
-#include "data/codecs/documents.h"
 #include "data/codecs/numbers.h"
 #include "data/formats/formats.h"
-#include "data/limits.h"
 #include "data/table.h"
 
 namespace reverie::data {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/cursor.h"
 #include "base/errors.h"
 #include "base/text.h"
-#include "data/codecs/cursor.h"
 #include "data/limits.h"
 
 namespace reverie::data {

@@ -4,7 +4,7 @@
 
 #include "base/errors.h"
 #include "base/text.h"
-#include "data/codecs/documents.h"
+#include "data/codecs/cell.h"
 #include "data/columns.h"
 #include "data/formats/formats.h"
 #include "data/formats/spaces.h"

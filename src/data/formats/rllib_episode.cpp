@@ -1,7 +1,6 @@
-#include "data/formats/rllib_episode.h"
+#include "data/formats/formats.h"
 
 #include "data/codecs/cell.h"
-#include "data/codecs/documents.h"
 #include "data/codecs/numbers.h"
 #include "data/formats/spaces.h"
 #include "data/table.h"

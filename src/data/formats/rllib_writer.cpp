@@ -9,7 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "data/codecs/numbers.h"
-#include "data/formats/arrow_status.h"
+#include "data/formats/arrow.h"
 #include "data/formats/minari.h"
 #include "data/formats/spaces.h"
 #include "data/formats/writer.h"

@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "data/codecs/cell.h"
-#include "data/codecs/documents.h"
 #include "data/codecs/numbers.h"
 #include "data/codecs/packed.h"
 #include "data/limits.h"

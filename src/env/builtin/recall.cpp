@@ -1,6 +1,3 @@
-#include <algorithm>
-#include <array>
-
 #include "env/builtin/built_in.h"
 
 namespace reverie {
@@ -42,24 +39,18 @@ class Recall final : public BuiltInEnv {
   }
 
   Array observe() const override {
-    Array image(DType::kUint8, {size_, size_, 3});
-    const auto fill = [&](int64_t top, int64_t left, int64_t height, int64_t width, Colour colour) {
-      for (int64_t y = top; y < top + height; ++y) {
-        for (int64_t x = left; x < left + width; ++x) {
-          std::ranges::copy(colour, &image.values<uint8_t>()[(y * size_ + x) * 3]);
-        }
-      }
+    Canvas canvas(size_, size_, {0, 0, 0});
+    const auto at = [](int64_t x, int64_t y) {
+      return Canvas::Point{static_cast<double>(x), static_cast<double>(y)};
     };
     const int64_t half = size_ / 2;
-    const int64_t bar = size_ / 4;
     if (elapsed() == 0 || elapsed() > delay_) {
-      fill(0, side_ * half, half, half, {255, 0, 0});
-    } else if (elapsed() < delay_) {
-      fill(size_ - bar, 0, bar, size_ * elapsed() / delay_, {255, 255, 255});
+      canvas.box(at(side_ * half, 0), at((side_ + 1) * half, half), {255, 0, 0});
     } else {
-      fill(size_ - bar, 0, bar, size_, {0, 255, 0});
+      canvas.box(at(0, size_ - size_ / 4), at(size_ * elapsed() / delay_, size_),
+                 elapsed() < delay_ ? Colour{255, 255, 255} : Colour{0, 255, 0});
     }
-    return image;
+    return canvas.picture();
   }
 
   int64_t size_ = 32;

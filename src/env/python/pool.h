@@ -1,9 +1,27 @@
 #pragma once
 
 #include "env/pool.h"
-#include "env/python/channel.h"
 
 namespace reverie {
+
+/// Carries requests to the Python code that plays environments, and its replies back.
+class Channel {
+ public:
+  struct Timeout {
+    double seconds;
+    const std::function<bool()>& cancelled;
+  };
+
+  virtual ~Channel() = default;
+
+  /// Both may throw ProcessLost or Cancelled.
+  virtual void send(std::string_view message, const Timeout& timeout) = 0;
+  virtual std::string receive(const Timeout& timeout) = 0;
+  /// Lets several wind down at the same time.
+  virtual void hang_up() const {}
+};
+
+using Connect = std::function<std::unique_ptr<Channel>()>;
 
 /// Spreads Gymnasium environments over worker processes, and restarts those that crash or hang.
 std::unique_ptr<EnvPool> open_gymnasium(const Config& config, const PoolOptions& options);

@@ -2,12 +2,11 @@
 
 #include <sys/types.h>
 
-#include <functional>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "env/python/channel.h"
+#include "env/python/pool.h"
 
 namespace reverie {
 

@@ -1,5 +1,5 @@
 // The protocol. A request starts with a letter, and a reply with a status byte; a reply that is
-// not kDone holds a message. Arrays are raw bytes, field by field in the order of their keys.
+// not kDone holds a message. Arrays are raw bytes, leaf by leaf in the order of their keys.
 //
 //   request                                          reply
 //   O, JSON settings                                 JSON: each environment's description
@@ -12,6 +12,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <system_error>
 #include <utility>
@@ -19,6 +21,7 @@
 #include "base/errors.h"
 #include "base/installation.h"
 #include "config/config_io.h"
+#include "spaces/fields.h"
 
 namespace reverie {
 namespace {
@@ -28,6 +31,7 @@ constexpr char kSkip = 0;  // The flags.
 constexpr char kGo = 1;
 constexpr char kSeeded = 2;
 
+constexpr std::string_view kReply = "a worker's reply";
 constexpr double kOpeningTimeouts = 5;  // Imports and simulators are slow to load.
 
 struct Source {
@@ -40,38 +44,27 @@ constexpr auto kSources = std::to_array<Source>({
 #include "worker.inc"
 });
 
-class Reader {
- public:
-  explicit Reader(std::string reply) : reply_(std::move(reply)) {}
+void fill(Array& array, Cursor& in) {
+  std::ranges::copy(std::as_bytes(std::span(in.take(array.bytes().size()))), array.bytes().begin());
+}
 
-  std::string_view take(size_t size) {
-    if (size > reply_.size() - at_) throw std::runtime_error("a worker's reply is cut short");
-    return std::string_view(reply_).substr(std::exchange(at_, at_ + size), size);
-  }
-
-  void fill(std::span<std::byte> bytes) {
-    std::ranges::copy(std::as_bytes(std::span(take(bytes.size()))), bytes.begin());
-  }
-
-  template <class T>
-  T number() {
-    T value{};
-    fill(std::as_writable_bytes(std::span(&value, 1)));
-    return value;
-  }
-
-  Arrays value(const Space& space) {
-    Arrays arrays;
-    for (const auto& [key, field] : space) {
-      fill(arrays.try_emplace(key, field.dtype, field.shape).first->second.bytes());
+/// With `action_bounds` in place of those that are infinite.
+GymSpaces bounded(GymSpaces layouts, const Config& config) {
+  const auto [least, most] = config.action_bounds.value_or(std::pair(-HUGE_VAL, HUGE_VAL));
+  int64_t replaced = 0;
+  for (auto& [key, leaf] : layouts.action) {
+    const auto is_infinite = [&](double bound) { return std::isinf(bound) && ++replaced > 0; };
+    std::ranges::replace_if(leaf.low, is_infinite, least);
+    std::ranges::replace_if(leaf.high, is_infinite, most);
+    for (int64_t i = 0; replaced > 0 && i < element_count(leaf.shape); ++i) {
+      if (std::isfinite(leaf.most(i) - leaf.least(i)) && leaf.least(i) <= leaf.most(i)) continue;
+      throw InputError("the action '{}' is unbounded; set action_bounds=[low,high] within it", key);
     }
-    return arrays;
   }
-
- private:
-  std::string reply_;
-  size_t at_ = 0;
-};
+  if (config.action_bounds && replaced == 0)
+    throw InputError("action_bounds is for unbounded actions, and there are none");
+  return layouts;
+}
 
 }  // namespace
 
@@ -99,8 +92,7 @@ Worker::Worker(const Config& config, const PoolOptions& options, Slice share,
   Json setup = config_to_json(config);
   setup["count"] = share.count;
   setup["renders"] = options.renders;
-  if (!is_utf8(config.env))
-    throw InputError("env: the path {} is not UTF-8", lossy_dump(config.env));
+  check_utf8("env", config.env);
   channel_->send("O" + lossy_dump(setup), timeout(kOpeningTimeouts));
 }
 
@@ -108,22 +100,32 @@ const EnvDescription& Worker::finish_opening() {
   const Json copies = Json::parse(reply(kOpeningTimeouts));
   const Json& first = copies.at(0);
   for (const Json& copy : copies) {
-    if (copy.at("spaces") != first["spaces"] || copy.at("layouts") != first["layouts"])
-      throw InputError("the copies of {} have different spaces", config_.env);
+    if (copy.at("layouts") != first["layouts"] || copy.at("time_limit") != first["time_limit"])
+      throw InputError("the copies of {} have different spaces or time limits", config_.env);
   }
-  description_ = {.spaces = first.at("spaces"),
-                  .readings = first.at("readings"),
+  description_ = {.solved_return = unless_null<double>(first.at("solved_return")),
                   .layouts = first.at("layouts"),
+                  .time_limit = unless_null<int64_t>(first.at("time_limit")),
                   .identity = first.at("identity"),
                   .code = unless_null<int64_t>(first.at("code"))};
-  if (first.at("time_limit").is_number())
-    description_.time_limit = first["time_limit"].get<int64_t>();
   if (first.at("frames_per_second").is_number())
     description_.frames_per_second = first["frames_per_second"];
-  if (first.at("solved_return").is_number()) {
-    description_.solved_return = first["solved_return"].get<double>();
+  choose_readings(description_.layouts.observation, config_.obs_keys);
+  read_ = without_ignored(description_.layouts);
+  description_.spaces = spaces_of(bounded(read_, config_));
+  for (const auto& [key, leaf] : description_.layouts.observation) {
+    const std::string name = first.at("names").at(key);
+    description_.readings[key] =
+        leaf.reading == "ignore" ? "left out" : name + " as " + leaf.reading;
+    if (leaf.reading != "ignore")
+      sent_[key] = Array(dtype_named(first.at("sent").at(key)), stacked(1, leaf.shape));
   }
   return description_;
+}
+
+Arrays Worker::observation_from(Cursor& in) {
+  for (auto& [key, array] : sent_) fill(array, in);
+  return get_row(to_fields(read_.observation, sent_), 0);
 }
 
 void Worker::start(const EnvPool::Resets& resets) {
@@ -139,9 +141,10 @@ void Worker::start(const EnvPool::Resets& resets) {
 }
 
 void Worker::finish(const EnvPool::Resets& resets, EnvPool::Values& observations) {
-  Reader reader(reply());
+  const std::string bytes = reply();
+  Cursor in(bytes, kReply);
   for (int64_t i = share_.first; i < end(); ++i) {
-    if (resets.contains(i)) observations[i] = reader.value(description_.spaces.observation);
+    if (resets.contains(i)) observations[i] = observation_from(in);
   }
 }
 
@@ -150,7 +153,7 @@ void Worker::start(const EnvPool::Values& actions) {
   for (int64_t i = share_.first; i < end(); ++i) {
     request.push_back(actions.contains(i) ? kGo : kSkip);
     if (!actions.contains(i)) continue;
-    for (const auto& [key, array] : actions.at(i)) {
+    for (const auto& [key, array] : from_fields(read_.action, as_one_row(actions.at(i)))) {
       request.append(reinterpret_cast<const char*>(array.bytes().data()), array.bytes().size());
     }
   }
@@ -158,23 +161,26 @@ void Worker::start(const EnvPool::Values& actions) {
 }
 
 void Worker::finish(const EnvPool::Values& actions, std::map<int64_t, Step>& steps) {
-  Reader reader(reply());
+  const std::string bytes = reply();
+  Cursor in(bytes, kReply);
   for (int64_t i = share_.first; i < end(); ++i) {
     if (!actions.contains(i)) continue;
-    Step& step = steps[i] = {.observation = reader.value(description_.spaces.observation),
-                             .reward = reader.number<double>(),
-                             .terminated = reader.number<bool>(),
-                             .truncated = reader.number<bool>()};
-    const std::string_view info = reader.take(reader.number<uint64_t>());
+    Step& step = steps[i] = {.observation = observation_from(in),
+                             .reward = std::bit_cast<double>(in.little_endian(8)),
+                             .terminated = in.byte() != 0,
+                             .truncated = in.byte() != 0};
+    const std::string_view info = in.take(in.little_endian(8));
     if (!info.empty()) Json::parse(info).get_to(step.info);
   }
 }
 
 std::optional<Array> Worker::render() {
   channel_->send("V", timeout());
-  Reader reader(reply());
-  Array picture(DType::kUint8, {reader.number<int64_t>(), reader.number<int64_t>(), 3});
-  reader.fill(picture.bytes());
+  const std::string bytes = reply();
+  Cursor in(bytes, kReply);
+  const auto side = [&] { return static_cast<int64_t>(in.little_endian(8)); };
+  Array picture(DType::kUint8, {side(), side(), 3});
+  fill(picture, in);
   return picture.size() > 0 ? std::optional(picture) : std::nullopt;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/cursor.h"
 #include "base/slice.h"
 #include "env/pool.h"
 #include "env/python/process.h"
@@ -35,6 +36,7 @@ class Worker {
  private:
   Channel::Timeout timeout(double factor = 1) const;
   std::string reply(double timeout_factor = 1);
+  Arrays observation_from(Cursor& in);
   int64_t end() const { return share_.first + share_.count; }
 
   const Config& config_;
@@ -42,6 +44,8 @@ class Worker {
   Slice share_;
   std::unique_ptr<Channel> channel_;
   EnvDescription description_;
+  GymSpaces read_;  // Without what is ignored.
+  Arrays sent_;     // The latest observation, as it came.
 };
 
 }  // namespace reverie

@@ -10,7 +10,6 @@
 #include <cstdio>
 #include <exception>
 #include <list>
-#include <map>
 #include <mutex>
 
 #include "kernels/cuda/kernel.h"

@@ -4,7 +4,7 @@
 
 #include "base/errors.h"
 
-namespace reverie::data {
+namespace reverie {
 
 /// Reads bytes in order. It throws InputError rather than pass their end, so a length that a file
 /// declares is checked before it is used.
@@ -48,4 +48,4 @@ class Cursor {
   std::string_view what_;
 };
 
-}  // namespace reverie::data
+}  // namespace reverie
