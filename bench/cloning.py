@@ -1,8 +1,7 @@
-"""Times RLlib's Pendulum cloning example against a plain script, and reading against data size."""
+"""Times RLlib's Pendulum cloning example against a plain script."""
 
 import argparse
 import os
-import shutil
 import statistics
 import sys
 import tempfile
@@ -37,20 +36,6 @@ def compare(data: Path, scratch: Path, turns: int) -> None:
     print(f"Script {their_time:.1f} s, Reverie {our_time:.2f} s: {their_time / our_time:.1f}x.")
 
 
-def scale(data: Path, scratch: Path, turns: int) -> None:
-    """Both sizes are large, and the time to start the program is taken off."""
-    idle = min(seconds("reverie", "presets", "--json") for _ in range(turns))
-    times = []
-    for copies in (10, 100):
-        folder = scratch / f"copies-{copies}"
-        for copy in range(copies):
-            shutil.copytree(data, folder / str(copy))
-        whole = min(seconds("reverie", "data", "inspect", folder, "--json") for _ in range(turns))
-        times.append(whole - idle)
-        print(f"Reading {copies} copies: {times[-1]:.2f} s.")
-    print(f"Ten times the data takes {times[1] / times[0]:.1f} times as long.")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench cloning", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder pendulum-v1_large, from Ray's sources")
@@ -59,7 +44,6 @@ def main() -> None:
     print(f"On {processor()}.", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         compare(args.data, Path(scratch), args.turns)
-        scale(args.data, Path(scratch), args.turns)
 
 
 if __name__ == "__main__":

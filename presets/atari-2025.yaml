@@ -11,8 +11,6 @@ env_config:
 training_ratio: 32
 num_envs: 16
 precision: bfloat16
-replay_buffer_config:
-  context_mb: 82300
 evaluation_interval: 10000
 stop:
   env_steps: 5.1e7

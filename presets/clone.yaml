@@ -3,7 +3,6 @@ algorithm: bc
 train_batch_size_per_learner: 1024
 lr: 8.0e-4
 fcnet_activation: relu
-standardize_obs: true
 dataset_num_iters_per_learner: 100
 evaluation_interval: 5
 evaluation_duration: 50

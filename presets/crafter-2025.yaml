@@ -3,8 +3,6 @@ recipe: 2025
 env: CrafterReward-v1
 training_ratio: 512
 precision: bfloat16
-replay_buffer_config:
-  context_mb: 18200
 evaluation_interval: 10000
 stop:
   env_steps: 1.1e6

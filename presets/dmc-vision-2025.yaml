@@ -6,7 +6,5 @@ action_repeat: 1
 training_ratio: 256
 num_envs: 16
 precision: bfloat16
-replay_buffer_config:
-  context_mb: 18200
 stop:
   env_steps: 1.1e6

@@ -16,8 +16,5 @@ stop:
 # figures that it does not give. These were fitted to the unit circle and to the dynamics.
 data:
   action_units: env
-  clip_actions: true
   obs_scale: [0.60157, 0.37370, 2.12381]
   obs_offset: [0.70540, 0.03046, -0.06332]
-  dones: truncated
-standardize_obs: true

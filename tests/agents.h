@@ -46,6 +46,8 @@ struct Kind {
   Batch batch(uint64_t seed) const {
     Batch drawn = random_batch(spaces(), config(), seed);
     drawn.returns = drawn.reward;
+    drawn.final_observation = drawn.observation;
+    drawn.final_discount = Array::floats(std::vector(drawn.reward.size(), 0.5));
     return drawn;
   }
 

@@ -267,18 +267,16 @@ void bind_data(py::module_& module) {
         data::EpisodeFragment fragment =
             released([&] { return self.read(self.raw.episodes().at(index)); });
         return std::tuple(std::move(fragment.observation), std::move(fragment.action),
-                          Array::doubles(fragment.rewards), fragment.terminated,
-                          fragment.truncated);
+                          Array::doubles(fragment.rewards), fragment.terminated, fragment.truncated,
+                          self.raw.episodes().at(index).has_final_observation());
       });
 }
 
-std::pair<Path, Strings> import_checkpoint(const Path& checkpoint, const py::object& env,
-                                           const Strings& settings,
-                                           const std::optional<Path>& out) {
-  const auto [run_dir, warnings] = interruptible(env, [&](const EnvChoice& choice, const auto&) {
+Path import_checkpoint(const Path& checkpoint, const py::object& env, const Strings& settings,
+                       const std::optional<Path>& out) {
+  return interruptible(env, [&](const EnvChoice& choice, const auto&) {
     return import_rllib(checkpoint, {.env = choice, .assignments = settings, .out = out});
   });
-  return {run_dir, warnings};
 }
 
 /// A message may quote bytes from a file that are not UTF-8.

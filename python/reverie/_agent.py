@@ -1,8 +1,6 @@
 from __future__ import annotations
 
-import json
 import os
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -21,6 +19,7 @@ from ._values import (
     assignments,
     numbers,
     seed_or_fresh,
+    settings_in,
     whole,
 )
 
@@ -47,8 +46,7 @@ class Agent:
     @property
     def config(self) -> dict[str, Any]:
         """Every setting, by its full name."""
-        settings: dict[str, Any] = json.loads(self._checkpoint().config())
-        return settings
+        return settings_in(self._checkpoint().config())
 
     def evaluate(
         self,
@@ -149,7 +147,4 @@ def import_rllib(
 ) -> Path:
     """Makes a run folder from a checkpoint of RLlib's DreamerV3, and returns its path. No pickle is
     executed. `config` goes over the checkpoint's own settings."""
-    run, remarks = core.import_rllib(checkpoint, env_choice(env), assignments(config), out)
-    for remark in remarks:
-        warnings.warn(remark, stacklevel=2)
-    return run
+    return core.import_rllib(checkpoint, env_choice(env), assignments(config), out)

@@ -15,7 +15,7 @@ class Episode:
     """An episode of n steps. A Dict or a Tuple space gives a dict or a tuple of arrays.
 
     Attributes:
-        observations: n + 1 rows. If the data lacks the last, it is a copy of the one before.
+        observations: n + 1 rows. Unless `has_final_observation`, the last repeats the one before.
         actions: n rows.
         rewards: n numbers; zeros if the data has none.
     """
@@ -25,6 +25,7 @@ class Episode:
     rewards: NumPyArray
     terminated: bool
     truncated: bool
+    has_final_observation: bool = True
 
 
 class DataSet(Sequence[Episode]):
@@ -67,11 +68,10 @@ class DataSet(Sequence[Episode]):
         places = range(len(self))[index]
         if isinstance(places, range):
             return [self[place] for place in places]
-        observations, actions, rewards, terminated, truncated = self._reader.episode(places)
+        observations, actions, rewards, *flags = self._reader.episode(places)
         return Episode(
             self._observed.build(observations),
             self._acted.build(actions),
             rewards,
-            terminated,
-            truncated,
+            *flags,
         )

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import re
+import runpy
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+from unittest import mock
 
 import gymnasium as gym
 
 from ._values import BadInput
-from ._worker.loading import make_by
+from ._worker.loading import REGISTRARS, make_by
 from ._worker.serving import Worker
 from ._worker.spaces import BadValue, InputError
 
@@ -19,11 +22,13 @@ EnvLike = str | EnvMaker
 
 
 class LocalWorker(Worker):
-    def __init__(self, maker: EnvMaker) -> None:
+    def __init__(self, maker: EnvLike) -> None:
         super().__init__()
         self.maker = maker
 
     def make(self, setup: dict[str, Any]) -> gym.Env[Any, Any]:
+        if isinstance(self.maker, str):
+            return super().make(setup | {"env": self.maker})
         names = ("env", "env_config", "action_repeat", "renders")
         env = make_by(self.maker, *(setup[name] for name in names))
         if any(env.unwrapped is player.env.unwrapped for player in self.players):
@@ -42,11 +47,13 @@ class LocalWorker(Worker):
 
 @dataclass(frozen=True)
 class GivenEnv:
-    maker: EnvMaker
+    maker: EnvLike  # Or an id that only this process knows.
 
     @property
     def label(self) -> str:
         """What stands for it in the run's config."""
+        if isinstance(self.maker, str):
+            return f"<{self.maker}>"
         name = getattr(self.maker, "__name__", "function")
         return "<" + re.sub(r"\W", "", name) + ">"
 
@@ -54,9 +61,27 @@ class GivenEnv:
         return LocalWorker(self.maker)
 
 
+@functools.cache
+def stock_specs() -> dict[str, Any]:
+    """What Gymnasium registers in a process that has done nothing else."""
+    registry: dict[str, Any] = {}
+    with mock.patch.object(gym.envs.registration, "registry", registry):
+        runpy.run_path(gym.envs.__file__)
+    return registry
+
+
+def is_registered_here(name: str) -> bool:
+    """By the calling program, so that a worker would find no such id, or another task under it."""
+    versions = [s for s in gym.registry.values() if name in (s.id, s.id.rpartition("-v")[0])]
+    spec = max(versions, key=lambda spec: spec.version or 0, default=None)
+    if spec is None or str(spec.entry_point).startswith(tuple(REGISTRARS.values())):
+        return False
+    return repr(spec) != repr(stock_specs().get(spec.id))
+
+
 def env_choice(env: EnvLike | None) -> str | GivenEnv | None:
     if env is None or isinstance(env, str):
-        return env
+        return GivenEnv(env) if env and is_registered_here(env) else env
     if isinstance(env, gym.Env) or not callable(env):
         raise BadInput(
             f"env: got a {type(env).__name__}; expected an id, or a class or a function that "

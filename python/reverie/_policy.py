@@ -50,7 +50,8 @@ class Policy:
     def act(self, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
         """The action for `env.step`, from an observation as the environment gave it.
 
-        `info` is needed only if the run read its action mask from there. A wrong key, shape, type
+        `info` is needed only if the run read its action mask from there, or from
+        `action_masks()`: then give `{"action_mask": env.action_masks()}`. A wrong key, shape, type
         or value raises `BadInput`, and changes nothing.
         """
         arrays = self._observed.flatten(observation)

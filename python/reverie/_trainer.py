@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import json
 import os
 import weakref
 from collections.abc import Callable, Iterable
@@ -10,9 +9,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ._agent import Agent
-from ._given import EnvLike, env_choice
+from ._given import EnvLike, GivenEnv, env_choice
 from ._loading import core
-from ._values import BadInput, Settings, StrPath, assignments, one_or_more
+from ._values import BadInput, Settings, StrPath, assignments, one_or_more, settings_in
 
 Metrics = dict[str, float]
 
@@ -85,7 +84,7 @@ class Trainer(Agent):
         return trainer
 
     def _adopt(self, training: core.Training, env: EnvLike | None) -> None:
-        super().__init__(None, None if isinstance(env, str) else env)
+        super().__init__(None, env if isinstance(env_choice(env), GivenEnv) else None)
         self._training = training
         self._process = os.getpid()
         weakref.finalize(self, close_own, training, self._process)
@@ -155,8 +154,7 @@ class Trainer(Agent):
     @property
     def config(self) -> dict[str, Any]:
         """Every setting, by its full name."""
-        settings: dict[str, Any] = json.loads(self._training.config())
-        return settings
+        return settings_in(self._training.config())
 
     @property
     def stopped_by(self) -> str | None:

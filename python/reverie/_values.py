@@ -12,6 +12,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from ._worker.arguments import decode, encode
+
 NumPyArray = NDArray[Any]
 Arrays = dict[str, NumPyArray]
 StrPath = str | os.PathLike[str]
@@ -68,12 +70,18 @@ def assignments(settings: Settings | None) -> list[str]:
     words = []
     for name, value in (settings or {}).items():
         try:
+            value = encode(value) if str(name).partition(".")[0] == "env_config" else value
             words.append(
                 f"{name}={json.dumps(value, default=plain, ensure_ascii=False, allow_nan=False)}"
             )
         except (TypeError, ValueError) as error:
             raise BadInput(f"{name}: {error}") from None
     return words
+
+
+def settings_in(text: str) -> dict[str, Any]:
+    settings: dict[str, Any] = json.loads(text)
+    return settings | {"env_config": decode(settings["env_config"])}
 
 
 def seed_or_fresh(seed: int | None) -> int:

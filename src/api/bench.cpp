@@ -62,13 +62,17 @@ Timing time_updates(const Plan& plan, int64_t updates) {
   Rng rng(plan.group.own_seed(config.seed));
   const Replay replay = random_replay(plan.spaces, rng);
   std::optional<SequenceSampler> windows;
-  if (config.replays_windows()) windows.emplace(replay, config, Path());
+  if (config.replays_windows())
+    windows.emplace(replay, config, std::filesystem::temp_directory_path());
 
   const BatchSpec spec = config.batch();
   const double per_update = median_seconds(updates, [&] {
     Batch batch =
         windows ? windows->sample(spec.rows, rng) : replay.sample(spec.steps, spec.rows, rng);
-    if (spec.has_returns) batch.returns = batch.reward;
+    if (spec.has_returns) {
+      batch.returns = batch.final_discount = batch.reward;
+      batch.final_observation = batch.observation;
+    }
     agent->update(batch, 0);
     if (windows) windows->refresh(agent->states());
     agent->skipped_in_a_row();

@@ -5,6 +5,7 @@
 #include "api/evaluate.h"
 #include "base/errors.h"
 #include "base/rows.h"
+#include "data/doubts.h"
 #include "data/output.h"
 #include "data/raw_dataset.h"
 #include "spaces/fields.h"
@@ -61,10 +62,9 @@ DataReport inspect_data(const Config& config) {
                     .terminations = std::ranges::count(episodes, true, &data::Episode::terminated),
                     .truncations = std::ranges::count(episodes, true, &data::Episode::truncated),
                     .normalized = raw.normalized(),
-                    .warnings = data::diagnose(raw, config)};
-  double total = 0;
-  for (const data::Episode& episode : episodes) total += episode.total_reward;
-  if (report.stats.has_rewards) report.mean_return = total / static_cast<double>(report.episodes);
+                    .warnings = data::warnings_about(raw, config)};
+  if (report.stats.has_rewards)
+    report.mean_return = report.stats.total_reward / static_cast<double>(report.episodes);
   return report;
 }
 
@@ -74,8 +74,10 @@ DataReader::DataReader(const Config& config, const Path& scratch,
       layouts(data::layouts_of(raw, config)),
       convert{.from_normalized = raw.normalized(),
               .to_normalized = raw.normalized() && !raw.env(),
-              .clip = config.data.clip_actions},
-      warnings(data::diagnose(raw, config)) {}
+              .clip = config.data.clip_actions && raw.env()},
+      warnings(data::warnings_about(raw, config)) {
+  data::refuse_doubts(raw, config, data::Reliance::kValues);
+}
 
 data::EpisodeFragment DataReader::read(const data::Episode& episode) const {
   data::EpisodeFragment fragment = raw.read(episode);
@@ -89,25 +91,30 @@ DataReport convert_data(const Config& config, const Path& out,
   data::Output::check(out);
   const DataReader reader(config, out, cancelled);
   const data::RawDataset& raw = reader.raw;
-  data::Output output({.path = out,
-                       .layouts = reader.layouts,
-                       .normalized = reader.convert.to_normalized,
-                       .has_rewards = raw.stats().has_rewards});
-  int64_t unfinished = 0;
+  data::refuse_doubts(raw, config, data::Reliance::kEnds);
+  data::WriterOptions options{
+      .path = out,
+      .layouts = reader.layouts,
+      .has_inferred_spaces = raw.declared().action.empty() && !config.action_bounds,
+      .action_units = reader.convert.to_normalized ? "normalized" : "env",
+      .has_rewards = raw.stats().has_rewards};
+  // What was only assumed or inferred is not written down as known.
+  if (!raw.env() && !raw.normalized() && config.data.action_units == "auto" &&
+      raw.stats().units != data::Units::kRecorded)
+    options.action_units = "unknown";
+  for (auto& [key, leaf] : options.layouts.action) {
+    if (options.has_inferred_spaces && leaf.kind == GymLeaf::Kind::kBox)
+      leaf = GymLeaf::box(leaf.dtype, leaf.shape);
+  }
+  data::Output output(options);
   for (const data::Episode& episode : raw.episodes()) {
     raw.check_cancelled();
-    output.add(reader.read(episode));
-    unfinished += episode.parts.back().has_final_observation ? 0 : 1;
+    output.add(reader.read(episode), episode.has_final_observation());
   }
   output.finish();
 
   DataReport report = read_back(out);
-  for (const std::string& warning : reader.warnings)
-    report.warnings.push_back("In the input: " + warning);
-  if (unfinished > 0) {
-    report.warnings.push_back(fmt::format(
-        "{} episodes had no final observation, so the one before was written twice.", unfinished));
-  }
+  report.warnings = reader.warnings;
   return report;
 }
 

@@ -32,6 +32,7 @@ EvalEnvs::EvalEnvs(const Checkpoint& checkpoint, const Config& settings, const E
   if (config.env.empty())
     throw InputError("this run learned from data alone; name an environment with --env");
   config.given_env = env.given;
+  config.find_action_mask = checkpoint.plan.spaces.observation.contains(kOfferedMask);
   pool.size = evaluation_pool(config, pool.size).size;
   pool.workers = config.evaluation_num_env_runners;
   envs = open_envs(config, pool);
@@ -66,6 +67,10 @@ Evaluation evaluate(const Checkpoint& checkpoint, const PlayOptions& play) {
     options.watch = [&](const Arrays& observation) { gif.add(frame_of(eval, observation)); };
   Evaluation evaluation = evaluate(*checkpoint.agent, *eval.envs, eval.config, options);
   if (evaluation.episodes.empty()) throw Cancelled();
+  if (evaluation.cut_off > 0) {
+    throw InputError("an episode of {} had not ended after {} steps; give max_episode_steps",
+                     eval.config.env, kLongestEpisode);
+  }
   if (play.video) write_file(*play.video, gif.finish());
   return evaluation;
 }

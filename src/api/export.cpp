@@ -1,9 +1,35 @@
 #include "api/export.h"
 
+#include <algorithm>
+
 #include "api/evaluate.h"
 #include "deploy/acting_graph.h"
 
 namespace reverie {
+namespace {
+
+/// Normalized data may have come without the bounds that it stands for.
+void stretch_to_bounds(deploy::PolicySpec& spec, const Checkpoint& checkpoint) {
+  const auto& bounds = checkpoint.plan.config.action_bounds;
+  if (checkpoint.manifest.config.action_bounds) return;
+  for (auto& [key, field] : spec.spaces.action) {
+    if (field.is_discrete() || field != Field::bounded(std::vector(field.low.size(), -1.0F),
+                                                       std::vector(field.low.size(), 1.0F)))
+      continue;
+    if (!bounds) {
+      throw InputError(
+          "this run learned normalized actions, and does not know their bounds; name the "
+          "environment with --env (in Python, env=), or give action_bounds=[low,high]");
+    }
+    spec.layouts.action.at(key).low = {bounds->first};
+    spec.layouts.action.at(key).high = {bounds->second};
+    std::ranges::fill(field.low, static_cast<float>(bounds->first));
+    std::ranges::fill(field.high, static_cast<float>(bounds->second));
+    spec.normalized_actions = true;
+  }
+}
+
+}  // namespace
 
 deploy::PolicySpec policy_spec_of(const Checkpoint& checkpoint, const EnvChoice& env,
                                   std::optional<Mode> mode) {
@@ -27,6 +53,8 @@ deploy::PolicySpec policy_spec_of(const Checkpoint& checkpoint, const EnvChoice&
     spec.layouts = eval.envs->description().layouts;
     spec.spaces.action = eval.units.space;
     spec.normalized_actions = eval.units.normalized;
+  } else if (config.env.empty() && config.data.action_units == "normalized") {
+    stretch_to_bounds(spec, checkpoint);
   }
   within("the agent cannot be exported", [&] { deploy::keep_acting_weights(spec); });
   return spec;

@@ -68,22 +68,35 @@ Arrays read_weights(const Path& file) {
 }
 
 /// A learner's arguments hold the algorithm's whole config, and a module's a part of it.
-Json read_settings(const Path& module, std::vector<std::string>& warnings) {
+Json read_settings(const Path& module) {
   for (const Path& folder : {module.parent_path().parent_path(), module}) {
     const Path file = folder / "class_and_ctor_args.pkl";
     if (!fs::exists(file)) continue;
-    try {
-      const Json settings = data::find_in_pickle(
-          read_file(file, kLargestArguments), folder == module ? "model_size" : "training_ratio");
-      if (!settings.is_null()) return settings;
-    } catch (const InputError& error) {
-      warnings.push_back(fmt::format("{} was passed over: {}.", file.string(), error.what()));
-    }
+    const Json settings = within(file.string(), [&] {
+      return data::find_in_pickle(read_file(file, kLargestArguments),
+                                  folder == module ? "model_size" : "training_ratio");
+    });
+    if (!settings.is_null()) return settings;
   }
-  warnings.emplace_back(
-      "The checkpoint's settings were not found, so they are the defaults; give symlog_obs if it "
-      "was not auto.");
   return Json::object();
+}
+
+/// What the weights' inputs and outputs mean must come from the checkpoint or from the user.
+void refuse_guesses(const Json& settings, const std::vector<std::string>& given,
+                    const Spaces& spaces) {
+  const auto need = [&](const std::string& name, std::string_view values) {
+    if (settings.contains(name) || std::ranges::count(given, name) > 0) return;
+    throw InputError("the checkpoint does not say which {} it was trained with; give it: {}", name,
+                     values);
+  };
+  need("symlog_obs", "auto, unless it was changed");
+  if (!std::ranges::all_of(std::views::values(spaces.action), &Field::is_discrete))
+    need("normalize_actions", "true, unless it was changed");
+  if (spaces.observation.begin()->second.dtype == DType::kUint8) {
+    need("pixel_range",
+         "[64,192] if its wrappers gave x/128 - 1, as for Atari; [0,255] for x/255 - 0.5, as for "
+         "DeepMind Control; [-0.5,0.5] for the bytes as they are");
+  }
 }
 
 std::string model_size_of(const Arrays& weights) {
@@ -96,7 +109,7 @@ std::string model_size_of(const Arrays& weights) {
 
 /// The settings under which our networks get the inputs that RLlib's got.
 std::vector<std::string> assignments_for(const Json& settings, const Arrays& weights,
-                                         const Config& config, const Spaces& spaces) {
+                                         const Spaces& spaces) {
   std::vector<std::string> assignments = {"model_size=" + model_size_of(weights)};
   for (const char* name : kCarriedSettings) {
     if (settings.contains(name))
@@ -110,15 +123,9 @@ std::vector<std::string> assignments_for(const Json& settings, const Arrays& wei
     assignments.emplace_back("bound_dynamics_actions=false");
 
   const Field& observation = spaces.observation.begin()->second;
-  if (!observation.is_image()) return assignments;
-  // Our encoder sees (x − black) / (white − black) − 0.5. RLlib's sees what its wrappers give:
-  // x/255 − 0.5 for DeepMind Control, x/128 − 1 for other bytes, and floats as they are.
-  if (observation.dtype != DType::kUint8) {
+  // Our encoder sees (x − black) / (white − black) − 0.5, and RLlib's sees floats as they are.
+  if (observation.is_image() && observation.dtype != DType::kUint8)
     assignments.emplace_back("pixel_range=[-0.5, 0.5]");
-  } else {
-    assignments.emplace_back(config.env.starts_with("DMC/") ? "pixel_range=[0, 255]"
-                                                            : "pixel_range=[64, 192]");
-  }
   return assignments;
 }
 
@@ -131,30 +138,23 @@ Config config_for(const ImportOptions& options, std::vector<std::string> assignm
         "init_from");
   anchor_paths(config);
   config.given_env = options.env.given;
+  config.find_action_mask = false;  // RLlib's networks have no input for one.
   return config;
 }
 
 }  // namespace
 
-Imported import_rllib(const Path& checkpoint, const ImportOptions& options) {
-  Imported imported;
+Path import_rllib(const Path& checkpoint, const ImportOptions& options) {
   const Path file = find_weights(checkpoint);
   Arrays weights = read_weights(file);
-  const Json settings = read_settings(file.parent_path(), imported.warnings);
+  const Json settings = read_settings(file.parent_path());
 
-  const Config for_env = config_for(options, {});
-  const EnvDescription env = open_envs(for_env)->description();
-  const Config config =
-      config_for(options, assignments_for(settings, weights, for_env, env.spaces));
+  const EnvDescription env = open_envs(config_for(options, {}))->description();
+  refuse_guesses(settings, names_in(options.assignments), env.spaces);
+  const Config config = config_for(options, assignments_for(settings, weights, env.spaces));
   if (config.pixel_range && config.symlog_obs == true) {
     throw InputError(
         "the checkpoint was trained with symlog_obs on images, which cannot be imported");
-  }
-  if (config.pixel_range && env.spaces.observation.begin()->second.dtype == DType::kUint8) {
-    const auto [black, white] = *config.pixel_range;
-    imported.warnings.push_back(fmt::format(
-        "RLlib is taken to have seen pixels as x/{:g} - {:g}; if it did not, give pixel_range.",
-        white - black, black / (white - black) + 0.5));
   }
 
   const Plan plan(config, env);
@@ -176,8 +176,7 @@ Imported import_rllib(const Path& checkpoint, const ImportOptions& options) {
              .counters = counters,
              .parts = parts});
   folder.note_checkpoint();
-  imported.run_dir = folder.path();
-  return imported;
+  return folder.path();
 }
 
 }  // namespace reverie

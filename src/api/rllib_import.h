@@ -11,14 +11,9 @@ struct ImportOptions {
   std::optional<Path> out;
 };
 
-struct Imported {
-  Path run_dir;
-  std::vector<std::string> warnings;
-};
-
 /// Makes a run folder from the checkpoint of RLlib's DreamerV3: an algorithm's, a learner's or a
 /// module's. No pickle is executed. Throws InputError, and writes nothing, if that cannot be done.
-Imported import_rllib(const Path& checkpoint, const ImportOptions& options);
+Path import_rllib(const Path& checkpoint, const ImportOptions& options);
 
 /// Gives the weights of RLlib's DreamerV3 module our names and layouts. Throws InputError if one
 /// that every such module has is missing.

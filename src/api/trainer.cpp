@@ -299,6 +299,7 @@ class RunTrainer final : public TrainerImpl {
                       std::filesystem::temp_directory_path(), options_.interrupted);
     setup.plan.check_memory();
     setup.plan.check_storable();
+    if (!resumption) setup.plan.check_learnable();
     const RunFolder folder =
         resumption
             ? RunFolder::reopen(resumption->run)

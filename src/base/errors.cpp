@@ -10,6 +10,8 @@ namespace {
 
 constexpr size_t kLongestExcerpt = 60;
 
+}  // namespace
+
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -23,8 +25,6 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   }
   return row.back();
 }
-
-}  // namespace
 
 std::string with_real_paths(std::string message) {
   constexpr std::string_view kPinned = "/proc/self/fd/";

@@ -42,6 +42,8 @@ decltype(auto) within(const std::string& place, const auto& work) {
   }
 }
 
+/// How many letters must be added, dropped or changed.
+size_t edit_distance(std::string_view a, std::string_view b);
 /// The one of `names` that `typed` most resembles. `names` must not be empty.
 std::string nearest(std::string_view typed, const std::vector<std::string>& names);
 

@@ -12,6 +12,7 @@
 #include <sstream>
 
 #include "base/errors.h"
+#include "base/text.h"
 
 namespace reverie {
 namespace {
@@ -21,15 +22,29 @@ constexpr int kMostValues = 100'000;
 constexpr int kDeepest = 16;
 constexpr int kMostDocuments = 16;
 
+constexpr const char* kFloat = "!float";
+
 template <class Number>
-std::optional<Number> to_number(std::string text) {
+std::optional<Number> to_number(std::string text, auto... base) {
   if (text.starts_with('_')) return std::nullopt;
   std::erase(text, '_');
   if (text.starts_with('+')) text.erase(0, 1);
   Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const auto [end, error] =
+      std::from_chars(text.data(), text.data() + text.size(), number, base...);
   if (error != std::errc() || *end != '\0' || !std::isfinite(number)) return std::nullopt;
   return number;
+}
+
+std::optional<int64_t> to_integer(const std::string& word) {
+  const std::string_view digits = trim(word, "+-");
+  const int base = digits.starts_with("0x")   ? 16
+                   : digits.starts_with("0o") ? 8
+                   : digits.starts_with("0b") ? 2
+                                              : 10;
+  if (base == 10) return to_number<int64_t>(word);
+  std::string rest = word;
+  return to_number<int64_t>(rest.erase(word.find('0'), 2), base);
 }
 
 Json plain_scalar(const std::string& text) {
@@ -37,7 +52,9 @@ Json plain_scalar(const std::string& text) {
   if (word == "true" || word == "yes" || word == "on") return true;
   if (word == "false" || word == "no" || word == "off") return false;
   if (word == "null" || word == "none") return nullptr;
-  if (const auto integer = to_number<int64_t>(text)) return *integer;
+  if (word == ".inf" || word == "+.inf") return {{kFloat, "inf"}};
+  if (word == "-.inf" || word == ".nan") return {{kFloat, word == ".nan" ? "nan" : "-inf"}};
+  if (const auto integer = to_integer(word)) return *integer;
   if (const auto real = to_number<double>(text)) return *real;
   return text;
 }
@@ -47,30 +64,61 @@ const std::string& text_of(const YAML::Node& scalar) {
   throw YAML::Exception(scalar.Mark(), "the text is not in the UTF-8 encoding");
 }
 
+/// "str" for !!str, and "" for a value with no tag. A quoted scalar counts as !!str.
+std::string tag_of(const YAML::Node& node) {
+  constexpr std::string_view kStandard = "tag:yaml.org,2002:";
+  const std::string& tag = node.Tag();
+  if (tag.empty() || tag == "?" || tag == "!") return tag == "!" && node.IsScalar() ? "str" : "";
+  for (const char* known : {"str", "int", "float", "bool", "null", "seq", "map", "python/tuple"}) {
+    if (tag.starts_with(kStandard) && tag.substr(kStandard.size()) == known) return known;
+  }
+  throw YAML::Exception(node.Mark(), fmt::format("the tag {} is not read", tag));
+}
+
+Json convert(const YAML::Node& node, int depth, int& count);
+
+/// A map's own entries go over those that `<<` brings, and the first of those over later ones.
+Json convert_map(const YAML::Node& node, int depth, int& count) {
+  Json map = Json::object();
+  Json merged = Json::array();
+  for (const auto& item : node) {
+    const bool is_plain = tag_of(item.first) != "str";
+    const std::string key = is_plain ? typed_key(text_of(item.first)) : text_of(item.first);
+    if (map.contains(key))
+      throw YAML::Exception(item.first.Mark(),
+                            fmt::format("'{}' is given twice", excerpt(key_text(key))));
+    count += static_cast<int>(map.size() / 16);  // Each key is compared with all before it.
+    Json value = convert(item.second, depth + 1, count);
+    if (!is_plain || key != "<<") {
+      map[key] = std::move(value);
+      continue;
+    }
+    for (const Json& base : value.is_array() ? value : Json::array({value})) {
+      if (!base.is_object()) throw YAML::Exception(item.first.Mark(), "<< needs a mapping");
+      merged.push_back(base);
+    }
+  }
+  for (const Json& base : merged) {
+    for (const auto& [key, value] : base.items()) map.emplace(key, Json(value));
+  }
+  return map;
+}
+
 Json convert(const YAML::Node& node, int depth, int& count) {
   if (depth > kDeepest || ++count > kMostValues) {
     throw YAML::Exception(node.Mark(),
                           fmt::format("more than {} values or {} levels", kMostValues, kDeepest));
   }
+  const std::string tag = tag_of(node);
   if (node.IsScalar()) {
-    const bool quoted = node.Tag() == "!" || node.Tag() == "tag:yaml.org,2002:str";
-    return quoted ? Json(text_of(node)) : plain_scalar(text_of(node));
+    const Json value = tag == "str" ? Json(text_of(node)) : plain_scalar(text_of(node));
+    return tag == "float" && value.is_number() ? Json(value.get<double>()) : value;
   }
   if (node.IsNull()) return nullptr;
-  Json json = node.IsMap() ? Json::object() : Json::array();
-  for (const auto& item : node) {
-    if (node.IsSequence()) {
-      json.push_back(convert(item, depth + 1, count));
-      continue;
-    }
-    const std::string& key = text_of(item.first);
-    if (json.contains(key)) {
-      throw YAML::Exception(item.first.Mark(), fmt::format("'{}' is given twice", excerpt(key)));
-    }
-    count += static_cast<int>(json.size() / 16);  // Each key is compared with all before it.
-    json[key] = convert(item.second, depth + 1, count);
-  }
-  return json;
+  if (node.IsMap()) return convert_map(node, depth, count);
+  Json list = Json::array();
+  for (const auto& item : node) list.push_back(convert(item, depth + 1, count));
+  return tag == "python/tuple" ? Json{{"!tuple", list}} : list;
 }
 
 /// yaml-cpp takes a stray comma for an endless run of empty documents, so they are counted first.
@@ -124,19 +172,41 @@ Json parse_yaml(const std::string& text, const std::string& source) {
   }
 }
 
+bool is_marked(const Json& value) {
+  return value.size() == 1 &&
+         (value.contains(kFloat) || value.contains("!tuple") || value.contains("!array"));
+}
+
+std::string typed_key(const std::string& word) {
+  const Json value = plain_scalar(word);
+  const bool is_typed =
+      value.is_number() || lowercase(word) == "true" || lowercase(word) == "false";
+  return is_typed ? "!" + value.dump() : word;
+}
+
+std::string key_text(const std::string& key) {
+  return key.starts_with('!') && typed_key(key.substr(1)) == key ? key.substr(1) : key;
+}
+
 std::string inline_yaml(const Json& value) {
+  if (is_marked(value) && value.begin().key() == kFloat)
+    return value.front() == "-inf" ? "-.inf" : value.front() == "inf" ? ".inf" : ".nan";
   if (value.is_structured()) {
     std::vector<std::string> items;
     for (const auto& [key, item] : value.items()) {
-      items.push_back((value.is_object() ? inline_yaml(key) + ": " : "") + inline_yaml(item));
+      items.push_back((value.is_object()
+                           ? (key_text(key) == key ? inline_yaml(key) : key_text(key)) + ": "
+                           : "") +
+                      inline_yaml(item));
     }
     return value.is_object() ? fmt::format("{{{}}}", fmt::join(items, ", "))
                              : fmt::format("[{}]", fmt::join(items, ", "));
   }
   if (value.is_number_float()) {
     std::string text = fmt::to_string(value.get<double>());
-    // YAML 1.1 takes 3e-05 for a string.
-    if (const size_t e = text.find('e'); e < text.find('.')) text.insert(e, ".0");
+    // Or 1 would read back as a whole number, and YAML 1.1 would take 3e-05 for a string.
+    if (text.find('.') == std::string::npos)
+      text.insert(std::min(text.find('e'), text.size()), ".0");
     return text;
   }
   if (value.is_string() && !needs_quotes(value)) return value;

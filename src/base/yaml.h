@@ -7,8 +7,17 @@
 namespace reverie {
 
 /// Reads one YAML document, taking plain scalars as people write them: `1e6`, `1_000`, `True`,
-/// `yes`, `None`. Throws InputError, naming `source`, if it is malformed or repeats a key.
+/// `yes`, `None`, `0x1F`, `.inf`, and `<<` to merge. Throws InputError, naming `source`, if it is
+/// malformed or repeats a key.
 Json parse_yaml(const std::string& text, const std::string& source);
+
+// What JSON lacks is marked with "!": {"!float": "inf"}, {"!tuple": [1, 2]}, {"!array": "…"}, and
+// the key "!0" for the number 0. _worker/arguments.py gives environments the values themselves.
+
+bool is_marked(const Json& value);
+/// The key that a plain word stands for; and a key as it was written.
+std::string typed_key(const std::string& word);
+std::string key_text(const std::string& key);
 
 /// One line that reads back as `value`, here and in YAML 1.1 parsers.
 std::string inline_yaml(const Json& value);

@@ -50,7 +50,7 @@ Change env_change(const Task& trained, const Task& now) {
 /// What says which data it is, where the values themselves are unknown.
 Json data_settings(const Config& config) {
   const DataConfig& data = config.data;
-  Json settings = {data.columns, data.clip_actions, data.obs_scale, data.obs_offset, data.dones};
+  Json settings = {data.columns, data.clip_actions, data.obs_scale, data.obs_offset, data.decimal};
   for (const Path path : data.paths) settings.push_back((path / "").parent_path().filename());
   return settings;
 }

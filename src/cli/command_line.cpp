@@ -131,6 +131,7 @@ class CommandLine {
     CLI::App* command =
         add("export", export_policy, "Write a trained agent's policy, to run elsewhere");
     add_checkpoint(command, "best");
+    add_text(command, "ARGS", "", arguments_.words, "Settings to change, as key=value");
     add_text(command, "--out", "FILE", arguments_.out,
              "An .onnx file, or a .safetensors file for Policy")
         ->required();

@@ -1,10 +1,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "api/datasets.h"
 #include "base/errors.h"
 #include "cli/commands.h"
+#include "data/columns.h"
 #include "report/units.h"
 #include "train/summary.h"
 
@@ -34,7 +36,7 @@ Config data_config(const Arguments& arguments) {
 struct Totals {
   explicit Totals(const data::Extents& extents) {
     for (const auto& [key, seen] : extents) {
-      sum += seen.sum;
+      sum += std::reduce(seen.sums.begin(), seen.sums.end());
       least = std::min(least, std::ranges::min(seen.least));
       most = std::max(most, std::ranges::max(seen.most));
       first.insert(first.end(), seen.first.begin(), seen.first.end());
@@ -76,6 +78,8 @@ std::string text_of(const DataReport& report) {
     text += summary_line(
         "", report.normalized ? "read in normalized units" : "read in the environment's units");
   }
+  if (!stats.unused_columns.empty())
+    text += summary_line("not used", data::listing(stats.unused_columns));
   return text + warning_lines(report.warnings);
 }
 
@@ -87,6 +91,7 @@ Result result_of(const DataReport& report) {
                    {"mean_return", or_null(report.mean_return)},
                    {"sum_actions", action.sum},
                    {"warnings", report.warnings},
+                   {"unused_columns", report.stats.unused_columns},
                    {"formats", report.stats.formats},
                    {"terminations", report.terminations},
                    {"truncations", report.truncations},

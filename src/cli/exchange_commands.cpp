@@ -13,25 +13,20 @@ Result export_policy(const Arguments& arguments) {
   const deploy::PolicySpec spec = policy_spec_of(checkpoint, {arguments.env}, arguments.mode);
   deploy::write_policy(file, spec);
 
-  std::string text = summary_line("checkpoint", checkpoint.manifest.folder.filename()) +
-                     summary_line("mode", std::string(deploy::mode_name(spec.mode))) +
-                     summary_line("observation", reverie::describe(spec.spaces.observation)) +
-                     summary_line("action", reverie::describe(spec.spaces.action));
-  if (checkpoint.plan.config.env.empty()) {
-    text +=
-        "This run learned from data alone, so actions have the data's units; --env gives an "
-        "environment's.\n";
-  }
+  const std::string text = summary_line("checkpoint", checkpoint.manifest.folder.filename()) +
+                           summary_line("mode", std::string(deploy::mode_name(spec.mode))) +
+                           summary_line("observation", reverie::describe(spec.spaces.observation)) +
+                           summary_line("action", reverie::describe(spec.spaces.action));
   return {.json = {{"file", absolute(file).string()}},
           .text = text + fmt::format("The policy is in {}\n", file.string())};
 }
 
 Result import_rllib(const Arguments& arguments) {
-  const auto [run_dir, warnings] = reverie::import_rllib(
+  const Path run_dir = reverie::import_rllib(
       arguments.run,
       {.env = {arguments.env}, .assignments = arguments.words, .out = arguments.out});
-  return {.json = {{"run_dir", run_dir.string()}, {"warnings", warnings}},
-          .text = warning_lines(warnings) + fmt::format("The run is in {}\n", run_dir.string())};
+  return {.json = {{"run_dir", run_dir.string()}},
+          .text = fmt::format("The run is in {}\n", run_dir.string())};
 }
 
 }  // namespace reverie::cli

@@ -28,7 +28,10 @@ void dreamer_defaults(const Config& kind, Config& config) {
   config.evaluation_explore = true;
 }
 
-void cloning_defaults(const Config& /*kind*/, Config& config) { config.gamma = 0.99; }
+void cloning_defaults(const Config& /*kind*/, Config& config) {
+  config.gamma = 0.99;
+  config.standardize_obs = true;
+}
 
 }  // namespace
 

@@ -68,10 +68,10 @@ struct DataConfig {
   std::vector<std::string> paths;
   std::map<std::string, std::string> columns;  // Each as one line of YAML.
   std::string action_units = "auto";
-  bool clip_actions = false;
+  bool clip_actions = true;
   std::vector<double> obs_scale;
   std::vector<double> obs_offset;
-  std::string dones = "terminated";
+  std::string decimal = "auto";
   std::optional<double> held_out;
   double replay_share = 0.25;
   std::optional<double> memory_mb;
@@ -105,6 +105,7 @@ struct Config {
   std::string env_refusal;  // Why `env`, which a stored run named, must not be started.
   EnvConfig env_config;
   std::map<std::string, std::string> obs_keys;
+  bool find_action_mask = true;
   std::optional<std::pair<double, double>> action_bounds;
   std::optional<int64_t> action_repeat;
   std::optional<int64_t> max_episode_steps;
@@ -117,6 +118,7 @@ struct Config {
 
   std::optional<std::string> init_from;
   std::string algorithm = algorithms()[0].name;
+  bool offline = false;
   DataConfig data;
   CloningConfig cloning;
 
@@ -155,7 +157,6 @@ struct Config {
   double training_ratio = 1024;
   int64_t replay_capacity = 1'000'000;
   std::optional<double> replay_memory_mb;
-  double replay_context_mb = 2000;
   std::optional<int64_t> prefill_steps;
   int64_t num_envs = 1;
   int64_t rollout_fragment_length = 1;
@@ -193,7 +194,9 @@ struct Config {
   const Algorithm& about() const;
   bool reads(uint32_t group) const { return (about().settings & group) != 0; }
   /// Whether training plays no environment. Evaluation still may.
-  bool is_offline() const { return !about().plays_env || (env.empty() && !data.paths.empty()); }
+  bool is_offline() const {
+    return !about().plays_env || ((offline || env.empty()) && !data.paths.empty());
+  }
   /// The metric that the run's progress is counted in.
   std::string step_name() const { return is_offline() ? "updates" : "env_steps"; }
   /// The defaults for this kind of run.

@@ -19,7 +19,8 @@ constexpr size_t kLargestFile = 256 << 10;
 constexpr size_t kLargestStored = 16 << 20;  // A shell may have listed thousands of data files.
 
 /// Settings that a release has stored, and that no longer exist.
-constexpr std::array kRetired = {"replay_buffer_config.type"};
+constexpr std::array kRetired = {"replay_buffer_config.type", "replay_buffer_config.context_mb",
+                                 "data.dones"};
 
 /// A preset may list settings that grow with the number of learners, or with its root.
 struct PresetLayer {
@@ -108,16 +109,36 @@ Config checked(Config config, const Json& stored) {
   return config;
 }
 
-/// A manifest has a group's members under their full names, and config.yaml has them nested.
-Json without_retired(Json stored) {
+/// A stored config in today's settings, with the meaning that it had. A manifest has a group's
+/// members under their full names, and config.yaml has them nested.
+Layer upgraded(Json stored, const std::string& source) {
+  Json retired = Json::object();
   for (const std::string name : kRetired) {
     const size_t dot = name.find('.');
-    if (stored.contains(name)) stored.erase(name);
-    if (const auto group = stored.find(name.substr(0, dot));
-        group != stored.end() && group->is_object())
-      group->erase(name.substr(dot + 1));
+    const auto group = stored.find(name.substr(0, dot));
+    const bool is_nested = group != stored.end() && group->is_object();
+    Json& holder = is_nested ? *group : stored;
+    if (const auto entry = holder.find(is_nested ? name.substr(dot + 1) : name);
+        entry != holder.end()) {
+      retired[name] = *entry;
+      holder.erase(entry);
+    }
   }
-  return stored;
+  Layer layer = layer_of(stored, source);
+  if (!retired.contains("data.dones")) return layer;
+
+  // It is from 0.1.
+  layer.emplace("find_action_mask", false);
+  Config kind;
+  within(source, [&] { apply_layer(layer, kind); });
+  if (kind.is_offline() && kind.about().has_world_model && !kind.data.held_out)
+    layer["data.held_out"] = 0;
+  if (retired["data.dones"] == "truncated" && !kind.data.columns.contains("truncateds")) {
+    Json& columns = layer["data.columns"];
+    columns["truncateds"] = columns.contains("dones") ? Json(columns["dones"]) : Json("dones");
+    columns.erase("dones");
+  }
+  return layer;
 }
 
 bool is_stored_by_a_run(const Path& file) {
@@ -136,16 +157,22 @@ Config load_config(const ConfigLayers& layers) {
 
   const std::string source = layers.file->string();
   const bool is_stored = is_stored_by_a_run(*layers.file);
-  const Json document = is_stored ? config_to_json(stored_config(*layers.file))
-                                  : parse_yaml(read_file(source, kLargestFile), source);
-  const Layer file = layer_of(document, source);
+  const Json document =
+      is_stored ? config_to_json(stored_config(*layers.file))
+                : from_experiment(parse_yaml(read_file(source, kLargestFile), source), source);
+  // `reverie config` writes out every setting, whether or not the run has a use for it.
+  const bool is_written_out = document.contains("format_version");
+  const Layer file = is_written_out ? upgraded(document, source) : layer_of(document, source);
   check_same_recipe(file, typed);
   check_target_holds(file, typed, source);
-  return checked(combine(presets, {file, typed}), is_stored ? document : Json::object());
+  Json excused = is_stored ? document : Json::object();
+  if (is_written_out && !is_stored)  // These were the defaults of 0.1.
+    excused = {{"data.clip_actions", false}, {"find_action_mask", false}};
+  return checked(combine(presets, {file, typed}), excused);
 }
 
 Config stored_config(const Json& json, const std::string& source) {
-  const Layer layer = layer_of(without_retired(json), source);
+  const Layer layer = upgraded(json, source);
   return within(source, [&] {
     Config config = combine({}, {layer});
     check_combinations(config);
@@ -177,6 +204,15 @@ void check_all_used(Config config, const Json& stored) {
     if (purpose && binding.get() != defaults[name] &&
         binding.get() != stored.value(name, defaults[name]))
       throw InputError("{} would have no effect; it is for {}", name, *purpose);
+  }
+}
+
+void check_size(const Config& config) {
+  if (lossy_dump(config_to_json(config), 2).size() > kLargestStored / 2) {
+    throw InputError(
+        "the settings take over {} MiB, which a run cannot store; put large values of env_config "
+        "in a file",
+        kLargestStored >> 21);
   }
 }
 

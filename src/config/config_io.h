@@ -38,6 +38,9 @@ Config with_changes(const Config& stored, const std::vector<std::string>& assign
 /// or the value that it has in `stored`.
 void check_all_used(Config config, const Json& stored);
 
+/// Throws InputError if a run could not read it back.
+void check_size(const Config& config);
+
 /// `name=text`, whatever is in the text.
 std::string assignment(const std::string& name, const std::string& text);
 

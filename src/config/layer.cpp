@@ -19,7 +19,8 @@ std::vector<std::string> setting_names() {
 
 /// Mappings are merged; any other value replaces the old one.
 void put(Layer& layer, const std::string& name, const Json& value) {
-  if (value.is_object() && layer[name].is_object()) return layer[name].update(value);
+  if (value.is_object() && layer[name].is_object() && !is_marked(value))
+    return layer[name].update(value);
   layer[name] = value;
 }
 
@@ -28,8 +29,10 @@ void add(Layer& layer, const std::string& typed, Json value) {
   static const std::vector<std::string> names = setting_names();
   for (const std::string mapping :
        {"env_config", "obs_keys", "data.columns", "input_read_schema"}) {
-    if (typed.starts_with(mapping + "."))
-      return add(layer, mapping, {{typed.substr(mapping.size() + 1), value}});
+    if (!typed.starts_with(mapping + ".")) continue;
+    const std::string key = typed.substr(mapping.size() + 1);
+    const bool is_path = mapping == "env_config" && key.find('.') != std::string::npos;
+    return add(layer, mapping, {{is_path ? std::string(kNested) + key : key, value}});
   }
   const std::string name = canonical_name(typed, value);
   if (std::ranges::find(names, name) != names.end()) return put(layer, name, value);

@@ -12,26 +12,6 @@ namespace {
 
 constexpr int64_t kMostUnits = 65536;
 
-constexpr std::string_view kDetected = "a data set's format is told from its contents";
-constexpr std::string_view kNoRay =
-    "Ray's resource settings do not apply; set threads and num_envs";
-
-/// Names that people bring from elsewhere, and what to tell them.
-constexpr auto kRefusals = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"input_read_*", kDetected},
-    {"input_compress_columns", kDetected},
-    {"actions_in_input_normalized", "set data.action_units to normalized or env"},
-    {"iter_batches_kwargs*", "set prefetch_batches"},
-    {"materialize_*", "set data.memory_mb"},
-    {"num_cpus_*", kNoRay},
-    {"map_batches_kwargs*",
-     "Ray's resource settings do not apply; set threads and prefetch_batches"},
-    {"remote_worker_envs", kNoRay},
-    {"train_batch_size",
-     "set batch_size_B and batch_length_T, or for cloning train_batch_size_per_learner"},
-    {"policies*", "Dreamer trains a single agent"},
-});
-
 /// New entries join those that earlier layers gave; null removes them all.
 Binding mapping(std::map<std::string, std::string>& arguments, const std::string& example) {
   return {.expected = "a mapping such as " + example,
@@ -39,7 +19,8 @@ Binding mapping(std::map<std::string, std::string>& arguments, const std::string
               [&arguments](const Json& json) {
                 if (json.is_null()) arguments.clear();
                 if (!json.is_object()) return json.is_null();
-                for (const auto& [key, value] : json.items()) arguments[key] = inline_yaml(value);
+                for (const auto& [key, value] : json.items())
+                  arguments[key_text(key)] = inline_yaml(value);
                 return true;
               },
           .get =
@@ -48,6 +29,33 @@ Binding mapping(std::map<std::string, std::string>& arguments, const std::string
                 for (const auto& [key, text] : arguments) json[key] = parse_yaml(text, key);
                 return json;
               }};
+}
+
+/// The entry that a path such as arm.mass or goals.0 leads to, which is made if need be.
+Json& entry_at(Json& node, const std::string& path) {
+  const std::string word = path.substr(0, path.find('.'));
+  Json& inner = is_marked(node) && node.contains("!tuple") ? node["!tuple"] : node;
+  const Json index = Json::parse(word, nullptr, /*allow_exceptions=*/false);
+  const bool is_item = inner.is_array() && index.is_number_unsigned() && index < inner.size();
+  if (word.empty() || (!is_item && !inner.is_null() && (!inner.is_object() || is_marked(inner))))
+    throw InputError("env_config: {} has no entry '{}'", excerpt(inline_yaml(node)), excerpt(word));
+  Json& entry =
+      is_item ? inner[index.get<size_t>()] : inner[inner.contains(word) ? word : typed_key(word)];
+  return word.size() == path.size() ? entry : entry_at(entry, path.substr(word.size() + 1));
+}
+
+Binding env_arguments(EnvConfig& arguments) {
+  Binding binding = mapping(arguments, "{is_slippery: false}");
+  binding.set = [plain = binding](const Json& json) {
+    if (!json.is_object()) return plain.set(json);
+    for (const auto& [key, value] : json.items()) {
+      Json all = key.starts_with(kNested) ? plain.get() : Json::object();
+      (key.starts_with(kNested) ? entry_at(all, key.substr(kNested.size())) : all[key]) = value;
+      plain.set(all);
+    }
+    return true;
+  };
+  return binding;
 }
 
 /// Naming a size undoes the overrides of earlier layers, or it would not be that size.
@@ -79,11 +87,12 @@ Binding recipe(int64_t& year) {
 Binding column_map(DataConfig& data) {
   Binding binding = mapping(data.columns, "{obs: [x, y], actions: torque}");
   binding.expected +=
-      ", whose keys are among obs, new_obs, actions, rewards, terminateds, truncateds, dones and "
-      "eps_id";
+      ", whose keys are among obs, new_obs, actions, rewards, terminateds, truncateds, dones, "
+      "is_first, eps_id, env_id and t";
   binding.set = [set = binding.set](const Json& json) {
     constexpr std::array kParts = {"obs",         "new_obs",    "actions", "rewards",
-                                   "terminateds", "truncateds", "dones",   "eps_id"};
+                                   "terminateds", "truncateds", "dones",   "is_first",
+                                   "eps_id",      "env_id",     "t"};
     const auto known =
         std::ranges::count_if(kParts, [&](const char* part) { return json.contains(part); });
     return known == std::ssize(json) && set(json);
@@ -129,12 +138,14 @@ std::vector<Setting> settings_of(Config& config) {
   // clang-format off
   return {
     {"env", text(c.env), kAlways, "The environment. ENV on the command line replaces it."},
-    {"env_config", mapping(c.env_config, "{is_slippery: false}"), kEnv | kPlayable,
+    {"env_config", env_arguments(c.env_config), kEnv | kPlayable,
      "The environment's arguments."},
     {"obs_keys", mapping(c.obs_keys, "{depth: image, mission: ignore}"), kFixedByRun | kPlayable,
      "How to read parts of the observation: vector, image, image_channels_first, mask or ignore."},
-    {"action_bounds", interval(c.action_bounds), kFixedByRun | kPlayable,
-     "Stands in for an action's infinite bounds."},
+    {"find_action_mask", flag(c.find_action_mask), kEnv | kFixedByRun,
+     "Use a mask that the environment offers in info or by action_masks(). Looking costs one reset."},
+    {"action_bounds", interval(c.action_bounds), kPlayable,
+     "Stands in for an action's infinite bounds, or narrows them if all are finite."},
     {"action_repeat", count(c.action_repeat, 1, 10'000), kFixedByRun | kPlayable,
      "Frames that an action lasts. null means 4 for Atari, 2 for DeepMind Control, and else 1."},
     {"max_episode_steps", count(c.max_episode_steps, 1, 1'000'000'000), kPlayable,
@@ -156,21 +167,23 @@ std::vector<Setting> settings_of(Config& config) {
     {"algorithm", choice(c.algorithm, algorithm_names()), kFixedByModel,
      "DreamerV3, behaviour cloning, or cloning that favours the actions that went well."},
 
+    {"offline", flag(c.offline), kDreamer | kData | kFixedByRun,
+     "Train Dreamer on the data alone, and use the environment only for its spaces and to evaluate."},
     {"data.path", paths(c.data.paths), kData,
      "Files, folders or patterns of recorded data. --data replaces it."},
     {"data.columns", column_map(c.data), kData,
      "A table's columns, where they do not have the usual names."},
     {"data.action_units", choice(c.data.action_units, {"auto", "env", "normalized"}), kData,
-     "How continuous actions were stored. auto means normalized for RLlib's formats, else env."},
+     "How continuous actions were stored. auto follows the format, and refuses values that speak against it."},
     {"data.clip_actions", flag(c.data.clip_actions), kData, "Clip stored actions to the action space."},
     {"data.obs_scale", numbers(c.data.obs_scale), kData,
      "Multiplies stored observations, element by element."},
     {"data.obs_offset", numbers(c.data.obs_offset), kData,
      "Is then added, to give the environment's units."},
-    {"data.dones", choice(c.data.dones, {"terminated", "truncated"}), kData,
-     "Whether a `dones` column marks the task's end or a time limit."},
+    {"data.decimal", choice(c.data.decimal, {"auto", "point", "comma"}), kData,
+     "The decimal mark of CSV files. auto takes it from each file's own numbers."},
     {"data.held_out", number(c.data.held_out, 0, 0.9), kOffline | kData | kFixedByRun,
-     "The share of episodes kept for a loss. null means 0.1 when cloning with no environment, else 0."},
+     "The share of episodes kept for a loss. null means 0.1, or 0 when cloning with an environment."},
     {"data.replay_share", number(c.data.replay_share, 0, 1), kOnline | kData,
      "The least share of Dreamer's batches that demonstrations keep as the replay grows."},
     {"data.memory_mb", positive(c.data.memory_mb), kData,
@@ -272,8 +285,6 @@ std::vector<Setting> settings_of(Config& config) {
      "Steps that the replay holds."},
     {"replay_buffer_config.memory_mb", positive(c.replay_memory_mb), kOnline,
      "Memory for the replay; the rest lies on disk. null means half of what training leaves free."},
-    {"replay_buffer_config.context_mb", number(c.replay_context_mb, 0, 1e9), kRecipeOf2025 | kOnline,
-     "Memory for the model's states at the newest steps, in recipe 2025. Rows before them start afresh."},
     {"prefill_steps", count(c.prefill_steps, 1), kOnline,
      "Steps before training, whose actions are random in recipe 2023. null means one batch's worth."},
     {"num_envs", count(c.num_envs, 1, 4096), kFixedByRun | kPlayable,
@@ -369,38 +380,6 @@ Json values_with(uint32_t trait, Config config) {
     if ((setting.traits & trait) != 0) values[setting.name] = setting.binding.get();
   }
   return values;
-}
-
-std::string canonical_name(const std::string& name, Json& value) {
-  if (name == "num_envs_per_env_runner") return "num_envs";
-  if (name == "input_" || (name == "data" && (value.is_string() || value.is_array())))
-    return "data.path";
-  if (name == "input_read_schema") return "data.columns";
-  if (name == "replay_buffer_config.type") {  // There is one kind, so it sets nothing.
-    std::string type;
-    kind::choice(type, {"EpisodeReplayBuffer"}).assign(name, value);
-    value = Json::object();
-    return "replay_buffer_config";
-  }
-  if (name == "use_float16") {
-    bool half = false;
-    kind::flag(half).assign(name, value);
-    value = half ? "float16" : "float32";
-    return "precision";
-  }
-  if (name == "num_gpus_per_learner") {
-    int64_t gpus = 0;
-    kind::count(gpus, 0, 1).assign(name, value);
-    value = gpus == 1 ? "cuda" : "cpu";
-    return "device";
-  }
-  for (const auto& [refused, advice] : kRefusals) {
-    const bool is_prefix = refused.ends_with('*');
-    if (is_prefix ? name.starts_with(refused.substr(0, refused.size() - 1)) : name == refused) {
-      throw InputError("{}: {}", excerpt(name), advice);
-    }
-  }
-  return name;
 }
 
 }  // namespace reverie

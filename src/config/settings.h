@@ -18,6 +18,13 @@ void check_combinations(const Config& config);
 /// The values of the settings that have the trait, by name.
 Json values_with(uint32_t trait, Config config);
 
+/// Before a key of `env_config`, this makes it a path with dots.
+constexpr std::string_view kNested = "!at ";
+
+/// The settings of an RLlib experiment: a name over `env`, `run`, `stop` and `config`. Any other
+/// document stays as it is.
+Json from_experiment(Json document, const std::string& source);
+
 /// Our name for one of RLlib's; any other name as it is. Throws InputError for those of RLlib's
 /// settings that make no sense here, naming what to use instead.
 std::string canonical_name(const std::string& name, Json& value);

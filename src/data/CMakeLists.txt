@@ -1,4 +1,5 @@
 include(Libraries)
+find_package(Iconv REQUIRED)
 import_library(Lz4 lz4frame.h lz4)
 import_library(TurboJpeg turbojpeg.h turbojpeg)
 import_library(Zip zip.h zip)
@@ -11,7 +12,7 @@ list(REMOVE_ITEM data_sources ${arrow_sources} ${hdf5_sources} formats/without_a
      formats/without_hdf5.cpp)
 add_library(reverie_data STATIC ${data_sources})
 target_link_libraries(reverie_data PUBLIC reverie_base Threads::Threads
-                                   PRIVATE Lz4 TurboJpeg Zip)
+                                   PRIVATE Iconv::Iconv Lz4 TurboJpeg Zip)
 
 if(REVERIE_ARROW)
   include(Arrow)

@@ -102,6 +102,11 @@ std::set<std::string> align(Arrays& arrays, const GymSpace& layout, const std::s
     std::optional<Array> array = matcher.find(key);
     if (leaf.reading == "ignore") continue;
     if (!array && one_each) array = matcher.take(arrays.begin()->first);
+    if (!array && key == kOfferedMask) {
+      throw RowError(0, fmt::format("{} offers an action mask, and the data has none; "
+                                    "find_action_mask=false does without it",
+                                    owner));
+    }
     if (!array) {
       throw RowError(
           0, fmt::format(
@@ -122,6 +127,34 @@ std::set<std::string> align(Arrays& arrays, const GymSpace& layout, const std::s
 }
 
 }  // namespace
+
+std::set<std::string> remove_text(EpisodeFragment& fragment, const Source& source,
+                                  const Config& config, const GymSpaces* env) {
+  for (const auto& [key, array] : fragment.action) {
+    if (is_text(array))
+      fragment.origin.blame(0, source.action_column, fmt::format("'{}' is text", excerpt(key)));
+  }
+  const auto is_left_out = [&](const std::string& key) {
+    if (env != nullptr)
+      return !env->observation.contains(key) || env->observation.at(key).reading == "ignore";
+    return std::ranges::any_of(config.obs_keys, [&](const auto& choice) {
+      return choice.second == "ignore" && (key + "/").starts_with(choice.first + "/");
+    });
+  };
+  std::set<std::string> keys;
+  for (const auto& [key, array] : fragment.observation) {
+    if (!is_text(array)) continue;
+    if (!is_left_out(key) || keys.size() + 1 == fragment.observation.size()) {
+      fragment.origin.blame(
+          0, source.observation_column,
+          fmt::format("'{0}' is text; store it as numbers, or set obs_keys.{0}=ignore",
+                      excerpt(key)));
+    }
+    keys.insert(key);
+  }
+  for (const std::string& key : keys) fragment.observation.erase(key);
+  return keys;
+}
 
 std::set<std::string> align(EpisodeFragment& fragment, const Source& source,
                             const GymSpaces& layouts, const std::string& owner) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "base/errors.h"
 #include "config/config.h"
 
 namespace reverie::data {
@@ -12,7 +13,7 @@ struct Columns {
   using Parts = std::map<std::string, std::vector<std::string>>;
 
   /// Takes the choices of `data.columns`, and else the usual names, in any letter case. Throws
-  /// InputError if a column that is needed or chosen is missing.
+  /// InputError if a column that is needed or chosen is missing, or if a name leaves a doubt.
   Columns(const std::vector<std::string>& names, const DataConfig& config);
 
   std::vector<std::string> used() const;
@@ -20,14 +21,24 @@ struct Columns {
   Parts observation;
   Parts next_observation;
   Parts action;
-  std::optional<std::string> reward, terminated, truncated, done, episode, agent;
-  bool are_rllibs = false;
+  std::optional<std::string> reward, terminated, truncated, done, first, step, episode;
+  std::vector<std::string> players;  // The environment and the agent that a row is from.
+  std::vector<std::string> unused;
+  bool is_step_chosen = false;
+  bool has_rllibs_names = false;
+  bool is_rllibs = false;  // It also has columns that only RLlib writes.
+};
+
+/// Columns throws this one unless the names are a header at all.
+struct NoHeader : InputError {
+  using InputError::InputError;
 };
 
 /// For formats that are not tables: throws InputError if `data.columns` is set.
 void refuse_column_map(const DataConfig& config);
 
-/// "x, y, z"
-std::string column_names(const Columns::Parts& parts);
+/// "x, y, z", cut short if there are many.
+std::string listing(const std::vector<std::string>& names);
+std::vector<std::string> names_in(const Columns::Parts& parts);
 
 }  // namespace reverie::data

@@ -41,6 +41,7 @@ class Loader {
       if (&part == &episode.parts.back()) add_final_slot(episode, fragment, *to.stream);
     }
     if (!config_.batch().has_returns) return;
+    to.gamma = config_.gamma;
     to.returns.resize(to.stream->end());
     double later = 0;
     for (int64_t back = 1; back <= episode.steps; ++back) {
@@ -80,8 +81,10 @@ class Loader {
 
 /// At least one episode is kept on each side, if there are two.
 int64_t held_out_count(int64_t episodes, const Config& config) {
-  const double share = config.data.held_out.value_or(
-      !config.about().plays_env && config.env.empty() ? kUsualHeldOut : 0);
+  // A world model can overfit long before its policy's return shows it.
+  const bool needs_some =
+      config.is_offline() && (config.env.empty() || config.about().has_world_model);
+  const double share = config.data.held_out.value_or(needs_some ? kUsualHeldOut : 0);
   if (share == 0 || episodes < 2) return 0;
   return std::clamp<int64_t>(std::llround(share * static_cast<double>(episodes)), 1, episodes - 1);
 }
@@ -100,12 +103,22 @@ Batch Episodes::batch(const Config& config, int64_t update, int64_t learner) con
 
 Batch Episodes::gather(std::span<const int64_t> steps) const {
   Batch batch(stream->spaces(), 1, std::ssize(steps));
-  if (!returns.empty()) batch.returns = Array(DType::kFloat32, {batch.rows});
+  for (int64_t row = 0; row < batch.rows; ++row)
+    stream->copy(stream->slot_of_step(steps[row]), 1, batch, row);
+  if (returns.empty()) return batch;
+
+  Batch last(stream->spaces(), 1, batch.rows);
+  batch.returns = batch.final_discount = Array(DType::kFloat32, {batch.rows});
   for (int64_t row = 0; row < batch.rows; ++row) {
     const int64_t slot = stream->slot_of_step(steps[row]);
-    stream->copy(slot, 1, batch, row);
-    if (!returns.empty()) batch.returns.values<float>()[row] = returns[slot];
+    const int64_t end = stream->episode_at(slot).end - 1;
+    stream->copy(end, 1, last, row);
+    batch.returns.values<float>()[row] = returns[slot];
+    // With no discount, what would have followed a cut-off has no finite worth.
+    if (!last.terminal.values<bool>()[row] && gamma < 1)
+      batch.final_discount.values<float>()[row] = static_cast<float>(std::pow(gamma, end - slot));
   }
+  batch.final_observation = std::move(last.observation);
   return batch;
 }
 

@@ -8,7 +8,9 @@ namespace reverie::data {
 /// Episodes in the agent's fields and units, ready to be drawn from by several threads at once.
 struct Episodes {
   std::shared_ptr<Stream> stream;
-  std::vector<float> returns;  // From each slot on, discounted. Only for MARWIL.
+  // Only for MARWIL.
+  std::vector<float> returns;  // From each slot to its episode's last, discounted.
+  double gamma = 0;
 
   int64_t steps() const { return stream->steps(); }
 

@@ -1,79 +1,110 @@
 #include "data/episode_ends.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
-#include "data/codecs/numbers.h"
+#include "base/errors.h"
+#include "base/text.h"
 
 namespace reverie::data {
-
-EndFlags with_dones(EndFlags flags, const std::vector<double>& dones, bool has_terminations,
-                    const DataConfig& config) {
-  auto& meant =
-      has_terminations || config.dones == "truncated" ? flags.truncated : flags.terminated;
-  for (size_t i = 0; i < dones.size(); ++i) {
-    if (flags.terminated[i] + flags.truncated[i] == 0) meant[i] = dones[i];
-  }
-  return flags;
-}
-
-Array time_limits(const std::vector<double>& ends, int64_t limit, int64_t& elapsed) {
-  Array flags(DType::kBool, {std::ssize(ends)});
-  for (size_t row = 0; row < ends.size(); ++row) {
-    flags.values<bool>()[row] = ++elapsed == limit && ends[row] == 0;
-    if (elapsed == limit || ends[row] != 0) elapsed = 0;
-  }
-  return flags;
-}
 
 void Episode::append(const Episode& later) {
   parts.insert(parts.end(), later.parts.begin(), later.parts.end());
   steps += later.steps;
-  total_reward += later.total_reward;
   terminated = later.terminated;
   truncated = later.truncated;
+  is_end_assumed = later.is_end_assumed;
+  may_hide_cut_offs = later.may_hide_cut_offs;
+}
+
+Episode Episode::take_first(int64_t count) {
+  Episode taken{.steps = count};
+  steps -= count;
+  while (count > 0) {
+    Part& part = parts.front();
+    Part& head = taken.parts.emplace_back(part);
+    head.steps = std::min(count, part.steps);
+    head.has_final_observation = false;
+    count -= head.steps;
+    part.first += head.steps;
+    part.steps -= head.steps;
+    if (part.steps == 0) parts.erase(parts.begin());
+  }
+  return taken;
 }
 
 void EpisodeJoiner::add(const EpisodeFragment& fragment, const Source& source, int64_t offset) {
   const int64_t steps = fragment.steps();
-  const Episode lone{.parts = {{offset, steps, fragment.has_final_observation()}},
+  const bool has_final = fragment.has_final_observation();
+  const Episode lone{.parts = {{.offset = offset,
+                                .stored_steps = steps,
+                                .stored_observations = steps + (has_final ? 1 : 0),
+                                .steps = steps,
+                                .has_final_observation = has_final}},
                      .steps = steps,
-                     .total_reward = std::reduce(fragment.rewards.begin(), fragment.rewards.end()),
-                     .terminated = fragment.terminated,
-                     .truncated = fragment.truncated};
-  if (fragment.start) {
+                     .terminated = fragment.terminated || fragment.done,
+                     .truncated = fragment.truncated,
+                     .is_end_assumed = fragment.done,
+                     .may_hide_cut_offs = !source.shows_cut_offs};
+  if (fragment.start)
     chunks_[fragment.id].push_back({.start = *fragment.start, .episode = episodes_.size()});
-    episodes_.push_back(lone);
+  if (fragment.start || !source.is_table) return episodes_.push_back(lone);
+
+  enter(source, fragment.id);
+  const auto open = open_.extract(fragment.id);
+  const bool goes_on = open && continues(open.mapped(), fragment, source);
+  const size_t episode = goes_on ? open.mapped().episode : episodes_.size();
+  (goes_on ? episodes_[episode] : episodes_.emplace_back()).append(lone);
+  resets_.add(fragment, episode, !goes_on);
+  if (!lone.ended()) {
+    open_[fragment.id] = {
+        .episode = episode,
+        .recording = recording_,
+        .next_observation =
+            has_final ? std::optional(hash_of_row(fragment.observation, steps)) : std::nullopt,
+        .count = fragment.count};
+  }
+  if (source.has_only_ids && !fragment.count) {
+    const int64_t returns = fragment.gaps + (goes_on && fragment.id != last_id_ ? 1 : 0);
+    id_rows_ += steps;
+    id_runs_ += returns + (goes_on ? 0 : 1);
+    if (returns > 0 && returning_id_.empty())
+      returning_id_ = fmt::format("{}: the id '{}'", source.file, excerpt(trim(fragment.id, "\n")));
+  }
+  last_id_ = fragment.id;
+}
+
+/// People number each recording's episodes from the start. So where nothing else says, only the
+/// episode that a recording of several stopped in can go on in the next.
+void EpisodeJoiner::enter(const Source& source, const std::string& id) {
+  if (place_.first == source.file && place_.second == source.recording) {
+    has_several_ids_ = has_several_ids_ || id != last_id_;
     return;
   }
-  if (source.file != file_) {
-    enter_file(fragment, source);
-  } else if (fragment.id != last_id_) {
-    has_several_ids_ = true;
+  place_ = {source.file, source.recording};
+  ++recording_;
+  if (std::exchange(has_several_ids_, false) && id == last_id_ && open_.contains(id))
+    open_[id].recording = recording_;
+}
+
+bool EpisodeJoiner::continues(const Open& open, const EpisodeFragment& fragment,
+                              const Source& source) {
+  if (fragment.is_first) return false;
+  const bool has_counts = open.count && fragment.count;
+  const bool is_near = open.recording == recording_ || source.unique_ids;
+  if ((has_counts && !open.count->leads_to(*fragment.count)) ||
+      (open.next_observation && open.next_observation != hash_of_row(fragment.observation, 0))) {
+    const bool restarts =
+        has_counts && fragment.count->first <= std::min<int64_t>(1, open.count->last - 1);
+    counts_restart_ = counts_restart_ || restarts;
+    if (is_near && !restarts) ++(open.next_observation ? breaks_ : skips_);
+    return false;
   }
-  const auto [entry, is_new] = open_.try_emplace(fragment.id, episodes_.size());
-  if (is_new) episodes_.emplace_back();
-  episodes_[entry->second].append(lone);
-  if (lone.ended()) open_.erase(entry);
-  last_id_ = fragment.id;
-  last_observation_ = fragment.has_final_observation() ? fragment.last_observation() : Arrays();
+  return is_near || open.next_observation ||
+         (has_counts && fragment.count->first == open.count->last + 1);
 }
 
-/// People number each file's episodes from the start. So unless ids are unique, only the episode
-/// that the last file stopped in can go on.
-void EpisodeJoiner::enter_file(const EpisodeFragment& first, const Source& source) {
-  file_ = source.file;
-  const bool was_numbered = std::exchange(has_several_ids_, false);
-  if (source.unique_ids) return;
-  const bool goes_on =
-      first.id == last_id_ &&
-      (last_observation_.empty() ? was_numbered
-                                 : last_observation_ == slice_rows(first.observation, 0, 1));
-  std::erase_if(open_, [&](const auto& entry) { return !goes_on || entry.first != first.id; });
-}
-
-std::vector<Episode> EpisodeJoiner::finish() {
+void EpisodeJoiner::join_chunks() {
   for (auto& [id, chunks] : chunks_) {
     std::ranges::stable_sort(chunks, {}, &Chunk::start);
     const Chunk* head = chunks.data();
@@ -86,8 +117,50 @@ std::vector<Episode> EpisodeJoiner::finish() {
       }
     }
   }
-  std::erase_if(episodes_, [](const Episode& episode) { return episode.steps == 0; });
-  return std::move(episodes_);
+}
+
+/// One table may have been cut into files anywhere, which shows if two pieces make up the limit.
+void EpisodeJoiner::join_parts(int64_t time_limit) {
+  for (size_t i = 1; i < episodes_.size(); ++i) {
+    Episode& tail = episodes_[i - 1];
+    if (tail.may_hide_cut_offs && !tail.ended() && tail.steps > 0 && episodes_[i].is_end_assumed &&
+        tail.steps + episodes_[i].steps == time_limit)
+      tail.append(std::exchange(episodes_[i], {}));
+  }
+}
+
+std::vector<Episode> EpisodeJoiner::finish(std::optional<int64_t> time_limit) {
+  // Environments that take turns give runs of a row or two.
+  constexpr int64_t kLongRun = 4;
+  if (!returning_id_.empty() && id_rows_ >= kLongRun * id_runs_) {
+    throw InputError(
+        "{} comes back after other episodes. If it starts a new one, give each recording its own "
+        "file; if it goes on, name that column in data.columns.env_id too",
+        returning_id_);
+  }
+  join_chunks();
+  resets_.mend(episodes_);
+  if (counts_restart_) {
+    for (Episode& episode : episodes_) episode.may_hide_cut_offs = false;
+  }
+
+  if (time_limit) join_parts(*time_limit);
+
+  std::vector<Episode> whole;
+  const auto keep = [&](Episode episode) {
+    if (episode.steps == time_limit && (episode.is_end_assumed || !episode.terminated)) {
+      episode.truncated = true;
+      episode.terminated = episode.is_end_assumed = false;
+    }
+    if (episode.steps > 0) whole.push_back(std::move(episode));
+  };
+  for (Episode& episode : std::exchange(episodes_, {})) {
+    episode.logged_steps = episode.steps;
+    while (time_limit && episode.may_hide_cut_offs && episode.steps > *time_limit)
+      keep(episode.take_first(*time_limit));
+    keep(std::move(episode));
+  }
+  return whole;
 }
 
 }  // namespace reverie::data

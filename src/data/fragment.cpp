@@ -1,5 +1,7 @@
 #include "data/fragment.h"
 
+#include <bit>
+
 #include "base/errors.h"
 #include "data/codecs/numbers.h"
 
@@ -18,6 +20,20 @@ void Origin::blame(int64_t row, const std::string& column, std::string_view faul
 Arrays EpisodeFragment::last_observation() const {
   const int64_t rows = observation.begin()->second.rows();
   return slice_rows(observation, rows - 1, rows);
+}
+
+uint64_t hash_of_row(const Arrays& arrays, int64_t row) {
+  uint64_t hash = 0;
+  for (const auto& [key, array] : arrays) {
+    const size_t width = array.size() / array.rows();
+    with_values(array, [&](auto values) {
+      for (const auto value : values.subspan(row * width, width)) {
+        const float single = static_cast<float>(value) + 0.0F;  // Which makes −0 into 0.
+        hash = (std::rotl(hash, 29) ^ std::bit_cast<uint32_t>(single)) * 0x9e3779b97f4a7c15;
+      }
+    });
+  }
+  return hash;
 }
 
 Arrays with_root(Arrays arrays, const std::string& root) {

@@ -10,6 +10,7 @@ namespace reverie::data {
 namespace {
 
 constexpr double kMostInferredClasses = 4096;
+constexpr double kFewClasses = 16;
 
 bool counts_from_zero(const Extent& seen) {
   return seen.whole && std::ranges::min(seen.least) >= 0 &&
@@ -17,10 +18,11 @@ bool counts_from_zero(const Extent& seen) {
 }
 
 GymLeaf classes_in(const Extent& seen) {
-  GymLeaf leaf = GymLeaf::discrete(2);
+  GymLeaf leaf =
+      GymLeaf::discrete(2, std::min<int64_t>(0, std::llround(std::ranges::min(seen.least))));
   leaf.shape = seen.shape;
   leaf.high = seen.most;
-  for (double& last : leaf.high) last = std::max(last, 1.0);
+  for (double& last : leaf.high) last = std::max(last, leaf.low[0] + 1);
   return leaf;
 }
 
@@ -30,11 +32,10 @@ GymLeaf infer_observation(const Extent& seen) {
   return GymLeaf::box(seen.dtype == DType::kBool ? DType::kInt64 : seen.dtype, seen.shape);
 }
 
-/// Text and spreadsheets lose the difference between 1 and 1.0, so one number counts by its values.
-GymLeaf infer_action(const Extent& seen, bool is_continuous) {
-  const bool has_classes =
-      counts_from_zero(seen) && (seen.shape.empty() || !is_floating(seen.dtype));
-  if (has_classes && !is_continuous) return classes_in(seen);
+/// `action_bounds` makes amounts of a lone part, and of one that could be either.
+GymLeaf infer_action(const Extent& seen, const RawDataset& raw, const Config& config) {
+  const bool is_bounded = config.action_bounds && raw.stats().action.size() == 1;
+  if (reading_of_actions(seen, raw) == Actions::kClasses && !is_bounded) return classes_in(seen);
   return GymLeaf::box(is_floating(seen.dtype) ? seen.dtype : DType::kFloat64, seen.shape);
 }
 
@@ -53,19 +54,31 @@ void bound(GymLeaf& action, const Extent& seen, bool normalized, const Config& c
 
 }  // namespace
 
+/// Text and spreadsheets lose the difference between 1 and 1.0, so values count more than types.
+Actions reading_of_actions(const Extent& seen, const RawDataset& raw) {
+  const bool are_floats = is_floating(seen.dtype) && !seen.shape.empty();
+  if (!seen.whole || (are_floats && raw.normalized())) return Actions::kAmounts;
+  if (std::ranges::min(seen.least) > -kFewClasses && std::ranges::max(seen.most) < kFewClasses)
+    return Actions::kClasses;
+  if (are_floats) return Actions::kAmounts;
+  return counts_from_zero(seen) ? Actions::kClasses : Actions::kEither;
+}
+
 GymSpaces layouts_of(const RawDataset& raw, const Config& config) {
   const DataStats& stats = raw.stats();
   GymSpaces layouts = raw.declared();
+  if (config.action_bounds && !layouts.action.empty())
+    layouts.action = bounded(layouts.action, config.action_bounds);
   for (const auto& [key, seen] : stats.observation)
     layouts.observation.try_emplace(key, infer_observation(seen));
   for (const auto& [key, seen] : stats.action) {
-    GymLeaf& leaf =
-        layouts.action
-            .try_emplace(key, infer_action(seen, config.action_bounds && stats.action.size() == 1))
-            .first->second;
+    GymLeaf& leaf = layouts.action.try_emplace(key, infer_action(seen, raw, config)).first->second;
     if (leaf.kind == GymLeaf::Kind::kBox) bound(leaf, seen, raw.normalized(), config);
   }
-  if (!raw.env()) choose_readings(layouts.observation, config.obs_keys);
+  if (raw.env()) return without_ignored(layouts);
+  for (const std::string& key : stats.spare_keys)  // So that `obs_keys` may name them.
+    layouts.observation.try_emplace(key, GymLeaf::box(DType::kBool, {0}));
+  choose_readings(layouts.observation, config.obs_keys);
   return without_ignored(layouts);
 }
 

@@ -8,7 +8,8 @@ namespace reverie::data {
 constexpr int64_t kLargestCell = 256 << 20;     // Bytes of one line of text, or one unpacked cell.
 constexpr int64_t kLargestStep = 64 << 20;      // Bytes of one step of one column.
 constexpr int64_t kLargestRead = 2000LL << 20;  // Bytes read at once: one column of an episode.
-constexpr int64_t kDeepest = 32;                // Levels of nesting, and axes of an array.
+constexpr int64_t kMostStepValues = kLargestStep / 8;  // In the text of one step.
+constexpr int64_t kDeepest = 32;                       // Levels of nesting, and axes of an array.
 constexpr int64_t kMostClasses = 65536;
 
 /// About how much of a file one thread decodes at a time.

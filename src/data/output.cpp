@@ -56,13 +56,13 @@ Output::~Output() {
   fs::remove_all(partial_, ignored);
 }
 
-void Output::add(EpisodeFragment episode) {
+void Output::add(EpisodeFragment episode, bool is_final_known) {
   const auto as_declared = [](Arrays& values, const GymSpace& layout) {
     for (const auto& [key, leaf] : layout) values[key] = cast(std::move(values[key]), leaf.dtype);
   };
   as_declared(episode.observation, layouts_.observation);
   as_declared(episode.action, layouts_.action);
-  writing([&] { writer_->add(episode); });
+  writing([&] { writer_->add(episode, is_final_known); });
 }
 
 void Output::finish() {

@@ -17,8 +17,8 @@ class Output {
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
 
-  /// A whole episode with its final observation, in the layouts' keys and shapes.
-  void add(EpisodeFragment episode);
+  /// A whole episode with its final observation or a stand-in, in the layouts' keys and shapes.
+  void add(EpisodeFragment episode, bool is_final_known = true);
   void finish();
 
  private:

@@ -22,9 +22,7 @@ void ParallelRead::operator()(const std::vector<Path>& paths) const {
     for (; std::ssize(ahead) > left; ahead.pop_front()) use(ahead.front().get());
   };
   for (const Path& path : paths) {
-    bool is_empty = true;
     const auto submit = [&](ReadContext::Task task) {
-      is_empty = false;
       const auto decode = [this, task = std::move(task), &path] {
         Block block = task();
         block.source.file = block.source.file.empty() ? path : path / block.source.file;
@@ -40,8 +38,7 @@ void ParallelRead::operator()(const std::vector<Path>& paths) const {
       }
     };
     try {
-      read_any(path, {.config = config, .time_limit = time_limit, .submit = submit});
-      if (is_empty) throw InputError("it has no rows");
+      read_any(path, {.config = config, .submit = submit});
     } catch (const Passing& passing) {
       std::rethrow_exception(passing.error);
     } catch (const InputError& error) {

@@ -7,7 +7,6 @@ namespace reverie::data {
 
 struct ParallelRead {
   const DataConfig& config;
-  std::optional<int64_t> time_limit;
   int64_t threads = 1;
   std::function<void(Block&)> prepare;  // Runs on the thread that decoded the block.
   std::function<void(Block)> use;       // Runs on the caller's, with the blocks in their order.

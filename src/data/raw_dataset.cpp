@@ -11,16 +11,36 @@
 namespace reverie::data {
 namespace {
 
+bool have_same_bounds(const GymSpace& a, const GymSpace& b) {
+  return std::ranges::all_of(a, [&](const auto& entry) {
+    const auto& [key, leaf] = entry;
+    return b.contains(key) && Array::floats(leaf.low) == Array::floats(b.at(key).low) &&
+           Array::floats(leaf.high) == Array::floats(b.at(key).high);
+  });
+}
+
 /// Fits a block to the environment, or else to the spaces that its own file declares.
 void prepare(Block& block, const Config& config, const std::optional<EnvDescription>& env) {
   std::optional<GymSpaces>& layouts = block.source.layouts;
+  block.declares_env = env && layouts && have_same_bounds(layouts->action, env->layouts.action) &&
+                       have_same_bounds(layouts->observation, env->layouts.observation);
   if (env) layouts = env->layouts;
   for (EpisodeFragment& fragment : block.fragments) {
+    block.spare_keys.merge(
+        remove_text(fragment, block.source, config, env ? &env->layouts : nullptr));
     if (layouts)
       block.spare_keys.merge(
           align(fragment, block.source, *layouts, env ? config.env : "its own space"));
     rescale(fragment.observation, layouts ? layouts->observation : GymSpace(), config.data);
   }
+}
+
+/// In actions, which may each last several of an environment's steps.
+std::optional<int64_t> time_limit_of(const Config& config,
+                                     const std::optional<EnvDescription>& env) {
+  if (config.max_episode_steps || !env || !env->time_limit) return config.max_episode_steps;
+  const int64_t repeat = config.action_repeat.value_or(1);
+  return (*env->time_limit + repeat - 1) / repeat;
 }
 
 }  // namespace
@@ -32,19 +52,22 @@ double memory_budget(const Config& config) {
 RawDataset::RawDataset(const Config& config, RecordingOptions options)
     : options_(std::move(options)),
       sources_(find_sources(config.data.paths)),
+      time_limit_(time_limit_of(config, options_.env)),
       byte_log_(memory_budget(config) / 4,
                 std::make_shared<ScratchDisk>(options_.scratch.value_or(""))) {
   const auto& env = options_.env;
   const ParallelRead read{
       .config = config.data,
-      .time_limit = env ? env->time_limit : config.max_episode_steps,
       .threads = config.threads.value_or(usable_cores()),
       .prepare = [&](Block& block) { prepare(block, config, env); },
       .use = [&](const Block& block) { within(block.source.file, [&] { add(block, config); }); }};
   read(sources_.paths);
-  episodes_ = joiner_.finish();
+  episodes_ = joiner_.finish(time_limit_);
+  stats_.breaks = joiner_.breaks();
+  stats_.skips = joiner_.skips();
   joiner_ = {};
-  if (episodes_.empty()) throw InputError("{}: it has no steps", sources_.paths[0].string());
+  if (episodes_.empty())
+    throw InputError("{}: it is empty: there are no rows", sources_.paths[0].string());
 }
 
 void RawDataset::add(const Block& block, const Config& config) {
@@ -53,7 +76,7 @@ void RawDataset::add(const Block& block, const Config& config) {
   if (layouts_.action.empty() && source.layouts) layouts_ = *source.layouts;
   const std::string& units = config.data.action_units;
   const bool normalized = units == "auto" ? source.normalized : units == "normalized";
-  stats_.spare_keys.insert(block.spare_keys.begin(), block.spare_keys.end());
+  stats_.note(block);
   for (const EpisodeFragment& fragment : block.fragments) {
     stats_.add(fragment, source, layouts_);
     joiner_.add(fragment, source, byte_log_.end());
@@ -92,27 +115,26 @@ void RawDataset::store(const EpisodeFragment& fragment) {
 
 EpisodeFragment RawDataset::read(const Episode::Part& part) const {
   int64_t offset = part.offset;
-  const auto take = [&](std::span<std::byte> bytes) {
-    byte_log_.read(offset, bytes);
-    offset += std::ssize(bytes);
+  const auto take = [&](DType dtype, const Shape& shape, int64_t rows, int64_t stored_rows) {
+    Array array(dtype, stacked(rows, shape));
+    const int64_t row_bytes = std::ssize(array.row(0));
+    byte_log_.read(offset + part.first * row_bytes, array.bytes());
+    offset += stored_rows * row_bytes;
+    return array;
   };
-  const auto take_arrays = [&](const Extents& extents, int64_t rows) {
+  const auto take_all = [&](const Extents& extents, int64_t rows, int64_t stored_rows) {
     Arrays arrays;
     for (const auto& [key, extent] : extents) {
       std::array<std::byte, 1> dtype{};
-      take(dtype);
-      take(
-          (arrays[key] = Array(static_cast<DType>(dtype[0]), stacked(rows, extent.shape))).bytes());
+      byte_log_.read(offset++, dtype);
+      arrays[key] = take(static_cast<DType>(dtype[0]), extent.shape, rows, stored_rows);
     }
     return arrays;
   };
-  EpisodeFragment fragment{
-      .observation =
-          take_arrays(stats_.observation, part.steps + (part.has_final_observation ? 1 : 0)),
-      .action = take_arrays(stats_.action, part.steps),
-      .rewards = std::vector<double>(part.steps)};
-  take(std::as_writable_bytes(std::span(fragment.rewards)));
-  return fragment;
+  const int64_t observations = part.steps + (part.has_final_observation ? 1 : 0);
+  return {.observation = take_all(stats_.observation, observations, part.stored_observations),
+          .action = take_all(stats_.action, part.steps, part.stored_steps),
+          .rewards = to_doubles(take(DType::kFloat64, {}, part.steps, part.stored_steps))};
 }
 
 EpisodeFragment RawDataset::read(const Episode& episode) const {

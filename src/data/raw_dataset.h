@@ -27,6 +27,7 @@ class RawDataset {
   const std::vector<Episode>& episodes() const { return episodes_; }
   int64_t steps() const;
 
+  std::optional<int64_t> time_limit() const { return time_limit_; }
   const std::optional<EnvDescription>& env() const { return options_.env; }
   /// The environment's, or else those that the files declare; empty with neither.
   const GymSpaces& declared() const { return layouts_; }
@@ -47,6 +48,7 @@ class RawDataset {
 
   RecordingOptions options_;
   Sources sources_;
+  std::optional<int64_t> time_limit_;
   GymSpaces layouts_;
   std::optional<bool> normalized_;
   DataStats stats_;
@@ -58,13 +60,13 @@ class RawDataset {
 /// The memory that a data set may take, which a RawDataset takes a quarter of.
 double memory_budget(const Config& config);
 
+/// What actions with no declared space are, by their values.
+enum class Actions : uint8_t { kClasses, kAmounts, kEither };
+Actions reading_of_actions(const Extent& seen, const RawDataset& raw);
+
 /// The spaces that a recording's values belong to: its environment's, those that its files
 /// declare, or else ones that fit its values. Every observation has a reading, and every action
 /// has finite bounds. Parts that are ignored are left out.
 GymSpaces layouts_of(const RawDataset& raw, const Config& config);
-
-/// Whatever suggests that the data will not teach what its user expects, each with the settings
-/// that mend it.
-std::vector<std::string> diagnose(const RawDataset& raw, const Config& config);
 
 }  // namespace reverie::data

@@ -24,8 +24,24 @@ Path minari_root() {
 /// The markers and checksums that writers leave beside their files, and our unfinished output.
 bool is_bookkeeping(const Path& path) {
   const std::string name = path.filename();
-  return name.starts_with('.') || (name.starts_with('_') && !path.has_extension()) ||
-         name == "namespace_metadata.json";
+  return name.starts_with('.') ||
+         (name.starts_with('_') && !path.has_extension() && !is_directory(path)) ||
+         starts_with_any(
+             name, {"_temporary", "_delta_log", "_spark_metadata", "__pycache__", "__MACOSX"}) ||
+         name.starts_with("~$") || name == "namespace_metadata.json" ||
+         name == "dataset_dict.json" ||
+         ((name == "state.json" || name == "dataset_info.json") &&
+          exists(path.parent_path() / "dataset_info.json"));
+}
+
+/// Any other file in a folder must be read, or be refused.
+bool is_note(const Path& path) {
+  static const std::set<std::string> extensions = {
+      ".md",  ".rst", ".pdf", ".html",  ".png",  ".jpg", ".jpeg", ".gif", ".svg",
+      ".mp4", ".py",  ".sh",  ".ipynb", ".yaml", ".yml", ".toml", ".ini", ".crc"};
+  return extensions.contains(lowercase(path.extension().string())) ||
+         (!looks_like_data(path) &&
+          starts_with_any(lowercase(path.filename().string()), {"readme", "licen", "notes"}));
 }
 
 class Search {
@@ -44,8 +60,8 @@ class Search {
       throw InputError("{} is one part of a Minari data set; give {}", path.string(),
                        whole.string());
     }
-    const bool is_data = named || looks_like_data(path);
-    (is_data ? sources_.paths : sources_.skipped).push_back(path);
+    (named || is_directory(path) || !is_note(path) ? sources_.paths : sources_.skipped)
+        .push_back(path);
   }
 
   const Sources& sources() const { return sources_; }

@@ -19,7 +19,7 @@ void anchor_paths(DataConfig& config);
 
 struct Sources {
   std::vector<Path> paths;    // Files, and Minari's folders, in the order to read them.
-  std::vector<Path> skipped;  // Found in a folder, and not data.
+  std::vector<Path> skipped;  // Notes, pictures and programs that lay in a folder.
 };
 
 /// Expands folders and patterns. Throws InputError for one that gives no data.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "data/codecs/cell.h"
 #include "data/codecs/numbers.h"
@@ -37,7 +38,9 @@ Extent::Extent(const Array& rows)
       shape(rows.row_shape()),
       first(to_doubles(slice_rows(rows, 0, 1))),
       least(std::ssize(first) > kMostTracked ? 1 : first.size(), HUGE_VAL),
-      most(least.size(), -HUGE_VAL) {}
+      most(least.size(), -HUGE_VAL),
+      sums(least.size()),
+      squares(least.size()) {}
 
 void Extent::add(const Array& rows, int64_t steps, const GymLeaf* space) {
   dtype = common_type(dtype, rows.dtype());
@@ -47,6 +50,8 @@ void Extent::add(const Array& rows, int64_t steps, const GymLeaf* space) {
     for (size_t element = 0; element < width; ++element) {
       double low = space == nullptr ? -HUGE_VAL : space->least(element);
       double high = space == nullptr ? HUGE_VAL : space->most(element);
+      const double middle = std::isfinite(high - low) ? (low + high) / 2 : 0;
+      const double far = std::isfinite(high - low) ? kFarthestSample * (high - middle) : HUGE_VAL;
       const double slack = kSlack * (std::isfinite(high - low) ? high - low : 1);
       low -= slack;
       high += slack;
@@ -56,8 +61,10 @@ void Extent::add(const Array& rows, int64_t steps, const GymLeaf* space) {
         least[tracked] = std::min(least[tracked], value);
         most[tracked] = std::max(most[tracked], value);
         if (row == steps) break;
-        sum += value;
+        sums[tracked] += value;
+        squares[tracked] += value * value;
         outside_space += value < low || value > high ? 1 : 0;
+        far_outside += std::abs(value) > kFarthestSample && std::abs(value - middle) > far ? 1 : 0;
         outside_unit += std::abs(value) > 1 + 2 * kSlack ? 1 : 0;
         if constexpr (std::is_floating_point_v<typename decltype(values)::value_type>) {
           whole = whole && value == std::round(value);
@@ -65,6 +72,13 @@ void Extent::add(const Array& rows, int64_t steps, const GymLeaf* space) {
       }
     }
   });
+}
+
+void DataStats::note(const Block& block) {
+  spare_keys.insert(block.spare_keys.begin(), block.spare_keys.end());
+  if (unused_columns.empty()) unused_columns = block.source.unused_columns;
+  units = std::max(units, block.source.units);
+  declares_env = declares_env && block.declares_env;
 }
 
 void DataStats::add(const EpisodeFragment& fragment, const Source& source,
@@ -78,8 +92,7 @@ void DataStats::add(const EpisodeFragment& fragment, const Source& source,
   }
   formats.insert(source.format);
   has_rewards = source.has_rewards;
-  has_only_dones = has_only_dones || source.has_only_dones;
-  marks_time_limits = marks_time_limits && source.marks_time_limits;
+  total_reward += std::reduce(fragment.rewards.begin(), fragment.rewards.end());
 }
 
 }  // namespace reverie::data

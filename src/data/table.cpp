@@ -1,13 +1,14 @@
 #include "data/table.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <unordered_map>
+#include <utility>
 
 #include "data/codecs/cell.h"
 #include "data/codecs/numbers.h"
-#include "data/episode_ends.h"
 #include "data/limits.h"
 
 namespace reverie::data {
@@ -34,102 +35,187 @@ void check_values(const Array& array) {
 Arrays read_parts(const Table& table, const Columns::Parts& parts, std::optional<int64_t> rows) {
   Arrays whole;
   for (const auto& [key, names] : parts) {
-    std::vector<Array> joined;
-    for (const std::string& name : names) {
-      Arrays column = table.column(name, rows);
-      rows = row_count(column);
-      if (names.size() == 1) {
-        add_parts(whole, key, std::move(column));
-      } else {
-        for (auto& [path, array] : column) joined.push_back(std::move(array));
+    if (names.size() == 1) {
+      add_parts(whole, key, table.column(names[0], rows));
+    } else if (auto numbers = table.plain_numbers ? table.plain_numbers(names) : std::nullopt) {
+      whole[key] = std::move(*numbers);
+    } else {
+      std::vector<Array> joined;
+      for (const std::string& name : names) {
+        for (auto& [path, array] : table.column(name, rows)) {
+          if (is_text(array))
+            table.origin.blame(0, name, fmt::format("'{}' is text", excerpt(path)));
+          rows = joined.emplace_back(std::move(array)).rows();
+        }
       }
+      whole[key] = join_columns(joined);
     }
-    if (!joined.empty()) whole[key] = join_columns(joined);
+    rows = row_count(whole);
   }
   return whole;
 }
 
 /// The columns of a table of steps, decoded.
-struct Steps {
-  Steps(const Table& table, const Columns& columns, const DataConfig& config)
-      : observation(with_root(read_parts(table, columns.observation, std::nullopt), kObservation)),
-        count(row_count(observation)),
-        next_observation(
-            with_root(read_parts(table, columns.next_observation, count), kObservation)),
-        action(with_root(read_parts(table, columns.action, count), kAction)),
-        rewards(columns.reward ? table.numbers(*columns.reward, count)
-                               : std::vector<double>(count)) {
-    if (!next_observation.empty() && !same_shapes(observation, next_observation, 1)) {
-      table.origin.blame(
-          0, column_names(columns.next_observation),
+class Steps {
+ public:
+  Steps(const Table& table, const Columns& columns)
+      : origin_(table.origin),
+        observation_(with_root(read_parts(table, columns.observation, std::nullopt), kObservation)),
+        rows_(row_count(observation_)),
+        next_observation_(
+            with_root(read_parts(table, columns.next_observation, rows_), kObservation)),
+        action_(with_root(read_parts(table, columns.action, rows_), kAction)),
+        rewards_(columns.reward ? table.numbers(*columns.reward, rows_)
+                                : std::vector<double>(rows_)) {
+    if (!next_observation_.empty() && !same_shapes(observation_, next_observation_, 1)) {
+      origin_.blame(
+          0, listing(names_in(columns.next_observation)),
           fmt::format("it has shape {}, but the observations have {}; "
                       "data.columns.new_obs=null leaves it out",
-                      describe_shapes(next_observation, 1), describe_shapes(observation, 1)));
+                      describe_shapes(next_observation_, 1), describe_shapes(observation_, 1)));
     }
-    read_ends(table, columns, config);
+    read_flags(table, columns);
     read_ids(table, columns);
+    if (columns.step) read_counts(table, *columns.step, columns.is_step_chosen);
   }
 
-  void read_ends(const Table& table, const Columns& columns, const DataConfig& config) {
+  /// Cuts wherever an episode may end. Rows of several may alternate, so each id collects its own.
+  std::vector<EpisodeFragment> fragments() const {
+    std::vector<Shape> groups;
+    std::vector<size_t> group_of(rows_);
+    for (int64_t row = 0; row < rows_; ++row) {
+      const bool goes_on = before_[row] >= 0 && leads_to(before_[row], row);
+      group_of[row] = goes_on ? group_of[before_[row]] : groups.size();
+      (goes_on ? groups[group_of[row]] : groups.emplace_back()).push_back(row);
+    }
+    std::vector<EpisodeFragment> cut;
+    cut.reserve(groups.size());
+    for (const Shape& rows : groups) cut.push_back(fragment(rows));
+    return cut;
+  }
+
+ private:
+  /// Beside a flag for one kind of end, `dones` marks the other kind.
+  void read_flags(const Table& table, const Columns& columns) {
     const auto flags = [&](const std::optional<std::string>& name) {
-      return name ? table.flags(*name, count) : std::vector<double>(count);
+      return name ? table.flags(*name, rows_) : std::vector<double>(rows_);
     };
-    const EndFlags own = {flags(columns.terminated), flags(columns.truncated)};
-    ends = with_dones(own, flags(columns.done), columns.terminated.has_value(), config);
+    terminated_ = flags(columns.terminated);
+    truncated_ = flags(columns.truncated);
+    done_ = flags(columns.done);
+    first_ = flags(columns.first);
+    if (!columns.terminated && !columns.truncated) return;
+    for (int64_t row = 0; row < rows_; ++row) {
+      if (std::exchange(done_[row], 0) != 0 && terminated_[row] + truncated_[row] == 0)
+        (columns.terminated ? truncated_ : terminated_)[row] = 1;
+    }
   }
 
   void read_ids(const Table& table, const Columns& columns) {
-    ids.resize(count);
-    if (!columns.episode) return;
-    std::vector names = {*columns.episode};
-    if (columns.agent) names.push_back(*columns.agent);
+    ids_.resize(rows_);
+    std::vector<std::string> names = columns.players;
+    if (columns.episode) names.push_back(*columns.episode);
+    players_.resize(rows_);
     for (const std::string& name : names) {
+      if (&name == &names.back() && columns.episode) players_ = ids_;
       const std::vector<std::string> labels = table.labels(name);
-      if (std::ssize(labels) != count) {
-        table.origin.blame(0, name, fmt::format("it has {} rows, not {}", labels.size(), count));
-      }
-      for (int64_t i = 0; i < count; ++i) {
-        ids[i] += labels[i];
-        if (ids[i].empty()) table.origin.blame(i, name, "it is empty");
-        ids[i] += '\n';
+      if (std::ssize(labels) != rows_)
+        origin_.blame(0, name, fmt::format("it has {} rows, not {}", labels.size(), rows_));
+      for (int64_t row = 0; row < rows_; ++row) {
+        if (labels[row].empty() && name == columns.episode) origin_.blame(row, name, "it is empty");
+        ids_[row].append(labels[row]).push_back('\n');
       }
     }
+    if (!columns.episode) players_ = ids_;
+    std::unordered_map<std::string_view, int64_t> latest;
+    for (int64_t row = 0; row < rows_; ++row)
+      before_.push_back(std::exchange(latest.try_emplace(ids_[row], -1).first->second, row));
   }
 
-  EpisodeFragment fragment(const Shape& rows, const Origin& origin) const {
+  /// A column of that name may as well hold a date, seconds or a constant, and then says nothing.
+  void read_counts(const Table& table, const std::string& name, bool is_chosen) try {
+    const std::vector<double> counts = table.numbers(name, rows_);
+    int64_t pairs = 0;
+    int64_t changes = 0;
+    int64_t ones = 0;
+    for (int64_t row = 0; row < rows_; ++row) {
+      if (counts[row] != std::round(counts[row]) || std::abs(counts[row]) > 0x1p53)
+        origin_.blame(row, name, "it is not a whole number of steps");
+      if (before_[row] < 0) continue;
+      ++pairs;
+      changes += counts[row] != counts[before_[row]] ? 1 : 0;
+      ones += counts[row] == counts[before_[row]] + 1 ? 1 : 0;
+    }
+    if (pairs > 0 && changes == 0) return;
+    counts_.assign(counts.begin(), counts.end());
+    counts_by_one_ = 2 * ones > pairs;
+  } catch (const InputError&) {
+    if (is_chosen) throw;
+  }
+
+  std::optional<StepCount> count(int64_t first, int64_t last) const {
+    if (counts_.empty()) return std::nullopt;
+    return StepCount{.first = counts_[first], .last = counts_[last], .is_by_one = counts_by_one_};
+  }
+
+  bool leads_to(int64_t row, int64_t later) const {
+    if (terminated_[row] + truncated_[row] + done_[row] + first_[later] > 0) return false;
+    const auto from = count(row, row);
+    const auto to = count(later, later);
+    return (!from || !to || from->leads_to(*to)) &&
+           (next_observation_.empty() ||
+            hash_of_row(next_observation_, row) == hash_of_row(observation_, later));
+  }
+
+  EpisodeFragment fragment(const Shape& rows) const {
     const int64_t last = rows.back();
-    EpisodeFragment fragment{.terminated = ends.terminated[last] != 0,
-                             .truncated = ends.truncated[last] != 0,
-                             .id = ids[last],
-                             .origin = {.holder = origin.holder, .unit = origin.unit}};
-    for (const auto& [key, array] : action) fragment.action[key] = take_rows(array, rows);
-    for (const auto& [key, array] : observation) {
-      std::vector parts = {take_rows(array, rows)};
-      if (!next_observation.empty())
-        parts.push_back(slice_rows(next_observation.at(key), last, last + 1));
-      fragment.observation[key] = join_rows(parts);
+    EpisodeFragment fragment{.terminated = terminated_[last] != 0,
+                             .truncated = truncated_[last] != 0,
+                             .done = done_[last] != 0,
+                             .is_first = first_[rows[0]] != 0,
+                             .id = ids_[last],
+                             .player = players_[last],
+                             .count = count(rows[0], last),
+                             .origin = {.holder = origin_.holder, .unit = origin_.unit}};
+    for (const auto& [key, array] : action_) fragment.action[key] = take_rows(array, rows);
+    for (const auto& [key, array] : observation_) {
+      Array& taken = fragment.observation[key] = take_rows(array, rows);
+      if (!next_observation_.empty())
+        taken = join_rows(
+            std::array{std::move(taken), slice_rows(next_observation_.at(key), last, last + 1)});
     }
     for (const int64_t row : rows) {
-      fragment.rewards.push_back(rewards[row]);
-      fragment.origin.numbers.push_back(origin.number(row));
+      fragment.rewards.push_back(rewards_[row]);
+      fragment.origin.numbers.push_back(origin_.number(row));
+      fragment.gaps += row != rows[0] && before_[row] != row - 1 ? 1 : 0;
     }
     return fragment;
   }
 
-  Arrays observation;
-  int64_t count;
-  Arrays next_observation;
-  Arrays action;
-  std::vector<double> rewards;
-  EndFlags ends;
-  std::vector<std::string> ids;
+  const Origin& origin_;
+  Arrays observation_;
+  int64_t rows_;
+  Arrays next_observation_;
+  Arrays action_;
+  std::vector<double> rewards_;
+  std::vector<double> terminated_, truncated_, done_, first_;
+  std::vector<std::string> ids_, players_;
+  Shape before_;  // The latest earlier row with the same id, or −1.
+  Shape counts_;
+  bool counts_by_one_ = false;
 };
 
 }  // namespace
 
 Arrays Table::column(const std::string& name, std::optional<int64_t> rows) const try {
+  if (auto numbers = plain_numbers ? plain_numbers({name}) : std::nullopt) {
+    numbers->reshape({numbers->rows()});
+    return {{"", std::move(*numbers)}};
+  }
   Arrays parts = decode(name);
-  std::erase_if(parts, [](auto& part) { return element_count(part.second.row_shape()) == 0; });
+  std::erase_if(parts, [](auto& part) {
+    return element_count(part.second.row_shape()) == 0 && !is_text(part.second);
+  });
   if (parts.empty()) throw InputError("it has no numbers");
   for (const auto& [key, array] : parts) {
     if (const int64_t needed = rows.value_or(row_count(parts)); array.rows() != needed) {
@@ -164,34 +250,26 @@ std::vector<double> Table::flags(const std::string& name, int64_t rows) const {
 }
 
 Source source_of(std::string format, const Columns& columns) {
-  return {.format = std::move(format),
-          .normalized = columns.are_rllibs,
-          .has_rewards = columns.reward.has_value(),
-          .has_only_dones = columns.done && !columns.terminated && !columns.truncated,
-          .unique_ids = columns.are_rllibs,
-          .observation_column = column_names(columns.observation),
-          .action_column = column_names(columns.action)};
+  const bool shows_ends = columns.truncated || columns.first || !columns.next_observation.empty();
+  return {
+      .format = std::move(format),
+      .normalized = columns.is_rllibs,
+      .units = columns.has_rllibs_names && !columns.is_rllibs ? Units::kUnclear : Units::kUsual,
+      .has_rewards = columns.reward.has_value(),
+      .is_table = true,
+      .shows_cut_offs = shows_ends || columns.episode || (columns.done && columns.terminated),
+      .has_only_ids = columns.episode && !shows_ends && !columns.done && columns.players.empty(),
+      .unique_ids = columns.is_rllibs,
+      .observation_column = listing(names_in(columns.observation)),
+      .action_column = listing(names_in(columns.action)),
+      .unused_columns = columns.unused};
 }
 
-std::vector<EpisodeFragment> cut_into_fragments(const Table& table, const Columns& columns,
-                                                const DataConfig& config) {
-  const Steps steps(table, columns, config);
-  // Rows of several environments may alternate, so each id collects its own.
-  std::vector<Shape> groups;
-  std::unordered_map<std::string_view, size_t> open;
-  for (int64_t row = 0; row < steps.count; ++row) {
-    const auto [group, is_new] = open.try_emplace(steps.ids[row], groups.size());
-    if (is_new) groups.emplace_back();
-    groups[group->second].push_back(row);
-    if (steps.ends.terminated[row] + steps.ends.truncated[row] > 0) open.erase(group);
-  }
-  std::vector<EpisodeFragment> fragments;
-  fragments.reserve(groups.size());
-  for (const Shape& rows : groups) fragments.push_back(steps.fragment(rows, table.origin));
-  return fragments;
+std::vector<EpisodeFragment> cut_into_fragments(const Table& table, const Columns& columns) {
+  return Steps(table, columns).fragments();
 }
 
-EpisodeFragment whole_episode(const Table& table, bool padded) {
+EpisodeFragment whole_episode(const Table& table, bool padded, bool has_final_observation) {
   EpisodeFragment fragment{.observation = with_root(table.column("observations"), kObservation),
                            .origin = table.origin};
   const int64_t steps = row_count(fragment.observation) - 1;
@@ -202,6 +280,7 @@ EpisodeFragment whole_episode(const Table& table, bool padded) {
   fragment.rewards.resize(steps);
   fragment.terminated = table.flags("terminations", rows)[steps - 1] != 0;
   fragment.truncated = table.flags("truncations", rows)[steps - 1] != 0;
+  if (!has_final_observation) fragment.observation = slice_rows(fragment.observation, 0, steps);
   return fragment;
 }
 

@@ -12,6 +12,9 @@ struct Table {
   std::function<Arrays(const std::string& name)> decode;
   /// A column as text, with "" for an empty cell. Only tables of steps need it.
   std::function<std::vector<std::string>(const std::string& name)> labels;
+  /// A short cut that a format may offer: those columns side by side, if every cell of theirs is
+  /// one finite number.
+  std::function<std::optional<Array>(const std::vector<std::string>& names)> plain_numbers;
 
   /// These throw InputError, naming the row and the column, unless all values are finite and
   /// there are `rows` of them; for flags, unless all are 0 or 1.
@@ -22,11 +25,11 @@ struct Table {
 
 /// For a table that has one row for each step: what its columns imply, and its rows in fragments.
 Source source_of(std::string format, const Columns& columns);
-std::vector<EpisodeFragment> cut_into_fragments(const Table& table, const Columns& columns,
-                                                const DataConfig& config);
+std::vector<EpisodeFragment> cut_into_fragments(const Table& table, const Columns& columns);
 
 /// For a table that is one episode, with an observation more than it has steps, and Minari's
-/// names. With `padded`, the other columns have a last row too, which means nothing.
-EpisodeFragment whole_episode(const Table& table, bool padded);
+/// names. With `padded`, the other columns have a last row too, which means nothing. The last
+/// observation may only be a stand-in.
+EpisodeFragment whole_episode(const Table& table, bool padded, bool has_final_observation = true);
 
 }  // namespace reverie::data

@@ -6,6 +6,7 @@
 #include "deploy/edges.h"
 #include "deploy/layers.h"
 #include "deploy/runner.h"
+#include "spaces/action_units.h"
 
 namespace reverie::deploy {
 namespace {
@@ -13,7 +14,6 @@ namespace {
 constexpr double kUnimix = 0.01;
 constexpr double kIllegal = 1e9;  // Taken from an illegal choice's logit.
 constexpr double kLeastDeviation = 0.1;
-constexpr double kLargestLogDeviation = 20;
 
 class Builder {
  public:
@@ -130,7 +130,7 @@ class Builder {
     std::vector<Value> parts = choose(output, seen.mask, /*unimix=*/0);
     if (values_ > 0) parts.push_back(slice(output, choices_, values_));
     if (values_ > 0 && explores()) {
-      const Value spread = clamp(slice(output, choices_ + values_, values_), -kLargestLogDeviation,
+      const Value spread = clamp(slice(output, choices_ + values_, values_), kLeastLogDeviation,
                                  kLargestLogDeviation);
       parts.back() = parts.back() + apply(Op::kExp, spread) * normal_like(spread);
     }

@@ -22,7 +22,8 @@ struct EnvDescription {
   double frames_per_second = 20;
   /// What it is, however it was named: its id or class, its arguments and its wrappers.
   std::string identity;
-  std::optional<int64_t> code;  // A checksum of its source, if that is the user's.
+  std::string reward_normalizer;  // A wrapper that scales rewards by running statistics.
+  std::optional<int64_t> code;    // A checksum of its source, if that is the user's.
 };
 
 /// Copies of one environment, which step together.
@@ -51,6 +52,7 @@ class EnvPool {
 struct PoolOptions {
   int64_t size = 1;
   int64_t workers = 0;           // For Python environments; 0 is one for each core.
+  int64_t first = 0;             // The number of its first copy, among those of all learners.
   std::optional<int64_t> cores;  // If other learners have the rest.
   bool renders = false;
   std::function<bool()> cancelled = [] { return false; };

@@ -5,23 +5,56 @@
 #include "base/errors.h"
 
 namespace reverie {
+namespace {
 
-void ContextTable::put(int64_t slot, std::span<const std::byte> state) {
-  drop_before(slot + 1 - capacity_);
-  if (slot < begin_) return;
-  if (states_.empty()) begin_ = slot;
-  while (end() <= slot) states_.emplace_back(state_bytes_);
-  std::ranges::copy(state, states_[slot - begin_].begin());
+constexpr int64_t kPageStates = StatePages::kStates;
+
+}  // namespace
+
+int64_t StatePages::take() {
+  if (free_.empty()) return count_++ * kStates * state_bytes_;
+  const int64_t page = free_.back();
+  free_.pop_back();
+  return page;
 }
 
-std::span<const std::byte> ContextTable::find(int64_t slot) const {
-  if (slot < begin_ || slot >= end()) return {};
-  return states_[slot - begin_];
+void ContextTable::by_page(int64_t slot, auto states, const auto& use) const {
+  while (!states.empty()) {
+    const auto [page, index] = std::div(slot, kPageStates);
+    const auto part =
+        states.first(std::min(std::ssize(states), (kPageStates - index) * state_bytes_));
+    use(own_pages_[page - begin_ / kPageStates] + index * state_bytes_, part);
+    slot += kPageStates - index;
+    states = states.subspan(part.size());
+  }
+}
+
+void ContextTable::put(int64_t slot, std::span<const std::byte> states) {
+  const int64_t end = slot + std::ssize(states) / state_bytes_;
+  if (end <= begin_) return;
+  if (slot < begin_) return put(begin_, states.last((end - begin_) * state_bytes_));
+  if (begin_ == end_) drop_before(slot);
+  while (end_ < slot) put(end_, std::vector<std::byte>(state_bytes_));
+  while ((begin_ / kPageStates + std::ssize(own_pages_)) * kPageStates < end)
+    own_pages_.push_back(pages_->take());
+  by_page(slot, states, [&](int64_t offset, auto part) { pages_->disk().write(offset, part); });
+  end_ = std::max(end_, end);
+}
+
+bool ContextTable::get(int64_t slot, std::span<std::byte> states) const {
+  if (slot < begin_ || slot + std::ssize(states) / state_bytes_ > end_) return false;
+  by_page(slot, states, [&](int64_t offset, auto part) { pages_->disk().read(offset, part); });
+  return true;
 }
 
 void ContextTable::drop_before(int64_t slot) {
-  for (; begin_ < slot && !states_.empty(); ++begin_) states_.pop_front();
+  for (int64_t page = begin_ / kPageStates; page < slot / kPageStates && !own_pages_.empty();
+       ++page) {
+    pages_->give_back(own_pages_.front());
+    own_pages_.pop_front();
+  }
   begin_ = std::max(begin_, slot);
+  end_ = std::max(end_, begin_);
 }
 
 bool ContextTable::serialize(const Archive& archive) {
@@ -30,31 +63,31 @@ bool ContextTable::serialize(const Archive& archive) {
   archive("begin", begin_);
   const auto disk = std::make_shared<SegmentDisk>(folder_ / std::to_string(copies_));
   ByteLog byte_log(0, disk);
+  std::vector<std::byte> some;
   if (!archive.restores()) {
     disk->erase();  // A run that went back to an earlier checkpoint has been here.
-    for (const std::vector<std::byte>& state : states_) byte_log.append(state);
+    for (int64_t slot = begin_; slot < end_; slot += kPageStates) {
+      some.resize(std::min(kPageStates, end_ - slot) * state_bytes_);
+      get(slot, some);
+      byte_log.append(some);
+    }
+    byte_log.serialize(archive, 0);
+    return true;
   }
   try {
     byte_log.serialize(archive, 0);
   } catch (const InputError&) {
     if (!disk->is_empty()) throw;
-    begin_ += byte_log.end() / state_bytes_;
+    end_ = begin_ += byte_log.end() / state_bytes_;
     return false;
   }
-  if (archive.restores()) read(byte_log);
-  return true;
-}
-
-void ContextTable::read(const ByteLog& byte_log) {
-  std::vector<std::byte> some;
-  for (int64_t offset = 0; offset < byte_log.end(); offset += std::ssize(some)) {
-    some.resize(std::min(byte_log.end() - offset,
-                         (1 + ByteLog::kBlockBytes / state_bytes_) * state_bytes_));
+  end_ = begin_;
+  for (int64_t offset = 0; byte_log.end() - offset >= state_bytes_; offset += std::ssize(some)) {
+    some.resize(std::min(kPageStates, (byte_log.end() - offset) / state_bytes_) * state_bytes_);
     byte_log.read(offset, some);
-    for (auto state = some.begin(); some.end() - state >= state_bytes_; state += state_bytes_)
-      states_.emplace_back(state, state + state_bytes_);
+    put(end_, some);
   }
-  drop_before(end() - capacity_);
+  return true;
 }
 
 void ContextTable::discard_before(const Archive& checkpoint) const {

@@ -13,7 +13,7 @@ class Disk {
  public:
   virtual ~Disk() = default;
 
-  /// Bytes are written once each, in order.
+  /// Bytes are written once each and in order, except to a ScratchDisk.
   virtual void write(int64_t offset, std::span<const std::byte> bytes) = 0;
   /// May be called from several threads at once.
   virtual void read(int64_t offset, std::span<std::byte> bytes) const = 0;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/rows.h"
+
 namespace reverie {
 
 SequenceSampler::SequenceSampler(const Replay& replay, const Config& config, const Path& folder)
@@ -9,10 +11,9 @@ SequenceSampler::SequenceSampler(const Replay& replay, const Config& config, con
       steps_(config.batch_length),
       state_bytes_(config.sizes().state_bytes()),
       new_from_(replay.streams().size()) {
-  const auto each = static_cast<int64_t>(config.replay_context_mb * 1e6) / state_bytes_ /
-                    std::ssize(replay.streams());
+  const auto pages = std::make_shared<StatePages>(state_bytes_, folder);
   for (size_t i = 0; i < replay.streams().size(); ++i)
-    tables_.emplace_back(state_bytes_, each, folder / replay.name_of(i) / "context");
+    tables_.emplace_back(pages, folder / replay.name_of(i) / "context");
 }
 
 void SequenceSampler::note(const Array& states) {
@@ -47,8 +48,9 @@ Batch SequenceSampler::sample(int64_t rows, Rng& rng) {
 void SequenceSampler::refresh(const Array& states) {
   const int64_t rows = states.rows() / steps_;
   for (const auto& [row, window] : sampled_) {
-    for (int64_t t = 0; t < steps_; ++t)
-      tables_[window.stream].put(window.before + 1 + t, states.row(t * rows + row));
+    Shape own(steps_);
+    for (int64_t t = 0; t < steps_; ++t) own[t] = t * rows + row;
+    tables_[window.stream].put(window.before + 1, take_rows(states, own).bytes());
   }
 }
 
@@ -85,9 +87,8 @@ void SequenceSampler::copy(Window window, Batch& batch, int64_t row) const {
   Batch before(replay_.spaces(), 1, 1);
   stream.copy(window.before, 1, before, 0);
   put_row(batch.previous_action, row, before.action);
-  const std::span<const std::byte> state = tables_[window.stream].find(window.before);
-  std::ranges::copy(state, batch.previous_state.row(row).begin());
-  if (state.empty()) batch.first.values<bool>()[row] = true;
+  if (!tables_[window.stream].get(window.before, batch.previous_state.row(row)))
+    batch.first.values<bool>()[row] = true;
 }
 
 bool SequenceSampler::serialize(const Archive& archive) {

@@ -5,6 +5,11 @@
 
 namespace reverie {
 
+/// The range of a cloned Gaussian's ln σ. Without a floor, actions that were recorded with no noise
+/// would narrow it until training falls apart.
+constexpr double kLeastLogDeviation = -5;
+constexpr double kLargestLogDeviation = 20;
+
 /// Relates an agent's actions to an environment's. When `normalized`, the agent's continuous
 /// actions span [−1, 1] whatever the environment's bounds.
 struct ActionUnits {

@@ -24,7 +24,12 @@ struct Batch {
   Array reward;    // Received on arriving at the observation.
   Array first;     // Nothing before this slot leads to it.
   Array terminal;  // The environment terminated here.
-  Array returns;   // From here to the episode's end, discounted. Only for agents that ask.
+
+  // Only for agents that ask: the discounted rewards from here to the episode's last slot, the
+  // observation there, and the discount of its value, which is 0 if the task ended.
+  Array returns;
+  Arrays final_observation;
+  Array final_discount;
 
   // What came before step 0, with one row for each of the batch's. Without these, and in rows that
   // are `first` at step 0, the agent starts afresh.
@@ -35,7 +40,8 @@ struct Batch {
 /// Steps from all over the experience, in no order.
 struct CalibrationBatch {
   Arrays observation;
-  Array returns;  // As a batch's.
+  Array returns;  // These two as a batch's.
+  Array final_discount;
 };
 
 }  // namespace reverie

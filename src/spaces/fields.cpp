@@ -140,12 +140,43 @@ std::vector<FieldSource> fields_of(const std::string& key, const GymLeaf& leaf) 
   return fields;
 }
 
+GymSpace bounded(GymSpace action, const std::optional<std::pair<double, double>>& action_bounds) {
+  const auto is_open = [](double bound) { return std::abs(bound) >= kPlaceholderBound; };
+  auto boxes = action | std::views::filter(
+                            [](auto& entry) { return entry.second.kind == GymLeaf::Kind::kBox; });
+  const auto open = std::ranges::find_if(boxes, [&](const auto& entry) {
+    return std::ranges::any_of(entry.second.low, is_open) ||
+           std::ranges::any_of(entry.second.high, is_open);
+  });
+  const bool narrows = open == boxes.end();
+  if (!action_bounds) {
+    if (narrows) return action;
+    throw InputError(
+        "the action '{}' is unbounded, or has bounds beyond ±{:g}; set action_bounds=[low,high]",
+        open->first, kPlaceholderBound);
+  }
+  const auto [least, most] = *action_bounds;
+  if (boxes.empty())
+    throw InputError("action_bounds is for continuous actions, and there are none");
+  for (auto& [key, leaf] : boxes) {
+    for (double& low : leaf.low) low = narrows || is_open(low) ? std::max(low, least) : low;
+    for (double& high : leaf.high) high = narrows || is_open(high) ? std::min(high, most) : high;
+    for (int64_t i = 0; i < element_count(leaf.shape); ++i) {
+      if (leaf.least(i) > leaf.most(i))
+        throw InputError("action_bounds leaves no room for the action '{}'", key);
+    }
+  }
+  return action;
+}
+
 void choose_readings(GymSpace& layout, const std::map<std::string, std::string>& choices) {
   for (auto& [key, leaf] : layout) leaf.reading = usual_reading(key, leaf);
   for (const auto& [name, choice] : choices) {
-    auto covered = layout | std::views::filter([&](const auto& entry) {
-                     return (entry.first + "/").starts_with(name + "/");
-                   });
+    const std::string prefix = name + "/";
+    const auto is_under = [&](const auto& entry) {
+      return (entry.first + "/").starts_with(prefix);
+    };
+    auto covered = layout | std::views::filter(is_under);
     if (covered.empty())
       throw InputError("obs_keys: there is no '{}' among {}", name, std::views::keys(layout));
     for (auto& [key, leaf] : covered) leaf.reading = trim(choice, "\"");

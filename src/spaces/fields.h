@@ -5,6 +5,13 @@
 /// Between values as Gymnasium has them and an agent's fields. Arrays have a first axis of rows.
 namespace reverie {
 
+/// No action is meant to reach this.
+constexpr double kPlaceholderBound = 1e8;
+
+/// With `action_bounds` in place of the bounds that are infinite or mere placeholders; if there are
+/// none, it narrows the others. Throws InputError if it is needed, or cannot apply.
+GymSpace bounded(GymSpace action, const std::optional<std::pair<double, double>>& action_bounds);
+
 /// Gives each leaf of an observation its usual reading, or the one that `obs_keys` chooses.
 void choose_readings(GymSpace& layout, const std::map<std::string, std::string>& choices);
 /// Throws InputError for a reading that does not suit its leaf.

@@ -29,6 +29,9 @@ struct GymLeaf {
 /// Keys are paths through Dicts and Tuples, such as "arm/0". A lone leaf has a `Space`'s key.
 using GymSpace = std::map<std::string, GymLeaf>;
 
+/// The key of a mask that comes from `info` or `action_masks()`.
+inline const std::string kOfferedMask = "info/action_mask";
+
 struct GymSpaces {
   GymSpace observation;
   GymSpace action;

@@ -8,12 +8,11 @@ namespace reverie {
 namespace {
 
 constexpr int64_t kMostBuiltIn = 128;
-constexpr int64_t kLongestEpisode = 30'000;
 
 /// Plays one episode in each of the first `rows` environments. An episode that is lost in a
 /// restart is left out, and so are all those under way when it is cancelled.
-EpisodeScores play(const Agent& agent, EnvPool& envs, const Config& config, int64_t rows,
-                   uint64_t seed, const EvaluationOptions& options) {
+Evaluation play(const Agent& agent, EnvPool& envs, const Config& config, int64_t rows,
+                uint64_t seed, const EvaluationOptions& options) {
   const ActionUnits units = options.units.value_or(ActionUnits{
       .space = envs.description().spaces.action, .normalized = config.normalize_actions});
   const int64_t limit = longest_episode(envs);
@@ -34,6 +33,7 @@ EpisodeScores play(const Agent& agent, EnvPool& envs, const Config& config, int6
 
   std::vector<EpisodeScore> running(rows);
   std::set<int64_t> finished;
+  Evaluation played;
   while (!playing.empty() && !options.cancelled()) {
     const Arrays actions = policy->act(observations, first);
     std::ranges::fill(first.values<bool>(), false);
@@ -44,12 +44,13 @@ EpisodeScores play(const Agent& agent, EnvPool& envs, const Config& config, int6
       running[i].add(step);
       if (i == 0 && options.watch) options.watch(step.observation);
       put_row(observations, i, step.observation);
-      (step.ends_episode() || running[i].length == limit ? finished : playing).insert(i);
+      const bool is_cut_off = !step.ends_episode() && running[i].length == limit;
+      played.cut_off += is_cut_off ? 1 : 0;
+      (step.ends_episode() || is_cut_off ? finished : playing).insert(i);
     }
   }
-  EpisodeScores scores;
-  for (const int64_t i : finished) scores.push_back(running[i]);
-  return scores;
+  for (const int64_t i : finished) played.episodes.push_back(running[i]);
+  return played;
 }
 
 }  // namespace
@@ -83,10 +84,12 @@ Evaluation evaluate(const Agent& agent, EnvPool& envs, const Config& config,
   Evaluation evaluation;
   for (int64_t started = 0; std::ssize(evaluation.episodes) < options.episodes;) {
     const int64_t rows = std::min(envs.size(), options.episodes - std::ssize(evaluation.episodes));
-    const EpisodeScores scores =
+    const auto [scores, cut_off] =
         play(agent, envs, config, rows, derive(options.seed, started), options);
     if (options.cancelled()) return {};
     evaluation.episodes.insert(evaluation.episodes.end(), scores.begin(), scores.end());
+    evaluation.cut_off += cut_off;
+    if (cut_off > 0) break;
     started += rows;
     options.watch = nullptr;
   }

@@ -9,8 +9,18 @@
 
 namespace reverie {
 
+/// Where an episode is cut off when it is only watched, if no time limit is known: the task may
+/// never end.
+constexpr int64_t kLongestEpisode = 30'000;
+
+/// A task that shows no sign of ending.
+struct Endless : InputError {
+  using InputError::InputError;
+};
+
 struct Evaluation {
   EpisodeScores episodes;
+  int64_t cut_off = 0;  // Of those, at `kLongestEpisode`.
 
   std::vector<double> returns() const;
   double mean() const { return mean_return(episodes).value_or(0); }
@@ -20,8 +30,7 @@ struct Evaluation {
 /// How many environments to open for an evaluation.
 PoolOptions evaluation_pool(const Config& config, int64_t episodes);
 
-/// The steps after which an episode is cut off when it is only watched: a task that has no time
-/// limit may never end.
+/// That, or a known limit that is longer.
 int64_t longest_episode(const EnvPool& envs);
 
 struct EvaluationOptions {
@@ -34,7 +43,8 @@ struct EvaluationOptions {
   std::function<void(const Arrays&)> watch;
 };
 
-/// Plays whole episodes, and changes nothing in the agent. If it is cancelled, the result has none.
+/// Plays whole episodes, and changes nothing in the agent. If it is cancelled, the result has none;
+/// once one is cut off, it has no more than were under way.
 Evaluation evaluate(const Agent& agent, EnvPool& envs, const Config& config,
                     EvaluationOptions options);
 

@@ -17,6 +17,9 @@ std::string describe(const EvalResult& result) {
   std::vector<std::string> parts;
   if (const auto mean = result.counters.eval_return)
     parts.push_back(fmt::format("evaluation {:.4g}", *mean));
+  if (result.cut_off > 0)
+    parts.push_back(fmt::format(
+        "with episodes cut off after {} steps for want of max_episode_steps", kLongestEpisode));
   if (const auto loss = result.counters.held_out_loss)
     parts.push_back(fmt::format("held-out loss {:.4g}", *loss));
   return fmt::to_string(fmt::join(parts, ", "));
@@ -62,6 +65,12 @@ std::optional<StopReason> Evaluator::run(const StopRule& rule, std::optional<Sto
 }
 
 void Evaluator::accept(const EvalResult& result, const Arrays* snapshot) {
+  // A policy may have learned to last for ever, but then it has failed before.
+  if (result.cut_off > 0 && result.ended == 0 && !state_.batches->mean_return() &&
+      !state_.counters.eval_return) {
+    throw Endless("no episode of {} has ended, even after {} steps; set max_episode_steps",
+                  plan_.config.env, kLongestEpisode);
+  }
   state_.counters.eval_return = result.counters.eval_return;
   state_.counters.held_out_loss = result.counters.held_out_loss;
   scores_ = result.metrics;
@@ -79,6 +88,8 @@ std::optional<EvalResult> Evaluator::score_agent(const Agent& agent, const Count
         evaluate(agent, *envs_, config,
                  {.episodes = config.evaluation_duration, .seed = seed, .cancelled = cancelled_});
     if (evaluation.episodes.empty()) return std::nullopt;
+    result.cut_off = evaluation.cut_off;
+    result.ended = std::ssize(evaluation.episodes) - evaluation.cut_off;
     result.counters.eval_return = result.metrics["eval_return"] = evaluation.mean();
     for (const auto& [name, value] : mean_info(evaluation.episodes))
       result.metrics["eval_" + name] = value;

@@ -13,6 +13,8 @@ namespace reverie {
 struct EvalResult {
   Counters counters;  // Of the agent that was judged, with its `eval_return` or `held_out_loss`.
   Scalars metrics;
+  int64_t cut_off = 0;  // Episodes that had not ended.
+  int64_t ended = 0;
 
   /// Higher is better.
   double score() const {

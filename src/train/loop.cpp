@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "nn/runtime/compute.h"
+#include "train/evaluation.h"
 
 namespace reverie {
 namespace {
@@ -157,6 +158,8 @@ TrainingLoop::Stop TrainingLoop::guarded(const std::function<Stop()>& work) try 
 } catch (const Diverged&) {
   logger_.write();
   throw;
+} catch (const Endless& error) {
+  throw InputError("{}. {}", error.what(), checkpointer_.rescue(/*in_step=*/false));
 } catch (const std::runtime_error& error) {
   const std::string cause = with_real_paths(error.what());
   const bool is_shared = dynamic_cast<const SharedFailure*>(&error) != nullptr;

@@ -25,7 +25,6 @@ Config share_of(Config config, const LearnerGroup& group) {
   }
   config.replay_capacity =
       static_cast<int64_t>(std::clamp(part * real(config.replay_capacity), 1.0, 0x1p62));
-  config.replay_context_mb *= part;
   if (config.replay_memory_mb) *config.replay_memory_mb *= part;
   config.data.memory_mb = config.data.memory_mb
                               ? *config.data.memory_mb / real(learners)

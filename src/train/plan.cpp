@@ -47,10 +47,6 @@ void check_settings_apply(const Config& config, const Spaces& spaces) {
 /// batch, and only then a smaller model.
 std::string remedy(const Plan& plan) {
   const double room = memory_bytes() - plan.training_bytes;
-  if (plan.context_bytes > std::max(room, 200e6) / 2) {
-    return fmt::format("first lower replay_buffer_config.context_mb to {}",
-                       std::floor(0.4 * std::max(room, 200e6) / 1e6));
-  }
   if (room > 100e6) {
     const double each = std::floor(0.4 * room / 1e6);
     std::string settings =
@@ -95,7 +91,8 @@ Plan::Plan(Config given, EnvDescription env, LearnerGroup learners, double data_
       found{.env = env.identity, .time_limit = env.time_limit, .code = env.code},
       readings(std::move(env.readings)),
       stop(config.stop),
-      parameters(agent_kind(config).count_parameters(spaces, config)) {
+      parameters(agent_kind(config).count_parameters(spaces, config)),
+      reward_normalizer_(env.reward_normalizer) {
   check_settings_apply(config, spaces);
   check_gpu_settings(config, gpu.has_value());
   if (stop.when_solved) stop.eval_return = env.solved_return;
@@ -118,13 +115,10 @@ Plan::Plan(Config given, EnvDescription env, LearnerGroup learners, double data_
   const int64_t steps =
       std::min(config.replay_capacity, config.stop.env_steps.value_or(config.replay_capacity));
   replay_disk_bytes = real(steps) * real(Stream::slot_bytes(spaces));
-  if (config.replays_windows()) {
-    const double states =
-        std::min(real(steps) * real(config.sizes().state_bytes()), config.replay_context_mb * 1e6);
-    context_bytes = here * states / real(group.size());
-    context_disk_bytes = real(config.checkpoints_kept + 1) * states;
-  }
-  const double free = std::max(0.0, memory_bytes() - training_bytes - context_bytes - data_bytes);
+  if (config.replays_windows())
+    context_disk_bytes =
+        real(config.checkpoints_kept + 2) * real(steps) * real(config.sizes().state_bytes());
+  const double free = std::max(0.0, memory_bytes() - training_bytes - data_bytes);
   replay_budget = own.replay_memory_mb ? *own.replay_memory_mb * 1e6 : free / 2 / here;
   replay_bytes = here * (std::min(replay_disk_bytes / real(group.size()), replay_budget) +
                          real(own.num_envs * ByteLog::kBlockBytes));
@@ -136,7 +130,30 @@ void Plan::check_memory() const {
                    format_bytes(peak_bytes()), format_bytes(memory_bytes()), remedy(*this));
 }
 
+void Plan::check_learnable() const {
+  if (!reward_normalizer_.empty()) {
+    throw InputError(
+        "{} would give one return different worths over time, in evaluations too; take it out, "
+        "since rewards need no scaling",
+        reward_normalizer_);
+  }
+  if (config.action_bounds && !config.normalize_actions && !config.env.empty())
+    throw InputError("only normalize_actions=true keeps actions within action_bounds");
+  const auto is_wide = [](const Field& action) {
+    return !action.is_discrete() &&
+           (std::ranges::min(action.low) < -1 || std::ranges::max(action.high) > 1);
+  };
+  if (config.about().has_world_model && !config.normalize_actions &&
+      config.bound_dynamics_actions &&
+      std::ranges::any_of(std::views::values(spaces.action), is_wide)) {
+    throw InputError(
+        "the model cannot tell actions beyond [-1, 1] apart; set normalize_actions=true, or "
+        "bound_dynamics_actions=false");
+  }
+}
+
 void Plan::check_storable() const {
+  check_size(config);
   Json texts = config_to_json(config);
   texts["a name in the observation or the action"] = {spaces, layouts};
   for (const auto& [name, value] : texts.items()) check_utf8(name, value);

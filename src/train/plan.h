@@ -13,10 +13,12 @@ struct Plan {
   /// `data_memory` is one learner's. Throws InputError if the device is not there.
   Plan(Config given, EnvDescription env, LearnerGroup learners = {}, double data_memory = 0);
 
-  double peak_bytes() const { return training_bytes + replay_bytes + context_bytes + data_bytes; }
+  double peak_bytes() const { return training_bytes + replay_bytes + data_bytes; }
   Task task() const { return {.config = config, .found = found}; }
   /// Throws InputError if the run cannot fit in this machine's memory, with settings that would.
   void check_memory() const;
+  /// Throws InputError for what would mislead a new run, though a stored one may have it.
+  void check_learnable() const;
   /// Throws InputError if a checkpoint or a config could not hold it as it is.
   void check_storable() const;
   /// Starts the threads, and makes an untrained agent. All learners must do so together.
@@ -36,16 +38,17 @@ struct Plan {
 
   // Estimates, for all the learners on this machine.
   double training_bytes = 0;
-  double replay_bytes = 0;   // In memory, once it is full.
-  double context_bytes = 0;  // The model's states beside it.
+  double replay_bytes = 0;  // In memory, once it is full.
   double data_bytes = 0;
 
   double replay_disk_bytes = 0;   // Of all the learners.
-  double context_disk_bytes = 0;  // The same, over the checkpoints that are kept.
+  double context_disk_bytes = 0;  // The model's states, with the checkpoints' copies.
   double replay_budget = 0;       // Of this one.
   double gpu_bytes = 0;           // On each.
 
  private:
+  std::string reward_normalizer_;
+
   std::unique_ptr<Agent> make_agent(const LearnerGroup& among) const;
 };
 

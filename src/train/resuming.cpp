@@ -27,9 +27,13 @@ void check_unchanged(uint32_t fixed, const Config& before, const Config& after,
 
 void check_spaces(const Spaces& trained, const Spaces& found) {
   if (trained == found) return;
-  throw InputError("the run was trained on observation ({}) and action ({}), not ({}) and ({})",
-                   describe(trained.observation), describe(trained.action),
-                   describe(found.observation), describe(found.action));
+  throw InputError(
+      "the run was trained on observation ({}) and action ({}), not ({}) and ({}){}",
+      describe(trained.observation), describe(trained.action), describe(found.observation),
+      describe(found.action),
+      found.observation.contains(kOfferedMask) && !trained.observation.contains(kOfferedMask)
+          ? "; give find_action_mask=false"
+          : "");
 }
 
 /// `num_envs` may have grown to `least_envs`.

@@ -60,6 +60,7 @@ TrainingRun::TrainingRun(const Config& config, TrainOptions options)
     : options_(std::move(options)),
       setup_(set_up(config, options_.out.value_or("runs"), options_)) {
   const LearnerGroup& group = options_.group;
+  plan().check_learnable();
   std::optional<Arrays> weights;
   group.on_all([&] { weights = initial_weights(plan(), options_.messages); });
   group.on_main([&] { folder_ = RunFolder::create(options_.out, plan().task()); });

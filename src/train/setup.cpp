@@ -1,6 +1,8 @@
 #include "train/setup.h"
 
 #include "base/errors.h"
+#include "data/columns.h"
+#include "data/doubts.h"
 #include "data/raw_dataset.h"
 #include "report/units.h"
 
@@ -23,6 +25,7 @@ Plan Setup::prepare(Config config, const LearnerGroup& group, const Path& scratc
   if (!config.is_offline()) {
     envs = open_envs(config, {.size = own.num_envs,
                               .workers = own.num_env_runners,
+                              .first = group.share(config.num_envs).first,
                               .cores = group.cores_each(),
                               .cancelled = cancelled});
     env = envs->description();
@@ -32,15 +35,19 @@ Plan Setup::prepare(Config config, const LearnerGroup& group, const Path& scratc
   }
 
   const data::RawDataset raw(own, {.env = env, .scratch = scratch, .cancelled = cancelled});
+  data::refuse_doubts(
+      raw, config, config.about().needs_rewards ? data::Reliance::kOrder : data::Reliance::kValues);
   dataset.emplace(raw, own, scratch);
-  warnings = data::diagnose(raw, config);
+  warnings = data::omissions(raw, config);
   data_summary = fmt::format("{} steps in {} episodes", format_count(raw.steps()),
                              format_count(std::ssize(raw.episodes())));
   if (const int64_t held = dataset->held_out.stream->episodes(); held > 0) {
     data_summary += fmt::format(", of which {} held out", format_count(held));
-  } else if (!config.about().plays_env && !env && config.data.held_out != 0) {
+  } else if (config.is_offline() && !env && config.data.held_out != 0) {
     warnings.emplace_back("There is only one episode, so none is held out.");
   }
+  if (const auto& unused = raw.stats().unused_columns; !unused.empty())
+    data_summary += "; not used: " + data::listing(unused);
   config.data.action_units = raw.normalized() ? "normalized" : "env";
   return {config,
           env.value_or(

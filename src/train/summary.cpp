@@ -38,21 +38,8 @@ std::string disk_warning(const Plan& plan, const Path& run_folder) {
   return fmt::format("A full replay of {} will not fit in {} of disk; lower {}.\n",
                      format_bytes(needed), format_bytes(room),
                      plan.context_disk_bytes > plan.replay_disk_bytes
-                         ? "replay_buffer_config.context_mb or checkpoints_kept"
+                         ? "replay_buffer_config.capacity or checkpoints_kept"
                          : "replay_buffer_config.capacity");
-}
-
-std::string context_warning(const Plan& plan) {
-  const Config& config = plan.config;
-  if (!config.replays_windows()) return "";
-  const auto held =
-      static_cast<int64_t>(config.replay_context_mb * 1e6) / config.sizes().state_bytes();
-  if (held >=
-      std::min(config.replay_capacity, config.stop.env_steps.value_or(config.replay_capacity)))
-    return "";
-  return fmt::format(
-      "replay_buffer_config.context_mb holds the states of {} steps; older rows start afresh.\n",
-      format_count(held));
 }
 
 std::string device_warning(const Plan& plan) {
@@ -75,18 +62,6 @@ std::string stop_warning(const Plan& plan) {
     return "No return is known to solve this environment; give stop.eval_return as a number.\n";
   }
   return "";
-}
-
-std::string action_warning(const Plan& plan) {
-  const auto is_wide = [](const auto& entry) {
-    const Field& action = entry.second;
-    return !action.is_discrete() &&
-           (std::ranges::min(action.low) < -1 || std::ranges::max(action.high) > 1);
-  };
-  if (plan.config.normalize_actions || !plan.config.about().has_world_model ||
-      std::ranges::none_of(plan.spaces.action, is_wide))
-    return "";
-  return "The model cannot tell actions beyond [-1, 1] apart, so these need normalize_actions.\n";
 }
 
 std::string device_lines(const Plan& plan) {
@@ -150,7 +125,7 @@ std::string summary(const Plan& plan) {
   std::string memory = "about " + format_bytes(plan.peak_bytes()) + " at the peak";
   if (!config.is_offline()) {
     memory += fmt::format(", of which {} is replay; that takes {} of disk",
-                          format_bytes(plan.replay_bytes + plan.context_bytes),
+                          format_bytes(plan.replay_bytes),
                           format_bytes(plan.replay_disk_bytes + plan.context_disk_bytes));
   }
   return text + model_lines(plan) + summary_line("memory", memory) + device_lines(plan);
@@ -161,8 +136,8 @@ std::string startup_summary(const Setup& setup, const Path& run_folder) {
   return summary(plan) + (setup.dataset ? summary_line("data", setup.data_summary) : "") +
          summary_line("stops", describe(plan.stop)) +
          summary_line("run folder", run_folder.string()) + pace_warning(plan) +
-         disk_warning(plan, run_folder) + context_warning(plan) + device_warning(plan) +
-         stop_warning(plan) + action_warning(plan) + warning_lines(setup.warnings);
+         disk_warning(plan, run_folder) + device_warning(plan) + stop_warning(plan) +
+         warning_lines(setup.warnings);
 }
 
 }  // namespace reverie

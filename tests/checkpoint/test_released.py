@@ -75,9 +75,7 @@ def test_a_run_resumes_as_if_it_had_not_stopped(released, name, tmp_path):
     words = [f"stop.updates={before['updates'] + 2}"]
     words += [f"data.path={STORED / DATA[name]}"] if name in DATA else []
     again = tmp_path / "again"
-    result(
-        "train", "--config", released / "config.yaml", *words, "stop.env_steps=null", "--out", again
-    )
+    anew = ("train", "--config", released / "config.yaml", "stop.env_steps=null", "--out", again)
     done = run("resume", released, *words)
     assert (done.returncode, "warning" in done.stderr.split("resumes")[1]) == (0, False)
     assert manifest(released)["updates"] == before["updates"] + 2
@@ -85,10 +83,19 @@ def test_a_run_resumes_as_if_it_had_not_stopped(released, name, tmp_path):
     assert manifest(released, "best")["merit"] >= best
     assert old.items() <= files_in(released / "checkpoints").items()
     if name in DATA:  # When playing, another CPU's rounding soon leads to other episodes.
+        if name == "marwil":  # The release took a cut-off for an end, so both must here.
+            table = pyarrow.parquet.read_table(STORED / DATA[name]).to_pandas()
+            table["terminateds"] |= table.pop("truncateds")
+            table.to_parquet(tmp_path / "ended.parquet")
+            words[-1] = f"data.path={tmp_path / 'ended.parquet'}"
+            released = shutil.copytree(STORED / name, tmp_path / "ended", symlinks=True)
+            result("resume", released, *words, "--same-task")
+        result(*anew, *words)
         for key, values in weights(again).items():
             resumed = np.frombuffer(weights(released)[key], np.float32)
             assert resumed == pytest.approx(np.frombuffer(values, np.float32), abs=1e-4)
     else:
+        result(*anew, *words)
         last = metrics(released)[-1]
         assert last["replay_size_timesteps"] == last["env_steps"]
 
@@ -107,9 +114,31 @@ def test_its_best_does_not_outlive_a_later_change_to_the_data(tmp_path):
 def test_every_setting_has_a_value_in_a_released_run():
     """One that is added later takes its default there, which must then do what the release did.
     If it does not, give stored configs the old value in config_io.cpp."""
-    added_with_the_old_behaviour_as_default = set()
+    added_with_the_old_behaviour_as_default = {"offline", "data.decimal"}
     known = manifest(STORED / "bc")["config"].keys() | added_with_the_old_behaviour_as_default
+    known |= {"find_action_mask"}  # As the next test shows.
     assert result("config").keys() <= known
+
+
+def test_changed_defaults_and_retired_settings_keep_their_meaning(tmp_path):
+    folder = shutil.copytree(STORED / "bc", tmp_path / "run", symlinks=True)
+    path = folder / "checkpoints/latest/manifest.json"
+    rewrite_manifest(path, lambda stored: stored["config"].update({"data.dones": "truncated"}))
+    found = reverie.load(folder, "latest").config
+    assert (found["find_action_mask"], found["data.clip_actions"]) == (False, False)
+    assert found["data.columns"] == {"truncateds": "dones"}
+
+    config = yaml.safe_load((STORED / "recipe-2023/config.yaml").read_text()) | {"env": ""}
+    config["data"] |= {"path": ["a.csv"], "dones": "truncated"}
+    (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+    found = result("config", "--config", folder / "config.yaml")
+    assert found["data.held_out"]["value"] == 0
+    assert found["data.columns"]["value"] == {"truncateds": "dones"}
+
+
+def test_a_config_that_it_wrote_out_still_serves(tmp_path):
+    file = shutil.copy(STORED / "recipe-2025/config.yaml", tmp_path / "mine.yaml")
+    assert result("config", "--config", file)["recipe"]["value"] == 2025
 
 
 @each_run

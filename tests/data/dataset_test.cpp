@@ -19,7 +19,7 @@ class Data : public ::testing::Test {
   void TearDown() override { std::filesystem::remove(path_); }
 
   Dataset load(Config config, int episodes, int steps, const std::string& end = "terminated",
-               bool with_next = true) const {
+               bool with_next = true, std::optional<double> held_out = 0) const {
     std::string text =
         fmt::format("obs,action,reward,{},{}\n", end, with_next ? "next_obs" : "note");
     for (int e = 0; e < episodes; ++e) {
@@ -30,6 +30,7 @@ class Data : public ::testing::Test {
     }
     write_file(path_, text);
     config.data.paths = {path_};
+    config.data.held_out = held_out;
     return {RawDataset(config, {.scratch = path_}), config, path_};
   }
 
@@ -45,8 +46,7 @@ class Data : public ::testing::Test {
 };
 
 TEST_F(Data, SlotsHoldTheRewardOfArrivingAndActionsInTheAgentsUnits) {
-  const Dataset dataset =
-      load({.action_bounds = std::pair(0.0, 0.5), .data = {.clip_actions = true}}, 2, 3);
+  const Dataset dataset = load({.action_bounds = std::pair(0.0, 0.5)}, 2, 3);
   Batch slots(dataset.spaces, 5, 1);
   dataset.training.stream->copy(0, 5, slots, 0);
   EXPECT_EQ(seen(slots), (std::vector<float>{0, 1, 2, 3, 100}));
@@ -59,16 +59,13 @@ TEST_F(Data, SlotsHoldTheRewardOfArrivingAndActionsInTheAgentsUnits) {
 TEST_F(Data, AWorldModelNeverSeesAnInventedObservationAfterATimeLimit) {
   EXPECT_EQ(load({}, 2, 3, "truncated", false).training.steps(), 4);
   EXPECT_EQ(load({}, 2, 3, "terminated", false).training.steps(), 6);
-  EXPECT_EQ(
-      load({.algorithm = "bc", .data = {.held_out = 0}}, 2, 3, "truncated", false).training.steps(),
-      6);
+  EXPECT_EQ(load({.algorithm = "bc"}, 2, 3, "truncated", false).training.steps(), 6);
 }
 
 TEST_F(Data, ReturnsRunToTheEndOfTheWholeEpisode) {
   // Long enough to be read in several fragments.
   constexpr int kSteps = 30'000;
-  const Dataset dataset =
-      load({.algorithm = "marwil", .data = {.held_out = 0}, .gamma = 0.5}, 2, kSteps);
+  const Dataset dataset = load({.algorithm = "marwil", .gamma = 0.5}, 2, kSteps);
   Shape steps(2 * kSteps);
   std::iota(steps.begin(), steps.end(), 0);
   const std::vector<float> returns = values(dataset.training.gather(steps).returns);
@@ -80,7 +77,7 @@ TEST_F(Data, ReturnsRunToTheEndOfTheWholeEpisode) {
 }
 
 TEST_F(Data, EachEpochHasEveryStepOnceInANewOrder) {
-  const Dataset dataset = load({.algorithm = "bc", .data = {.held_out = 0}}, 7, 9);
+  const Dataset dataset = load({.algorithm = "bc"}, 7, 9);
   const std::vector<float> all = seen(dataset.training.calibration_batch(1000));
   const std::vector<float> first = seen(dataset.training.shuffled(0, 63, 1));
   const std::vector<float> second = seen(dataset.training.shuffled(63, 63, 1));
@@ -106,7 +103,7 @@ TEST_F(Data, ThreadsThatReadAndDrawAtOnceGetWhatOneThreadDoes) {
 }
 
 TEST_F(Data, WholeEpisodesAreHeldOut) {
-  const Dataset dataset = load({.algorithm = "bc"}, 30, 5);
+  const Dataset dataset = load({.algorithm = "bc"}, 30, 5, "terminated", true, std::nullopt);
   std::set<int> held;
   for (const float value : seen(dataset.held_out.calibration_batch(1000)))
     held.insert(static_cast<int>(value) / 100);

@@ -4,9 +4,11 @@
 #include <array>
 
 #include "base/errors.h"
+#include "base/yaml.h"
 #include "data/codecs/cell.h"
 #include "data/codecs/packed.h"
 #include "data/codecs/pickle.h"
+#include "data/episode_ends.h"
 #include "data/formats/formats.h"
 #include "data/formats/spaces.h"
 
@@ -16,19 +18,26 @@ namespace reverie::testing {
 
 /// Hands the text over `stride` bytes at a time.
 inline data::Lines lines_of(std::string_view text, size_t stride = 1 << 20) {
-  return data::Lines([text, stride](std::span<char> buffer) mutable {
-    const size_t count = text.copy(buffer.data(), std::min(stride, buffer.size()));
-    text.remove_prefix(count);
-    return count;
+  return data::Lines([text, stride] {
+    return [rest = text, stride](std::span<char> buffer) mutable {
+      const size_t count = rest.copy(buffer.data(), std::min(stride, buffer.size()));
+      rest.remove_prefix(count);
+      return count;
+    };
   });
 }
 
 inline std::vector<data::EpisodeFragment> read_text(std::string_view text) {
   std::vector<data::EpisodeFragment> fragments;
+  data::EpisodeJoiner joiner;
   const auto run = [&](const data::ReadContext::Task& task) {
-    std::ranges::move(task().fragments, std::back_inserter(fragments));
+    data::Block block = task();
+    for (const data::EpisodeFragment& fragment : block.fragments)
+      joiner.add(fragment, block.source, 0);
+    std::ranges::move(block.fragments, std::back_inserter(fragments));
   };
   data::read_text(lines_of(text), {.config = DataConfig(), .submit = run});
+  joiner.finish(2);
   return fragments;
 }
 
@@ -45,6 +54,9 @@ constexpr auto kParsers = std::to_array<Parser>({
     {"packed", [](std::string_view bytes) { data::unpack(bytes); }},
     {"episode", [](std::string_view bytes) { data::decode_episodes({bytes}, 0); }},
     {"space", [](std::string_view bytes) { data::from_minari_space(std::string(bytes), kAction); }},
+    {"printed", [](std::string_view bytes) { data::cell_of(data::parse_printed(bytes)); }},
+    {"yaml",
+     [](std::string_view bytes) { inline_yaml(parse_yaml(std::string(bytes), "the file")); }},
     {"csv", [](std::string_view bytes) { read_text(bytes); }},
     {"steps", [](std::string_view bytes) { read_text(bytes); }},
     {"batches", [](std::string_view bytes) { read_text(bytes); }},

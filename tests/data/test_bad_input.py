@@ -136,7 +136,9 @@ def test_files_must_agree_with_each_other(tmp_path):
     write_rows(tmp_path / "a.parquet", [GOOD])
     write_rows(tmp_path / "b.parquet", [GOOD | {"obs": [1.0]}])
     assert "b.parquet: row 0, column 'obs': ragged" in fault(tmp_path)
-    write_rows(tmp_path / "b.parquet", [GOOD | {"new_obs": GOOD["obs"], "eps_id": 1}])
+    write_rows(
+        tmp_path / "b.parquet", [GOOD | {"new_obs": GOOD["obs"], "eps_id": 1, "unroll_id": 0}]
+    )
     assert "other units" in fault(tmp_path)
 
 

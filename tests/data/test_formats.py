@@ -118,7 +118,8 @@ def test_rllibs_episodes_are_joined_from_chunks_in_any_order(tmp_path, finalized
             flags = {"terminated": step["terminateds"], "truncated": step["truncateds"]}
             chunk.add_env_step(step["new_obs"], step["actions"], step["rewards"], **flags)
         states += [(part.to_numpy() if finalized else part).get_state() for part in (chunk, first)]
-    assert_same(read(write_states(tmp_path / "episodes.parquet", states)), episodes)
+    path = write_states(tmp_path / "episodes.parquet", states)
+    assert_same(read(path, "data.action_units=env"), episodes)
 
 
 @pytest.mark.parametrize("data_format", ["hdf5", "arrow", "parquet"])
@@ -184,16 +185,9 @@ def test_each_file_of_ones_own_numbers_its_episodes_afresh(tmp_path):
     (tmp_path / "notes.md").write_text("Recorded on Tuesday.")
     found = result("data", "inspect", tmp_path)
     assert (found["steps"], found["episodes"]) == (7, 4)
-    assert "notes.md does not look like data" in found["warnings"][-1]
+    assert "notes.md is a note" in found["warnings"][-1]
     assert result("data", "inspect", f"local://{tmp_path}/[ab].csv")["steps"] == 6
     assert result("data", "inspect", "a.csv", "c.csv", cwd=tmp_path)["steps"] == 4
-
-
-@pytest.mark.parametrize(("setting", "ends"), [("terminated", (2, 0)), ("truncated", (0, 2))])
-def test_dones_are_read_as_asked(tmp_path, setting, ends):
-    (tmp_path / "a.csv").write_text("obs,action,done\n0,1,0\n0,1,1\n0,1,0\n0,1,1\n")
-    found = result("data", "inspect", tmp_path / "a.csv", f"data.dones={setting}")
-    assert (found["terminations"], found["truncations"]) == ends
 
 
 CLEAN = "obs_0,obs_1,action,reward,done\n0.5,-1.25,1,1000.5,false\n1e-3,2,0,0,true\n3,4,1,2,false\n"
@@ -270,10 +264,10 @@ def test_our_parquet_keeps_spaces_and_units(tmp_path):
 
 def test_converting_for_an_environment_applies_the_mapping(tmp_path):
     rows = [
-        {"obs": [1, 2, 3], "new_obs": [0, 0, 0], "eps_id": 7, "actions": [a]} for a in (0.25, -3.0)
+        {"obs": [1, 2, 3], "new_obs": [1, 2, 3], "eps_id": 7, "actions": [a]} for a in (0.25, -3.0)
     ]
     path = write_lines(tmp_path / "steps.json", rows)
-    words = ("data.clip_actions=true", "data.obs_scale=0.25", "data.obs_offset=[0,0,1]")
+    words = ("data.action_units=normalized", "data.obs_scale=0.25", "data.obs_offset=[0,0,1]")
     (episode,) = read(path, "--env", "Pendulum-v1", *words)
     assert episode.actions.tolist() == [[0.5], [-2]]
     assert episode.observations[0].tolist() == [0.25, 0.5, 1.75]

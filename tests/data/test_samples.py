@@ -4,8 +4,10 @@ import json
 
 import numpy as np
 import pytest
-from program import result, run
+from program import refusal, result, run
 from samples import SAMPLES, TRUTH, needs_samples
+
+import reverie
 
 pytestmark = needs_samples
 
@@ -53,19 +55,32 @@ def warnings(name, *settings):
 
 
 def test_rllibs_example_data_is_found_not_to_fit():
-    observations, actions, dones = warnings(LARGE)
+    observations, actions = warnings(LARGE)
     assert "data.obs_scale and data.obs_offset" in observations
-    assert "appear to be in the environment's units" in actions
-    assert "18.8% lie outside" in actions
-    assert "data.action_units=env and data.clip_actions=true" in actions
-    assert "data.dones=truncated" in dones
+    assert "data.action_units=env" in actions
     assert warnings(LARGE, "--preset", "pendulum-bc") == []
 
 
-def test_training_on_it_warns_unless_it_is_mapped(tmp_path):
+def test_training_on_it_is_refused_unless_it_is_mapped(tmp_path):
     words = ("train", "Pendulum-v1", "--data", LARGE, "stop.updates=1")
-    assert "data.obs_scale" in run(*words, "algorithm=bc", "--out", tmp_path / "a").stderr
+    assert "data.obs_scale" in refusal(*words, "--preset", "clone", "--out", tmp_path / "a")
     assert "warning" not in run(*words, "--preset", "pendulum-bc", "--out", tmp_path / "b").stderr
+
+
+def test_its_time_limits_and_its_resets_are_told_apart():
+    settings = {"data.action_units": "env", "max_episode_steps": 200}
+    episodes = reverie.DataSet(LARGE, settings)
+    assert [(e.terminated, e.truncated) for e in episodes] == [(False, True)] * 30
+    assert sum(not episode.has_final_observation for episode in episodes) == 20
+
+
+def test_d3rlpys_own_dump():
+    name = "d3rlpy-2/pendulum.h5"
+    truth = json.loads((SAMPLES / "other-tools/truth.json").read_text())[name]
+    found = result("data", "inspect", SAMPLES / "other-tools" / name)
+    found["sum_rewards"] = found["mean_return"] * found["episodes"]
+    for key in ("episodes", "steps", "sum_actions", "sum_rewards"):
+        assert found[key] == pytest.approx(truth[key])
 
 
 @pytest.mark.parametrize(
@@ -74,9 +89,12 @@ def test_training_on_it_warns_unless_it_is_mapped(tmp_path):
         ("rllib-parquet-rows/pendulum-v1_enormous", (), None),
         ("minari/pendulum/expert-hdf5-v0", (), None),
         ("d4rl-flat/pendulum_v1.1.0.h5", (), None),
-        ("rllib-2.54-episodes/pendulum", (), "units=normalized and data.clip_actions=true"),
-        ("rllib-samplebatch-json/pendulum_replay_first400.json", ("algorithm=bc",), "units=env."),
-        ("minari/pendulum/expert-hdf5-v0", ("data.action_units=normalized",), "units=env."),
+        ("rllib-2.54-episodes/pendulum", (), None),
+        (
+            "rllib-samplebatch-json/pendulum_replay_first400.json",
+            ("data.columns.terminateds=dones",),
+            "units=env",
+        ),
     ],
 )
 def test_action_units_are_told_apart(name, settings, advice):

@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from program import refusal, result, run, train
+from program import refusal, result, train
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
@@ -286,10 +286,15 @@ def test_a_run_on_normalized_data_takes_its_bounds_from_an_environment(tmp_path)
         "--out",
         tmp_path / "run",
     )
-    assert "--env" in run("export", tmp_path / "run", "--out", tmp_path / "bare.safetensors").stdout
+    assert "--env" in refusal("export", tmp_path / "run", "--out", tmp_path / "bare.safetensors")
+    with pytest.raises(reverie.BadInput, match="bounds"):
+        reverie.load(tmp_path / "run").policy()
+    export(tmp_path / "run", tmp_path / "bare.safetensors", "action_bounds=[-1,1]")
+    given = export(tmp_path / "run", tmp_path / "given.safetensors", "action_bounds=[0,4]")
     bounded = export(tmp_path / "run", tmp_path / "bounded.safetensors", "--env", "Pendulum-v1")
     bare = reverie.Policy(tmp_path / "bare.safetensors").act([1, 0, 0.5])
     assert reverie.Policy(bounded).act([1, 0, 0.5]) == pytest.approx(2 * bare, abs=1e-6)
+    assert reverie.Policy(given).act([1, 0, 0.5]) == pytest.approx(2 * bare + 2, abs=1e-6)
     assert abs(bare) > 1e-3
     loaded = reverie.load(tmp_path / "run", env="Pendulum-v1").policy()
     assert loaded.act([1, 0, 0.5]) == pytest.approx(2 * bare, abs=1e-6)

@@ -19,6 +19,8 @@ Batch own_half(const Batch& whole, const Spaces& spaces) {
   for (auto& [key, array] : half.observation) array = take_rows(whole.observation.at(key), slots);
   for (auto& [key, array] : half.action) array = take_rows(whole.action.at(key), slots);
   half.reward = half.returns = take_rows(whole.reward, slots);
+  half.final_observation = half.observation;
+  half.final_discount = take_rows(whole.final_discount, slots);
   if (whole.previous_action.empty()) return half;
   slots.resize(rows.count);
   half.previous_state = take_rows(whole.previous_state, slots);

@@ -120,22 +120,25 @@ def test_an_episode_that_does_not_mention_success_has_failed():
     assert result("check-env", f"{PROBES}:Lucky", "--steps", 100)["scores"]["success_rate"] == 0.25
 
 
-def test_an_endless_episode_does_not_hang_evaluation(tmp_path):
-    words = [*probe(length=0), "stop.updates=0", "evaluation_duration=1"]
-    assert train(tmp_path, *words)["eval_return"] == 30_000
-
-
 def test_a_mask_can_come_from_the_info():
     # Of Taxi's actions, only an illegal pick-up or drop-off costs 10.
     def worst(*settings):
         return result("check-env", "Taxi-v3", *settings, "--steps", 500)["ranges"]["(reward)"][0]
 
-    assert (worst(), worst("obs_keys.info/action_mask=mask")) == (-10, -1)
+    assert (worst(), worst("find_action_mask=false")) == (-1, -10)
+    assert worst("find_action_mask=false", "obs_keys.info/action_mask=mask") == -1
 
 
 def test_environments_are_spread_over_workers_each_with_its_own_seed(tmp_path):
     log = tmp_path / "log"
-    train(tmp_path, *probe(log=log), *ALONE, "num_envs=5", "num_env_runners=2")
+    train(
+        tmp_path,
+        *probe(log=log),
+        *ALONE,
+        "find_action_mask=false",
+        "num_envs=5",
+        "num_env_runners=2",
+    )
     pids = [event["pid"] for event in events(log, "open")]
     assert sorted(pids.count(pid) for pid in set(pids)) == [2, 3]
     seeds = [event["value"] for event in events(log, "reset") if event["value"] is not None]
@@ -260,6 +263,7 @@ def test_a_fault_names_its_step_and_keeps_what_was_learned(tmp_path, fault, caus
 def test_restarts_are_bounded(tmp_path, fault):
     log = tmp_path / "log"
     words = [*probe(fault=fault, at=40, log=log), "max_env_restarts=2", "env_timeout_seconds=3"]
+    words.append("find_action_mask=false")  # Which has a reset of its own.
     done = run("train", *words, *TINY, "--out", tmp_path)
     assert done.returncode == 1
     assert "max_env_restarts=2 is used up" in done.stderr

@@ -34,7 +34,9 @@ TEST_P(Gpu, LossesAndGradientsAreTheCpus) {
   const auto actual = on_gpu();
   for (Agent* agent : {expected.get(), actual.get()}) {
     const Batch batch = kind.batch(0);
-    agent->calibrate({.observation = batch.observation, .returns = batch.returns});
+    agent->calibrate({.observation = batch.observation,
+                      .returns = batch.returns,
+                      .final_discount = batch.final_discount});
     agent->update(batch, 0);
   }
   expect_close(actual->metrics(), expected->metrics(), 1e-4, /*slack=*/1e-6);

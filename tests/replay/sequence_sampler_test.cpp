@@ -97,14 +97,15 @@ TEST_F(Played, AnUpdateRewritesTheStatesOfItsSlots) {
               start % kStream == 1 ? start - 1 : 1 - start);
 }
 
-TEST_F(Played, RowsBeforeTheStatesThatFitStartAfresh) {
-  config.replay_context_mb = 2 * 10.5 * static_cast<double>(config.sizes().state_bytes()) / 1e6;
-  SequenceSampler small(replay, config, folder);
-  play_until(41, small);  // The policy has seen slots up to 39.
-  const Batch batch = small.sample(300, rng);
+TEST_F(Played, EveryStoredSlotKeepsItsStateWhileTheOldestLeave) {
+  replay = Replay(kPlayedSpaces, 2, 300);
+  play_until(900, windows);  // Pages are given back, and taken again by either stream.
+  const Batch batch = windows.sample(3000, rng);
   for (int64_t row = 0; const int64_t start : starts_of(batch)) {
-    const int64_t slot = start % kStream;
-    EXPECT_EQ(batch.first.values<bool>()[row++], slot <= 30 || slot % kEpisodeSlots == 0) << slot;
+    const bool is_first = batch.first.values<bool>()[row];
+    ASSERT_EQ(is_first, start % kStream % kEpisodeSlots == 0) << start;
+    ASSERT_TRUE(is_first || number_in(batch.previous_state.row(row)) == start - 1) << start;
+    ++row;
   }
 }
 

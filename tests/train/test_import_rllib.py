@@ -82,7 +82,12 @@ def rllibs_view(module, observations, actions, classes):
         (["CartPole-v1"], "4", "discrete:2", {"model_size": "XS"}),
         (["Pendulum-v1"], "3", "box:1", {"model_size": "S"}),
         (["Pendulum-v1"], "3", "box:1", {"model_size": "nano", "symlog_obs": False}),
-        ([PROBE, "env_config.observation=image"], "64x64x3", "discrete:2", {"model_size": "XS"}),
+        (
+            [PROBE, "pixel_range=[64,192]", "env_config.observation=image"],
+            "64x64x3",
+            "discrete:2",
+            {"model_size": "XS"},
+        ),
         (
             [PROBE, "env_config.observation=float image"],
             "64x64x3",
@@ -146,12 +151,7 @@ def checkpoint(learner, tmp_path):
 
 def test_an_imported_run_has_the_settings_and_can_be_evaluated_and_trained_on(checkpoint, tmp_path):
     run = tmp_path / "run"
-    assert (
-        result("import-rllib", checkpoint, "--env", "Pendulum-v1", "gamma=0.9", "--out", run)[
-            "warnings"
-        ]
-        == []
-    )
+    result("import-rllib", checkpoint, "--env", "Pendulum-v1", "gamma=0.9", "--out", run)
     config = manifest(run)["config"]
     assert (
         config["batch_size_B"],
@@ -199,10 +199,23 @@ def test_every_layout_of_a_checkpoint_gives_the_same_weights(learner, tmp_path):
     learner[0].module["default_policy"].save_to_path(tmp_path / "module")
     found = []
     for source in (learner[1], tmp_path / "algorithm", tmp_path / "msgpack", tmp_path / "module"):
-        run = result("import-rllib", source, "--env", "Pendulum-v1", cwd=tmp_path)["run_dir"]
+        words = ("import-rllib", source, "--env", "Pendulum-v1", "normalize_actions=true")
+        run = result(*words, cwd=tmp_path)["run_dir"]
         assert manifest(run)["config"]["horizon_H"] == 3
         found.append(weights(run))
     assert all(other == found[0] for other in found)
+
+
+def test_what_the_checkpoint_does_not_say_must_be_given(checkpoint, tmp_path):
+    words = ["import-rllib", checkpoint, "--out", tmp_path / "run", "--env"]
+    assert "pixel_range" in refusal(*words, PROBE, "env_config.observation=image")
+    for file in checkpoint.rglob("class_and_ctor_args.pkl"):
+        file.unlink()
+    words.append("Pendulum-v1")
+    for setting in ("symlog_obs=auto", "normalize_actions=true"):
+        assert setting.split("=")[0] in refusal(*words)
+        words.append(setting)
+    result(*words)
 
 
 def test_no_pickle_is_executed(checkpoint, tmp_path):
@@ -211,7 +224,9 @@ def test_no_pickle_is_executed(checkpoint, tmp_path):
             return os.mkdir, (str(tmp_path / "sprung"),)
 
     (checkpoint / "class_and_ctor_args.pkl").write_bytes(
-        pickle.dumps([Trap(), {"training_ratio": 7}])
+        pickle.dumps(
+            [Trap(), {"training_ratio": 7, "symlog_obs": "auto", "normalize_actions": True}]
+        )
     )
     run = result("import-rllib", checkpoint, "--env", "Pendulum-v1", cwd=tmp_path)["run_dir"]
     assert manifest(run)["config"]["training_ratio"] == 7

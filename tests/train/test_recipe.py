@@ -49,7 +49,6 @@ def test_evaluations_sample_unless_told_not_to(tmp_path):
     "setting",
     [
         "replay_value_scale=0",
-        "replay_buffer_config.context_mb=0",
         "adaptive_grad_clip=null",
         "warmup_updates=5",
         "actor_unimix=false",

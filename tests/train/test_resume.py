@@ -54,7 +54,7 @@ def rows(folder):
         ("Recall-v0", "env_config.size=48"),
         ("CartPole-v1", "use_curiosity=true", "intrinsic_rewards_scale=10"),
         ("Pendulum-v1", "max_episode_steps=25", "recipe=2025", "warmup_updates=10"),
-        ("Recall-v0", "recipe=2025", "replay_buffer_config.context_mb=0.002"),
+        ("Recall-v0", "recipe=2025", "replay_buffer_config.capacity=40"),
     ],
     ids=lambda words: words[0],
 )

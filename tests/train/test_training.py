@@ -95,7 +95,6 @@ def test_the_saved_config_repeats_the_run(tmp_path):
         "num_envs=2",
         "rollout_fragment_length=2",
         "explore=false",
-        "normalize_actions=false",
         "kernels=plain",
     ],
 )
@@ -232,7 +231,6 @@ def test_runs_go_to_new_folders_under_the_callers(tmp_path):
     [
         ("CartPole-v1 stop.env_steps=9", "inside its prefill"),
         ("CartPole-v1 replay_buffer_config.capacity=1e14", "will not fit"),
-        ("Pendulum-v1 normalize_actions=false", "need normalize_actions"),
         (
             "Pendulum-v1 stop.eval_return=solved env_config.max_episode_steps=9",
             "No return is known",
@@ -243,6 +241,14 @@ def test_doubtful_settings_get_a_warning(tmp_path, words, warning):
     done = run("train", *words.split(), *TINY, "stop.updates=0", "--out", tmp_path)
     assert done.returncode == 0
     assert warning in done.stderr
+
+
+def test_actions_in_the_environments_units_need_a_model_that_sees_them(tmp_path):
+    assert "beyond [-1, 1]" in refusal("train", *BASE, "normalize_actions=false", cwd=tmp_path)
+    for normalized in ("true", "false"):
+        words = ("bound_dynamics_actions=false", f"normalize_actions={normalized}")
+        train(tmp_path / normalized, *BASE, *words)
+    assert weights(tmp_path / "true") != weights(tmp_path / "false")
 
 
 def test_slow_settings_point_to_quick(tmp_path):

@@ -26,6 +26,7 @@ INCIDENTAL = re.compile(
     r"seed|rank|(worker|vector|env)_(index|idx)|worker_id|(.*_)?(port|host|ip|address|url)"
     r"|device|verbose|render.*|(log|out|output|video)_dir"
 )
+RUNNING_NAMES = ("obs_rms", "return_rms", "ret_rms")
 LONGEST_VALUE = 60
 DEEPEST = 5
 ONLOOKERS = {
@@ -124,6 +125,22 @@ def code_of(env: Env, name: str) -> int | None:
         return None
     lines = [line.rstrip() for line in source.splitlines()]
     return zlib.crc32(b"\n".join(line for line in lines if line.lstrip()[:1] not in (b"", b"#")))
+
+
+def running_normalizer(env: Env, of_rewards: bool) -> str:
+    """The name of a part that keeps running statistics, or "". No checkpoint holds them, and each
+    copy has its own."""
+    for part in (*wrappers_of(env), env.unwrapped):
+        names = [
+            name
+            for name, value in vars(part).items()
+            if value is not None
+            and (name in RUNNING_NAMES or "RunningMean" in type(value).__name__)
+        ]
+        is_running = getattr(part, "update_running_mean", True)
+        if is_running and any(name.startswith(("ret", "rew")) == of_rewards for name in names):
+            return type(part).__name__
+    return ""
 
 
 def time_limit_of(env: Env) -> int | None:

@@ -13,14 +13,20 @@ from typing import Any
 
 import gymnasium as gym
 
+from .arguments import EnvContext
+from .outcomes import Step, checked_step
 from .spaces import InputError
-from .suites import MOST_NOOPS, Atari, Control, Crafter, Step, take_atari_options
+from .suites import MOST_NOOPS, Atari, Control, Crafter, take_atari_options
 
 # Ids that a package registers when it is imported.
 REGISTRARS = {
     r"ALE/|\w+NoFrameskip-": "ale_py",
     r"Adroit|Franka|Fetch|Hand|PointMaze|AntMaze": "gymnasium_robotics",
 }
+# A first parameter with such a name takes all of `env_config`, as in RLlib.
+CONFIG_NAME = re.compile(
+    r"_|(env_?)?(c|conf|config|cfg|ctx|context|params|settings|options|args)(s|_dict)?"
+)
 
 
 class Repeat(gym.Wrapper[Any, Any, Any, Any]):
@@ -33,8 +39,8 @@ class Repeat(gym.Wrapper[Any, Any, Any, Any]):
     def step(self, action: Any) -> Step:
         total = 0.0
         for _ in range(self.repeat):
-            observation, reward, terminated, truncated, info = self.env.step(action)
-            total += float(reward)
+            observation, reward, terminated, truncated, info = checked_step(self.env.step(action))
+            total += reward
             if terminated or truncated:
                 break
         return observation, total, terminated, truncated, info
@@ -55,37 +61,70 @@ def import_file(path: Path) -> ModuleType:
     return module
 
 
+def signature_of(maker: Any) -> inspect.Signature:
+    """A constructor that only hands its arguments on has those of its base class."""
+    for owner in maker.__mro__[:-1] if inspect.isclass(maker) else [maker]:
+        signature = inspect.signature(owner)
+        kinds = [parameter.kind for parameter in signature.parameters.values()]
+        if kinds != [inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD]:
+            return signature if kinds or owner is maker else inspect.signature(maker)
+    return inspect.signature(maker)
+
+
+def takes_config(signature: inspect.Signature, arguments: dict[str, Any]) -> bool:
+    parameters = list(signature.parameters.values())
+    if not parameters or parameters[0].kind > inspect.Parameter.POSITIONAL_OR_KEYWORD:
+        return False
+    first, is_alone = parameters[0], len(parameters) == 1
+    if is_alone and first.name in ("config", "env_config", "cfg", "ctx", "_"):
+        return True
+    is_plain = first.default is first.empty or isinstance(first.default, dict | None)
+    is_needed = first.default is first.empty or bool(arguments.keys() - signature.parameters.keys())
+    is_meant = CONFIG_NAME.fullmatch(first.name) or "EnvContext" in str(first.annotation)
+    return bool(is_meant) and is_plain and is_needed and first.name not in arguments
+
+
 def call(maker: Any, arguments: dict[str, Any], extras: dict[str, Any], *given: Any) -> Any:
     """`extras` are passed only where the maker names them."""
-    signature = inspect.signature(maker)
-    arguments = arguments | {k: v for k, v in extras.items() if k in signature.parameters}
-    if list(signature.parameters) in (
-        ["config"],
-        ["env_config"],
-        ["cfg"],
-        ["ctx"],
-        ["_"],
-    ):  # As in RLlib.
-        return maker(arguments)
+    signature, meant = inspect.signature(maker), signature_of(maker)
+    keywords = arguments | {k: v for k, v in extras.items() if k in signature.parameters}
+    if not given and takes_config(meant, arguments):
+        given = (arguments if isinstance(arguments, EnvContext) else EnvContext(arguments),)
+        # It may be the other parameters that read them.
+        others = list(meant.parameters.values())[1:]
+        if all(other.kind != other.VAR_KEYWORD for other in others):
+            keywords = {k: v for k, v in keywords.items() if k in [other.name for other in others]}
     try:
-        signature.bind(*given, **arguments)
+        signature.bind(*given, **keywords)
     except TypeError as error:
         name = getattr(maker, "__name__", "the function")
         raise InputError(f"env_config does not fit {name}: {error}") from None
-    return maker(*given, **arguments)
+    return maker(*given, **keywords)
+
+
+def find_spec(name: str) -> gym.envs.registration.EnvSpec:
+    """As `gym.make` would, once the package that registers it has been imported."""
+    registration = gym.envs.registration
+    try:
+        namespace, base, version = registration.parse_env_id(name)
+        likeliest = sorted(REGISTRARS.items(), key=lambda entry: not re.match(entry[0], name))
+        for pattern, package in likeliest:
+            is_known = any(
+                (s.namespace, s.name) == (namespace, base) for s in gym.registry.values()
+            )
+            if not is_known and (re.match(pattern, name) or importlib.util.find_spec(package)):
+                importlib.import_module(package)
+        if version is None:
+            version = registration.find_highest_version(namespace, base)
+        return gym.spec(registration.get_env_id(namespace, base, version))
+    except gym.error.Error as error:
+        raise InputError(f"unknown environment '{name}'. {error}") from None
 
 
 def make_registered(
     name: str, arguments: dict[str, Any], repeat: int | None, limit: int | None
 ) -> gym.Env[Any, Any]:
-    for pattern, package in REGISTRARS.items():
-        if re.match(pattern, name) and name not in gym.registry:
-            importlib.import_module(package)
-    try:
-        spec = gym.spec(name)
-    except gym.error.Error as error:
-        raise InputError(f"unknown environment '{name}'. {error}") from None
-
+    spec = find_spec(name)
     atari = "ale_py" in str(spec.entry_point) and arguments.get("obs_type") != "ram"
     repeat = repeat or (4 if atari else 1)
     defaults: dict[str, Any] = {"disable_env_checker": True}  # Ours names the key and the step.
@@ -96,7 +135,7 @@ def make_registered(
     if atari:
         defaults |= {"frameskip": 1, "repeat_action_probability": 0.0}
     try:
-        env = gym.make(name, **defaults | arguments)
+        env = gym.make(spec.id, **defaults | arguments)
     except TypeError as error:
         if "keyword argument" not in str(error):
             raise

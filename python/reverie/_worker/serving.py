@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
-import numbers
 import random
 import signal
 import struct
@@ -16,9 +14,17 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.error import DependencyNotInstalled
 
-from .identity import code_of, identity_of, solved_return, time_limit_of
+from .arguments import EnvContext, decode
+from .identity import (
+    code_of,
+    identity_of,
+    running_normalizer,
+    solved_return,
+    time_limit_of,
+)
 from .loading import make
-from .spaces import LARGEST_FLOAT32, Actions, BadValue, InputError, Observations, nesting_of
+from .outcomes import checked_reset, checked_step, numbers_in
+from .spaces import INFO_MASK, Actions, BadValue, InputError, Observations, nesting_of
 
 DONE, WRONG_INPUT, FAILED = b"\0", b"\1", b"\2"
 SKIP, SEEDED = 0, 2
@@ -26,16 +32,6 @@ LENGTH = struct.Struct("<Q")
 RESET = struct.Struct("<BQ")
 SIDES = struct.Struct("<qq")
 OUTCOME = struct.Struct("<d??Q")
-
-
-def finite_number(reward: Any) -> float:
-    try:
-        number = float(reward.item() if isinstance(reward, np.ndarray) else reward)
-    except (TypeError, ValueError):
-        number = math.nan
-    if not abs(number) <= LARGEST_FLOAT32:
-        raise BadValue(f"the reward is {reward}")
-    return number
 
 
 class Player:
@@ -46,11 +42,45 @@ class Player:
         self.name = setup["env"]
         self.limit = setup["max_episode_steps"]
         self.actions = Actions(self.env.action_space, setup["normalize_actions"])
-        self.observations = Observations(
-            self.env.observation_space, setup["obs_keys"], self.actions
-        )
+        if wrapper := running_normalizer(env, of_rewards=False):
+            raise InputError(
+                f"{wrapper} keeps running statistics, which the policy would not have later; take "
+                "it out, and set standardize_obs=true"
+            )
+        choices = setup["obs_keys"]
+        self.observations = Observations(env.observation_space, choices, self.actions)
+        has_mask = any("order" in leaf for leaf in self.observations.layout.values())
+        if (
+            setup["find_action_mask"]
+            and not has_mask
+            and INFO_MASK not in choices
+            and self.offers_mask()
+        ):
+            choices = choices | {INFO_MASK: "mask"}
+            self.observations = Observations(env.observation_space, choices, self.actions)
+        self.reads_offered_mask = choices.get(INFO_MASK, "ignore") != "ignore"
         self.episodes = self.steps = 0
         self.infos: dict[str, list[float]] = defaultdict(list)
+
+    def offers_mask(self) -> bool:
+        if not self.actions.mask_order:
+            return False
+        if self.env.has_wrapper_attr("action_masks"):
+            return True
+        try:
+            return "action_mask" in checked_reset(self.env.reset(seed=0))[1]
+        except Exception:  # The first episode will meet it too, and report it.
+            return False
+
+    def with_mask(self, info: dict[str, Any], has_ended: bool = False) -> dict[str, Any]:
+        if not self.reads_offered_mask or "action_mask" in info:
+            return info
+        if has_ended:  # No action follows.
+            return {"action_mask": np.zeros(len(self.actions.mask_order))}
+        if not self.env.has_wrapper_attr("action_masks"):
+            raise BadValue("the info has no action_mask; find_action_mask=false does without one")
+        masks = self.env.get_wrapper_attr("action_masks")
+        return {"action_mask": masks() if callable(masks) else masks}
 
     def describe(self) -> dict[str, Any]:
         nesting = {
@@ -69,6 +99,7 @@ class Player:
             "frames_per_second": self.env.metadata.get("render_fps"),
             "solved_return": solved_return(self.env, self.limit),
             "identity": identity_of(self.env),
+            "reward_normalizer": running_normalizer(self.env, of_rewards=True),
             "code": code_of(self.env, self.name),
         }
 
@@ -76,29 +107,18 @@ class Player:
         self.episodes += 1
         self.steps = 0
         self.infos.clear()
-        result = self.env.reset(seed=seed)
-        if not (isinstance(result, tuple) and len(result) == 2):
-            raise BadValue("reset() must return (observation, info)")
-        return self.observations.encode(*result)
+        observation, info = checked_reset(self.env.reset(seed=seed))
+        return self.observations.encode(observation, self.with_mask(info))
 
     def step(self, action: Any) -> bytes:
         self.steps += 1
-        result = self.env.step(action)
-        if not (isinstance(result, tuple) and len(result) == 5):
-            raise BadValue("step() must return (observation, reward, terminated, truncated, info)")
-        observation, reward, terminated, truncated, info = result
-        reward = finite_number(reward)
-        for name, value in (info or {}).items():
-            if isinstance(value, np.ndarray) and value.size == 1:
-                value = value.item()
-            if isinstance(value, (numbers.Real, np.bool_)) and math.isfinite(value):
-                self.infos[str(name)].append(float(value))
-
+        observation, reward, terminated, truncated, info = checked_step(self.env.step(action))
+        for name, value in numbers_in(info):
+            self.infos[name].append(value)
         truncated = truncated or self.steps == self.limit
         summary = json.dumps(self.summary()).encode() if terminated or truncated else b""
-        if summary:  # No action follows, so an info may leave its mask out.
-            info = {"action_mask": np.zeros(len(self.actions.mask_order))} | dict(info or {})
         outcome = OUTCOME.pack(reward, terminated, truncated, len(summary))
+        info = self.with_mask(info, terminated or truncated)
         return self.observations.encode(observation, info) + outcome + summary
 
     def summary(self) -> dict[str, float]:
@@ -123,8 +143,9 @@ class Worker:
 
     def open(self, request: bytes) -> bytes:
         setup = json.loads(request[1:])
-        for _ in range(setup["count"]):
-            self.players.append(Player(self.make(setup), setup))
+        for copy in range(setup["first"], setup["first"] + setup["count"]):
+            context = EnvContext(decode(setup["env_config"]), copy, setup["copies"])
+            self.players.append(Player(self.make(setup | {"env_config": context}), setup))
         return json.dumps([player.describe() for player in self.players]).encode()
 
     def reset(self, request: bytes) -> bytes:

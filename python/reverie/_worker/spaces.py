@@ -160,7 +160,10 @@ class Reader:
         if value.dtype.kind not in "biuf":
             raise BadValue(f"'{self.key}' is a {type(source).__name__}, not numbers")
         if value.shape != self.shape:
-            raise BadValue(f"'{self.key}' has shape {value.shape}, but its space has {self.shape}")
+            advice = "; find_action_mask=false does without it" * (self.key == INFO_MASK)
+            raise BadValue(
+                f"'{self.key}' has shape {value.shape}, but its space has {self.shape}{advice}"
+            )
         # False for NaN too.
         if value.dtype.kind == "f" and not float(np.abs(value).max()) <= LARGEST_FLOAT32:
             raise BadValue(f"'{self.key}' holds NaN or infinity")

@@ -12,10 +12,10 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from .outcomes import Step
 from .spaces import InputError
 
 Array = NDArray[Any]
-Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
 SIDE = 64
 MOST_NOOPS = 29

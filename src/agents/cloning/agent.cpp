@@ -62,7 +62,8 @@ class Cloner final : public Agent {
   void calibrate(const CalibrationBatch& calibration) override {
     const nn::DeviceScope scope(*model_.backend.device);
     model_.scale.calibrate(calibration.observation);
-    learner_.calibrate(nn::to_tensor(calibration.returns));
+    learner_.calibrate(nn::to_tensor(calibration.returns),
+                       nn::to_tensor(calibration.final_discount));
   }
 
   void update(const Batch& batch, int64_t steps) override {
@@ -111,7 +112,11 @@ class Cloner final : public Agent {
   Examples examples(const Batch& batch) const {
     return {.observations = model_.scale.to_model(batch.observation),
             .actions = model_.network.layout.to_vector(batch.action),
-            .returns = nn::to_tensor(batch.returns)};
+            .returns = nn::to_tensor(batch.returns),
+            .final_observations = batch.final_observation.empty()
+                                      ? nn::Observations()
+                                      : model_.scale.to_model(batch.final_observation),
+            .final_discounts = nn::to_tensor(batch.final_discount)};
   }
 
   nn::NamedTensors state() const {

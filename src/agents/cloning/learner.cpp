@@ -21,11 +21,15 @@ Learner::Learner(Network network, const Config& config)
       optimizer_(nn::parameters(network_),
                  {.clip = config_.optimizer.clip, .scales_loss = config.precision == "float16"}) {}
 
-void Learner::calibrate(const Tensor& returns) {
+void Learner::calibrate(const Tensor& rewards_to_go, const Tensor& final_discounts) {
   if (!network_.value) return;
+  // Until there is a better one, the value is the constant that agrees with its own returns.
+  const Tensor returns =
+      rewards_to_go + final_discounts * (rewards_to_go.mean() / (1 - final_discounts.mean()));
   const Tensor deviation = (returns - returns.mean()).square().mean().sqrt();
   return_mean_.copy_(returns.mean());
-  return_deviation_.copy_(at::where(deviation > 1e-6, deviation, 1));
+  return_deviation_.copy_(
+      at::where(deviation > 1e-6 * (1 + 10 * returns.mean().abs()), deviation, 1));
   squared_advantage_.copy_(return_deviation_.square());
   if (config_.advantage_start) squared_advantage_.fill_(*config_.advantage_start);
 }
@@ -46,14 +50,23 @@ void Learner::update(const Examples& examples) {
   optimizer_.step();
 }
 
+Tensor Learner::value(const Tensor& features) const {
+  return (*network_.value)({features}).squeeze(1);  // NOLINT(bugprone-unchecked-optional-access)
+}
+
+Tensor Learner::returns(const Examples& examples) const {
+  const c10::NoGradGuard no_gradients;
+  const Tensor beyond =
+      return_mean_ + return_deviation_ * value(network_.features(examples.final_observations));
+  return examples.returns + examples.final_discounts * beyond;
+}
+
 Tensor Learner::marwil_loss(const Examples& examples, const Tensor& features,
                             const ActionDistribution& policy) {
   // The head works in the returns' own deviations. In real units its error would swamp the
   // policy's gradient in the layers that they share.
-  const Tensor target = (examples.returns - return_mean_) / return_deviation_;
-  const Tensor error =
-      target -
-      (*network_.value)({features}).squeeze(1);  // NOLINT(bugprone-unchecked-optional-access)
+  const Tensor target = (returns(examples) - return_mean_) / return_deviation_;
+  const Tensor error = target - value(features);
   const Tensor advantage = error.detach() * return_deviation_;
   const Tensor mean_square = nn::average_over_learners(advantage.square().mean());
   const Tensor moved = squared_advantage_.lerp(mean_square, config_.advantage_rate);

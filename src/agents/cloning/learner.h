@@ -9,12 +9,17 @@ namespace reverie::cloning {
 struct Examples {
   nn::Observations observations;
   Tensor actions;  // [N, A]
-  Tensor returns;  // [N]; only for MARWIL.
+  // Only for MARWIL; see Batch.
+  Tensor returns;  // [N]
+  nn::Observations final_observations;
+  Tensor final_discounts;  // [N]
 
   void parts(auto&& part) {
     part("observations", observations);
     part("actions", actions);
     part("returns", returns);
+    part("final_observations", final_observations);
+    part("final_discounts", final_discounts);
   }
 };
 
@@ -25,7 +30,7 @@ class Learner {
   Learner(Network network, const Config& config);
 
   /// Sets the scale of the value from typical returns.
-  void calibrate(const Tensor& returns);
+  void calibrate(const Tensor& rewards_to_go, const Tensor& final_discounts);
   void set_learning_rate(int64_t rows_trained);
   /// Has fixed shapes, and on plain kernels reads no value back to the host.
   void update(const Examples& examples);
@@ -40,6 +45,10 @@ class Learner {
   nn::NamedTensors optimizer_state() const { return optimizer_.state("policy"); }
 
  private:
+  /// In the returns' own deviations from their mean.
+  Tensor value(const Tensor& features) const;
+  /// Past a cut-off, they go on by the value of the last observation.
+  Tensor returns(const Examples& examples) const;
   Tensor marwil_loss(const Examples& examples, const Tensor& features,
                      const ActionDistribution& policy);
 

@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "nn/ops/activation.h"
+#include "spaces/action_units.h"
 
 namespace reverie::cloning {
 namespace {
 
 constexpr int64_t kConvMultiplier = 16;
-constexpr double kLargestLogDeviation = 20;
 constexpr double kIllegal = -1e9;
 
 std::vector<nn::ImageEncoder> encoders_for(const Space& space, nn::Initializer& init) {
@@ -88,7 +88,7 @@ ActionDistribution Network::distribution(const Tensor& features, const Tensor& m
   }
   return {.logits = logits,
           .mean = outputs[1],
-          .log_deviation = outputs[2].clamp(-kLargestLogDeviation, kLargestLogDeviation)};
+          .log_deviation = outputs[2].clamp(kLeastLogDeviation, kLargestLogDeviation)};
 }
 
 }  // namespace reverie::cloning

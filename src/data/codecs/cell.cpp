@@ -64,9 +64,9 @@ Array numpy_array(const Json& value) try {
 Arrays parts_of(const Json& map, Arrays (*read)(const Json&)) {
   Arrays whole;
   for (const auto& [name, part] : map.items()) {
-    if (part.is_string() && !is_scalar(part) && !is_packed(part.get_ref<const std::string&>()))
-      continue;
-    add_parts(whole, name, read(part));
+    const bool is_words =
+        part.is_string() && !is_scalar(part) && !is_packed(part.get_ref<const std::string&>());
+    add_parts(whole, name, is_words ? Arrays{{"", text_part()}} : read(part));
   }
   return whole;
 }

@@ -30,7 +30,7 @@ struct ArrowFile {
 
   static ArrowFile open(const Path& path);
 
-  std::shared_ptr<arrow::Schema> schema;
+  std::shared_ptr<arrow::Schema> schema;  // With no fields, if it is known to have no rows.
   /// Calls `use` with the rows in order, in batches that have at least the named columns.
   std::function<void(const std::set<std::string>& columns, const Use& use)> read;
 };

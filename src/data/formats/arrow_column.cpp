@@ -68,11 +68,27 @@ Arrays decode_struct(const arrow::StructArray& column) {
   Arrays whole;
   for (int i = 0; i < column.num_fields(); ++i) {
     const arrow::Field& field = *column.type()->field(i);
-    const auto texts = texts_of(*column.field(i));
-    if (texts && !is_packed(texts->front()) && !is_jpeg(texts->front())) continue;
-    add_parts(whole, field.name(), decode(*column.field(i), field));
+    const auto* coded = dynamic_cast<const arrow::DictionaryArray*>(column.field(i).get());
+    const auto texts = texts_of(coded != nullptr ? *coded->dictionary() : *column.field(i));
+    const bool is_words =
+        texts && !texts->empty() && !is_packed(texts->front()) && !is_jpeg(texts->front());
+    add_parts(
+        whole, field.name(),
+        is_words ? Arrays{{"", text_part({column.length()})}} : decode(*column.field(i), field));
   }
   return whole;
+}
+
+Arrays decode_dictionary(const arrow::DictionaryArray& column) try {
+  Shape rows(column.length());
+  for (int64_t row = 0; row < column.length(); ++row) rows[row] = column.GetValueIndex(row);
+  Arrays values = decode(*column.dictionary(), arrow::Field("", column.dictionary()->type()));
+  for (auto& [key, array] : values) array = take_rows(array, rows);
+  return values;
+} catch (const RowError& error) {
+  int64_t row = 0;
+  while (row + 1 < column.length() && column.GetValueIndex(row) != error.row) ++row;
+  throw RowError(row, error.what());
 }
 
 /// Without regard to any shape that the field declares.
@@ -88,6 +104,8 @@ Arrays decode_storage(const arrow::Array& column) {
       return decode_lists(as<arrow::FixedSizeListArray>(column));
     case arrow::Type::STRUCT:
       return decode_struct(as<arrow::StructArray>(column));
+    case arrow::Type::DICTIONARY:
+      return decode_dictionary(as<arrow::DictionaryArray>(column));
     default:
       break;
   }
@@ -96,7 +114,8 @@ Arrays decode_storage(const arrow::Array& column) {
   if (!texts) throw InputError("its type is {}, not numbers", excerpt(column.type()->ToString()));
   return stack_cells(column.length(), [&](int64_t row) -> Arrays {
     const std::string_view text = (*texts)[row];
-    return {{"", is_jpeg(text) ? decode_jpeg(text) : unpack(text)}};
+    if (is_jpeg(text)) return {{"", decode_jpeg(text)}};
+    return is_packed(text) ? Arrays{{"", unpack(text)}} : cell_of(parse_printed(text));
   });
 }
 
@@ -182,6 +201,8 @@ std::optional<std::vector<std::string_view>> texts_of(const arrow::Array& column
   if (arrow::is_binary_like(column.type_id())) return views_of(as<arrow::BinaryArray>(column));
   if (arrow::is_large_binary_like(column.type_id()))
     return views_of(as<arrow::LargeBinaryArray>(column));
+  if (arrow::is_binary_view_like(column.type_id()))
+    return views_of(as<arrow::BinaryViewArray>(column));
   return std::nullopt;
 }
 

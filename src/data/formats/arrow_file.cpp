@@ -29,8 +29,10 @@ int64_t rows_in_block(const parquet::RowGroupMetaData& group, const std::vector<
     bytes += std::max(static_cast<double>(chunk->total_uncompressed_size()),
                       4 * static_cast<double>(chunk->num_values()));
   }
+  // Each column of a block has a cost too.
+  const double block = std::max<double>(kBlockBytes, 4096 * static_cast<double>(leaves.size()));
   return std::lround(
-      std::clamp(static_cast<double>(group.num_rows()) * kBlockBytes / bytes, 1.0, 65536.0));
+      std::clamp(static_cast<double>(group.num_rows()) * block / bytes, 1.0, 65536.0));
 }
 
 void hand_over(const ArrowFile::Batch& batch, const ArrowFile::Use& use) {
@@ -67,13 +69,25 @@ ArrowFile open_parquet(const Input& input) {
       value_of(builder.memory_pool(pool())->properties(columns)->Build());
   ArrowFile file{.read = std::bind_front(read_parquet, reader)};
   check(reader->GetSchema(&file.schema));
+  if (reader->parquet_reader()->metadata()->num_rows() == 0)
+    file.schema = arrow::schema(arrow::FieldVector());
   return file;
 }
 
+arrow::ipc::IpcReadOptions ipc_options() {
+  return {.max_recursion_depth = kDeepest, .memory_pool = pool(), .use_threads = false};
+}
+
+ArrowFile open_stream(const Input& input) {
+  check(input->Seek(0));
+  const auto reader = value_of(arrow::ipc::RecordBatchStreamReader::Open(input, ipc_options()));
+  return {.schema = reader->schema(), .read = [reader](const auto& /*columns*/, const auto& use) {
+            while (const auto batch = value_of(reader->Next())) hand_over(batch, use);
+          }};
+}
+
 ArrowFile open_ipc(const Input& input) {
-  const arrow::ipc::IpcReadOptions options{
-      .max_recursion_depth = kDeepest, .memory_pool = pool(), .use_threads = false};
-  const auto reader = value_of(arrow::ipc::RecordBatchFileReader::Open(input, options));
+  const auto reader = value_of(arrow::ipc::RecordBatchFileReader::Open(input, ipc_options()));
   return {.schema = reader->schema(), .read = [reader](const auto& /*columns*/, const auto& use) {
             for (int i = 0; i < reader->num_record_batches(); ++i)
               hand_over(value_of(reader->ReadRecordBatch(i)), use);
@@ -84,9 +98,9 @@ ArrowFile open_ipc(const Input& input) {
 
 ArrowFile ArrowFile::open(const Path& path) {
   const Input input = value_of(arrow::io::ReadableFile::Open(path.string(), pool()));
-  const bool is_parquet = value_of(input->ReadAt(0, 4))->ToString() == "PAR1";
-  return within("the file is damaged or cut off",
-                [&] { return is_parquet ? open_parquet(input) : open_ipc(input); });
+  const std::string magic = value_of(input->ReadAt(0, 4))->ToString();
+  const auto open = magic == "PAR1" ? open_parquet : magic == "ARRO" ? open_ipc : open_stream;
+  return within("the file is damaged or cut off", [&] { return open(input); });
 }
 
 }  // namespace reverie::data

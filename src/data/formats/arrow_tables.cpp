@@ -36,20 +36,31 @@ bool holds_sample_batches(const Batch& batch) {
   return types && types->front() == "SampleBatch";
 }
 
-Block decode_steps(const Batch& batch, int64_t first, const Columns& columns, Source source,
-                   const DataConfig& config) {
-  if (!holds_sample_batches(batch)) {
-    return {.source = std::move(source),
-            .fragments = cut_into_fragments(table_of(batch, {.first = first}), columns, config)};
+/// In a file of ours, rows whose `new_obs` is only a stand-in end an episode.
+void forget_stand_ins(std::vector<EpisodeFragment>& fragments, const Table& table, int64_t rows) {
+  const std::vector<double> known = table.flags(kHasFinal, rows);
+  for (EpisodeFragment& fragment : fragments) {
+    if (known[fragment.origin.numbers.back() - table.origin.first] == 0)
+      fragment.observation = slice_rows(fragment.observation, 0, fragment.steps());
   }
+}
+
+Block decode_steps(const Batch& batch, int64_t first, const Columns& columns, Source source) {
   Block block{.source = std::move(source)};
+  if (!holds_sample_batches(batch)) {
+    const Table table = table_of(batch, {.first = first});
+    block.fragments = cut_into_fragments(table, columns);
+    if (batch->GetColumnByName(kHasFinal))
+      forget_stand_ins(block.fragments, table, batch->num_rows());
+    return block;
+  }
   block.source.format = "RLlib SampleBatch";
   block.source.normalized = true;
+  block.source.units = Units::kUsual;
   for (int64_t row = 0; row < batch->num_rows(); ++row) {
     const Table table =
         table_in_row(batch, row, {.holder = fmt::format("row {}", first + row), .unit = "step"});
-    std::ranges::move(cut_into_fragments(table, columns, config),
-                      std::back_inserter(block.fragments));
+    std::ranges::move(cut_into_fragments(table, columns), std::back_inserter(block.fragments));
   }
   return block;
 }
@@ -59,20 +70,25 @@ Block decode_steps(const Batch& batch, int64_t first, const Columns& columns, So
 void read_arrow(const Path& path, const ReadContext& reading) {
   const auto file = ArrowFile::open(path);
   const auto schema = file.schema;
+  if (schema->num_fields() == 0) return;
   if (schema->field_names() == std::vector<std::string>{"item"}) {
     refuse_column_map(reading.config);
     return submit_batches(file, {"item"}, reading, decode_episode_rows);
   }
   const Columns columns(schema->field_names(), reading.config);
-  Source source = source_of(columns.are_rllibs ? "RLlib steps" : "table", columns);
+  Source source = source_of(columns.is_rllibs ? "RLlib steps" : "table", columns);
   if (schema->metadata() && schema->metadata()->Contains(kOurMetadata)) {
+    source.format = "RLlib steps";
+    source.unique_ids = true;
+    std::erase(source.unused_columns, kHasFinal);
     read_metadata(parse_json(schema->metadata()->Get(kOurMetadata).ValueOr("")), source);
   }
-  std::set<std::string> wanted = {"type"};
+  std::set<std::string> wanted = {"type", kHasFinal};
   for (const std::string& name : columns.used()) wanted.insert(name);
   submit_batches(file, wanted, reading,
-                 [columns, source, &config = reading.config](const Batch& batch, int64_t first) {
-                   return decode_steps(batch, first, columns, source, config);
+                 [shared = std::make_shared<const Columns>(columns), source](const Batch& batch,
+                                                                             int64_t first) {
+                   return decode_steps(batch, first, *shared, source);
                  });
 }
 

@@ -1,80 +1,58 @@
-// CSV as spreadsheets save it: any of three separators, decimal commas, title rows and empty rows.
+// CSV as spreadsheets and loggers save it: any of three separators, decimal commas, title rows,
+// and a header that comes again when a recording is appended.
 #include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <limits>
 #include <memory>
-#include <ranges>
+#include <unordered_map>
 #include <utility>
 
+#include "base/rows.h"
 #include "base/text.h"
 #include "data/codecs/cell.h"
 #include "data/codecs/packed.h"
+#include "data/formats/csv_rows.h"
 #include "data/formats/formats.h"
-#include "data/limits.h"
 #include "data/table.h"
 
 namespace reverie::data {
 namespace {
 
-using Record = std::vector<std::string>;
+using Fields = std::vector<std::string_view>;
+using Names = std::vector<std::string>;
 
-constexpr std::string_view kSeparators = ",;\t";
 constexpr int64_t kMostTitleRows = 20;
 
-/// Whether a quoted field is still open at the end of `text`, given whether one was at its start.
-/// A quote that opens a field stands at its start, so that 5" in a note opens none.
-bool ends_in_quotes(std::string_view text, std::string_view separators, bool quoted) {
-  bool may_open = !quoted;
-  for (const char c : text) {
-    const bool toggles = c == '"' && (quoted || may_open);
-    quoted = quoted != toggles;
-    may_open = toggles || separators.find(c) != std::string_view::npos || (may_open && c == ' ');
-  }
-  return quoted;
+Names fields_of(std::string row, char separator) {
+  Fields fields;
+  split_fields(row, separator, fields);
+  return {fields.begin(), fields.end()};
 }
 
-/// The next row that is not empty. It goes over several lines if a quoted field does, but a stray
-/// quote must not join lines that each have the `width` of a row.
-std::optional<Lines::Line> next_row(Lines& lines, std::string_view separators = kSeparators,
-                                    size_t width = SIZE_MAX) {
-  std::optional<Lines::Line> row = lines.next();
-  while (row && trim(row->text, " \t,;\"\x1a").empty()) row = lines.next();
-  if (!row) return row;
-  const auto is_whole = [&](const std::string& line) {
-    return std::cmp_greater_equal(std::ranges::count(line, separators[0]) + 1, width);
-  };
-  for (bool quoted = ends_in_quotes(row->text, separators, false); quoted;) {
-    const std::optional<Lines::Line> more = lines.next();
-    if (!more || std::ssize(row->text) > kLargestCell ||
-        (is_whole(row->text) && is_whole(more->text))) {
-      throw InputError("row {}: a quote is never closed", row->number);
-    }
-    row->text += ' ' + more->text;
-    quoted = ends_in_quotes(more->text, separators, true);
-  }
-  return row;
-}
-
-Record split(std::string_view row, char separator) {
-  Record fields(1);
-  bool quoted = false;
-  for (size_t i = 0; i < row.size(); ++i) {
-    if (row[i] == '"' && quoted && row.substr(i).starts_with("\"\"")) {
-      fields.back() += row[i++];
-    } else if (row[i] == '"' && (quoted || trim(fields.back()).empty())) {
-      quoted = !quoted;
-    } else if (row[i] == separator && !quoted) {
-      fields.emplace_back();
-    } else {
-      fields.back() += row[i];
-    }
-  }
-  return fields;
+bool is_word(std::string_view field) {
+  return !field.empty() && std::isalpha(static_cast<unsigned char>(field[0])) != 0;
 }
 
 struct Header {
+  Header(Lines::Line row, char own_separator, const DataConfig& config)
+      : line(std::move(row)),
+        separator(own_separator),
+        names(fields_of(line.text, separator)),
+        columns(names, config) {
+    for (const std::string& name : names) places.emplace(name, &name - names.data());
+  }
+
+  std::optional<Lines::Line> next(Lines& lines) const {
+    return next_row(lines, {&separator, 1}, names.size());
+  }
+
+  Lines::Line line;
   char separator;
-  Record names;
+  Names names;
   Columns columns;
+  std::unordered_map<std::string, size_t> places;
+  char decimal = '.';
 };
 
 /// The first row that, under one of the separators, has the columns that are needed.
@@ -85,15 +63,11 @@ Header find_header(Lines& lines, const DataConfig& config) {
     const std::optional<Lines::Line> row = next_row(lines);
     if (!row) break;
     for (const char separator : kSeparators) {
-      const Record names = split(row->text, separator);
       try {
-        return {.separator = separator, .names = names, .columns = Columns(names, config)};
-      } catch (const InputError& error) {
+        return {*row, separator, config};
+      } catch (const NoHeader& error) {
         // The row with the most words is the likeliest header.
-        const int64_t count = std::ranges::count_if(names, [](const std::string& name) {
-          return !trim(name).empty() &&
-                 std::isalpha(static_cast<unsigned char>(trim(name)[0])) != 0;
-        });
+        const int64_t count = std::ranges::count_if(fields_of(row->text, separator), is_word);
         if (count > best_count) fault = fmt::format("row {}: {}", row->number, error.what());
         best_count = std::max(best_count, count);
       }
@@ -102,125 +76,165 @@ Header find_header(Lines& lines, const DataConfig& config) {
   throw InputError("{}", fault);
 }
 
-/// Whether `mark` stands as in 1,200, where it could be the decimal mark or that of thousands.
-bool is_doubtful(std::string_view number, char mark) {
-  number = trim(number, "+-");
-  const size_t at = number.find_first_not_of("0123456789");
-  return at >= 1 && at <= 3 && number.size() == at + 4 && number[at] == mark && number[0] != '0' &&
-         number.find_first_not_of("0123456789", at + 1) == std::string_view::npos;
+/// That of the first number which shows it, among the observations, the actions and the rewards.
+char find_decimal_mark(Lines lines, const Header& header) {
+  Names measured = names_in(header.columns.observation);
+  std::ranges::move(names_in(header.columns.action), std::back_inserter(measured));
+  std::ranges::move(names_in(header.columns.next_observation), std::back_inserter(measured));
+  if (header.columns.reward) measured.push_back(*header.columns.reward);
+
+  while (next_row(lines).value_or(header.line).number < header.line.number) {
+  }
+  std::string doubt;
+  Fields fields;
+  while (std::optional<Lines::Line> row = header.next(lines)) {
+    if (row->text.find_first_of(header.separator == ',' ? ".\"" : ".,") == std::string::npos)
+      continue;
+    fields.clear();
+    split_fields(row->text, header.separator, fields);
+    fields.resize(header.names.size());
+    for (const std::string& name : measured) {
+      const std::string_view field = fields[header.places.at(name)];
+      const auto [mark, is_sure] = decimal_mark_in(field);
+      if (is_sure) return mark;
+      if (doubt.empty() && mark != 0 && (mark == ',' || header.separator != ','))
+        doubt =
+            fmt::format("row {}, column '{}': '{}'", row->number, excerpt(name), excerpt(field));
+    }
+  }
+  if (doubt.empty()) return '.';
+  throw InputError(
+      "{} may have a decimal mark or a thousands mark; set data.decimal to point or comma", doubt);
 }
 
-/// What a block's other numbers say of those that are doubtful.
-struct Marks {
-  Marks(const std::vector<Record>& records, char own_separator) : separator(own_separator) {
-    for (const Record& record : records) {
-      for (const std::string& field : record) {
-        const size_t last = field.find_last_of(".,");
-        if (last == std::string::npos ||
-            field.find_first_not_of("0123456789+-., ") != std::string::npos)
-          continue;
-        const bool stands_once = field.find(field[last]) == last;
-        if (stands_once && !is_doubtful(trim(field), field[last]))
-          (field[last] == ',' ? comma : point) = true;
+/// A spreadsheet's last row may sum up the others, under a label that the first row lacks.
+void refuse_total(const Lines::Line& first, const Lines::Line& last, const Header& header) {
+  const Names above = fields_of(first.text, header.separator);
+  const Names fields = fields_of(last.text, header.separator);
+  const auto label = std::ranges::find_if_not(fields, &std::string::empty);
+  const size_t place = label - fields.begin();
+  if (label == fields.end() || place >= above.size() || is_word(above[place])) return;
+  const std::string word = lowercase(*label);
+  if (starts_with_any(word, {"total", "grand", "sum", "average", "avg", "mean", "gesamt",
+                             "ergebnis", "mittel", "somme", "moyenne"}))
+    throw InputError("row {}: '{}' sums up other rows, and is no step; delete it", last.number,
+                     excerpt(*label));
+}
+
+/// Some rows, cut into their fields.
+class Cells {
+ public:
+  Cells(std::vector<Lines::Line> rows, const Header& header)
+      : rows_(std::move(rows)), header_(header), width_(header.names.size()) {
+    size_t needed = width_;  // Either may have empty fields to spare.
+    while (header.names[needed - 1].empty()) --needed;
+    for (Lines::Line& row : rows_) {
+      const size_t begin = fields_.size();
+      split_fields(row.text, header.separator, fields_);
+      const auto own = std::span(fields_).subspan(begin);
+      if (own.size() < needed ||
+          !std::ranges::all_of(own.subspan(std::min(own.size(), width_)), &std::string_view::empty))
+        throw InputError("row {}: ragged: it has {} fields, but the header has {}", row.number,
+                         own.size(), width_);
+      fields_.resize(begin + width_);
+    }
+  }
+
+  Table table() const {
+    Table table{.decode = std::bind_front(&Cells::decode, this),
+                .labels = std::bind_front(&Cells::labels, this),
+                .plain_numbers = std::bind_front(&Cells::plain_numbers, this)};
+    for (const Lines::Line& row : rows_) table.origin.numbers.push_back(row.number);
+    return table;
+  }
+
+ private:
+  std::string_view at(size_t row, size_t place) const { return fields_[row * width_ + place]; }
+
+  Names labels(const std::string& name) const {
+    Names texts(rows_.size());
+    for (size_t row = 0, place = header_.places.at(name); row < texts.size(); ++row)
+      texts[row] = at(row, place);
+    return texts;
+  }
+
+  Arrays decode(const std::string& name) const {
+    return stack_cells(std::ssize(rows_),
+                       [&, place = header_.places.at(name)](int64_t row) -> Arrays {
+                         const std::string_view field = at(row, place);
+                         if (is_packed(field)) return {{"", unpack(field)}};
+                         return cell_of(parse_printed(respelled(field, header_.decimal)));
+                       });
+  }
+
+  /// False unless it is one number or flag.
+  bool read_number(std::string_view field, double& number, bool& is_whole) const {
+    const auto reads = [&](std::string_view text) {
+      const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+      if (error != std::errc() || end != text.end()) return false;
+      is_whole = is_whole && std::abs(number) < 0x1p53 &&
+                 text.find_first_not_of("-0123456789") == std::string_view::npos;
+      return std::abs(number) <= std::numeric_limits<float>::max();
+    };
+    if ((header_.decimal == '.' || field.find('.') == std::string_view::npos) && reads(field))
+      return true;
+    if (!is_word(field)) return reads(respelled(field, header_.decimal));
+    const std::string word = lowercase(field);
+    number = word == "true" ? 1 : 0;
+    is_whole = false;
+    return word == "true" || word == "false";
+  }
+
+  std::optional<Array> plain_numbers(const Names& names) const try {
+    std::vector<size_t> places;
+    for (const std::string& name : names) places.push_back(header_.places.at(name));
+    Array numbers(DType::kFloat64, {std::ssize(rows_), std::ssize(names)});
+    auto next = numbers.values<double>().begin();
+    bool is_whole = true;
+    for (size_t row = 0; row < rows_.size(); ++row) {
+      for (const size_t place : places) {
+        if (!read_number(at(row, place), *next++, is_whole)) return std::nullopt;
       }
     }
+    return cast(std::move(numbers), is_whole ? DType::kInt64 : DType::kFloat64);
+  } catch (const InputError&) {
+    return std::nullopt;  // `decode` names the place.
   }
 
-  /// With a decimal point, and nothing between the thousands.
-  std::string plain(std::string text) const {
-    for (const std::string_view space : {"\u00a0", "\u202f"}) {
-      for (size_t at = text.find(space); at != std::string::npos; at = text.find(space))
-        text.erase(at, space.size());
-    }
-    const size_t last = text.find_last_of(".,");
-    if (last == std::string::npos) return text;
-    char decimal = text[last];
-    if (is_doubtful(text, decimal) && comma != point) {
-      decimal = comma ? ',' : '.';
-    } else if (is_doubtful(text, ',') && separator != ';') {
-      throw InputError("'{}' could have a decimal comma or a thousands mark", excerpt(text));
-    }
-    std::erase(text, decimal == ',' ? '.' : ',');
-    std::ranges::replace(text, ',', '.');
-    return text;
-  }
-
-  char separator;
-  bool comma = false;  // Whether each has been seen as a decimal mark.
-  bool point = false;
+  std::vector<Lines::Line> rows_;
+  const Header& header_;
+  size_t width_;
+  Fields fields_;
 };
-
-Json number_in(std::string_view field, const Marks& marks) {
-  std::string text = marks.plain(lowercase(field));
-  if (text == "true" || text == "yes") return true;
-  if (text == "false" || text == "no") return false;
-  if (text.starts_with("\u2212")) text.replace(0, 3, "-");
-  if (text.starts_with('+')) text.erase(0, 1);
-  const auto reads_as = [&](auto& value) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return error == std::errc() && end == text.data() + text.size();
-  };
-  if (int64_t whole = 0; reads_as(whole)) return whole;
-  if (double real = 0; reads_as(real)) return real;
-  if (text.empty()) throw InputError("it is empty");
-  throw InputError("'{}' is not a number", excerpt(field));
-}
-
-/// A field is a number, a packed array, or a list as JSON or NumPy prints it.
-Arrays cell_in(std::string_view field, const Marks& marks) {
-  if (is_packed(field)) return {{"", unpack(field)}};
-  if (!field.starts_with('[')) return cell_of(number_in(field, marks));
-  if (field.find(',') != std::string_view::npos) return cell_of(parse_json(field));
-  Json list = Json::array();
-  for (const std::string& item : split(trim(field, "[]"), ' ')) {
-    if (!item.empty()) list.push_back(number_in(item, marks));
-  }
-  return cell_of(list);
-}
-
-Block decode(const std::vector<Lines::Line>& rows, const Header& header, const DataConfig& config) {
-  Table table;
-  std::vector<Record> records;
-  for (const Lines::Line& row : rows) {
-    table.origin.numbers.push_back(row.number);
-    const Record& record = records.emplace_back(split(row.text, header.separator));
-    const auto is_blank = [](const std::string& field) { return trim(field).empty(); };
-    // Either may have empty fields to spare.
-    const size_t shared = std::min(record.size(), header.names.size());
-    const Record& longer = record.size() > shared ? record : header.names;
-    if (std::ranges::all_of(longer | std::views::drop(shared), is_blank)) continue;
-    throw InputError("row {}: ragged: it has {} fields, but the header has {}", row.number,
-                     record.size(), header.names.size());
-  }
-  const auto fields = [&](const std::string& name) {
-    const size_t index = std::ranges::find(header.names, name) - header.names.begin();
-    Record column;
-    for (const Record& record : records)
-      column.emplace_back(index < record.size() ? trim(record[index]) : "");
-    return column;
-  };
-  const Marks marks(records, header.separator);
-  table.labels = fields;
-  table.decode = [&](const std::string& name) {
-    const Record column = fields(name);
-    return stack_cells(std::ssize(column),
-                       [&](int64_t row) { return cell_in(column[row], marks); });
-  };
-  Block block{.source = source_of("CSV", header.columns),
-              .fragments = cut_into_fragments(table, header.columns, config)};
-  block.source.normalized = block.source.unique_ids = false;  // RLlib writes no CSV.
-  return block;
-}
 
 }  // namespace
 
 void read_csv(Lines& lines, const ReadContext& reading) {
-  const auto header = std::make_shared<const Header>(find_header(lines, reading.config));
-  const auto next = [&] { return next_row(lines, {&header->separator, 1}, header->names.size()); };
-  for (auto block = take_block(next); !block.empty(); block = take_block(next)) {
-    reading.submit([block = std::move(block), header, &config = reading.config] {
-      return decode(block, *header, config);
-    });
+  const auto header = std::make_shared<Header>(find_header(lines, reading.config));
+  const std::string& decimal = reading.config.decimal;
+  header->decimal = decimal == "auto"    ? find_decimal_mark(lines.from_the_start(), *header)
+                    : decimal == "comma" ? ','
+                                         : '.';
+  Source source = source_of("CSV", header->columns);
+  std::optional<Lines::Line> row = header->next(lines);
+  const std::optional<Lines::Line> first = row;
+  const auto next = [&]() -> std::optional<Lines::Line> {
+    if (!row || row->text == header->line.text) return std::nullopt;
+    std::optional<Lines::Line> taken = std::exchange(row, header->next(lines));
+    if (!row && first && taken) refuse_total(*first, *taken, *header);
+    return taken;
+  };
+  while (row) {
+    if (auto block = take_block(next); !block.empty()) {
+      reading.submit([block = std::move(block), header, source]() mutable {
+        const Cells cells(std::move(block), *header);
+        return Block{.source = source,
+                     .fragments = cut_into_fragments(cells.table(), header->columns)};
+      });
+    } else {
+      ++source.recording;
+      row = header->next(lines);
+    }
   }
 }
 

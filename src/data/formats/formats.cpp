@@ -1,5 +1,7 @@
 #include "data/formats/formats.h"
 
+#include <zlib.h>
+
 #include <algorithm>
 #include <array>
 #include <fstream>
@@ -18,8 +20,23 @@ bool starts_with(const Path& file, std::string_view magic) {
 }
 
 bool is_named_as_text(const Path& file) {
-  constexpr std::array kExtensions = {".json", ".jsonl", ".csv", ".tsv"};
+  constexpr std::array kExtensions = {".json", ".jsonl", ".csv", ".tsv", ".gz"};
   return std::ranges::count(kExtensions, lowercase(file.extension().string())) > 0;
+}
+
+/// zlib hands over a file that is not compressed as it is.
+Lines::Fill open_text(const Path& path) {
+  const std::shared_ptr<gzFile_s> file(gzopen(path.c_str(), "rbe"), gzclose);
+  if (!file) throw InputError("cannot read it: {}", std::generic_category().message(errno));
+  return [file](std::span<char> buffer) {
+    const int count = gzread(file.get(), buffer.data(), static_cast<unsigned>(buffer.size()));
+    int status = Z_OK;
+    gzerror(file.get(), &status);
+    if (status == Z_ERRNO)
+      throw InputError("cannot read it: {}", std::generic_category().message(errno));
+    if (status != Z_OK) throw InputError("the file is damaged or cut off");
+    return static_cast<size_t>(count);
+  };
 }
 
 }  // namespace
@@ -30,6 +47,7 @@ std::vector<Format>& formats() {
     {{},                 [](const Path& p) { return is_directory(p) && is_minari(p); }, read_minari},
     {{".parquet"},       [](const Path& p) { return starts_with(p, "PAR1"); },          read_arrow},
     {{".arrow"},         [](const Path& p) { return starts_with(p, "ARROW1"); },        read_arrow},
+    {{".arrows"},        [](const Path& p) { return starts_with(p, "\xff\xff\xff\xff"); }, read_arrow},
     {{".h5", ".hdf5"},   [](const Path& p) { return starts_with(p, "\x89HDF"); },       read_hdf5},
     {{".zip"},           [](const Path& p) { return starts_with(p, "PK\x03\x04"); },    read_zip},
   };
@@ -51,22 +69,21 @@ void read_any(const Path& path, const ReadContext& reading) {
   for (const Format& format : formats()) {
     if (format.holds(path)) return format.read(path, reading);
   }
-  std::ifstream file(path, std::ios::binary);
-  const auto fill = [&](std::span<char> buffer) {
-    file.read(buffer.data(), std::ssize(buffer));
-    if (!file && !file.eof())
-      throw InputError("cannot read it: {}", std::generic_category().message(errno));
-    return static_cast<size_t>(file.gcount());
-  };
-  read_text(Lines(fill), reading);
+  read_text(Lines([path] { return open_text(path); }), reading);
 }
 
 void read_text(Lines lines, const ReadContext& reading) {
   const std::string_view start = lines.preview();
-  if (start.empty()) throw InputError("the file is empty");
+  if (start.empty()) {  // At least in its first part.
+    for (Lines whole = lines.from_the_start();;) {
+      const auto line = whole.next();
+      if (!line) return;
+      if (!trim(line->text).empty()) break;
+    }
+  }
   const auto is_binary = [](unsigned char c) { return c < '\t' || (c > '\r' && c < 26); };
   if (std::ranges::any_of(start.substr(0, 1024), is_binary)) {
-    throw InputError("this is not Parquet, Arrow, HDF5, JSON lines, CSV or a zip of text files");
+    throw InputError("this is not Parquet, Arrow, HDF5, JSON lines or CSV");
   }
   if (start.starts_with('[') && trim(start, "[ \t\r\n").starts_with('{')) {
     throw InputError("this is one JSON list; write one object on each line instead");

@@ -21,12 +21,12 @@ void read_any(const Path& path, const ReadContext& reading);
 /// Whether a file's name or its first bytes say that it is data; or a folder is one data set.
 bool looks_like_data(const Path& path);
 
-/// RLlib's three forms or a user's table, in Parquet or in Arrow's own format.
+/// RLlib's three forms or a user's table, in Parquet or in Arrow's file or stream format.
 void read_arrow(const Path& path, const ReadContext& reading);
 /// Decodes cells that each hold an episode, or a chunk of one, in RLlib's msgpack.
 Block decode_episodes(const std::vector<std::string_view>& cells, int64_t first_row);
 
-/// Minari's file, or D4RL's.
+/// Minari's file, D4RL's or d3rlpy's.
 void read_hdf5(const Path& file, const ReadContext& reading);
 /// Any text files in it.
 void read_zip(const Path& file, const ReadContext& reading);

@@ -1,4 +1,5 @@
-// Minari's HDF5 file has a group for each episode. D4RL's has one long dataset for each column.
+// Minari's HDF5 file has a group for each episode. D4RL's has one long dataset for each column,
+// and d3rlpy's one for each column of each episode.
 // The reader's own thread does all the reading, and leaves the checks and the cutting to tasks.
 #include <algorithm>
 #include <memory>
@@ -6,7 +7,6 @@
 #include "data/codecs/cell.h"
 #include "data/codecs/numbers.h"
 #include "data/codecs/packed.h"
-#include "data/episode_ends.h"
 #include "data/formats/formats.h"
 #include "data/formats/hdf5_node.h"
 #include "data/formats/minari.h"
@@ -20,14 +20,15 @@ constexpr size_t kMostDatasets = 4096;  // In one column. Groups can hold each o
 
 using Datasets = std::map<std::string, Hdf5Node>;
 
-/// A column's datasets of numbers, by their paths.
+/// A column's datasets, by their paths.
 void find_datasets(const Hdf5Node& node, const std::string& path, Datasets& found,
                    size_t& visited) {
   if (++visited > kMostDatasets || std::ranges::count(path, '/') > kDeepest) {
     throw InputError("it has over {} parts, or nests more than {} deep", kMostDatasets, kDeepest);
   }
   if (!node.is_group()) {
-    if (path.empty() || !node.holds_text()) found.emplace(path, node);
+    if (path.empty() && node.holds_text()) throw InputError("it is text");
+    found.emplace(path, node);
     return;
   }
   constexpr std::string_view kTupleItem = "_index_";
@@ -58,6 +59,7 @@ Table table_of(std::map<std::string, Arrays> columns, Origin origin) {
 
 /// JPEG files are stored as blobs, or as the rows of a matrix if they all have one length.
 Array read_whole(const Hdf5Node& dataset, bool is_image) {
+  if (dataset.holds_text()) return text_part({dataset.shape()[0]});
   std::vector<std::string> files;
   if (dataset.holds_blobs()) {
     files = dataset.read_blobs();
@@ -104,10 +106,9 @@ void read_episodes(const Hdf5Node& root, const std::vector<std::string>& names, 
   check_episode_count(metadata, std::ssize(names));
   for (const std::string& name : names) {
     const Table table = within(name, [&] { return read_episode(root.child(name), name, source); });
-    reading.submit([table, source, name] {
-      Block block{.source = source, .fragments = {whole_episode(table, /*padded=*/false)}};
-      block.fragments[0].id = name;
-      return block;
+    reading.submit([table, source, has_final = !root.child(name).has_attribute(kLacksFinal)] {
+      return Block{.source = source,
+                   .fragments = {whole_episode(table, /*padded=*/false, has_final)}};
     });
   }
 }
@@ -131,7 +132,9 @@ struct FlatFile {
     std::map<std::string, Arrays> values;
     for (const auto& [name, datasets] : columns) {
       for (const auto& part : datasets) {
-        values[name][part.first] = in_column(name, [&] { return part.second.read(begin, end); });
+        values[name][part.first] = in_column(name, [&] {
+          return part.second.holds_text() ? text_part({end - begin}) : part.second.read(begin, end);
+        });
       }
     }
     return values;
@@ -143,29 +146,51 @@ struct FlatFile {
 };
 
 void read_flat(const Hdf5Node& root, const ReadContext& reading) {
-  Columns columns(root.names(), reading.config);
-  const FlatFile file(root, columns.used());
-  Source source = source_of("D4RL", columns);
-  const bool unmarked = !columns.truncated && !columns.episode;
-  const int64_t limit = unmarked ? reading.time_limit.value_or(0) : 0;
-  source.marks_time_limits = !unmarked || columns.done || limit > 0;
-  if (limit > 0) columns.truncated = "timeouts";
-
-  const int64_t stride = std::max<int64_t>(1, kBlockBytes / file.row_bytes);
-  int64_t elapsed = 0;
+  const auto columns = std::make_shared<const Columns>(root.names(), reading.config);
+  const FlatFile file(root, columns->used());
+  const Source source = source_of("D4RL", *columns);
+  const int64_t stride =
+      std::max<int64_t>(kBlockBytes, 4096 * std::ssize(file.columns)) / file.row_bytes + 1;
   for (int64_t first = 0; first < file.rows; first += stride) {
-    const int64_t count = std::min(stride, file.rows - first);
-    std::map<std::string, Arrays> values = file.read(first, first + count);
-    if (limit > 0) {
-      std::vector<double> ends(count);
-      if (const auto& flag = columns.done ? columns.done : columns.terminated) {
-        ends = table_of(values, {.first = first}).flags(*flag, count);
-      }
-      values["timeouts"] = {{"", time_limits(ends, limit, elapsed)}};
+    const Table table =
+        table_of(file.read(first, std::min(first + stride, file.rows)), {.first = first});
+    reading.submit(
+        [=] { return Block{.source = source, .fragments = cut_into_fragments(table, *columns)}; });
+  }
+}
+
+/// As version 2 dumps them: `actions_3`, and for a Tuple `observations_3_0` and so on. An episode
+/// has no final observation, and one that has not `terminated` was cut off.
+void read_d3rlpy(const Hdf5Node& root, const ReadContext& reading) {
+  refuse_column_map(reading.config);
+  const std::vector<std::string> names = root.names();
+  const std::set<std::string> present(names.begin(), names.end());
+  const auto integer = [&](const std::string& name) {
+    return in_column(name, [&] { return root.child(name).read_integer(); });
+  };
+  const auto whole = [&](const std::string& name) {
+    return in_column(name, [&] { return read_whole(root.child(name), /*is_image=*/false); });
+  };
+  for (int64_t i = 0, count = integer("num_episodes"); i < count; ++i) {
+    std::map<std::string, Arrays> columns;
+    for (const std::string column : {"observations", "actions", "rewards"}) {
+      const std::string name = fmt::format("{}_{}", column, i);
+      for (int item = 0; present.contains(fmt::format("{}_{}", name, item)); ++item)
+        columns[column][std::to_string(item)] = whole(fmt::format("{}_{}", name, item));
+      if (!columns.contains(column)) columns[column][""] = whole(name);
     }
-    reading.submit([table = table_of(std::move(values), {.first = first}), columns, source,
-                    &config = reading.config] {
-      return Block{.source = source, .fragments = cut_into_fragments(table, columns, config)};
+    const Table table = table_of(std::move(columns), {.holder = fmt::format("episode {}", i)});
+    reading.submit([table, terminated = integer(fmt::format("terminated_{}", i)) != 0] {
+      Arrays observation = with_root(table.column("observations"), kObservation);
+      const int64_t steps = observation.begin()->second.rows();
+      if (steps == 0) table.origin.blame(0, "observations", "the episode has no steps");
+      return Block{.source = {.format = "d3rlpy"},
+                   .fragments = {{.observation = std::move(observation),
+                                  .action = with_root(table.column("actions", steps), kAction),
+                                  .rewards = table.numbers("rewards", steps),
+                                  .terminated = terminated,
+                                  .truncated = !terminated,
+                                  .origin = table.origin}}};
     });
   }
 }
@@ -175,6 +200,9 @@ void read_flat(const Hdf5Node& root, const ReadContext& reading) {
 void read_hdf5(const Path& file, const ReadContext& reading) {
   const Hdf5Node root = Hdf5Node::open(file);
   std::vector<std::string> episodes = root.names();
+  if (std::ranges::count(episodes, "num_episodes") > 0 &&
+      std::ranges::count(episodes, "actions_0") > 0)
+    return read_d3rlpy(root, reading);
   std::erase_if(episodes, [](const std::string& name) {
     return !name.starts_with("episode_") ||
            name.find_first_not_of("0123456789", 8) != std::string::npos;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "base/errors.h"
 #include "base/text.h"
@@ -31,6 +32,19 @@ void quiet_library() {
   H5dont_atexit();  // It crashes there if a write has failed.
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   H5PLset_loading_state(0);  // A file may not name code to load.
+}
+
+void check_filters(hid_t creation) {
+  for (int i = 0; i < checked(H5Pget_nfilters(creation)); ++i) {
+    std::array<char, 64> name{};
+    size_t values = 0;
+    const H5Z_filter_t filter = checked(H5Pget_filter2(creation, i, nullptr, &values, nullptr,
+                                                       name.size() - 1, name.data(), nullptr));
+    if (H5Zfilter_avail(filter) > 0) continue;
+    throw InputError(
+        "it is compressed with the filter '{}' ({}), which HDF5 itself lacks; save it with gzip",
+        excerpt(name.data()), filter);
+  }
 }
 
 }  // namespace
@@ -78,8 +92,12 @@ Hdf5Node Hdf5Node::child(const std::string& name) const {
   return Hdf5Node(Id(H5Oopen(id_, name.c_str(), H5P_DEFAULT)));
 }
 
+bool Hdf5Node::has_attribute(const std::string& name) const {
+  return checked(H5Aexists(id_, name.c_str())) > 0;
+}
+
 std::optional<std::string> Hdf5Node::text_attribute(const std::string& name) const {
-  if (checked(H5Aexists(id_, name.c_str())) == 0) return std::nullopt;
+  if (!has_attribute(name)) return std::nullopt;
   const Id attribute(H5Aopen(id_, name.c_str(), H5P_DEFAULT));
   const Id type(H5Aget_type(attribute));
   if (H5Tis_variable_str(type) <= 0 ||
@@ -132,19 +150,25 @@ void Hdf5Node::check_storage() const {
   if (layout == H5D_VIRTUAL || checked(H5Pget_external_count(creation)) > 0) {
     throw InputError("its values lie in another file, which is not followed");
   }
+  check_filters(creation);
+  // Rows that were never written read as zeros, however many are declared. Before 1.10.9, HDF5's
+  // own account of that is wrong for chunks that are compressed or overhang, so they are counted.
   const Shape all = shape();
+  bool is_written = H5Dget_storage_size(id_) > 0;
   if (layout == H5D_CHUNKED) {
     Sides chunk(all.size());
     checked(H5Pget_chunk(creation, static_cast<int>(chunk.size()), chunk.data()));
     checked_bytes({chunk.begin(), chunk.end()},
                   static_cast<int64_t>(H5Tget_size(Id(H5Dget_type(id_)))), kLargestRead);
+    double needed = 1;
+    for (size_t axis = 0; axis < all.size(); ++axis)
+      needed *= std::ceil(static_cast<double>(all[axis]) / static_cast<double>(chunk[axis]));
+    hsize_t chunks = 0;
+    if (is_written) checked(H5Dget_num_chunks(id_, Id(H5Dget_space(id_)), &chunks));
+    is_written = static_cast<double>(chunks) >= needed;
   }
-  // Rows that were never written read as zeros, however many are declared.
-  H5D_space_status_t status{};
-  checked(H5Dget_space_status(id_, &status));
-  if (status != H5D_SPACE_STATUS_ALLOCATED && std::ranges::min(all) != 0) {
+  if (!is_written && std::ranges::min(all) != 0)
     throw InputError("it declares {} rows, but not all were written", all[0]);
-  }
 }
 
 Array Hdf5Node::read(int64_t begin, int64_t end) const {
@@ -164,6 +188,14 @@ Array Hdf5Node::read(int64_t begin, int64_t end) const {
   const Id held(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
   checked(H5Dread(id_, type_of(type), held, stored, H5P_DEFAULT, values.bytes().data()));
   return values;
+}
+
+int64_t Hdf5Node::read_integer() const {
+  if (H5Sget_simple_extent_npoints(Id(H5Dget_space(id_))) != 1)
+    throw InputError("it is not one number");
+  int64_t value = 0;
+  checked(H5Dread(id_, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, &value));
+  return value;
 }
 
 std::vector<std::string> Hdf5Node::read_blobs() const {

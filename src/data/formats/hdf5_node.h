@@ -20,6 +20,7 @@ class Hdf5Node {
   std::vector<std::string> names() const;
   Hdf5Node child(const std::string& name) const;
   std::optional<std::string> text_attribute(const std::string& name) const;
+  bool has_attribute(const std::string& name) const;
 
   /// Of a dataset.
   Shape shape() const;
@@ -27,6 +28,8 @@ class Hdf5Node {
   bool holds_blobs() const;  // Runs of bytes, each with its own length.
   /// Rows [begin, end).
   Array read(int64_t begin, int64_t end) const;
+  /// Of a dataset that is one number.
+  int64_t read_integer() const;
   std::vector<std::string> read_blobs() const;
 
   Hdf5Node add_group(const std::string& name) const;

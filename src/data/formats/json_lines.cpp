@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <unordered_map>
 
 #include "base/text.h"
 #include "data/codecs/cell.h"
@@ -14,15 +15,31 @@ std::string label_of(const Json& value) {
   return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
-std::vector<std::string> keys_of(std::span<const Json> objects) {
-  std::vector<std::string> names;
-  for (const Json& object : objects) {
-    for (const auto& [name, value] : object.items()) {
-      if (std::ranges::find(names, name) == names.end()) names.push_back(name);
+/// The keys of some maps, which mostly come in the same order.
+class Keys {
+ public:
+  explicit Keys(std::span<const Json> maps) {
+    for (const Json& map : maps) {
+      for (const auto& [name, value] : map.get_ref<const Json::object_t&>()) {
+        if (places_.try_emplace(name, names_.size()).second) names_.push_back(name);
+      }
     }
   }
-  return names;
-}
+
+  const std::vector<std::string>& names() const { return names_; }
+
+  /// Null if the map lacks it.
+  const Json* find(const Json& map, const std::string& name) const {
+    const auto& entries = map.get_ref<const Json::object_t&>();
+    auto entry = entries.begin() + std::min(places_.at(name), std::ssize(entries));
+    if (entry == entries.end() || entry->first != name) entry = entries.find(name);
+    return entry == entries.end() ? nullptr : &entry->second;
+  }
+
+ private:
+  std::vector<std::string> names_;
+  std::unordered_map<std::string, int64_t> places_;
+};
 
 bool is_batch(const Json& line) {
   const auto type = line.find("type");
@@ -38,6 +55,7 @@ const Json& columns_in(const Json& line) {
   if (policies == line.end() || !policies->is_object() || policies->size() != 1) {
     throw InputError("a MultiAgentBatch must hold exactly one policy's steps");
   }
+  if (!policies->front().is_object()) throw InputError("a policy's steps are not a map of columns");
   return policies->front();
 }
 
@@ -62,24 +80,28 @@ Block decode_batches(std::span<const Json> lines, const Shape& numbers, const Da
   for (size_t i = 0; i < lines.size(); ++i) {
     const std::string line = fmt::format("line {}", numbers[i]);
     const Json& batch = within(line, [&]() -> const Json& { return columns_in(lines[i]); });
-    const Columns columns = within(line, [&] { return Columns(keys_of({&batch, 1}), config); });
+    const Columns columns =
+        within(line, [&] { return Columns(Keys({&batch, 1}).names(), config); });
     if (i > 0 && columns.reward.has_value() != block.source.has_rewards) {
       throw InputError("{}: the column 'rewards' is in some lines and missing from others", line);
     }
     block.source = source_of("RLlib SampleBatch", columns);
-    std::ranges::move(cut_into_fragments(batch_table(batch, line), columns, config),
+    std::ranges::move(cut_into_fragments(batch_table(batch, line), columns),
                       std::back_inserter(block.fragments));
   }
   block.source.normalized = true;
+  block.source.units = Units::kUsual;
   return block;
 }
 
 Block decode_steps(std::span<const Json> lines, const Shape& numbers, const DataConfig& config) {
-  const Columns columns(keys_of(lines), config);
+  const Keys keys(lines);
+  const Columns columns(keys.names(), config);
   const auto decode = [&](const std::string& name) {
     return stack_cells(std::ssize(lines), [&](int64_t row) {
-      if (!lines[row].contains(name)) throw InputError("it is missing");
-      return cell_of(lines[row][name]);
+      const Json* const value = keys.find(lines[row], name);
+      if (value == nullptr) throw InputError("it is missing");
+      return cell_of(*value);
     });
   };
   const auto labels = [&](const std::string& name) {
@@ -89,8 +111,8 @@ Block decode_steps(std::span<const Json> lines, const Shape& numbers, const Data
   };
   const Table table{
       .origin = {.unit = "line", .numbers = numbers}, .decode = decode, .labels = labels};
-  return {.source = source_of(columns.are_rllibs ? "RLlib steps" : "JSON lines", columns),
-          .fragments = cut_into_fragments(table, columns, config)};
+  return {.source = source_of(columns.is_rllibs ? "RLlib steps" : "JSON lines", columns),
+          .fragments = cut_into_fragments(table, columns)};
 }
 
 Block decode(const std::vector<Lines::Line>& texts, const DataConfig& config) {
@@ -98,7 +120,11 @@ Block decode(const std::vector<Lines::Line>& texts, const DataConfig& config) {
   Shape numbers;
   for (const Lines::Line& line : texts) {
     within(fmt::format("line {}", line.number), [&] {
-      if (!lines.emplace_back(parse_json(line.text)).is_object())
+      const bool may_hold_many = line.text.find("Batch\"") != std::string::npos;
+      if (!lines
+               .emplace_back(
+                   parse_json(line.text, may_hold_many ? kLargestCell / 8 : kMostStepValues))
+               .is_object())
         throw InputError("it is not a JSON object");
     });
     numbers.push_back(line.number);

@@ -1,9 +1,10 @@
 #include "data/formats/lines.h"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <utility>
 
-#include "base/cursor.h"
 #include "base/errors.h"
 #include "base/text.h"
 #include "data/limits.h"
@@ -13,24 +14,17 @@ namespace {
 
 constexpr size_t kBufferBytes = 64 << 10;
 
-/// The halves of a surrogate pair are taken one by one, which is enough to tell names apart.
-std::string utf8_from(std::string_view utf16, bool big_endian) {
-  std::string text;
-  const auto put = [&](uint64_t bits) { text.push_back(static_cast<char>(bits)); };
-  for (Cursor in(utf16, "the text"); in.left() > 0;) {
-    const uint64_t unit = big_endian ? in.big_endian(2) : in.little_endian(2);
-    const int followers = unit < 0x80 ? 0 : unit < 0x800 ? 1 : 2;
-    put(followers == 0 ? unit : (0xff80 >> followers) | unit >> (6 * followers));
-    for (int i = followers - 1; i >= 0; --i) put(0x80 | (unit >> (6 * i) & 0x3f));
-  }
-  return text;
-}
-
 }  // namespace
 
-Lines::Lines(Fill fill) : fill_(std::move(fill)) {
+Lines::Lines(Open open) : open_(std::move(open)), fill_(open_()) {
   refill();
   if (buffer_.starts_with("\xef\xbb\xbf")) at_ = 3;
+  if (!starts_with_any(buffer_, {"\xff\xfe", "\xfe\xff"})) return;
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<intptr_t>(converter) == -1)
+    throw InputError("this system cannot read UTF-16");
+  from_utf16_.reset(converter, iconv_close);
+  decode(/*is_at_end=*/false);
 }
 
 std::string_view Lines::preview() const {
@@ -41,22 +35,34 @@ bool Lines::refill() {
   buffer_.resize(kBufferBytes);
   buffer_.resize(fill_(buffer_));
   at_ = 0;
-  if (encoding_ == Encoding::kUnknown) {
-    encoding_ = Encoding::kUtf8;
-    if (buffer_.starts_with("\xff\xfe")) encoding_ = Encoding::kUtf16Little;
-    if (buffer_.starts_with("\xfe\xff")) encoding_ = Encoding::kUtf16Big;
-  }
-  if (encoding_ != Encoding::kUtf8) buffer_ = utf8_from(buffer_, encoding_ == Encoding::kUtf16Big);
-  return !buffer_.empty();
+  const bool is_at_end = buffer_.empty();
+  if (from_utf16_) decode(is_at_end);
+  return !is_at_end;
+}
+
+/// A character may lie across two buffers.
+void Lines::decode(bool is_at_end) {
+  undecoded_ += buffer_;
+  buffer_.resize(2 * undecoded_.size());
+  char* from = undecoded_.data();
+  char* to = buffer_.data();
+  size_t left = undecoded_.size();
+  size_t room = buffer_.size();
+  if (iconv(from_utf16_.get(), &from, &left, &to, &room) == SIZE_MAX &&
+      (errno != EINVAL || is_at_end))
+    throw InputError("the UTF-16 text after line {} is damaged or cut off", count_);
+  undecoded_.erase(0, undecoded_.size() - left);
+  buffer_.resize(buffer_.size() - room);
 }
 
 std::optional<Lines::Line> Lines::next() {
   std::string text;
   while (at_ < buffer_.size() || refill()) {
+    if (buffer_.empty()) continue;
     if (std::exchange(after_return_, false) && buffer_[at_] == '\n') ++at_;
     const std::string_view rest = std::string_view(buffer_).substr(at_);
-    const auto* const end =
-        std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r'; });
+    const std::string_view to_newline = rest.substr(0, rest.find('\n'));
+    const auto* const end = to_newline.substr(0, to_newline.find('\r')).end();
     text.append(rest.begin(), end);
     at_ += end - rest.begin();
     if (std::ssize(text) > kLargestCell) {
@@ -72,8 +78,9 @@ std::optional<Lines::Line> Lines::next() {
 
 std::vector<Lines::Line> take_block(const std::function<std::optional<Lines::Line>()>& next) {
   std::vector<Lines::Line> block;
-  // Decoded text takes many times its own size.
-  for (int64_t bytes = 0; bytes < kBlockBytes / 4;) {
+  // Decoded text takes many times its own size. But each column of a block has a cost too.
+  constexpr size_t kFewLines = 32;
+  for (int64_t bytes = 0; bytes < (block.size() < kFewLines ? 8 * kBlockBytes : kBlockBytes / 4);) {
     std::optional<Lines::Line> line = next();
     if (!line) break;
     bytes += std::ssize(line->text);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -16,12 +17,16 @@ class Lines {
   /// Fills as much of the buffer as it can, and returns how much that was.
   using Fill = std::function<size_t(std::span<char>)>;
 
+  /// Gives a Fill that starts at the beginning.
+  using Open = std::function<Fill()>;
+
   struct Line {
     std::string text;
     int64_t number;  // From 1.
   };
 
-  explicit Lines(Fill fill);
+  explicit Lines(Open open);
+  Lines from_the_start() const { return Lines(open_); }
 
   /// What comes next, after any blank space: at least one character, unless that is all.
   std::string_view preview() const;
@@ -29,13 +34,15 @@ class Lines {
   std::optional<Line> next();
 
  private:
-  enum class Encoding : uint8_t { kUnknown, kUtf8, kUtf16Little, kUtf16Big };
-
   /// False at the end.
   bool refill();
 
+  void decode(bool is_at_end);
+
+  Open open_;
   Fill fill_;
-  Encoding encoding_ = Encoding::kUnknown;
+  std::shared_ptr<void> from_utf16_;  // iconv's.
+  std::string undecoded_;
   std::string buffer_;
   size_t at_ = 0;
   bool after_return_ = false;

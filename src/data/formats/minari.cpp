@@ -15,10 +15,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int64_t kFormatVersion = 1;
+constexpr int64_t kFormatVersion = 2;
 constexpr const char* kVersionKey = "reverie_format_version";
 constexpr const char* kUnitsKey = "reverie_action_units";
 constexpr const char* kRewardsKey = "reverie_has_rewards";
+constexpr const char* kInferredKey = "reverie_spaces_are_inferred";
 constexpr std::string_view kHdf5File = "main_data.hdf5";
 
 bool is_data_folder(const Path& folder) {
@@ -47,14 +48,19 @@ Json write_metadata(const WriterOptions& options) {
           {"action_space", to_minari_space(layouts.action, kAction)},
           {kVersionKey, kFormatVersion},
           {kRewardsKey, options.has_rewards},
-          {kUnitsKey, options.normalized ? "normalized" : "env"}};
+          {kInferredKey, options.has_inferred_spaces},
+          {kUnitsKey, options.action_units}};
 }
 
 void read_metadata(const Json& metadata, Source& source) try {
   if (metadata.contains(kVersionKey))
     check_format_version("it", metadata[kVersionKey], kFormatVersion);
   if (metadata.contains(kRewardsKey)) source.has_rewards = metadata[kRewardsKey];
-  if (metadata.contains(kUnitsKey)) source.normalized = metadata[kUnitsKey] == "normalized";
+  if (metadata.contains(kUnitsKey) && metadata[kUnitsKey] != "unknown") {
+    source.normalized = metadata[kUnitsKey] == "normalized";
+    source.units = Units::kRecorded;
+  }
+  if (metadata.contains(kInferredKey) && metadata[kInferredKey] == true) return;
   if (!metadata.contains("observation_space") || !metadata.contains("action_space")) return;
   source.layouts = {.observation = from_minari_space(metadata["observation_space"], kObservation),
                     .action = from_minari_space(metadata["action_space"], kAction)};
@@ -89,9 +95,8 @@ void read_minari(const Path& folder, const ReadContext& reading) {
   check_episode_count(metadata, std::ssize(episodes));
   for (const Path& episode : episodes) {
     reading.submit([source, files = entries(episode, is_part), name = episode.filename().string()] {
-      EpisodeFragment fragment = read_arrow_episode(files, {.holder = "episode " + name});
-      fragment.id = name;
-      return Block{.source = source, .fragments = {std::move(fragment)}};
+      return Block{.source = source,
+                   .fragments = {read_arrow_episode(files, {.holder = "episode " + name})}};
     });
   }
 }

@@ -9,6 +9,11 @@ namespace reverie::data {
 /// In a Parquet file that we wrote, the key of the same metadata as a Minari data set has.
 inline const std::string kOurMetadata = "reverie";
 
+/// Where an episode's final observation is only a stand-in, its group in HDF5 has the first as an
+/// attribute, and its last row in Parquet has the second false.
+inline const std::string kLacksFinal = "reverie_lacks_final_observation";
+inline const std::string kHasFinal = "reverie_has_new_obs";
+
 /// The spaces under Minari's keys, and beside them our format's version and the actions' units.
 Json write_metadata(const WriterOptions& options);
 /// Takes whichever of those are there.

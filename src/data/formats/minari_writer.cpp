@@ -31,10 +31,11 @@ class MinariWriter final : public Writer {
         folder_(data_folder(options.path)),
         root_(Hdf5Node::create(folder_ / "main_data.hdf5")) {}
 
-  void add(const EpisodeFragment& episode) override {
+  void add(const EpisodeFragment& episode, bool is_final_known) override {
     const Hdf5Node group = root_.add_group(fmt::format("episode_{}", episodes_));
     group.add_attribute("id", episodes_++);
     group.add_attribute("total_steps", episode.steps());
+    if (!is_final_known) group.add_attribute(kLacksFinal, 1);
     add_tree(group, "observations", Tree(options_.layouts.observation, kObservation),
              episode.observation);
     add_tree(group, "actions", Tree(options_.layouts.action, kAction), episode.action);

@@ -60,7 +60,7 @@ class RllibWriter final : public Writer {
       : options_(std::move(options)),
         file_(value_of(arrow::io::FileOutputStream::Open(options_.path.string()))) {}
 
-  void add(const EpisodeFragment& episode) override {
+  void add(const EpisodeFragment& episode, bool is_final_known) override {
     const int64_t steps = episode.steps();
     const Tree observation(options_.layouts.observation, kObservation);
     // The path keeps ids apart when several files are read together.
@@ -77,6 +77,10 @@ class RllibWriter final : public Writer {
     row.add("new_obs", observation, slice_rows(episode.observation, 1, steps + 1));
     row.add("terminateds", end_flags(episode, episode.terminated));
     row.add("truncateds", end_flags(episode, episode.truncated));
+    Array known(DType::kBool, {steps});
+    std::ranges::fill(known.values<bool>(), true);
+    known.values<bool>().back() = is_final_known;
+    row.add(kHasFinal, known);
 
     if (!writer_) open(row.fields);
     if (buffered_ > kRowGroupBytes) {

@@ -12,8 +12,9 @@ class Writer {
  public:
   virtual ~Writer() = default;
 
-  /// A whole episode with its final observation, in the layouts' keys, shapes and types.
-  virtual void add(const EpisodeFragment& episode) = 0;
+  /// A whole episode in the layouts' keys, shapes and types, with its final observation or a
+  /// stand-in for it.
+  virtual void add(const EpisodeFragment& episode, bool is_final_known) = 0;
   virtual void finish() = 0;
 };
 
@@ -21,8 +22,9 @@ struct WriterOptions {
   Path path;
   std::string name;  // Of the data set.
   GymSpaces layouts;
-  bool normalized = false;
-  bool has_rewards = true;  // Or only zeros in their place.
+  bool has_inferred_spaces = false;
+  std::string action_units = "env";  // Or "normalized", or "unknown".
+  bool has_rewards = true;           // Or only zeros in their place.
 };
 
 /// A folder in Minari's HDF5 layout.

@@ -25,13 +25,14 @@ std::vector<std::string> entries_of(zip_t* archive) {
 }
 
 void read_entry(zip_t* archive, const std::string& name, const ReadContext& reading) {
-  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> entry(
-      zip_fopen(archive, name.c_str(), 0), zip_fclose);
-  if (!entry) throw InputError("{}", zip_strerror(archive));
-  const auto fill = [&](std::span<char> buffer) {
-    const zip_int64_t count = zip_fread(entry.get(), buffer.data(), buffer.size());
-    if (count < 0) throw InputError("it is damaged ({})", zip_file_strerror(entry.get()));
-    return static_cast<size_t>(count);
+  const auto open = [&]() -> Lines::Fill {
+    zip_file_t* const opened = zip_fopen(archive, name.c_str(), 0);
+    if (opened == nullptr) throw InputError("{}", zip_strerror(archive));
+    return [entry = std::shared_ptr<zip_file_t>(opened, zip_fclose)](std::span<char> buffer) {
+      const zip_int64_t count = zip_fread(entry.get(), buffer.data(), buffer.size());
+      if (count < 0) throw InputError("it is damaged ({})", zip_file_strerror(entry.get()));
+      return static_cast<size_t>(count);
+    };
   };
   ReadContext inside = reading;
   inside.submit = [&](ReadContext::Task task) {
@@ -41,7 +42,7 @@ void read_entry(zip_t* archive, const std::string& name, const ReadContext& read
       return block;
     });
   };
-  read_text(Lines(fill), inside);
+  read_text(Lines(open), inside);
 }
 
 }  // namespace

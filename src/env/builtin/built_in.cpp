@@ -40,7 +40,9 @@ void BuiltInEnv::configure(const EnvConfig& given) {
           "gymnasium:ID is Gymnasium's own",
           excerpt(name), nearest(name, names), fmt::join(names, ", "));
     }
-    argument->binding.assign("env_config." + name, parse_yaml(text, name));
+    const Json value = parse_yaml(text, name);
+    argument->binding.assign("env_config." + name,
+                             value.contains("!tuple") ? value.front() : value);
   }
 }
 

@@ -13,7 +13,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 #include <nlohmann/json.hpp>
 #include <system_error>
 #include <utility>
@@ -48,24 +47,6 @@ void fill(Array& array, Cursor& in) {
   std::ranges::copy(std::as_bytes(std::span(in.take(array.bytes().size()))), array.bytes().begin());
 }
 
-/// With `action_bounds` in place of those that are infinite.
-GymSpaces bounded(GymSpaces layouts, const Config& config) {
-  const auto [least, most] = config.action_bounds.value_or(std::pair(-HUGE_VAL, HUGE_VAL));
-  int64_t replaced = 0;
-  for (auto& [key, leaf] : layouts.action) {
-    const auto is_infinite = [&](double bound) { return std::isinf(bound) && ++replaced > 0; };
-    std::ranges::replace_if(leaf.low, is_infinite, least);
-    std::ranges::replace_if(leaf.high, is_infinite, most);
-    for (int64_t i = 0; replaced > 0 && i < element_count(leaf.shape); ++i) {
-      if (std::isfinite(leaf.most(i) - leaf.least(i)) && leaf.least(i) <= leaf.most(i)) continue;
-      throw InputError("the action '{}' is unbounded; set action_bounds=[low,high] within it", key);
-    }
-  }
-  if (config.action_bounds && replaced == 0)
-    throw InputError("action_bounds is for unbounded actions, and there are none");
-  return layouts;
-}
-
 }  // namespace
 
 std::unique_ptr<Channel> start_python(const Config& config, const PoolOptions& options) {
@@ -90,7 +71,9 @@ Worker::Worker(const Config& config, const PoolOptions& options, Slice share,
                std::unique_ptr<Channel> channel)
     : config_(config), options_(options), share_(share), channel_(std::move(channel)) {
   Json setup = config_to_json(config);
+  setup["first"] = options.first + share.first;
   setup["count"] = share.count;
+  setup["copies"] = std::max(config.num_envs, options.size);
   setup["renders"] = options.renders;
   check_utf8("env", config.env);
   channel_->send("O" + lossy_dump(setup), timeout(kOpeningTimeouts));
@@ -107,12 +90,14 @@ const EnvDescription& Worker::finish_opening() {
                   .layouts = first.at("layouts"),
                   .time_limit = unless_null<int64_t>(first.at("time_limit")),
                   .identity = first.at("identity"),
+                  .reward_normalizer = first.at("reward_normalizer"),
                   .code = unless_null<int64_t>(first.at("code"))};
   if (first.at("frames_per_second").is_number())
     description_.frames_per_second = first["frames_per_second"];
   choose_readings(description_.layouts.observation, config_.obs_keys);
   read_ = without_ignored(description_.layouts);
-  description_.spaces = spaces_of(bounded(read_, config_));
+  description_.spaces = spaces_of(
+      {.observation = read_.observation, .action = bounded(read_.action, config_.action_bounds)});
   for (const auto& [key, leaf] : description_.layouts.observation) {
     const std::string name = first.at("names").at(key);
     description_.readings[key] =

@@ -16,6 +16,8 @@ from samples import SAMPLES, needs_samples
 from tasks import Medley
 from writers import Episode, stack, write_minari
 
+import reverie
+
 pytestmark = pytest.mark.slow
 
 TASKS = Path(__file__).parent / "tasks.py"
@@ -39,13 +41,16 @@ def clone(out, *words):
     return result("train", *SMALL, *words, "--out", out)
 
 
-def reference_updates(start, observations, actions, returns, marwil, updates):
+def reference_updates(start, observations, actions, rewards_to_go, marwil, updates):
     """The algorithms as their sources state them, on PyTorch's own distributions and Adam."""
     w = {k: v.double().requires_grad_() for k, v in start.items() if k.endswith(("weight", "bias"))}
     optimizer = torch.optim.Adam(w.values(), lr=1e-3)
     squared = 3.0
+    # The first episode is cut off, and its last row stands in for its final observation.
+    discounts = torch.cat([0.99 ** torch.arange(20.0, 0, -1), torch.zeros(20)])
+    typical = rewards_to_go + discounts * rewards_to_go.mean() / (1 - discounts.mean())
     for _ in range(updates):
-        x = observations
+        x = (observations - observations.mean(0)) / observations.std(0, correction=0)
         for layer in ("hidden.0", "hidden.1"):
             x = torch.tanh(x @ w[f"{layer}.weight"] + w[f"{layer}.bias"])
         logits, mean, log_std = (x @ w["policy.weight"] + w["policy.bias"]).split([3, 2, 2], 1)
@@ -55,9 +60,9 @@ def reference_updates(start, observations, actions, returns, marwil, updates):
         ).sum(1)
         loss = -log_p.mean()
         if marwil:
-            deviation = returns.std(correction=0)
-            value = returns.mean() + deviation * (x @ w["value.weight"] + w["value.bias"])[:, 0]
-            advantage = returns - value
+            deviation = typical.std(correction=0)
+            value = typical.mean() + deviation * (x @ w["value.weight"] + w["value.bias"])[:, 0]
+            advantage = rewards_to_go + discounts * value[19].detach() - value
             squared += 0.25 * (advantage.detach().square().mean() - squared)
             weight = torch.exp(2 * advantage.detach() / squared.sqrt()).clamp(max=20)
             loss = -(weight * (log_p + 0.1 * log_std.mean(1))).mean()
@@ -79,7 +84,7 @@ def test_updates_match_pytorch(tmp_path, algorithm, kernels):
         for t in range(40):
             action = {key: values[t].tolist() for key, values in actions.items()}
             row = {"obs": observations[t].tolist(), "actions": action, "rewards": rewards[t]}
-            print(json.dumps(row | {"dones": t % 20 == 19}), file=file)
+            print(json.dumps(row | {"truncated": t == 19, "terminated": t == 39}), file=file)
     returns = [
         sum(0.99**k * r for k, r in enumerate(rewards[t : t // 20 * 20 + 20])) for t in range(40)
     ]
@@ -237,7 +242,6 @@ def test_dreamer_trains_on_data_alone(tmp_path, swings):
     words = (
         "--data",
         swings,
-        "data.held_out=0.1",
         "dataset_num_iters_per_learner=5",
         "world_model_lr=3e-3",
     )
@@ -247,6 +251,39 @@ def test_dreamer_trains_on_data_alone(tmp_path, swings):
     assert losses[-1] < 0.8 * losses[0]
     assert result("dream", tmp_path)["shapes"]["observations_dreamed_t0_to_H_BxT"] == [46, 1, 3]
     assert len(result("eval", tmp_path, "--env", "Pendulum-v1")["returns"]) == 10
+
+
+def test_dreamer_may_stay_offline_beside_an_environment(tmp_path, swings):
+    tiny = [word for word in TINY if not word.startswith("training_ratio")]
+    words = ("train", "Pendulum-v1", "--data", swings, *tiny, "offline=true", "stop.updates=3")
+    done = result(*words, "--out", tmp_path)
+    assert (done["env_steps"], done["updates"]) == (0, 3)
+    assert done["eval_return"] < 0 < done["held_out_loss"]
+    assert not (tmp_path / "replay").exists()
+    assert "offline" in refusal("resume", tmp_path, "offline=false")
+
+
+def test_marwil_values_a_cut_off_as_going_on(tmp_path):
+    """Each step pays 1, so a state is worth 1 / (1 - gamma) unless the task ends."""
+    rows = "".join(f"{t % 2},0,1,{int(t % 2)}\n" for t in range(200))
+    for flag, worth in ("terminated", [1.5, 1]), ("truncated", [2, 2]):
+        (tmp_path / "a.csv").write_text(f"obs,action,reward,{flag}\n{rows}")
+        words = ("--data", tmp_path / "a.csv", "algorithm=marwil", "gamma=0.5", "fcnet_hiddens=8")
+        clone(tmp_path / flag, *words, "lr=0.01", "stop.updates=500")
+        w = load_file(tmp_path / flag / "checkpoints/latest/weights.safetensors")
+        hidden = (w["hidden.0.weight"] + w["hidden.0.bias"]).relu()  # Of the two one-hot states.
+        values = (hidden @ w["value.weight"] + w["value.bias"])[:, 0]
+        assert w["returns.mean"] + w["returns.deviation"] * values == pytest.approx(worth, abs=0.02)
+
+
+def test_a_gaussian_stops_narrowing_on_actions_with_no_noise(tmp_path):
+    (tmp_path / "a.csv").write_text("obs,action\n0.5,0.25\n")
+    words = ("--data", tmp_path / "a.csv", "action_bounds=[-1,1]", "lr=[[0,0.003],[400000,0]]")
+    clone(tmp_path / "run", *words)
+    least = -5 + 0.5 * np.log(2 * np.pi)
+    assert metrics(tmp_path / "run")[-1]["total_loss"] == pytest.approx(least, abs=0.01)
+    policy = reverie.load(tmp_path / "run").policy("explore")
+    assert np.std([policy.act(0.5) for _ in range(200)]) > 0.8 * np.exp(-5)
 
 
 def test_demonstrations_join_dreamers_replay(tmp_path, swings):
@@ -262,7 +299,7 @@ def test_demonstrations_join_dreamers_replay(tmp_path, swings):
     [
         (("Pendulum-v1", "algorithm=bc"), "give --data"),
         (("Pendulum-v1", "lr=0.1"), "lr would have no effect"),
-        (("Pendulum-v1", "data.clip_actions=true"), "runs with --data"),
+        (("Pendulum-v1", "data.clip_actions=false"), "runs with --data"),
         (("--data", "a.csv", "algorithm=bc", "model_size=S"), "model_size would have no effect"),
         (("--data", "a.csv", "algorithm=bc", "beta=2"), "algorithm=marwil"),
         (("--data", "a.csv", "stop.env_steps=5"), "counts updates"),
