@@ -1,0 +1,99 @@
+"""The suite's tasks, and the one way in which every agent is timed and judged on them."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from reverie._worker.loading import make
+
+Env = gym.Env[Any, Any]
+# Starts an episode, and gives the function that acts in it.
+Player = Callable[[], Callable[[Any], Any]]
+
+LOOKS = 20  # Within a task's steps.
+FIRST_EPISODES = 5
+CONFIRMING_EPISODES = 30
+
+
+@dataclass(frozen=True)
+class Task:
+    env: str
+    mark: float
+    steps: int
+    counts_success: bool = False  # In place of the return.
+
+    def make(self) -> Env:
+        env = make(self.env, {}, None, None)
+        if self.env.startswith("minigrid:"):
+            from minigrid.wrappers import ImgObsWrapper
+
+            env = ImgObsWrapper(env)
+        return env
+
+
+TASKS = {
+    "cartpole": Task("CartPole-v1", 475, 10_000),
+    "pendulum": Task("Pendulum-v1", -200, 6_000),
+    "acrobot": Task("Acrobot-v1", -100, 10_000),
+    "inverted-pendulum": Task("InvertedPendulum-v5", 950, 10_000),
+    "mountain-car": Task("MountainCarContinuous-v0", 90, 30_000),
+    "lunar-lander": Task("LunarLander-v3", 200, 60_000),
+    "door-key": Task("minigrid:MiniGrid-DoorKey-5x5-v0", 0.9, 30_000),
+    "fetch-reach": Task("FetchReach-v4", 0.9, 40_000, counts_success=True),
+    "swingup": Task("DMC/cartpole/swingup", 800, 50_000),
+    "walker": Task("DMC/walker/walk", 800, 50_000),
+    "hopper": Task("Hopper-v5", 2000, 100_000),
+}
+
+
+@dataclass
+class Record:
+    curve: list[tuple[int, float, float]] = field(default_factory=list)  # Steps, seconds, score.
+    reached: tuple[int, float] | None = None  # The steps and the seconds, when it first did.
+
+
+class Trial:
+    """Its clock counts the process's CPU seconds, apart from those spent on judging."""
+
+    def __init__(self, task: Task, most_steps: float, most_seconds: float, goes_on: bool) -> None:
+        self.task, self.record = task, Record()
+        self.most_steps, self.most_seconds, self.goes_on = most_steps, most_seconds, goes_on
+        self.env = task.make()
+        self.episodes = 0
+        self.next_look = task.steps // LOOKS
+        self.start = time.process_time()
+
+    def is_over(self, steps: int, make_player: Callable[[], Player]) -> bool:
+        """To be called all through training."""
+        seconds = time.process_time() - self.start
+        is_spent = steps >= self.most_steps or seconds >= self.most_seconds
+        if steps < self.next_look and not is_spent:
+            return False
+        # Past the task's own steps, looks stay as close in proportion.
+        self.next_look += max(self.task.steps, steps) // LOOKS
+        player = make_player()
+        score = self.play(player, FIRST_EPISODES)
+        if score >= self.task.mark or is_spent:
+            score = self.play(player, CONFIRMING_EPISODES)
+            if score >= self.task.mark and self.record.reached is None:
+                self.record.reached = steps, seconds
+        self.record.curve.append((steps, seconds, score))
+        self.start = time.process_time() - seconds
+        return is_spent or (self.record.reached is not None and not self.goes_on)
+
+    def play(self, player: Player, episodes: int) -> float:
+        """The mean over episodes that no earlier look has used."""
+        scores = []
+        for _ in range(episodes):
+            self.episodes += 1
+            observation, info = self.env.reset(seed=10**6 + self.episodes)
+            act, total, has_ended = player(), 0.0, False
+            while not has_ended:
+                observation, reward, terminated, truncated, info = self.env.step(act(observation))
+                total, has_ended = total + float(reward), terminated or truncated
+            scores.append(info["is_success"] if self.task.counts_success else total)
+        return float(np.mean(scores))
