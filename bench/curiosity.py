@@ -15,22 +15,8 @@ from demonstrations import Corridor
 import reverie
 
 BUDGET = 12_000
-SHARED = {
-    "symlog_obs": False,
-    "replay_value_scale": 0,
-    "horizon_H": 8,
-    "prefill_steps": 200,
-    "world_model_lr": 3e-3,
-    "critic_lr": 1e-3,
-    "actor_lr": 3e-3,
-    "entropy_scale": 0.03,
-    "evaluation_interval": 0,
-    "threads": 1,
-}
-AGENTS: dict[str, dict[str, Any]] = {
-    "curious": {"use_curiosity": True, "intrinsic_rewards_scale": 100, "curiosity_lr": 3e-3},
-    "plain": {},
-}
+SHARED = {"evaluation_interval": 0, "threads": 1}
+AGENTS: dict[str, dict[str, Any]] = {"curious": {"use_curiosity": True}, "plain": {}}
 
 
 def trial(agent: str, seed: int, settings: dict[str, Any]) -> Sequence[object]:

@@ -1,4 +1,4 @@
-"""Trains the CPU presets on published tasks, and draws their curves beside the published ones."""
+"""Trains a CPU preset on published tasks, and draws its curves beside the published ones."""
 
 import argparse
 import os
@@ -25,19 +25,8 @@ class Task:
     published: dict[int, tuple[float, float, float]]
 
 
-def control(name: str, seeds: int, *returns: tuple[float, float, float]) -> Task:
-    published = dict(zip((10, 20, 30, 50, 100, 200), returns, strict=True))
-    return Task(f"DMC/{name}", "dmc-cpu", seeds, 2, published)
-
-
 # fmt: off
 TASKS = {
-    "balance": control("cartpole/balance", 2, (316, 264, 382), (227, 196, 300), (371, 294, 467),
-                       (490, 369, 554), (840, 752, 966), (941, 896, 987)),
-    "swingup": control("cartpole/swingup", 2, (63, 47, 82), (189, 137, 213), (261, 197, 293),
-                       (322, 265, 457), (528, 502, 599), (788, 740, 814)),
-    "walker": control("walker/stand", 1, (132, 123, 147), (197, 164, 226), (233, 183, 319),
-                      (400, 255, 523), (767, 583, 948), (898, 777, 996)),
     "boxing": Task("ALE/Boxing-v5", "atari-cpu", 1, 4,
                    {50: (12.6, -2.3, 27), 100: (48.2, 22.8, 61.7), 200: (63.4, 56.8, 73.7),
                     300: (74.5, 61.2, 81.3), 400: (74.6, 55.7, 85.7)}),
@@ -123,9 +112,9 @@ def main() -> None:
             print_row(*row.result())
 
     plt.rcParams["svg.fonttype"] = "none"
-    figure = plt.figure(figsize=(9, 3 * ((len(runs) + 1) // 2)), layout="constrained")
+    figure = plt.figure(figsize=(4.5, 3 * len(runs)), layout="constrained")
     for place, name in enumerate(runs, 1):
-        draw(figure.add_subplot((len(runs) + 1) // 2, 2, place), TASKS[name], runs[name])
+        draw(figure.add_subplot(len(runs), 1, place), TASKS[name], runs[name])
     figure.savefig(args.out / "published.svg", metadata={"Date": None, "Creator": None})
     print(f"\nThe curves are in {args.out / 'published.svg'}.")
 

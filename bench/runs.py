@@ -11,7 +11,7 @@ from command import metrics, print_head, print_row, run_json, settings
 from speed import AUTHOR, TUNED_MALLOC
 
 ENVS = ("CartPole-v1", "Pendulum-v1")
-QUICK = ("--preset", "quick")
+QUICK = ("--preset", "quick", "horizon_H=10", "evaluation_duration=100")  # The peer dreams.
 
 
 def train(*words: str) -> tuple[float, float]:
@@ -48,7 +48,9 @@ def main() -> None:
         ours, share = statistics.median_low(turns)
         spread = f"{min(turns)[0]:.1f} to {max(turns)[0]:.1f}"
         theirs = f"{peer:.0f} s", f"{peer / ours:.1f}x"
-        print_row(f"{env}, `quick`", f"{ours:.1f} s ({spread})", f"{share:.0%}", *theirs)
+        print_row(
+            f"{env}, `quick` with dreams", f"{ours:.1f} s ({spread})", f"{share:.0%}", *theirs
+        )
         ours, share = train(env, f"stop.updates={args.long_updates}")
         print_row(f"{env}, the defaults", f"{ours:.1f} s", f"{share:.1%}", "", "")
 

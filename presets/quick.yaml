@@ -1,24 +1,42 @@
-# A small model that learns the built-in tasks in minutes on a laptop's CPU.
+# A small agent that learns most tasks of numbers in a minute or two on a laptop's CPU.
 model_size: mini
 model:
   categoricals: 8
   classes: 8
-batch_length_T: 8
-horizon_H: 10
-training_ratio: 64
+least_image_values: 2048
+standardize_obs: true
 num_envs: 4
 prefill_steps: 1000
 world_model_lr: 2.0e-3
-critic_lr: 2.0e-3
-actor_lr: 3.0e-4
-gamma: 0.99
-entropy_scale: 0.01
-standardize_obs: true
-soft_continues: true
-replay_value_scale: 0.3
+curiosity_lr: 2.0e-3
 evaluation_interval: 125
-evaluation_duration: 100
+evaluation_duration: auto
 metrics_num_episodes_for_smoothing: 10
 stop:
   eval_return: solved
-  env_steps: 40000
+  env_steps: 100000
+
+# On data alone, or if you give horizon_H.
+batch_length_T: 8
+horizon_H: 10
+training_ratio: 64
+gamma: 0.99
+critic_lr: 2.0e-3
+actor_lr: 3.0e-4
+entropy_scale: 0.01
+soft_continues: true
+replay_value_scale: 0.3
+
+without_dreams:
+  horizon_H: 0
+  model:
+    recurrent_units: 32
+    dense_units: 32
+  batch_size_B: 64
+  batch_length_T: 9
+  training_ratio: 72
+  gamma: auto
+  gae_lambda: 0.8
+  critic_lr: 1.0e-3
+  actor_lr: 1.0e-3
+  entropy_scale: 1.0e-4

@@ -52,7 +52,8 @@ set(torch_tests
     agents/dreamer/networks_test.cpp
     agents/dreamer/parity_test.cpp
     agents/dreamer/policy_test.cpp
-    agents/dreamer/recipe_test.cpp)
+    agents/dreamer/recipe_test.cpp
+    agents/dreamer/without_dreams_test.cpp)
 add_executable(torch_tests ${torch_tests})
 target_link_libraries(torch_tests PRIVATE reverie_torch reverie_deploy one_lane GTest::gtest_main
                                           OpenMP::OpenMP_CXX)
@@ -71,7 +72,7 @@ if(REVERIE_MPI)
                           ENVIRONMENT "HYDRA_IFACE=lo;UCX_TLS=self,sm;FI_TCP_IFACE=lo")
 endif()
 
-add_executable(run_tests train/collector_test.cpp train/loop_test.cpp train/placement_test.cpp train/toy_algorithm.cpp train/toy_format_test.cpp)
+add_executable(run_tests train/collector_test.cpp train/evaluation_test.cpp train/loop_test.cpp train/placement_test.cpp train/toy_algorithm.cpp train/toy_format_test.cpp)
 target_link_libraries(run_tests PRIVATE reverie_run GTest::gtest_main GTest::gmock)
 target_compile_definitions(run_tests PRIVATE PROBES="${CMAKE_CURRENT_SOURCE_DIR}/env/probes.py")
 

@@ -13,6 +13,7 @@ struct Kind {
   std::string action;
   bool is_curious = false;
   int64_t recipe = 2023;
+  bool dreams = true;
 
   /// Images come with everything else beside them.
   Spaces spaces() const {
@@ -30,6 +31,7 @@ struct Kind {
     tiny.warmup_updates = std::min<int64_t>(tiny.warmup_updates, 2);
     tiny.algorithm = algorithm;
     tiny.use_curiosity = is_curious;
+    if (!dreams) tiny.horizon = 0;
     tiny.batch_size = 4;
     if (!tiny.batch().is_sequences) tiny.batch_length = 1;
     tiny.cloning.hiddens = {16, 16};
@@ -74,7 +76,7 @@ struct Kind {
 
 inline std::ostream& operator<<(std::ostream& out, const Kind& kind) {
   return out << kind.algorithm << "_" << kind.observation << (kind.is_curious ? "_curious" : "")
-             << (kind.recipe == 2025 ? "_2025" : "");
+             << (kind.recipe == 2025 ? "_2025" : "") << (kind.dreams ? "" : "_without_dreams");
 }
 
 inline auto every_kind() {
@@ -82,7 +84,9 @@ inline auto every_kind() {
                            Kind{"dreamer", "16x20x3", "discrete:3"},
                            Kind{"dreamer", "3", "box:2", true}, Kind{"bc", "16x20x3", "discrete:3"},
                            Kind{"marwil", "3", "box:2"},
-                           Kind{"dreamer", "16x20x3", "discrete:3", true, 2025});
+                           Kind{"dreamer", "16x20x3", "discrete:3", true, 2025},
+                           Kind{"dreamer", "3", "box:2", false, 2023, false},
+                           Kind{"dreamer", "16x20x3", "discrete:3", true, 2023, false});
 }
 
 /// Array by array.

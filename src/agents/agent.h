@@ -25,6 +25,7 @@ struct PolicyOptions {
   int64_t rows = 1;
   Mode mode = Mode::kEvaluate;
   uint64_t seed = 0;
+  bool collects = false;  // Experience to learn from.
 };
 
 enum class DreamActions : uint8_t { kActor, kReplayed, kRandom };

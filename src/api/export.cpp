@@ -45,6 +45,7 @@ deploy::PolicySpec policy_spec_of(const Checkpoint& checkpoint, const EnvChoice&
       .categoricals = config.about().has_world_model ? config.sizes().categoricals : 0,
       .bounds_actions = config.bound_dynamics_actions,
       .actor_unimix = config.actor_unimix,
+      .dreams = config.dreams(),
       .pools = config.recipe_parts().wide_convolutions && !config.strided_convolutions,
       .uses_relu = config.cloning.activation == "relu",
       .weights = checkpoint.agent->weights()};

@@ -125,4 +125,24 @@ Array normal_rows(uint64_t seed, int64_t steps, Slice rows, int64_t width) {
   });
 }
 
+Array pink_noise(uint64_t seed, int64_t step, int64_t rows, int64_t width) {
+  // Voss's method: a sum of terms that are each held twice as long as the one before.
+  constexpr int64_t kOctaves = 6;
+  Array sum(DType::kFloat32, {rows, width});
+  const std::span<float> sums = sum.values<float>();
+  for (int64_t octave = 0; octave < kOctaves; ++octave) {
+    const int64_t period = int64_t{1} << octave;
+    const Array term =
+        normal_noise(derive(derive(seed, octave), (step + period / 2) / period), 1, rows, width);
+    for (size_t i = 0; i < sums.size(); ++i)
+      sums[i] += term.values<float>()[i] / std::sqrt(static_cast<float>(kOctaves));
+  }
+  return sum;
+}
+
+float normal_to_uniform(float normal) {
+  return std::min(std::erfc(-normal / std::numbers::sqrt2_v<float>) / 2,
+                  std::nextafter(1.0F, 0.0F));
+}
+
 }  // namespace reverie

@@ -59,4 +59,10 @@ Array normal_noise(uint64_t seed, int64_t steps, int64_t rows, int64_t width);
 Array uniform_rows(uint64_t seed, int64_t steps, Slice rows, int64_t width);
 Array normal_rows(uint64_t seed, int64_t steps, Slice rows, int64_t width);
 
+/// One step of normal noise, [rows, width], that is correlated over tens of steps. Its spectrum is
+/// about 1/f, which explores well (Eberhard et al., 2023).
+Array pink_noise(uint64_t seed, int64_t step, int64_t rows, int64_t width);
+/// From a standard normal number to one in [0, 1).
+float normal_to_uniform(float normal);
+
 }  // namespace reverie

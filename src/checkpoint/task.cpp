@@ -66,7 +66,7 @@ Change data_change(const Task& trained, const Task& now) {
 
 Json evaluation_settings(const Config& config) {
   if (!config.evaluates()) return nullptr;
-  if (!config.env.empty()) return {config.evaluation_explore, config.evaluation_duration};
+  if (!config.env.empty()) return {config.evaluation_explore, or_null(config.evaluation_duration)};
   // A cloned policy's held-out loss is over single steps, and a world model's over rows.
   return !config.batch().is_sequences ? Json::array()
                                       : Json{config.batch_size, config.batch_length, config.gamma};

@@ -52,6 +52,15 @@ void check_combinations(const Config& config) {
   if (config.replay_value_scale > 0 && config.train_critic && config.batch_length < 2) {
     throw InputError("replay_value_scale needs a batch_length_T of 2 or more; or set it to 0");
   }
+  if (config.reads(trait::kDreamer) && !config.dreams()) {
+    if (config.batch_length < 2)
+      throw InputError("horizon_H=0 needs a batch_length_T of 2 or more");
+    if (config.is_offline()) {
+      throw InputError(
+          "horizon_H=0 needs an environment to play, since data alone never corrects the values of "
+          "untried actions; give horizon_H=10");
+    }
+  }
   if (config.num_env_runners > config.num_envs) {
     throw InputError("num_env_runners is {}, but there are only num_envs={} environments in all",
                      config.num_env_runners, config.num_envs);

@@ -59,6 +59,22 @@ Config Config::defaults() const {
   return usual;
 }
 
+Recipe Config::recipe_parts() const {
+  Recipe parts = recipe == 2025 ? kRecipe2025 : Recipe();
+  if (dreams()) return parts;
+  // The actor is that of 2025, but its continuous actions learn through the critic.
+  parts.one_actor_trunk = kRecipe2025.one_actor_trunk;
+  parts.actor_output_scale = kRecipe2025.actor_output_scale;
+  parts.reinforces_values = false;
+  return parts;
+}
+
+std::optional<int64_t> Config::most_actions(std::optional<int64_t> time_limit) const {
+  if (max_episode_steps || !time_limit) return max_episode_steps;
+  const int64_t repeat = action_repeat.value_or(1);
+  return (*time_limit + repeat - 1) / repeat;
+}
+
 Scaling Config::scaling() const {
   return {.symlog = about().has_world_model ? symlog_obs : symlog_obs.value_or(false),
           .pixel_range = pixel_range,
@@ -79,6 +95,7 @@ ModelSize Config::sizes() const {
             .bounds_actions = bound_dynamics_actions,
             .strided = strided_convolutions,
             .actor_unimix = actor_unimix,
+            .dreams = dreams(),
             .recipe = recipe_parts()};
   }
   throw std::invalid_argument("there is no model size " + model_size);

@@ -27,6 +27,7 @@ struct ModelSize {
   bool bounds_actions = true;    // Before the dynamics see them.
   bool strided = false;          // Whether wide convolutions stride, or pool and upsample.
   bool actor_unimix = true;
+  bool dreams = true;  // Or else the critic values actions, and learns from the replay.
   Recipe recipe;
 
   int64_t latent_width() const { return categoricals * classes; }
@@ -105,6 +106,7 @@ struct Config {
   std::string env_refusal;  // Why `env`, which a stored run named, must not be started.
   EnvConfig env_config;
   std::map<std::string, std::string> obs_keys;
+  int64_t least_image_values = 0;
   bool find_action_mask = true;
   std::optional<std::pair<double, double>> action_bounds;
   std::optional<int64_t> action_repeat;
@@ -136,6 +138,7 @@ struct Config {
   int64_t batch_length = 64;
   int64_t horizon = 15;
   double gamma = 0.997;
+  bool gamma_fits_time_limit = false;  // Until a run's plan has done so.
   double gae_lambda = 0.95;
   double entropy_scale = 3e-4;
   double return_normalization_decay = 0.99;
@@ -150,7 +153,7 @@ struct Config {
   int64_t warmup_updates = 0;
 
   bool use_curiosity = false;
-  double intrinsic_rewards_scale = 0.1;
+  double intrinsic_rewards_scale = 100;
   double extrinsic_rewards_scale = 1;
   OptimizerConfig curiosity = {.learning_rate = Schedule::constant(1e-4), .clip = 100};
 
@@ -165,7 +168,7 @@ struct Config {
   bool normalize_actions = true;
 
   std::optional<int64_t> evaluation_interval = 1000;
-  int64_t evaluation_duration = 10;
+  std::optional<int64_t> evaluation_duration = 10;  // None fits the episodes to the need.
   bool evaluation_explore = false;
   bool evaluation_parallel = false;
   int64_t smoothing_episodes = 1;
@@ -185,7 +188,7 @@ struct Config {
   std::optional<int64_t> threads;
   std::string kernels = "fused";
 
-  Recipe recipe_parts() const { return recipe == 2025 ? kRecipe2025 : Recipe(); }
+  Recipe recipe_parts() const;
   ModelSize sizes() const;
   Scaling scaling() const;
   /// Whether the environment is an object in the caller's program. `env` is then a label: "<Arm>".
@@ -201,6 +204,9 @@ struct Config {
   std::string step_name() const { return is_offline() ? "updates" : "env_steps"; }
   /// The defaults for this kind of run.
   Config defaults() const;
+  /// In an episode of an environment with that limit on its own steps, if any.
+  std::optional<int64_t> most_actions(std::optional<int64_t> time_limit) const;
+  bool dreams() const { return horizon > 0; }
   int64_t learners() const { return num_learners > 1 ? num_learners : 1; }
   BatchSpec batch() const { return about().batch(*this); }
   int64_t batch_slots() const { return batch().slots(); }

@@ -22,7 +22,8 @@ constexpr size_t kLargestStored = 16 << 20;  // A shell may have listed thousand
 constexpr std::array kRetired = {"replay_buffer_config.type", "replay_buffer_config.context_mb",
                                  "data.dones"};
 
-/// A preset may list settings that grow with the number of learners, or with its root.
+/// A preset may list settings that grow with the number of learners, or with its root. Those under
+/// `without_dreams` hold if the run plays an environment, and no other layer asks for dreams.
 struct PresetLayer {
   explicit PresetLayer(const std::string& name) {
     Json document = parse_yaml(std::string(find_preset(name).yaml), name);
@@ -31,6 +32,8 @@ struct PresetLayer {
       for (const std::string setting : document.value(key, Json::array())) powers[setting] = power;
       document.erase(key);
     }
+    without_dreams = layer_of(document.value("without_dreams", Json()), name);
+    document.erase("without_dreams");
     values = layer_of(document, name);
   }
 
@@ -47,12 +50,18 @@ struct PresetLayer {
   }
 
   Layer values;
+  Layer without_dreams;
   std::map<std::string, double> powers;
 };
 
-bool gives_stop(const Layer& layer) {
+bool gives_target(const Layer& layer) {
+  return layer.contains("stop.eval_return") && !layer.at("stop.eval_return").is_null();
+}
+
+bool gives_budget(const Layer& layer) {
   return std::ranges::any_of(layer, [](const auto& entry) {
-    return entry.first.starts_with("stop.") && !entry.second.is_null();
+    const auto& [name, value] = entry;
+    return name.starts_with("stop.") && name != "stop.eval_return" && !value.is_null();
   });
 }
 
@@ -82,11 +91,27 @@ void check_target_holds(const Layer& file, const Layer& later, const Path& sourc
       source.string(), aimed.env);
 }
 
-Config combine(const std::vector<PresetLayer>& presets, const std::vector<Layer>& own) {
-  // The kind of run decides the defaults, so it is found first.
+/// Enough of the config to tell what kind of run it is.
+Config kind_of(const std::vector<PresetLayer>& presets, const std::vector<Layer>& own) {
   Config kind;
   for (const PresetLayer& preset : presets) apply_layer(preset.values, kind);
   for (const Layer& layer : own) apply_layer(layer, kind);
+  return kind;
+}
+
+std::vector<PresetLayer> without_dreams(std::vector<PresetLayer> presets) {
+  for (PresetLayer& preset : presets) {
+    for (const auto& [name, value] : preset.without_dreams) preset.values[name] = value;
+  }
+  return presets;
+}
+
+Config combine(std::vector<PresetLayer> presets, const std::vector<Layer>& own) {
+  // The kind of run decides the defaults, so it is found first.
+  if (const Config tried = kind_of(without_dreams(presets), own);
+      !tried.dreams() && !tried.is_offline())
+    presets = without_dreams(presets);
+  const Config kind = kind_of(presets, own);
 
   Config config = kind.defaults();
   for (const PresetLayer& preset : presets) {
@@ -95,10 +120,10 @@ Config combine(const std::vector<PresetLayer>& presets, const std::vector<Layer>
     apply_layer(preset.values, aimed);
     if (aimed.stop.eval_return && !names_same_task(aimed, kind)) config.stop.eval_return.reset();
   }
-  const bool own_stop = std::ranges::any_of(own, gives_stop);
-  if (own_stop) config.stop = {};
+  if (std::ranges::any_of(own, gives_budget)) config.stop = {};
   for (const Layer& layer : own) apply_layer(layer, config);
-  if (!own_stop && !config.evaluates()) config.stop.when_solved = false;
+  if (std::ranges::none_of(own, gives_target) && !config.evaluates())
+    config.stop.when_solved = false;
   if (config.num_envs == 1 && !config.is_offline()) config.num_envs = config.learners();
   return config;
 }
@@ -189,7 +214,7 @@ Config with_changes(const Config& stored, const std::vector<std::string>& assign
   Layer old = layer_of(values, "config");
   const Layer typed = layer_of(assignments);
   check_same_recipe(old, typed);
-  if (gives_stop(typed))
+  if (gives_target(typed) || gives_budget(typed))
     std::erase_if(old, [](const auto& entry) { return entry.first.starts_with("stop."); });
   Config config = checked(combine({}, {old, typed}), values);
   if (!typed.contains("env")) config.env_refusal = stored.env_refusal;

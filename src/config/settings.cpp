@@ -12,6 +12,10 @@ namespace {
 
 constexpr int64_t kMostUnits = 65536;
 
+bool is_word(const Json& json, std::string_view word) {
+  return json.is_string() && lowercase(json.get<std::string>()) == word;
+}
+
 /// New entries join those that earlier layers gave; null removes them all.
 Binding mapping(std::map<std::string, std::string>& arguments, const std::string& example) {
   return {.expected = "a mapping such as " + example,
@@ -113,20 +117,40 @@ Binding device(std::string& name) {
   return binding;
 }
 
-Binding target_return(StopConfig& stop) {
+Binding episodes_or_auto(std::optional<int64_t>& episodes) {
+  const Binding count = kind::count(episodes, 1, 1'000'000);
   return {
-      .expected = "a number, solved or null",
-      .set =
-          [&stop](const Json& json) {
-            stop.when_solved = json.is_string() && lowercase(json.get<std::string>()) == "solved";
-            stop.eval_return = json.is_number() ? std::optional(json.get<double>()) : std::nullopt;
-            return stop.when_solved || stop.eval_return || json.is_null();
-          },
-      .get =
-          [&stop] {
-            if (stop.when_solved) return Json("solved");
-            return stop.eval_return ? Json(*stop.eval_return) : Json();
-          }};
+      .expected = "a whole number from 1 to 1000000, or auto",
+      .set = [count](const Json& json) { return count.set(is_word(json, "auto") ? Json() : json); },
+      .get = [&episodes] { return episodes ? Json(*episodes) : Json("auto"); }};
+}
+
+Binding discount(Config& config) {
+  const Binding number = kind::number(config.gamma, 0, 1);
+  return {.expected = number.expected + ", or auto",
+          .set =
+              [&config, number](const Json& json) {
+                config.gamma_fits_time_limit = is_word(json, "auto");
+                return number.set(config.gamma_fits_time_limit ? Json(0.99) : json);
+              },
+          .get = [&config,
+                  number] { return config.gamma_fits_time_limit ? Json("auto") : number.get(); }};
+}
+
+Binding target_return(StopConfig& stop) {
+  return {.expected = "a number, solved or null",
+          .set =
+              [&stop](const Json& json) {
+                stop.when_solved = is_word(json, "solved");
+                stop.eval_return =
+                    json.is_number() ? std::optional(json.get<double>()) : std::nullopt;
+                return stop.when_solved || stop.eval_return || json.is_null();
+              },
+          .get =
+              [&stop] {
+                if (stop.when_solved) return Json("solved");
+                return stop.eval_return ? Json(*stop.eval_return) : Json();
+              }};
 }
 
 }  // namespace
@@ -142,6 +166,8 @@ std::vector<Setting> settings_of(Config& config) {
      "The environment's arguments."},
     {"obs_keys", mapping(c.obs_keys, "{depth: image, mission: ignore}"), kFixedByRun | kPlayable,
      "How to read parts of the observation: vector, image, image_channels_first, mask or ignore."},
+    {"least_image_values", count(c.least_image_values, 0), kFixedByRun,
+     "A smaller array from Gymnasium or from data is a vector, whatever its shape, unless obs_keys names it."},
     {"find_action_mask", flag(c.find_action_mask), kEnv | kFixedByRun,
      "Use a mask that the environment offers in info or by action_masks(). Looking costs one reset."},
     {"action_bounds", interval(c.action_bounds), kPlayable,
@@ -231,7 +257,7 @@ std::vector<Setting> settings_of(Config& config) {
     {"symlog_obs", flag_or_auto(c.symlog_obs), kFixedByModel,
      "Squash observations with symlog. auto means for Dreamer all but images with a known range."},
     {"standardize_obs", flag(c.standardize_obs), kFixedByModel,
-     "Scale vector observations by the mean and deviation of the prefill or the data, before symlog."},
+     "Scale vector observations by the mean and deviation of the replay or the data, before symlog."},
     {"pixel_range", interval(c.pixel_range), kFixedByModel,
      "The values that count as black and white in every image. null means each image's own range."},
     {"bound_dynamics_actions", flag(c.bound_dynamics_actions), kDreamer | kFixedByModel,
@@ -243,15 +269,18 @@ std::vector<Setting> settings_of(Config& config) {
 
     {"batch_size_B", count(c.batch_size, 1, 65536), kDreamer, "Rows in a batch."},
     {"batch_length_T", count(c.batch_length, 1, 4096), kDreamer, "Steps in each row."},
-    {"horizon_H", count(c.horizon, 1, 1024), kDreamer, "Steps in each dream."},
-    {"gamma", number(c.gamma, 0, 1), kDiscount, "The discount."},
+    {"horizon_H", count(c.horizon, 0, 1024), kDreamer,
+     "Steps in each dream. With 0, the actor and a critic of actions learn from the replay instead."},
+    {"gamma", discount(c), kDiscount,
+     "The discount. auto is 0.99, or down to 0.95 in an environment whose time limit is short."},
     {"gae_lambda", number(c.gae_lambda, 0, 1), kDreamer, "The weight of long returns against the critic."},
-    {"entropy_scale", number(c.entropy_scale, 0, 1000), kDreamer, "The weight of the actor's entropy."},
+    {"entropy_scale", number(c.entropy_scale, 0, 1000), kDreamer,
+     "The weight of the actor's entropy. Without dreams the weight is tuned, and this is its floor."},
     {"return_normalization_decay", number(c.return_normalization_decay, 0, 1), kDreamer,
-     "The decay of the running percentiles that scale advantages."},
-    {"soft_continues", flag(c.soft_continues), kDreamer | kRecipeOf2023,
+     "The decay of the running statistics that scale returns."},
+    {"soft_continues", flag(c.soft_continues), kDreamer | kDreams | kRecipeOf2023,
      "Discount dreams by the probability that they go on, instead of rounding it to 0 or 1."},
-    {"replay_value_scale", number(c.replay_value_scale, 0, 1000), kDreamer | kCritic,
+    {"replay_value_scale", number(c.replay_value_scale, 0, 1000), kDreamer | kDreams | kCritic,
      "The weight of the critic's loss on replayed rewards, which also trains the world model."},
     {"train_actor", flag(c.train_actor), kDreamer, "Train the actor. Needs train_critic."},
     {"train_critic", flag(c.train_critic), kDreamer, "Train the critic."},
@@ -299,8 +328,8 @@ std::vector<Setting> settings_of(Config& config) {
 
     {"evaluation_interval", count(c.evaluation_interval, 0), kIncidental,
      "Iterations between evaluations; one also ends the run. 0 or null turns them all off."},
-    {"evaluation_duration", count(c.evaluation_duration, 1, 1'000'000), kEnv | kIncidental,
-     "Episodes in each evaluation."},
+    {"evaluation_duration", episodes_or_auto(c.evaluation_duration), kEnv | kIncidental,
+     "Episodes in each evaluation. auto plays a few, and more to confirm the target, in a small share of the time."},
     {"evaluation_explore", flag(c.evaluation_explore), kEnv | kPlayable,
      "Sample actions in evaluations too."},
     {"evaluation_parallel_to_training", flag(c.evaluation_parallel), kIncidental,
@@ -354,6 +383,7 @@ std::optional<std::string_view> why_unused(const Setting& setting, const Config&
     {kDreamer, c.reads(kDreamer), "Dreamer; cloning has lr, fcnet_hiddens and train_batch_size_per_learner"},
     {kRecipeOf2023, c.recipe == 2023, "recipe=2023"},
     {kRecipeOf2025, c.recipe == 2025, "recipe=2025"},
+    {kDreams, c.dreams(), "runs that dream, as with horizon_H=10"},
     {kCritic, c.train_critic, "training with train_critic"},
     {kCloning, c.reads(kCloning),
      "algorithm=bc or marwil; Dreamer has world_model_lr, actor_lr, critic_lr, model_size and batch_size_B"},

@@ -23,6 +23,7 @@ constexpr uint32_t kEnv = 1 << 10;
 constexpr uint32_t kWorkers = 1 << 11;
 constexpr uint32_t kCuriosity = 1 << 12;
 constexpr uint32_t kGpu = 1 << 13;
+constexpr uint32_t kDreams = 1 << 14;
 
 constexpr uint32_t kFixedByModel = 1 << 16;  // It gives trained weights their meaning.
 constexpr uint32_t kFixedByRun = 1 << 17;    // The replay or the generators rest on it.

@@ -78,7 +78,7 @@ GymSpaces layouts_of(const RawDataset& raw, const Config& config) {
   if (raw.env()) return without_ignored(layouts);
   for (const std::string& key : stats.spare_keys)  // So that `obs_keys` may name them.
     layouts.observation.try_emplace(key, GymLeaf::box(DType::kBool, {0}));
-  choose_readings(layouts.observation, config.obs_keys);
+  choose_readings(layouts.observation, config.obs_keys, config.least_image_values);
   return without_ignored(layouts);
 }
 

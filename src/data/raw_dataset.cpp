@@ -35,14 +35,6 @@ void prepare(Block& block, const Config& config, const std::optional<EnvDescript
   }
 }
 
-/// In actions, which may each last several of an environment's steps.
-std::optional<int64_t> time_limit_of(const Config& config,
-                                     const std::optional<EnvDescription>& env) {
-  if (config.max_episode_steps || !env || !env->time_limit) return config.max_episode_steps;
-  const int64_t repeat = config.action_repeat.value_or(1);
-  return (*env->time_limit + repeat - 1) / repeat;
-}
-
 }  // namespace
 
 double memory_budget(const Config& config) {
@@ -52,7 +44,7 @@ double memory_budget(const Config& config) {
 RawDataset::RawDataset(const Config& config, RecordingOptions options)
     : options_(std::move(options)),
       sources_(find_sources(config.data.paths)),
-      time_limit_(time_limit_of(config, options_.env)),
+      time_limit_(config.most_actions(options_.env ? options_.env->time_limit : std::nullopt)),
       byte_log_(memory_budget(config) / 4,
                 std::make_shared<ScratchDisk>(options_.scratch.value_or(""))) {
   const auto& env = options_.env;

@@ -11,6 +11,7 @@
 namespace reverie::deploy {
 namespace {
 
+constexpr double kMemoryScale = 0.04;
 constexpr double kUnimix = 0.01;
 constexpr double kIllegal = 1e9;  // Taken from an illegal choice's logit.
 constexpr double kLeastDeviation = 0.1;
@@ -104,7 +105,8 @@ class Builder {
                            spec_.mode != Mode::kDeterministic);
 
     const Value features = join({h, z});
-    const Value trunk = layers_.mlp("actor.main", features);
+    const Value trunk =
+        layers_.mlp("actor.main", spec_.dreams ? features : direct_features(seen, h, z));
     const Value output = layers_.linear("actor.main.out", trunk);
     std::vector<Value> parts = choose(output, seen.mask, spec_.actor_unimix ? kUnimix : 0);
     if (values_ > 0) parts.push_back(tanh(slice(output, choices_, values_)));
@@ -118,6 +120,13 @@ class Builder {
     const Value action = join(parts);
     const Value next = join({features, spec_.bounds_actions ? clamp(action, -1.0, 1.0) : action});
     return {action, reshape(next, state.shape())};
+  }
+
+  static Value direct_features(const Seen& seen, Value h, Value z) {
+    std::vector<Value> features =
+        seen.images.empty() ? std::vector{h * kMemoryScale} : std::vector{h, z};
+    features.insert(features.end(), seen.vector.begin(), seen.vector.end());
+    return join(features);
   }
 
   Value cloned_action(const Seen& seen) {

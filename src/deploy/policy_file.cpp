@@ -12,7 +12,7 @@
 namespace reverie::deploy {
 namespace {
 
-constexpr int64_t kFormatVersion = 1;
+constexpr int64_t kFormatVersion = 2;
 
 constexpr std::array<std::string_view, 3> kModeNames = {"evaluate", "deterministic",
                                                         "explore"};  // As Mode.
@@ -33,6 +33,7 @@ std::string description_of(const PolicySpec& spec) {
               {"categoricals", spec.categoricals},
               {"bounds_actions", spec.bounds_actions},
               {"actor_unimix", spec.actor_unimix},
+              {"dreams", spec.dreams},
               {"pools", spec.pools},
               {"uses_relu", spec.uses_relu}}
       .dump();
@@ -47,6 +48,7 @@ PolicySpec spec_from(const Json& json, Arrays weights) {
                   .categoricals = json.at("categoricals"),
                   .bounds_actions = json.at("bounds_actions"),
                   .actor_unimix = json.at("actor_unimix"),
+                  .dreams = json.at("format_version") == 1 || json.at("dreams"),
                   .pools = json.at("pools"),
                   .uses_relu = json.at("uses_relu"),
                   .weights = std::move(weights)};

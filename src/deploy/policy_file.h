@@ -18,6 +18,7 @@ struct PolicySpec {
   int64_t categoricals = 0;    // Dreamer's.
   bool bounds_actions = true;  // Dreamer's.
   bool actor_unimix = true;    // Dreamer's.
+  bool dreams = true;          // Dreamer's; if not, the actor reads the observation itself.
   bool pools = false;          // After each convolution, which then does not stride.
   bool uses_relu = false;      // A cloned policy's.
   Arrays weights;              // Under a checkpoint's names.

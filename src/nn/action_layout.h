@@ -9,6 +9,7 @@ namespace reverie::nn {
 /// values. The one-hot entries are the action's *choices*, which a mask may rule out.
 class ActionLayout {
  public:
+  ActionLayout() = default;
   explicit ActionLayout(Space space);
 
   /// Of each discrete field.

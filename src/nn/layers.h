@@ -32,6 +32,7 @@ struct MlpShape {
 };
 
 struct Mlp {
+  Mlp() = default;
   Mlp(MlpShape shape, Initializer& init);
 
   Tensor operator()(const Inputs& x) const;
@@ -43,6 +44,7 @@ struct Mlp {
 
 /// A linear map with bias.
 struct Linear {
+  Linear() = default;
   /// `scale` multiplies the starting weights.
   Linear(int64_t inputs, int64_t outputs, Initializer& init, double scale = 1);
   Linear(Weight matrix, Weight offset) : weight(std::move(matrix)), bias(std::move(offset)) {}
@@ -64,6 +66,7 @@ struct Linear {
 
 /// An MLP, which may have no layers, with a linear output.
 struct Head {
+  Head() = default;
   Head(MlpShape shape, int64_t outputs, Initializer& init, double output_scale = 1);
   /// A head whose outputs start at 0, so that a new model predicts no wild rewards or values.
   static Head silent(MlpShape shape, int64_t outputs, Initializer& init);

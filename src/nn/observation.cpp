@@ -2,12 +2,18 @@
 
 #include "nn/ops/categorical.h"
 #include "nn/ops/twohot.h"
+#include "nn/runtime/device.h"
 
 namespace reverie::nn {
 namespace {
 
 bool is_measurement(const Field& field) {
   return !field.is_image() && field.dtype == DType::kFloat32;
+}
+
+/// An element that has not keeps the units that it has.
+Tensor has_moved(const Tensor& mean, const Tensor& deviation) {
+  return deviation > 1e-6 * (1 + mean.abs());
 }
 
 }  // namespace
@@ -48,6 +54,11 @@ ObservationScale::ObservationScale(Space space, Scaling scaling, bool standardiz
       std::ranges::any_of(space_, [](auto& entry) { return is_measurement(entry.second); })) {
     mean_ = at::zeros({vector_width(space_)}, floats());
     deviation_ = at::full({vector_width(space_)}, 1, floats());
+    is_measured_ = at::zeros({vector_width(space_)}, floats().dtype(at::kBool));
+    for (int64_t at = 0; const auto& [key, field] : space_) {
+      if (is_measurement(field)) is_measured_.narrow(0, at, field.width()).fill_(true);
+      at += field.is_image() ? 0 : field.width();
+    }
   }
   if (const std::vector<Slice> spared = class_columns(space_);
       scaling_.spares_classes && !spared.empty()) {
@@ -70,25 +81,32 @@ Tensor ObservationScale::joined(const NamedTensors& observations) const {
   return parts.empty() ? Tensor() : at::cat(parts, 1);
 }
 
-void ObservationScale::calibrate(const Arrays& observations) {
-  if (!mean_.defined()) return;
+Tensor ObservationScale::joined(const Arrays& observations) const {
   NamedTensors vectors;
   for (const auto& [key, field] : space_) {
     if (!field.is_image()) vectors[key] = to_tensor(observations.at(key));
   }
-  const Tensor x = joined(vectors);
+  return joined(vectors);
+}
+
+void ObservationScale::calibrate(const Arrays& observations) {
+  if (!mean_.defined()) return;
+  const Tensor x = joined(observations);
   const Tensor mean = x.mean(0);
   const Tensor deviation = (x - mean).square().mean(0).sqrt();
-  // An element that has not moved yet keeps its own units.
-  const Tensor unit = at::where(deviation > 1e-6 * (1 + mean.abs()), deviation, 1);
-  int64_t at = 0;
-  for (const auto& [key, field] : space_) {
-    if (is_measurement(field)) {
-      mean_.narrow(0, at, field.width()).copy_(mean.narrow(0, at, field.width()));
-      deviation_.narrow(0, at, field.width()).copy_(unit.narrow(0, at, field.width()));
-    }
-    at += field.is_image() ? 0 : field.width();
-  }
+  mean_.copy_(at::where(is_measured_, mean, 0));
+  deviation_.copy_(at::where(is_measured_ & has_moved(mean, deviation), deviation, 1));
+}
+
+void ObservationScale::follow(const Arrays& observations, double share) {
+  if (!mean_.defined()) return;
+  const Tensor x = joined(observations);
+  const Tensor mean = average_over_learners(x.mean(0));
+  const Tensor variance = average_over_learners((x - mean).square().mean(0));
+  const Tensor follows = is_measured_ & variance.isfinite();
+  mean_.copy_(at::where(follows, mean_.lerp(mean, share), mean_));
+  deviation_.copy_(at::where(follows & has_moved(mean, variance.sqrt()),
+                             deviation_.square().lerp(variance, share).sqrt(), deviation_));
 }
 
 Observations ObservationScale::to_model(const NamedTensors& observations) const {

@@ -36,6 +36,9 @@ class ObservationScale {
   /// Fits the standardisation, where that is on.
   void calibrate(const Arrays& observations);
 
+  /// Moves it that share of the way to the statistics of all learners' `observations`.
+  void follow(const Arrays& observations, double share);
+
   Observations to_model(const Arrays& observations) const {
     return to_model(to_tensors(observations));
   }
@@ -48,6 +51,8 @@ class ObservationScale {
  private:
   /// Joins the fields that are not images, unscaled.
   Tensor joined(const NamedTensors& observations) const;
+  /// The same, from arrays.
+  Tensor joined(const Arrays& observations) const;
   /// `changed`, but `original` in the columns that symlog spares.
   Tensor sparing(const Tensor& original, const Tensor& changed) const;
 
@@ -55,7 +60,8 @@ class ObservationScale {
   Scaling scaling_;
   Tensor mean_;  // Both undefined unless observations are standardised.
   Tensor deviation_;
-  Tensor is_spared_;  // Undefined if no column is.
+  Tensor is_measured_;  // The columns that they apply to.
+  Tensor is_spared_;    // Undefined if no column is.
 };
 
 }  // namespace reverie::nn

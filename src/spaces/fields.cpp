@@ -107,10 +107,11 @@ Array rearranged(Array array, const Shape& order, const Shape& shape) {
   return array;
 }
 
-std::string usual_reading(const std::string& key, const GymLeaf& leaf) {
+std::string usual_reading(const std::string& key, const GymLeaf& leaf, int64_t least_image_values) {
   if (key == "action_mask" || key.ends_with("/action_mask")) return "mask";
   if (leaf.kind == GymLeaf::Kind::kDiscrete) return "one-hot";
   const Shape& shape = leaf.shape;
+  if (element_count(shape) < least_image_values) return "vector";
   const size_t rank = shape.size();
   if (rank == 2 && std::ranges::min(shape) >= 16) return "image";
   if (rank != 3 && rank != 4) return "vector";
@@ -169,8 +170,9 @@ GymSpace bounded(GymSpace action, const std::optional<std::pair<double, double>>
   return action;
 }
 
-void choose_readings(GymSpace& layout, const std::map<std::string, std::string>& choices) {
-  for (auto& [key, leaf] : layout) leaf.reading = usual_reading(key, leaf);
+void choose_readings(GymSpace& layout, const std::map<std::string, std::string>& choices,
+                     int64_t least_image_values) {
+  for (auto& [key, leaf] : layout) leaf.reading = usual_reading(key, leaf, least_image_values);
   for (const auto& [name, choice] : choices) {
     const std::string prefix = name + "/";
     const auto is_under = [&](const auto& entry) {

@@ -13,7 +13,8 @@ constexpr double kPlaceholderBound = 1e8;
 GymSpace bounded(GymSpace action, const std::optional<std::pair<double, double>>& action_bounds);
 
 /// Gives each leaf of an observation its usual reading, or the one that `obs_keys` chooses.
-void choose_readings(GymSpace& layout, const std::map<std::string, std::string>& choices);
+void choose_readings(GymSpace& layout, const std::map<std::string, std::string>& choices,
+                     int64_t least_image_values);
 /// Throws InputError for a reading that does not suit its leaf.
 Spaces spaces_of(const GymSpaces& layouts);
 GymSpaces without_ignored(GymSpaces layouts);

@@ -68,6 +68,21 @@ double Evaluation::deviation() const {
   return std::sqrt(squares / static_cast<double>(episodes.size()));
 }
 
+bool is_conclusive(const Evaluation& evaluation, std::optional<double> target) {
+  constexpr int64_t kFewEpisodes = 4;
+  constexpr int64_t kFewSteps = 1000;  // Short episodes are cheap, so more are played.
+  constexpr int64_t kManyEpisodes = 32;
+  const int64_t count = std::ssize(evaluation.episodes);
+  if (count < kFewEpisodes) return false;
+  if (target && evaluation.mean() >= *target) {
+    const double error = evaluation.deviation() / std::sqrt(static_cast<double>(count));
+    return count >= kManyEpisodes && evaluation.mean() - 2 * error >= *target;
+  }
+  int64_t steps = 0;
+  for (const EpisodeScore& episode : evaluation.episodes) steps += episode.length;
+  return steps >= kFewSteps || count >= kManyEpisodes;
+}
+
 PoolOptions evaluation_pool(const Config& config, int64_t episodes) {
   const int64_t most = is_built_in(config)
                            ? kMostBuiltIn
@@ -89,7 +104,7 @@ Evaluation evaluate(const Agent& agent, EnvPool& envs, const Config& config,
     if (options.cancelled()) return {};
     evaluation.episodes.insert(evaluation.episodes.end(), scores.begin(), scores.end());
     evaluation.cut_off += cut_off;
-    if (cut_off > 0) break;
+    if (cut_off > 0 || options.is_enough(evaluation)) break;
     started += rows;
     options.watch = nullptr;
   }

@@ -27,6 +27,13 @@ struct Evaluation {
   double deviation() const;
 };
 
+/// The most episodes that `evaluation_duration=auto` plays, and the most of them at once.
+constexpr int64_t kMostAutoEpisodes = 128;
+constexpr int64_t kAutoEpisodesAtOnce = 16;
+
+/// Its rule. A few episodes give a score, but only many, or clear ones, show that a target is met.
+bool is_conclusive(const Evaluation& evaluation, std::optional<double> target);
+
 /// How many environments to open for an evaluation.
 PoolOptions evaluation_pool(const Config& config, int64_t episodes);
 
@@ -35,6 +42,8 @@ int64_t longest_episode(const EnvPool& envs);
 
 struct EvaluationOptions {
   int64_t episodes = 1;
+  /// Is asked after each round of episodes side by side, and may end it before that many.
+  std::function<bool(const Evaluation&)> is_enough = [](const Evaluation&) { return false; };
   uint64_t seed = 0;
   std::optional<Mode> mode;          // In place of the run's own.
   std::optional<ActionUnits> units;  // In place of the environments' own.

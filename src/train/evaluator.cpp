@@ -4,12 +4,13 @@
 
 #include "base/errors.h"
 #include "nn/runtime/compute.h"
-#include "train/evaluation.h"
 
 namespace reverie {
 namespace {
 
 constexpr int64_t kMostHeldOutSteps = 50'000;
+/// With `evaluation_duration=auto`, the least time between two, as a multiple of the first's own.
+constexpr double kRest = 10;
 
 }  // namespace
 
@@ -54,13 +55,14 @@ std::optional<StopReason> Evaluator::run(const StopRule& rule, std::optional<Sto
   }
   if (rule.is_signalled()) return StopReason::kSignal;
   if (stop == StopReason::kEvalReturn) return stop;
+  if (!stop && state_.now().seconds < rests_until_) return stop;
   if (plan_.config.evaluation_parallel && !stop) {
     state_.evaluating = {.weights = state_.agent->weights(), .counters = state_.now()};
     start_snapshot();
     nn::let_idle_threads_spin(false);
     return stop;
   }
-  if (const auto fresh = score_agent(*state_.agent, state_.now())) accept(*fresh, nullptr);
+  if (const auto fresh = score_agent(*state_.agent, state_.now(), target_)) accept(*fresh, nullptr);
   return !stop || rule.is_signalled() ? rule.own_reason(state_.now()) : stop;
 }
 
@@ -77,16 +79,13 @@ void Evaluator::accept(const EvalResult& result, const Arrays* snapshot) {
   listener_(result, snapshot);
 }
 
-std::optional<EvalResult> Evaluator::score_agent(const Agent& agent, const Counters& counters) {
+std::optional<EvalResult> Evaluator::score_agent(const Agent& agent, const Counters& counters,
+                                                 std::optional<double> target) {
   if (cancelled_()) return std::nullopt;
   const Config& config = plan_.config;
   EvalResult result{.counters = counters};
   if (!config.env.empty()) {
-    open();
-    const uint64_t seed = derive(derive(config.seed, Purpose::kValidation), counters.iterations);
-    const Evaluation evaluation =
-        evaluate(agent, *envs_, config,
-                 {.episodes = config.evaluation_duration, .seed = seed, .cancelled = cancelled_});
+    const Evaluation evaluation = play(agent, counters, target);
     if (evaluation.episodes.empty()) return std::nullopt;
     result.cut_off = evaluation.cut_off;
     result.ended = std::ssize(evaluation.episodes) - evaluation.cut_off;
@@ -97,6 +96,24 @@ std::optional<EvalResult> Evaluator::score_agent(const Agent& agent, const Count
   if (held_out_ != nullptr)
     result.counters.held_out_loss = result.metrics["held_out_loss"] = held_out_loss(agent);
   return result;
+}
+
+Evaluation Evaluator::play(const Agent& agent, const Counters& counters,
+                           std::optional<double> target) {
+  open();
+  const Config& config = plan_.config;
+  EvaluationOptions options{
+      .episodes = config.evaluation_duration.value_or(kMostAutoEpisodes),
+      .seed = derive(derive(config.seed, Purpose::kValidation), counters.iterations),
+      .cancelled = cancelled_};
+  if (config.evaluation_duration) return evaluate(agent, *envs_, config, options);
+
+  options.is_enough = [&](const Evaluation& played) { return is_conclusive(played, target); };
+  const Stopwatch clock;
+  Evaluation evaluation = evaluate(agent, *envs_, config, options);
+  // Our own tasks are cheap, and their runs repeat exactly, so they do not go by the clock.
+  if (!is_built_in(config)) rests_until_ = counters.seconds + kRest * clock.seconds();
+  return evaluation;
 }
 
 /// On the same batches every time.
@@ -118,10 +135,11 @@ void Evaluator::start_snapshot() {
   if (!state_.evaluating || pending_.valid()) return;
   if (!snapshot_) snapshot_ = plan_.make_lone_agent();
   snapshot_->load_weights(state_.evaluating->weights);
-  pending_ = std::async(std::launch::async, [this, counters = state_.evaluating->counters] {
-    nn::work_alone();
-    return score_agent(*snapshot_, counters);
-  });
+  pending_ = std::async(std::launch::async,
+                        [this, counters = state_.evaluating->counters, target = target_] {
+                          nn::work_alone();
+                          return score_agent(*snapshot_, counters, target);
+                        });
 }
 
 std::optional<EvalResult> Evaluator::wait_for_snapshot() {
@@ -134,7 +152,8 @@ std::optional<EvalResult> Evaluator::wait_for_snapshot() {
 
 void Evaluator::open() try {
   if (envs_) return;
-  PoolOptions pool = evaluation_pool(plan_.config, plan_.config.evaluation_duration);
+  PoolOptions pool =
+      evaluation_pool(plan_.config, plan_.config.evaluation_duration.value_or(kAutoEpisodesAtOnce));
   pool.cancelled = cancelled_;
   envs_ = open_envs(plan_.config, pool);
 } catch (const InputError& error) {

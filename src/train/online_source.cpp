@@ -30,7 +30,8 @@ class OnlineSource final : public BatchSource {
         policy_((player_ ? *player_ : agent)
                     .policy({.rows = envs.size(),
                              .mode = config_.training_mode(),
-                             .seed = group_.own_seed(derive(config_.seed, Purpose::kActing))})),
+                             .seed = group_.own_seed(derive(config_.seed, Purpose::kActing)),
+                             .collects = true})),
         collector_(config_, envs,
                    Replay(plan.spaces, envs.size(), plan.own.replay_capacity,
                           {.folder = options.folder,

@@ -28,6 +28,15 @@ UpdateCost cost_of(const Spaces& spaces, Config config, bool on_gpu) {
   return agent_kind(config).estimate_update(spaces, config);
 }
 
+/// A value need not look further ahead than a quarter of an episode, and learns sooner if it does
+/// not.
+Config with_discount(Config config, std::optional<int64_t> time_limit) {
+  const std::optional<int64_t> actions = config.most_actions(time_limit);
+  if (std::exchange(config.gamma_fits_time_limit, false) && actions && !config.is_offline())
+    config.gamma = std::clamp(1 - 4.0 / static_cast<double>(*actions), 0.95, config.gamma);
+  return config;
+}
+
 void check_settings_apply(const Config& config, const Spaces& spaces) {
   const auto refuse = [](bool is_idle, const char* name, const char* reason) {
     if (is_idle) throw InputError("{} would have no effect; {}", name, reason);
@@ -82,7 +91,7 @@ std::string remedy(const Plan& plan) {
 }  // namespace
 
 Plan::Plan(Config given, EnvDescription env, LearnerGroup learners, double data_memory)
-    : config(std::move(given)),
+    : config(with_discount(std::move(given), env.time_limit)),
       group(std::move(learners)),
       own(share_of(config, group)),
       gpu(choose_gpu(config.device, group)),

@@ -25,7 +25,7 @@ struct Plan {
   std::unique_ptr<Agent> make_agent() const { return make_agent(group); }
   std::unique_ptr<Agent> make_lone_agent() const { return make_agent(LearnerGroup()); }
 
-  Config config;  // With the number of `threads` filled in.
+  Config config;  // With the number of `threads` and `gamma` filled in.
   LearnerGroup group;
   Config own;  // This learner's share.
   std::optional<nn::Gpu> gpu;

@@ -25,6 +25,14 @@ void check_unchanged(uint32_t fixed, const Config& before, const Config& after,
   }
 }
 
+void check_same_model(const Config& before, const Config& after, std::string_view advice) {
+  if (before.dreams() != after.dreams()) {
+    throw InputError("horizon_H is {}, but the run was trained with {}; {}", after.horizon,
+                     before.horizon, advice);
+  }
+  check_unchanged(trait::kFixedByModel, before, after, advice);
+}
+
 void check_spaces(const Spaces& trained, const Spaces& found) {
   if (trained == found) return;
   throw InputError(
@@ -39,7 +47,7 @@ void check_spaces(const Spaces& trained, const Spaces& found) {
 /// `num_envs` may have grown to `least_envs`.
 void check_resumable(Config before, const Config& after, int64_t least_envs) {
   if (!after.is_offline()) before.num_envs = std::max(before.num_envs, least_envs);
-  check_unchanged(trait::kFixedByModel, before, after, "that would change the model");
+  check_same_model(before, after, "that would change the model");
   check_unchanged(trait::kFixedByRun, before, after,
                   "init_from starts a new run from these weights");
   if (before.is_offline() != after.is_offline())
@@ -80,7 +88,7 @@ std::optional<Arrays> initial_weights(const Plan& plan, std::FILE* messages) {
   if (!plan.config.init_from) return std::nullopt;
   return within("init_from", [&] {
     const Checkpoint source = open_checkpoint(*plan.config.init_from, "latest", messages);
-    check_unchanged(trait::kFixedByModel, source.plan.config, plan.config, "give the same");
+    check_same_model(source.plan.config, plan.config, "give the same");
     check_spaces(source.plan.spaces, plan.spaces);
     return source.agent->weights();
   });

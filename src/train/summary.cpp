@@ -15,7 +15,7 @@ std::string pace_warning(const Plan& plan) {
   constexpr int64_t kTypicalSteps = 100'000;
   constexpr double kEfficiency = 0.6;  // A whole update's rate over a large product's.
   const Config& config = plan.config;
-  const bool already_quick = config.sizes().dense_units <= 64 && config.training_ratio <= 64;
+  const bool already_quick = config.sizes().dense_units <= 64 && config.training_ratio <= 128;
   if (already_quick || config.is_offline() || plan.gpu) return "";
   const int64_t steps = std::max(kTypicalSteps, config.stop.env_steps.value_or(0));
   const double updates = static_cast<double>(steps) * config.training_ratio /
@@ -26,8 +26,8 @@ std::string pace_warning(const Plan& plan) {
   if (hours < 1) return "";
   return fmt::format(
       "At these settings {} steps take about {:.1f} hours on this CPU.\n"
-      "`--preset quick{}` learns small tasks in minutes.\n",
-      format_count(steps), hours, config.recipe == 2025 ? "-2025" : "");
+      "`--preset quick` learns small tasks in minutes.\n",
+      format_count(steps), hours);
 }
 
 std::string disk_warning(const Plan& plan, const Path& run_folder) {
@@ -59,7 +59,10 @@ std::string stop_warning(const Plan& plan) {
                        format_count(plan.config.prefill()));
   }
   if (plan.config.stop.when_solved && !plan.stop.eval_return) {
-    return "No return is known to solve this environment; give stop.eval_return as a number.\n";
+    return fmt::format(
+        "No return is known to solve this environment, so the run stops {}; "
+        "stop.eval_return=NUMBER can end it sooner.\n",
+        describe(plan.stop));
   }
   return "";
 }

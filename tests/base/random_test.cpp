@@ -37,6 +37,31 @@ TEST(Noise, HasTheMomentsOfItsDistribution) {
   EXPECT_NEAR(mean_of(normal, [](double x, double y) { return x * y; }), 0, 0.011);
 }
 
+TEST(Noise, PinkNoiseIsStandardAndFadesWithTheLogarithmOfTheLag) {
+  constexpr int64_t kSteps = 256;
+  std::vector<Array> steps;
+  for (int64_t t = 0; t < kSteps; ++t) steps.push_back(pink_noise(3, t, 500, 2));
+  const auto correlation = [&](int64_t lag) {
+    double sum = 0;
+    for (int64_t t = 0; t < kSteps / 2; ++t) {
+      const auto later = steps[t + lag].values<float>();
+      for (size_t i = 0; const float value : steps[t].values<float>()) sum += value * later[i++];
+    }
+    return sum / (1000.0 * kSteps / 2);
+  };
+  // Of six terms, one that is held for p steps is shared with a chance of 1 - lag / p.
+  EXPECT_NEAR(correlation(0), 1, 0.03);
+  EXPECT_NEAR(correlation(1), (5 - 31.0 / 32) / 6, 0.03);
+  EXPECT_NEAR(correlation(8), (2 - 3.0 / 4) / 6, 0.03);
+  EXPECT_NEAR(correlation(32), 0, 0.03);
+}
+
+TEST(Noise, ANormalNumberBecomesItsQuantile) {
+  EXPECT_NEAR(normal_to_uniform(-1.959964F), 0.025, 1e-6);
+  EXPECT_EQ(normal_to_uniform(0), 0.5);
+  EXPECT_LT(normal_to_uniform(9), 1);
+}
+
 TEST(Derive, GivesEachSeedPurposeAndIndexItsOwnStream) {
   std::set<uint64_t> seeds;
   for (uint64_t seed = 0; seed < 50; ++seed) {

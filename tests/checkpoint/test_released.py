@@ -114,7 +114,7 @@ def test_its_best_does_not_outlive_a_later_change_to_the_data(tmp_path):
 def test_every_setting_has_a_value_in_a_released_run():
     """One that is added later takes its default there, which must then do what the release did.
     If it does not, give stored configs the old value in config_io.cpp."""
-    added_with_the_old_behaviour_as_default = {"offline", "data.decimal"}
+    added_with_the_old_behaviour_as_default = {"offline", "data.decimal", "least_image_values"}
     known = manifest(STORED / "bc")["config"].keys() | added_with_the_old_behaviour_as_default
     known |= {"find_action_mask"}  # As the next test shows.
     assert result("config").keys() <= known

@@ -21,7 +21,7 @@ TEST(Schedule, IsLinearBetweenPointsAndHeldAfterTheLast) {
 }
 
 TEST(Config, APresetsStopConditionsYieldToTheUsers) {
-  EXPECT_EQ(quick({}).stop.env_steps, 40'000);
+  EXPECT_EQ(quick({}).stop.env_steps, 100'000);
   EXPECT_TRUE(quick({}).stop.when_solved);
 
   const StopConfig own = quick({"stop.updates=5"}).stop;
@@ -29,8 +29,34 @@ TEST(Config, APresetsStopConditionsYieldToTheUsers) {
   EXPECT_FALSE(own.env_steps || own.when_solved);
 
   for (const char* without_target : {"stop.eval_return=null", "evaluation_interval=0"}) {
-    EXPECT_EQ(quick({without_target}).stop.env_steps, 40'000);
+    EXPECT_EQ(quick({without_target}).stop.env_steps, 100'000);
     EXPECT_FALSE(quick({without_target}).stop.when_solved);
+  }
+}
+
+TEST(Config, ATargetAloneKeepsThePresetsBudget) {
+  const StopConfig stop = quick({"stop.eval_return=7"}).stop;
+  EXPECT_EQ(stop.eval_return, 7);
+  EXPECT_EQ(stop.env_steps, 100'000);
+  EXPECT_FALSE(stop.when_solved);
+}
+
+TEST(Config, QuickDreamsOnlyOnDataAloneOrWhenAsked) {
+  EXPECT_EQ(quick({"env=CartPole-v1"}).horizon, 0);
+  EXPECT_EQ(quick({"env=CartPole-v1"}).batch_size, 64);
+  EXPECT_EQ(quick({"env=CartPole-v1", "data.path=a.csv"}).horizon, 0);
+  EXPECT_EQ(quick({"data.path=a.csv"}).horizon, 10);
+  EXPECT_EQ(quick({"env=CartPole-v1", "horizon_H=3"}).batch_size, 16);
+  EXPECT_TRUE(quick({"env=CartPole-v1", "horizon_H=3"}).soft_continues);
+}
+
+TEST(Config, WhatNeedsDreamsIsRefusedWithoutThem) {
+  for (const auto& [assignment, cause] : {std::pair("replay_value_scale=1", "runs that dream"),
+                                          {"batch_length_T=1", "2 or more"},
+                                          {"data.path=a.csv", "needs an environment"}}) {
+    const std::vector<std::string> assignments = {"horizon_H=0", assignment};
+    EXPECT_THAT([&] { quick(assignments); },
+                testing::ThrowsMessage<InputError>(testing::HasSubstr(cause)));
   }
 }
 

@@ -33,6 +33,7 @@ class Deployed : public ::testing::TestWithParam<Kind> {
                             .scaling = config.scaling(),
                             .has_world_model = config.about().has_world_model,
                             .categoricals = config.sizes().categoricals,
+                            .dreams = config.dreams(),
                             .pools = config.recipe_parts().wide_convolutions,
                             .weights = weights};
     deploy::keep_acting_weights(spec);
@@ -79,7 +80,7 @@ class LikeliestDreamer final : public BatchPolicy {
         state_, observed, preprocessor_.latent_noise(0, 1, 1));
     state.z = nn::mode(state.z.probs);
     state_ = state;
-    action_ = networks_.actor.mode(state, seen.mask);
+    action_ = networks_.actor.mode(networks_.actor_inputs(state, seen), seen.mask);
     return preprocessor_.actions().from_vector(action_);
   }
 

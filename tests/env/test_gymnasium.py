@@ -82,6 +82,13 @@ def test_a_setting_changes_how_a_key_is_read():
     assert "cams/depth: Box (17, 17) float64 as vector" in summary
 
 
+def test_small_arrays_are_vectors_unless_a_key_is_named():
+    words = (*probe(observation="observations"), "least_image_values=1800")
+    fields = result("describe", *words, "obs_keys.cams/depth=image")["spaces"]["observation"]
+    shapes = [fields[f"cams/{key}"]["shape"] for key in ("colour", "depth", "stack")]
+    assert shapes == [[20, 30, 3], [17, 17, 1], [384]]
+
+
 def test_every_kind_of_action_arrives_in_its_space_and_spans_it(tmp_path):
     log = tmp_path / "log"
     train(tmp_path, *probe(action="actions", log=log), "stop.updates=40")

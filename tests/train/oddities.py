@@ -65,3 +65,23 @@ class Breaks(Constant):
         ):
             raise RuntimeError("the arm fell off")
         return super().step(action)
+
+
+class Logged(Constant):
+    """Pays 1 for each of 300 steps, and writes a line when an episode ends."""
+
+    def __init__(self, log):
+        self.log = log
+
+    def step(self, action):
+        self.steps += 1
+        if has_ended := self.steps % 300 == 0:
+            with open(self.log, "a") as file:
+                print("end", file=file)
+        return self.observe(), 1.0, False, has_ended, {}
+
+
+def without_speeds():
+    positions = spaces.Box(-np.inf, np.inf, (2,))
+    env = gymnasium.make("CartPole-v1")
+    return gymnasium.wrappers.TransformObservation(env, lambda seen: seen[::2], positions)

@@ -53,6 +53,8 @@ def rows(folder):
         ("FrozenLake-v1",),
         ("Recall-v0", "env_config.size=48"),
         ("CartPole-v1", "use_curiosity=true", "intrinsic_rewards_scale=10"),
+        ("Pendulum-v1", "max_episode_steps=25", "horizon_H=0"),
+        ("CartPole-v1", "horizon_H=0", "use_curiosity=true", "evaluation_duration=auto"),
         ("Pendulum-v1", "max_episode_steps=25", "recipe=2025", "warmup_updates=10"),
         ("Recall-v0", "recipe=2025", "replay_buffer_config.capacity=40"),
     ],
@@ -251,7 +253,15 @@ def test_only_one_process_trains_in_a_folder(copy):
 
 
 @pytest.mark.parametrize(
-    "word", ["model_size=XS", "model.layers=2", "algorithm=bc", "num_envs=2", "env=CartPole-v1"]
+    "word",
+    [
+        "model_size=XS",
+        "model.layers=2",
+        "horizon_H=0",
+        "algorithm=bc",
+        "num_envs=2",
+        "env=CartPole-v1",
+    ],
 )
 def test_a_change_to_the_model_is_refused_and_changes_nothing(trained, copy, word):
     cause = {"env": "trained on observation"}

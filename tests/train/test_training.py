@@ -11,6 +11,7 @@ from program import TINY, manifest, metrics, refusal, result, run, train, weight
 pytestmark = pytest.mark.slow
 
 BASE = ("Pendulum-v1", "stop.env_steps=70")
+ODDITIES = Path(__file__).parent / "oddities.py"
 
 
 @pytest.fixture(scope="module")
@@ -170,6 +171,31 @@ def test_stop_conditions(tmp_path, condition, expected):
     assert summary["stopped_by"] == condition.split("=")[0]
     assert summary.items() >= expected.items()
     assert summary["eval_return"] == metrics(tmp_path)[-1]["eval_return"]
+
+
+@pytest.mark.parametrize(
+    ("words", "gamma"),
+    [
+        ("max_episode_steps=200", 0.98),
+        ("action_repeat=2", 0.96),
+        ("max_episode_steps=5", 0.95),
+        ("max_episode_steps=1000", 0.99),
+    ],
+)
+def test_an_auto_discount_looks_a_quarter_of_an_episode_ahead(tmp_path, words, gamma):
+    train(tmp_path, "Pendulum-v1", words, "gamma=auto", "stop.updates=1")
+    assert manifest(tmp_path)["config"]["gamma"] == pytest.approx(gamma)
+
+
+def test_an_auto_evaluation_is_short_until_it_confirms_the_target(tmp_path):
+    def ended_episodes(target):
+        log = tmp_path / f"{target}.log"
+        words = ("evaluation_duration=auto", "stop.iterations=1", f"stop.eval_return={target}")
+        train(tmp_path / str(target), f"{ODDITIES}:Logged", f"env_config.log={log}", *words)
+        return len(log.read_text().splitlines())
+
+    assert ended_episodes(target=301) == 4
+    assert ended_episodes(target=300) == 32
 
 
 def test_only_the_last_few_and_the_best_checkpoints_are_kept(tmp_path):

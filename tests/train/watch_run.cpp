@@ -25,7 +25,7 @@ int main(int /*argc*/, char** argv) try {
   const dreamer::State state =
       world.observe(preprocessor.sequences(batch), preprocessor.latent_noise(0, batch.steps, 1));
   const dreamer::ActionSample choice =
-      networks.actor.sample(state, preprocessor.action_noise(0, 1, batch.steps)[0] * 0);
+      networks.actor.sample(state.features(), preprocessor.action_noise(0, 1, batch.steps)[0] * 0);
   const nn::Observations decoded = world.decoder(state.features());
   const nn::NamedTensors results = {
       {"classes", state.z.classes},

@@ -10,9 +10,6 @@ namespace {
 
 constexpr double kLeastDeviation = 0.1;
 
-/// Illegal choices have a probability of 0, which must add nothing to a sum, and not NaN.
-Tensor safe_log(const Tensor& probs) { return probs.clamp_min(1e-20).log(); }
-
 }  // namespace
 
 Tensor ActionSample::log_prob() const {
@@ -46,19 +43,18 @@ ActionSample stack(std::span<const ActionSample> choices) {
           .mean = stacked(&ActionSample::mean)};
 }
 
-Actor::Actor(const Space& actions, const ModelSize& size, nn::Initializer& init)
+Actor::Actor(const Space& actions, nn::MlpShape shape, const ModelSize& size, nn::Initializer& init)
     : layout(actions),
       recipe(size.recipe),
       unimix(size.actor_unimix ? nn::kUnimix : 0),
-      main(feature_mlp(size), layout.width(), init, recipe.actor_output_scale) {
+      main(shape, layout.width(), init, recipe.actor_output_scale) {
   if (layout.values() == 0) return;
-  nn::MlpShape shape = feature_mlp(size);
   if (recipe.one_actor_trunk) shape.layers = 0;
   spread.emplace(shape, layout.values(), init, recipe.actor_output_scale);
 }
 
-ActionSample Actor::sample(const State& state, const Tensor& noise, const Tensor& mask) const {
-  const nn::Inputs features = state.features();
+ActionSample Actor::sample(const nn::Inputs& features, const Tensor& noise,
+                           const Tensor& mask) const {
   const nn::Inputs trunk = {main.mlp(features)};
   const Tensor output = main.out.logits(trunk);
   const std::vector<Tensor> logits = layout.split(output);
@@ -80,9 +76,9 @@ ActionSample Actor::sample(const State& state, const Tensor& noise, const Tensor
 
   ActionSample choice{.probs = nn::join(probs)};
   if (spread) {
+    choice.centre = fields == 0 ? output : output.slice(1, layout.choices());
     const auto [mean, deviation, values] =
-        nn::sample_normal(fields == 0 ? output : output.slice(1, layout.choices()),
-                          spread->logits(recipe.one_actor_trunk ? trunk : features),
+        nn::sample_normal(choice.centre, spread->logits(recipe.one_actor_trunk ? trunk : features),
                           noise.slice(1, fields), kLeastDeviation);
     choice.deviation = deviation;
     actions.push_back(recipe.reinforces_values ? values.detach() : values);
@@ -92,8 +88,8 @@ ActionSample Actor::sample(const State& state, const Tensor& noise, const Tensor
   return choice;
 }
 
-Tensor Actor::mode(const State& state, const Tensor& mask) const {
-  const Tensor output = main(state.features());
+Tensor Actor::mode(const nn::Inputs& features, const Tensor& mask) const {
+  const Tensor output = main(features);
   std::vector<Tensor> actions = layout.split(output);
   for (size_t i = 0; i < actions.size(); ++i) {
     Tensor logits = actions[i];

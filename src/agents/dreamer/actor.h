@@ -5,12 +5,16 @@
 
 namespace reverie::dreamer {
 
+/// Illegal choices have a probability of 0, which must add nothing to a sum, and not NaN.
+inline Tensor safe_log(const Tensor& probs) { return probs.clamp_min(1e-20).log(); }
+
 /// Sampled actions, with the distribution that they came from.
 struct ActionSample {
   Tensor
       action;    // [..., A]. Only its continuous values may have a gradient, by reparameterisation.
   Tensor probs;  // [..., choices]; undefined if no part is discrete.
   Tensor deviation;  // [..., values]; undefined if none is continuous.
+  Tensor centre;     // The same: the mean before its tanh.
   Tensor mean;       // The same, but undefined too if the values are reparameterised.
 
   bool is_reparameterised() const { return deviation.defined() && !mean.defined(); }
@@ -24,12 +28,14 @@ ActionSample stack(std::span<const ActionSample> choices);
 /// In both methods `mask`, [N, choices] bool, may be undefined. Otherwise each discrete field takes
 /// one of the choices that it allows, or any if it allows none.
 struct Actor {
-  Actor(const Space& actions, const ModelSize& size, nn::Initializer& init);
+  Actor() = default;
+  Actor(const Space& actions, nn::MlpShape shape, const ModelSize& size, nn::Initializer& init);
 
   /// `noise` has a uniform column for each discrete field, then a normal one for each value.
-  ActionSample sample(const State& state, const Tensor& noise, const Tensor& mask = {}) const;
+  ActionSample sample(const nn::Inputs& features, const Tensor& noise,
+                      const Tensor& mask = {}) const;
   /// The most likely action.
-  Tensor mode(const State& state, const Tensor& mask = {}) const;
+  Tensor mode(const nn::Inputs& features, const Tensor& mask = {}) const;
 
   void parts(auto&& part) {
     part("main", main);

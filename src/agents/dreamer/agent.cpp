@@ -8,6 +8,8 @@
 namespace reverie::dreamer {
 namespace {
 
+constexpr double kObservationRate = 0.01;  // At which their statistics follow the replay.
+
 /// Curiosity may be turned on or off in a trained agent: an ensemble that is not stored stays as it
 /// is, and one that is not wanted is passed over.
 nn::NamedTensors matching(nn::NamedTensors own, const Arrays& stored) {
@@ -26,6 +28,7 @@ class Dreamer final : public Agent {
       : backend_(backend),
         horizon_(config.horizon),
         gamma_(config.gamma),
+        follows_observations_(!config.is_offline()),
         seed_(derive(config.seed, Purpose::kUpdates)),
         preprocessor_(spaces, config),
         networks_(spaces, config.sizes(), nn::Initializer(derive(config.seed, Purpose::kWeights))),
@@ -47,6 +50,7 @@ class Dreamer final : public Agent {
   void update(const Batch& batch, int64_t env_steps) override {
     const nn::Backend::Scope scope(backend_);
     learner_.set_learning_rates(env_steps);
+    if (follows_observations_) preprocessor_.scale().follow(batch.observation, kObservationRate);
     updater_({.data = preprocessor_.sequences(batch), .noise = take_noise(batch)},
              [&](const UpdateInputs& inputs) { learner_.update(inputs); });
     ++updates_;
@@ -133,7 +137,7 @@ class Dreamer final : public Agent {
       return std::make_shared<PolicyMemory>(networks_, backend_, options.rows);
     };
     if (!backend_.uses_graphs) return make();
-    auto& alike = policy_memories_[{options.rows, options.mode}];
+    auto& alike = policy_memories_[{options.rows, options.mode, options.collects}];
     const auto idle = std::ranges::find_if(alike, [](auto& held) { return held.use_count() == 1; });
     return idle == alike.end() ? alike.emplace_back(make()) : *idle;
   }
@@ -153,19 +157,21 @@ class Dreamer final : public Agent {
     state.merge(nn::parameters(networks_.world_model.encoder, "encoder"));
     state.merge(nn::parameters(networks_.world_model.dynamics, "dynamics"));
     state.merge(nn::parameters(networks_.actor, "actor"));
+    state.merge(networks_.actor_parameters());
     return state;
   }
 
   nn::NamedTensors state() const {
     nn::NamedTensors state = nn::parameters(networks_);
     state.merge(preprocessor_.scale().state());
-    state["return_percentiles"] = learner_.return_scale().percentiles();
+    if (networks_.dreams) state["return_percentiles"] = learner_.return_scale().percentiles();
     return state;
   }
 
   nn::Backend backend_;
   int64_t horizon_;
   double gamma_;
+  bool follows_observations_;
   uint64_t seed_;
   uint64_t updates_ = 0;
   std::optional<Noise> next_noise_;
@@ -173,7 +179,7 @@ class Dreamer final : public Agent {
   Networks networks_;
   Learner learner_;
   nn::GraphedUpdate<UpdateInputs> updater_;
-  mutable std::map<std::pair<int64_t, Mode>, std::vector<std::shared_ptr<PolicyMemory>>>
+  mutable std::map<std::tuple<int64_t, Mode, bool>, std::vector<std::shared_ptr<PolicyMemory>>>
       policy_memories_;
 };
 
@@ -190,15 +196,17 @@ ParameterCounts count_parameters(const Spaces& spaces, const Config& config) {
   const Networks networks(spaces, config.sizes(), nn::Initializer::shapes_only());
   return {.world_model = nn::parameter_count(networks.world_model),
           .actor = nn::parameter_count(networks.actor),
-          .critic = nn::parameter_count(networks.critic),
+          .critic = networks.dreams ? nn::parameter_count(networks.critic)
+                                    : nn::parameter_count(networks.action_critic.heads),
           .ensemble = nn::parameter_count(networks.ensemble)};
 }
 
 std::string describe_model(const Config& config) {
   const ModelSize size = config.sizes();
-  return fmt::format("{}: {}GRU {}, MLP {}x{}, latent {}x{}", config.model_size,
+  return fmt::format("{}: {}GRU {}, MLP {}x{}, latent {}x{}{}", config.model_size,
                      size.recipe.block_gru ? "recipe 2025, block " : "", size.recurrent_units,
-                     size.layers, size.dense_units, size.categoricals, size.classes);
+                     size.layers, size.dense_units, size.categoricals, size.classes,
+                     size.dreams ? "" : ", no dreams");
 }
 
 }  // namespace reverie::dreamer

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "agents/dreamer/agent.h"
+#include "agents/dreamer/networks.h"
 
 namespace reverie::dreamer {
 namespace {
@@ -118,6 +119,17 @@ UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
   world_floats += members * (member.floats + 6 * z);
   dream_products += members * (through_dynamics ? 2 * (member.products + z * u) : member.products);
   if (through_dynamics) dream_floats += members * (member.floats + 2 * z);
+
+  if (!size.dreams) {  // A slot meets the actor and the critic's two heads about 11 times, and once
+                       // a choice.
+    const nn::MlpShape shape = direct_mlp(spaces, size);
+    const double units = real(shape.units);
+    const double choices = std::min(real(ActionLayout(spaces.action).choices()), 64.0);
+    const Pass direct = block(real(shape.inputs) + a, units) +
+                        Pass{.products = real(shape.layers - 1) * units * units};
+    world_products += config.train_critic ? (11 + choices / 2) * direct.products : 0;
+    world_floats += 2 * direct.floats;
+  }
 
   const double slots = real(config.batch_slots());
   const double horizon = config.train_critic ? real(config.horizon) : 0;

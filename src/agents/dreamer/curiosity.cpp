@@ -41,4 +41,8 @@ Tensor Ensemble::loss(const State& posterior, const Tensor& actions, const Tenso
   return (counts * errors).mean() / nn::average_over_learners(counts.mean()).clamp_min(1e-12);
 }
 
+Tensor curiosity_bonus(const Tensor& disagreement, double scale) {
+  return scale * (disagreement - nn::average_over_learners(disagreement.detach().mean()));
+}
+
 }  // namespace reverie::dreamer

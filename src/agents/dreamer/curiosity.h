@@ -7,6 +7,7 @@ namespace reverie::dreamer {
 /// Networks that each guess the next latent from a state and an action. They come to agree where
 /// there has been experience, so their disagreement marks what is new (Sekar et al., 2020).
 struct Ensemble {
+  Ensemble() = default;
   Ensemble(int64_t action_width, const ModelSize& size, nn::Initializer& init);
 
   /// The members' standard deviation, averaged over the latent: [N].
@@ -25,5 +26,8 @@ struct Ensemble {
   /// Probabilities, [members, N, K·C].
   Tensor guess(const State& state, const Tensor& action) const;
 };
+
+/// Centred, so that curiosity does not pay for merely staying alive.
+Tensor curiosity_bonus(const Tensor& disagreement, double scale);
 
 }  // namespace reverie::dreamer

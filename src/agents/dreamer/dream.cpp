@@ -29,6 +29,14 @@ std::pair<State, Tensor> burn_in(const WorldModel& world, const Preprocessor& pr
           preprocessor.actions().to_vector(batch.action).narrow(0, last, rows)};
 }
 
+Tensor value_of(const Networks& networks, const State& states, const Observations& decoded) {
+  if (networks.dreams)
+    return networks.world_model.twohot.predict(networks.critic(states.features()));
+  const Tensor features = networks.direct_features(states, decoded);
+  const Tensor action = networks.actor.mode({features}, decoded.mask);
+  return networks.action_critic.cautious_value(features, action);
+}
+
 /// Under RLlib's names, with a field's key after the name if the observation has several.
 nn::NamedTensors name_outputs(const Networks& networks, const Preprocessor& preprocessor,
                               const State& states, const Tensor& actions, DreamActions source) {
@@ -44,7 +52,6 @@ nn::NamedTensors name_outputs(const Networks& networks, const Preprocessor& prep
   add("z_states_prior", nn::one_hot(states.z.classes, states.z.class_count));
   add("rewards_dreamed", world.predict_reward(states));
   add("continues_dreamed", world.continue_logit(states) > 0);
-  add("values_dreamed", world.twohot.predict(networks.critic(states.features())));
   add("actions_" + mode, actions);
   if (std::vector<Tensor> picks = layout.split(actions); !picks.empty()) {
     for (Tensor& pick : picks) pick = pick.argmax(-1, /*keepdim=*/true);
@@ -52,6 +59,7 @@ nn::NamedTensors name_outputs(const Networks& networks, const Preprocessor& prep
   }
   Observations decoded = world.decoder(states.features());
   decoded.mask = world.predict_mask(states, layout);
+  add("values_dreamed", value_of(networks, states, decoded));
   const nn::NamedTensors fields = preprocessor.scale().from_model(decoded);
   for (const auto& [key, values] : fields) {
     add("observations_dreamed", values, fields.size() > 1 ? "/" + key : "");
@@ -93,7 +101,10 @@ Arrays dream_with_burn_in(const Networks& networks, const Preprocessor& preproce
     if (replays) return replayed.narrow(0, (options.burn_in + j) * rows, rows);
     const Tensor mask = world.predict_mask(state, layout);
     if (options.actions == DreamActions::kRandom) return layout.random(uniform[j], mask);
-    return networks.actor.sample(state, action_noise[j], mask).action;
+    return networks.actor
+        .sample(networks.actor_inputs(state, world.decoder(state.features())), action_noise[j],
+                mask)
+        .action;
   };
 
   const auto [start, start_action] = burn_in(world, preprocessor, batch, options);

@@ -2,7 +2,6 @@
 
 #include "agents/dreamer/returns.h"
 #include "agents/dreamer/state_chunks.h"
-#include "nn/runtime/device.h"
 
 namespace reverie::dreamer {
 namespace {
@@ -51,14 +50,16 @@ Trajectory imagine(const Networks& networks, const State& start, const DreamNois
   std::vector<ActionSample> choices;
   for (int64_t t = 0; t < noise.latents.size(0); ++t) {
     const State seen = states[t].detach();
-    choices.push_back(actor.sample(seen, noise.actions[t], world.predict_mask(seen, actor.layout)));
+    choices.push_back(
+        actor.sample(seen.features(), noise.actions[t], world.predict_mask(seen, actor.layout)));
     states.push_back(world.dynamics.imagine(states[t], choices[t].action, noise.latents[t]));
   }
   Trajectory trajectory{.states = states, .choices = stack(choices)};
   if (noise.actions.size(0) > noise.latents.size(0)) {
     const State last = states.back().detach();
     trajectory.last_action =
-        networks.actor.sample(last, noise.actions[-1], world.predict_mask(last, actor.layout))
+        networks.actor
+            .sample(last.features(), noise.actions[-1], world.predict_mask(last, actor.layout))
             .action;
   }
   return trajectory;
@@ -75,10 +76,8 @@ ImaginedTargets imagined_targets(const Networks& networks, const Trajectory& tra
   Tensor disagreement;
   Tensor intrinsic_rewards;
   if (config.use_curiosity) {
-    // Centred, so that curiosity does not pay for merely staying alive.
     disagreement = disagreement_along(trajectory, networks);
-    intrinsic_rewards = config.intrinsic_rewards_scale *
-                        (disagreement - nn::average_over_learners(disagreement.detach().mean()));
+    intrinsic_rewards = curiosity_bonus(disagreement, config.intrinsic_rewards_scale);
     rewards = config.extrinsic_rewards_scale * rewards + intrinsic_rewards.slice(0, 1);
   }
   const auto [discounts, weights] = discount(world, states, start_continues, config);

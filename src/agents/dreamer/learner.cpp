@@ -29,10 +29,8 @@ Learner::Learner(Networks networks, Config config)
                     config_.recipe_parts().percentiles_from_zero),
       world_model_optimizer_(optimizer(nn::parameters(networks_.world_model, "world_model"), 1e-8,
                                        config_.world_model, config_)),
-      actor_optimizer_(
-          optimizer(nn::parameters(networks_.actor, "actor"), 1e-5, config_.actor, config_)),
-      critic_optimizer_(
-          optimizer(nn::parameters(networks_.critic, "critic"), 1e-5, config_.critic, config_)) {
+      actor_optimizer_(optimizer(networks_.actor_parameters(), 1e-5, config_.actor, config_)),
+      critic_optimizer_(optimizer(networks_.critic_parameters(), 1e-5, config_.critic, config_)) {
   if (config_.use_curiosity)
     ensemble_optimizer_ =
         optimizer(nn::parameters(networks_.ensemble, "ensemble"), 1e-5, config_.curiosity, config_);
@@ -41,15 +39,17 @@ Learner::Learner(Networks networks, Config config)
 void Learner::update(const UpdateInputs& inputs) {
   const Sequences& data = inputs.data;
   State posterior = networks_.world_model.observe(data, inputs.noise.posterior);
-  if (config_.train_critic && config_.replay_value_scale > 0) {
+  const bool dreams = config_.train_critic && config_.dreams();
+  if (dreams && config_.replay_value_scale > 0) {
     learn_world_model(posterior, data, learn_behavior(posterior, data, inputs.noise.dreams));
   } else {
     learn_world_model(posterior, data, /*value_loss=*/{});
     posterior = posterior.detach();  // Its graph's memory then serves the dreams.
-    if (config_.train_critic) learn_behavior(posterior, data, inputs.noise.dreams);
+    if (dreams) learn_behavior(posterior, data, inputs.noise.dreams);
   }
   posterior_ = posterior.detach();
   if (config_.use_curiosity) learn_ensemble(posterior_, data);
+  if (config_.train_critic && !dreams) learn_from_replay(data, inputs.noise.dreams.actions);
   step();
 }
 
@@ -94,8 +94,8 @@ Tensor Learner::learn_behavior(const State& posterior, const Sequences& data,
 void Learner::step() {
   world_model_optimizer_.step();
   if (ensemble_optimizer_) ensemble_optimizer_->step();
+  if (!config_.train_critic || !config_.dreams()) return;
   if (config_.train_actor) actor_optimizer_.step();
-  if (!config_.train_critic) return;
   critic_optimizer_.step();
   nn::move_towards(nn::parameters(networks_.slow_critic), nn::parameters(networks_.critic),
                    kSlowCriticRate);

@@ -52,6 +52,15 @@ class Learner {
   Tensor learn_behavior(const State& posterior, const Sequences& data, const DreamNoise& noise);
   void step();
 
+  // In without_dreams.cpp. `noise` is [2, T·B, ...], and they read the latest posterior.
+  void learn_from_replay(const Sequences& data, const Tensor& noise);
+  /// λ-returns of the `taken` actions along the rows, [(T − 1)·B]: Peng's Q(λ).
+  Tensor action_returns(const Tensor& features, const Tensor& taken, const Sequences& data,
+                        const Tensor& noise);
+  /// One step of the actor and of its temperatures.
+  void improve_actor(const nn::Head& judge, const Tensor& features, const Tensor& mask,
+                     const Tensor& noise);
+
   void record(const WorldModelLoss& loss, const Tensor& total);
   void record(const CriticLoss& loss, const ImaginedTargets& dream);
   void record(const ActorLoss& loss);

@@ -29,8 +29,12 @@ Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
                       .first = nn::to_tensor(first).unsqueeze(0)};
   if (options_.mode != Mode::kDeterministic)
     inputs.latent_noise = preprocessor_.latent_noise(derive(seed, Purpose::kPosterior), 1, rows);
-  if (options_.mode == Mode::kExplore)
+  if (options_.mode == Mode::kExplore && collects_off_policy()) {
+    inputs.action_noise =
+        preprocessor_.drifting_action_noise(derive(options_.seed, Purpose::kActions), steps_, rows);
+  } else if (options_.mode == Mode::kExplore) {
     inputs.action_noise = preprocessor_.action_noise(derive(seed, Purpose::kActions), 1, rows)[0];
+  }
   // A policy that joins an episode under way starts afresh, as a replayed row does.
   if (steps_++ == 0) inputs.first.fill_(true);
 
@@ -45,16 +49,17 @@ Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
 
 std::pair<State, Tensor> DreamerPolicy::step(const PolicyInputs& inputs) const {
   const WorldModel& world = networks_.world_model;
-  const Actor& actor = networks_.actor;
+  const Actor& actor = collects_off_policy() ? networks_.fast_actor : networks_.actor;
   const Observations seen = preprocessor_.scale().to_model(inputs.observation);
   const ObserveInputs observed{.embeddings = world.encoder(seen),
                                .previous_actions = memory_->action.unsqueeze(0),
                                .first = inputs.first};
   const State state =
       world.dynamics.observe(memory_->state, observed, inputs.latent_noise).detach();
+  const nn::Inputs features = networks_.actor_inputs(state, seen);
   return {state, inputs.action_noise.defined()
-                     ? actor.sample(state, inputs.action_noise, seen.mask).action
-                     : actor.mode(state, seen.mask)};
+                     ? actor.sample(features, inputs.action_noise, seen.mask).action
+                     : actor.mode(features, seen.mask)};
 }
 
 void DreamerPolicy::advance(const PolicyInputs& inputs) const {

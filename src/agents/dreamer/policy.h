@@ -22,7 +22,7 @@ struct PolicyInputs {
 };
 
 /// What a policy carries from step to step. It is overwritten in place, since the graph holds its
-/// addresses. When the policy has ended, it can serve another with the same rows and mode.
+/// addresses. When the policy has ended, it can serve another with the same options.
 struct PolicyMemory {
   PolicyMemory(const Networks& networks, const nn::Backend& backend, int64_t rows);
 
@@ -42,6 +42,9 @@ class DreamerPolicy final : public BatchPolicy {
   void serialize(const Archive& archive) override;
 
  private:
+  /// A critic of actions can learn from any behaviour. So experience then comes from the newest
+  /// actor, and with noise that persists, which gets further.
+  bool collects_off_policy() const { return options_.collects && !networks_.dreams; }
   /// The next state and action. It changes nothing.
   std::pair<State, Tensor> step(const PolicyInputs& inputs) const;
   void advance(const PolicyInputs& inputs) const;

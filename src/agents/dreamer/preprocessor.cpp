@@ -38,12 +38,23 @@ Tensor Preprocessor::action_noise(uint64_t seed, int64_t steps, int64_t rows,
   return nn::join({nn::to_tensor(uniform), nn::to_tensor(normal)});
 }
 
+Tensor Preprocessor::drifting_action_noise(uint64_t seed, int64_t step, int64_t rows) const {
+  const int64_t fields = std::ssize(actions_.classes());
+  const int64_t width = fields + actions_.values();
+  Array noise = pink_noise(seed, step, rows, width);
+  for (int64_t i = 0; float& value : noise.values<float>()) {
+    if (i++ % width < fields) value = normal_to_uniform(value);
+  }
+  return nn::to_tensor(noise);
+}
+
 Noise Preprocessor::update_noise(const Batch& batch, int64_t learner, uint64_t seed,
                                  int64_t horizon) const {
   const int64_t rows = batch.rows;
   const int64_t first = learner * rows;
   // A dream's noise is keyed by the batch row that it starts from.
-  const int64_t choices = horizon + (is_curious_ ? 1 : 0);
+  // Without dreams, the actor chooses twice in each slot: for the critic's target, and to learn.
+  const int64_t choices = horizon == 0 ? 2 : horizon + (is_curious_ ? 1 : 0);
   const int64_t dreams = batch.steps * rows;
   return {.posterior = latent_noise(derive(seed, Purpose::kPosterior), batch.steps, rows, first),
           .dreams = {.actions = action_noise(derive(seed, Purpose::kActions), choices * batch.steps,
@@ -51,7 +62,7 @@ Noise Preprocessor::update_noise(const Batch& batch, int64_t learner, uint64_t s
                                     .view({choices, dreams, -1}),
                      .latents = latent_noise(derive(seed, Purpose::kPrior), horizon * batch.steps,
                                              rows, first)
-                                    .view({horizon, dreams, -1})}};
+                                    .view({horizon, dreams, categoricals_})}};
 }
 
 }  // namespace reverie::dreamer

@@ -94,7 +94,7 @@ const EnvDescription& Worker::finish_opening() {
                   .code = unless_null<int64_t>(first.at("code"))};
   if (first.at("frames_per_second").is_number())
     description_.frames_per_second = first["frames_per_second"];
-  choose_readings(description_.layouts.observation, config_.obs_keys);
+  choose_readings(description_.layouts.observation, config_.obs_keys, config_.least_image_values);
   read_ = without_ignored(description_.layouts);
   description_.spaces = spaces_of(
       {.observation = read_.observation, .action = bounded(read_.action, config_.action_bounds)});

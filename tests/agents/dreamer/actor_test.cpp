@@ -35,7 +35,7 @@ TEST_F(MixedActor, SamplesOnlyLegalChoicesWithTheirOwnUnimix) {
   const Tensor mask = (floats({1, 1, 0, 0, 0}) > 0).expand({kRows, 5});  // c allows nothing.
   const Tensor noise = preprocessor.action_noise(0, 1, kRows)[0];
   noise[0].fill_(std::nextafter(1.0F, 0.0F));
-  const dreamer::ActionSample choice = networks.actor.sample(start(kRows), noise, mask);
+  const dreamer::ActionSample choice = networks.actor.sample(start(kRows).features(), noise, mask);
 
   const Tensor expected = floats({0.7475, 0.2525, 0, 0.5, 0.5});
   EXPECT_TRUE(close(choice.probs[0].detach(), expected, 1e-6));
@@ -43,10 +43,11 @@ TEST_F(MixedActor, SamplesOnlyLegalChoicesWithTheirOwnUnimix) {
   EXPECT_EQ(number(choice.action.select(1, 2).sum()), 0);
   const double normal = 0.5 * std::log(2 * M_PI * M_E) + std::log(0.9 / (1 + std::exp(-2)) + 0.1);
   fix(networks.actor.spread, {0, 0});
-  EXPECT_NEAR(number(networks.actor.sample(start(kRows), noise, mask).entropy()[0]),
+  EXPECT_NEAR(number(networks.actor.sample(start(kRows).features(), noise, mask).entropy()[0]),
               -0.7475 * std::log(0.7475) - 0.2525 * std::log(0.2525) + std::log(2) + 2 * normal,
               1e-5);
-  EXPECT_TRUE(networks.actor.mode(start(kRows), mask)[0].slice(0, 0, 3).equal(floats({1, 0, 0})));
+  EXPECT_TRUE(networks.actor.mode(start(kRows).features(), mask)[0].slice(0, 0, 3).equal(
+      floats({1, 0, 0})));
 }
 
 TEST_F(MixedActor, DreamsKeepToThePredictedMaskWhichIsNeverEmpty) {

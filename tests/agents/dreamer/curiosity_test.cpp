@@ -83,7 +83,8 @@ TEST_P(Curiosity, DreamsPayTheCentredDisagreementOfEachStateAndItsAction) {
   const dreamer::Trajectory trajectory = dreamer::imagine(networks, random_states(6), noise);
   std::vector<Tensor> steps;
   for (int64_t t = 0; t <= 4; ++t) {
-    const Tensor action = networks.actor.sample(trajectory.states[t], noise.actions[t]).action;
+    const Tensor action =
+        networks.actor.sample(trajectory.states[t].features(), noise.actions[t]).action;
     steps.push_back(ensemble.disagreement(trajectory.states[t], action.clamp(-1, 1)));
   }
   const Tensor disagreement = at::stack(steps);

@@ -9,7 +9,7 @@ namespace {
 constexpr int64_t kLength = 6;
 
 /// The learned value of each of an episode's steps.
-std::vector<double> learned_values(bool terminates) {
+std::vector<double> learned_values(bool terminates, int64_t horizon) {
   const Spaces spaces = Spaces::of(Field::discrete(kLength + 1), Field::discrete(2));
   const auto at_step = [](int64_t t) { return Arrays{{kObservation, Array::integer(t)}}; };
   Rng rng(0);
@@ -26,9 +26,11 @@ std::vector<double> learned_values(bool terminates) {
   }
 
   const OptimizerConfig fast{.learning_rate = Schedule::constant(3e-3)};
-  const auto agent = dreamer::make_agent(
-      spaces,
-      {.model_size = "micro", .horizon = 10, .gamma = 0.9, .world_model = fast, .critic = fast});
+  const auto agent = dreamer::make_agent(spaces, {.model_size = "micro",
+                                                  .horizon = horizon,
+                                                  .gamma = 0.9,
+                                                  .world_model = fast,
+                                                  .critic = fast});
   for (int update = 0; update < 1000; ++update) agent->update(replay.sample(8, 8, rng), 0);
 
   constexpr int64_t kRows = 32;
@@ -45,16 +47,20 @@ std::vector<double> learned_values(bool terminates) {
   return values;
 }
 
-TEST(EpisodeEnd, ValuesGoOnPastATruncation) {
-  for (const double value : learned_values(false)) EXPECT_NEAR(value, 10, 0.5);
+class EpisodeEnd : public ::testing::TestWithParam<int64_t> {};
+
+TEST_P(EpisodeEnd, ValuesGoOnPastATruncation) {
+  for (const double value : learned_values(false, GetParam())) EXPECT_NEAR(value, 10, 0.5);
 }
 
-TEST(EpisodeEnd, ValuesFallBeforeATermination) {
-  const std::vector<double> values = learned_values(true);
+TEST_P(EpisodeEnd, ValuesFallBeforeATermination) {
+  const std::vector<double> values = learned_values(true, GetParam());
   for (int64_t t = 0; t < kLength; ++t) {
     EXPECT_NEAR(values[t], 10 * (1 - std::pow(0.9, kLength - t)), 0.5) << "step " << t;
   }
 }
+
+INSTANTIATE_TEST_SUITE_P(Horizons, EpisodeEnd, ::testing::Values(10, 0));
 
 }  // namespace
 }  // namespace reverie::testing

@@ -39,9 +39,9 @@ TEST(Policy, ActsOnTheStatesThatTrainingInfers) {
 
     const dreamer::State states =
         networks.world_model.observe(preprocessor.sequences(batch), at::cat(latent_noise));
-    const Tensor expected = explore
-                                ? networks.actor.sample(states, at::cat(action_noise)).action
-                                : networks.actor.sample(states, at::cat(action_noise) * 0).action;
+    const Tensor expected =
+        explore ? networks.actor.sample(states.features(), at::cat(action_noise)).action
+                : networks.actor.sample(states.features(), at::cat(action_noise) * 0).action;
     EXPECT_TRUE(close(at::cat(actions), expected.detach(), 1e-5)) << "explore " << explore;
   }
 }

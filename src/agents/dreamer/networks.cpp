@@ -1,0 +1,48 @@
+#include "agents/dreamer/networks.h"
+
+#include <cmath>
+
+namespace reverie::dreamer {
+namespace {
+
+constexpr int64_t kLeastUnits = 128;
+constexpr double kFirstTemperature = 0.01;
+/// Where a vector is all there is to know, memory is only noise. So it starts faint, and its
+/// weights grow only if it keeps helping.
+constexpr double kMemoryScale = 0.04;
+
+}  // namespace
+
+nn::MlpShape direct_mlp(const Spaces& spaces, const ModelSize& size) {
+  const Space& observation = spaces.observation;
+  const bool has_images = !nn::image_fields(observation).empty();
+  return {.inputs = nn::vector_width(observation) +
+                    (has_images ? size.feature_width() : size.recurrent_units),
+          .units = std::max(size.dense_units, kLeastUnits),
+          .layers = std::max<int64_t>(size.layers, 2)};
+}
+
+Networks::Networks(const Spaces& spaces, const ModelSize& size, nn::Initializer init)
+    : dreams(size.dreams),
+      world_model(spaces, size, init.with_rms_layers(size.recipe.rms_layers)),
+      actor(spaces.action, dreams ? feature_mlp(size) : direct_mlp(spaces, size), size, init) {
+  if (dreams) {
+    critic = nn::Head::silent(feature_mlp(size), nn::kBins, init);
+    slow_critic = nn::frozen_copy(critic);
+  } else {
+    fast_actor = std::exchange(actor, nn::frozen_copy(actor));
+    action_critic = ActionCritic(direct_mlp(spaces, size), actor.layout.width(), init);
+    log_temperatures = init.constant({2}, static_cast<float>(std::log(kFirstTemperature))).detach();
+  }
+  ensemble = Ensemble(actor.layout.width(), size, init);
+}
+
+Tensor Networks::direct_features(const State& state, const Observations& seen) const {
+  const Tensor h = state.h.detach();
+  if (seen.images.empty()) return nn::join({kMemoryScale * h, seen.vector});
+  std::vector<Tensor> features = {h, state.z.detach().dense()};
+  if (seen.vector.defined()) features.push_back(seen.vector);
+  return nn::join(features);
+}
+
+}  // namespace reverie::dreamer
