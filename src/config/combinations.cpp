@@ -55,6 +55,8 @@ void check_combinations(const Config& config) {
   if (config.reads(trait::kDreamer) && !config.dreams()) {
     if (config.batch_length < 2)
       throw InputError("horizon_H=0 needs a batch_length_T of 2 or more");
+    if (config.return_normalization_decay == 1)
+      throw InputError("horizon_H=0 needs a return_normalization_decay below 1");
     if (config.is_offline()) {
       throw InputError(
           "horizon_H=0 needs an environment to play, since data alone never corrects the values of "

@@ -192,7 +192,9 @@ Config load_config(const ConfigLayers& layers) {
   check_target_holds(file, typed, source);
   Json excused = is_stored ? document : Json::object();
   if (is_written_out && !is_stored)  // These were the defaults of 0.1.
-    excused = {{"data.clip_actions", false}, {"find_action_mask", false}};
+    excused = {{"data.clip_actions", false},
+               {"find_action_mask", false},
+               {"intrinsic_rewards_scale", 0.1}};
   return checked(combine(presets, {file, typed}), excused);
 }
 

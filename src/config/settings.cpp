@@ -119,10 +119,12 @@ Binding device(std::string& name) {
 
 Binding episodes_or_auto(std::optional<int64_t>& episodes) {
   const Binding count = kind::count(episodes, 1, 1'000'000);
-  return {
-      .expected = "a whole number from 1 to 1000000, or auto",
-      .set = [count](const Json& json) { return count.set(is_word(json, "auto") ? Json() : json); },
-      .get = [&episodes] { return episodes ? Json(*episodes) : Json("auto"); }};
+  return {.expected = "a whole number from 1 to 1000000, or auto",
+          .set =
+              [count](const Json& json) {
+                return !json.is_null() && count.set(is_word(json, "auto") ? Json() : json);
+              },
+          .get = [&episodes] { return episodes ? Json(*episodes) : Json("auto"); }};
 }
 
 Binding discount(Config& config) {
@@ -187,7 +189,7 @@ std::vector<Setting> settings_of(Config& config) {
     {"env_timeout_seconds", positive(c.env_timeout_seconds), kWorkers | kPlayable,
      "When a step or a reset counts as hung. Starting up may take five times as long."},
     {"seed", count(c.seed, 0), kFixedByRun | kIncidental,
-     "With the same seed and threads, a run gives the same weights."},
+     "With the same seed and threads, a run has the same weights at the same step."},
     {"init_from", text(c.init_from), kAlways,
      "A run or a checkpoint whose weights a new run starts from."},
     {"algorithm", choice(c.algorithm, algorithm_names()), kFixedByModel,
@@ -257,7 +259,7 @@ std::vector<Setting> settings_of(Config& config) {
     {"symlog_obs", flag_or_auto(c.symlog_obs), kFixedByModel,
      "Squash observations with symlog. auto means for Dreamer all but images with a known range."},
     {"standardize_obs", flag(c.standardize_obs), kFixedByModel,
-     "Scale vector observations by the mean and deviation of the replay or the data, before symlog."},
+     "Scale vector observations by the mean and deviation of the prefill or the data, before symlog. Without dreams, those go on to follow the replay."},
     {"pixel_range", interval(c.pixel_range), kFixedByModel,
      "The values that count as black and white in every image. null means each image's own range."},
     {"bound_dynamics_actions", flag(c.bound_dynamics_actions), kDreamer | kFixedByModel,
@@ -329,7 +331,7 @@ std::vector<Setting> settings_of(Config& config) {
     {"evaluation_interval", count(c.evaluation_interval, 0), kIncidental,
      "Iterations between evaluations; one also ends the run. 0 or null turns them all off."},
     {"evaluation_duration", episodes_or_auto(c.evaluation_duration), kEnv | kIncidental,
-     "Episodes in each evaluation. auto plays a few, and more to confirm the target, in a small share of the time."},
+     "Episodes in each evaluation. auto plays a few, and more to confirm the target, and skips evaluations to save time."},
     {"evaluation_explore", flag(c.evaluation_explore), kEnv | kPlayable,
      "Sample actions in evaluations too."},
     {"evaluation_parallel_to_training", flag(c.evaluation_parallel), kIncidental,

@@ -11,7 +11,7 @@ bool is_measurement(const Field& field) {
   return !field.is_image() && field.dtype == DType::kFloat32;
 }
 
-/// An element that has not keeps the units that it has.
+/// An element that never moves has no deviation to be scaled by.
 Tensor has_moved(const Tensor& mean, const Tensor& deviation) {
   return deviation > 1e-6 * (1 + mean.abs());
 }

@@ -62,7 +62,7 @@ std::optional<StopReason> Evaluator::run(const StopRule& rule, std::optional<Sto
     nn::let_idle_threads_spin(false);
     return stop;
   }
-  if (const auto fresh = score_agent(*state_.agent, state_.now(), target_)) accept(*fresh, nullptr);
+  if (const auto fresh = score_agent(*state_.agent, state_.now())) accept(*fresh, nullptr);
   return !stop || rule.is_signalled() ? rule.own_reason(state_.now()) : stop;
 }
 
@@ -79,13 +79,12 @@ void Evaluator::accept(const EvalResult& result, const Arrays* snapshot) {
   listener_(result, snapshot);
 }
 
-std::optional<EvalResult> Evaluator::score_agent(const Agent& agent, const Counters& counters,
-                                                 std::optional<double> target) {
+std::optional<EvalResult> Evaluator::score_agent(const Agent& agent, const Counters& counters) {
   if (cancelled_()) return std::nullopt;
   const Config& config = plan_.config;
   EvalResult result{.counters = counters};
   if (!config.env.empty()) {
-    const Evaluation evaluation = play(agent, counters, target);
+    const Evaluation evaluation = play(agent, counters);
     if (evaluation.episodes.empty()) return std::nullopt;
     result.cut_off = evaluation.cut_off;
     result.ended = std::ssize(evaluation.episodes) - evaluation.cut_off;
@@ -98,8 +97,7 @@ std::optional<EvalResult> Evaluator::score_agent(const Agent& agent, const Count
   return result;
 }
 
-Evaluation Evaluator::play(const Agent& agent, const Counters& counters,
-                           std::optional<double> target) {
+Evaluation Evaluator::play(const Agent& agent, const Counters& counters) {
   open();
   const Config& config = plan_.config;
   EvaluationOptions options{
@@ -108,7 +106,9 @@ Evaluation Evaluator::play(const Agent& agent, const Counters& counters,
       .cancelled = cancelled_};
   if (config.evaluation_duration) return evaluate(agent, *envs_, config, options);
 
-  options.is_enough = [&](const Evaluation& played) { return is_conclusive(played, target); };
+  options.is_enough = [&](const Evaluation& played) {
+    return is_conclusive(played, plan_.stop.eval_return);
+  };
   const Stopwatch clock;
   Evaluation evaluation = evaluate(agent, *envs_, config, options);
   // Our own tasks are cheap, and their runs repeat exactly, so they do not go by the clock.
@@ -135,11 +135,10 @@ void Evaluator::start_snapshot() {
   if (!state_.evaluating || pending_.valid()) return;
   if (!snapshot_) snapshot_ = plan_.make_lone_agent();
   snapshot_->load_weights(state_.evaluating->weights);
-  pending_ = std::async(std::launch::async,
-                        [this, counters = state_.evaluating->counters, target = target_] {
-                          nn::work_alone();
-                          return score_agent(*snapshot_, counters, target);
-                        });
+  pending_ = std::async(std::launch::async, [this, counters = state_.evaluating->counters] {
+    nn::work_alone();
+    return score_agent(*snapshot_, counters);
+  });
 }
 
 std::optional<EvalResult> Evaluator::wait_for_snapshot() {

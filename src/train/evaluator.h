@@ -46,9 +46,6 @@ class Evaluator {
   /// The metrics of the last result that call had, if any.
   const Scalars& scores() const { return scores_; }
 
-  /// At the return that would stop the run.
-  void aim_at(std::optional<double> target) { target_ = target; }
-
   /// Starts evaluating the state's snapshot on another thread, unless it has none or has begun.
   void start_snapshot();
   bool is_busy() const {
@@ -60,10 +57,9 @@ class Evaluator {
   std::optional<StopReason> run(const StopRule& rule, std::optional<StopReason> stop);
   void accept(const EvalResult& result, const Arrays* snapshot);
   /// Both give nothing if they were interrupted.
-  std::optional<EvalResult> score_agent(const Agent& agent, const Counters& counters,
-                                        std::optional<double> target);
+  std::optional<EvalResult> score_agent(const Agent& agent, const Counters& counters);
   std::optional<EvalResult> wait_for_snapshot();
-  Evaluation play(const Agent& agent, const Counters& counters, std::optional<double> target);
+  Evaluation play(const Agent& agent, const Counters& counters);
   void open();
   double held_out_loss(const Agent& agent) const;
 
@@ -74,7 +70,6 @@ class Evaluator {
   std::function<bool()> cancelled_;
   Listener listener_;
   Scalars scores_;
-  std::optional<double> target_;
   std::atomic<double> rests_until_ = 0;  // In the run's seconds.
   std::unique_ptr<EnvPool> envs_;        // Opened when they are first needed.
   std::unique_ptr<Agent> snapshot_;

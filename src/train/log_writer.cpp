@@ -71,11 +71,12 @@ void LogWriter::add_pictures(const Counters& counters, const Agent& agent, const
     store("reconstruction", comparison.model);
   }
   if (config.report_dreams) {
-    const Arrays dream = agent.dream(
-        batch, {.burn_in = 1, .horizon = config.horizon, .seed = static_cast<uint64_t>(step)});
+    const int64_t horizon = config.dreams() ? config.horizon : batch.steps - 1;
+    const Arrays dream =
+        agent.dream(batch, {.burn_in = 1, .horizon = horizon, .seed = static_cast<uint64_t>(step)});
     show(step, "dream",
          compare(plan_.spaces, batch, dream,
-                 {.first = 0, .count = std::min(batch.steps, config.horizon + 1)}));
+                 {.first = 0, .count = std::min(batch.steps, horizon + 1)}));
     store("dream", dream);
     const auto reward = [&](int64_t i) { return batch.reward.values<float>()[i]; };
     const auto goes_on = [&](int64_t i) { return batch.terminal.values<bool>()[i] ? 0 : 1; };

@@ -37,7 +37,6 @@ TrainingLoop::TrainingLoop(TrainingState& state, const data::Episodes* held_out,
 
 TrainingLoop::Stop TrainingLoop::begin(const StopConfig& limits) {
   stop_.set_limits(limits);
-  evaluator_.aim_at(limits.eval_return);
   return guarded([&] {
     const Stop stop = stop_.check(state_.now());
     if (stop) return checkpointer_.has_changed() ? end_iteration(/*has_iterated=*/false) : stop;

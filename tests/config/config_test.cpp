@@ -53,6 +53,7 @@ TEST(Config, QuickDreamsOnlyOnDataAloneOrWhenAsked) {
 TEST(Config, WhatNeedsDreamsIsRefusedWithoutThem) {
   for (const auto& [assignment, cause] : {std::pair("replay_value_scale=1", "runs that dream"),
                                           {"batch_length_T=1", "2 or more"},
+                                          {"return_normalization_decay=1", "below 1"},
                                           {"data.path=a.csv", "needs an environment"}}) {
     const std::vector<std::string> assignments = {"horizon_H=0", assignment};
     EXPECT_THAT([&] { quick(assignments); },

@@ -33,6 +33,13 @@ def recall(tmp_path_factory):
     return folder
 
 
+def test_an_agent_without_dreams_reports_one_as_long_as_a_row(tmp_path):
+    words = ("horizon_H=0", "training_ratio=8", "stop.env_steps=170")
+    train(tmp_path, "Pendulum-v1", *words, *(f"{name}=true" for name in REPORTS))
+    dream = load_file(tmp_path / "reports/dream.safetensors")
+    assert len(dream["rewards_dreamed_t0_to_H_BxT"]) == 16
+
+
 def test_tensorboard_reads_every_scalar_picture_and_histogram(recall):
     events = EventAccumulator(str(recall)).Reload()
     logged = [row for row in metrics(recall) if "WORLD_MODEL_L_total" in row]

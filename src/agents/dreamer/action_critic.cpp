@@ -37,7 +37,7 @@ Tensor ActionCritic::standardize(const Tensor& returns, const Tensor& counts, do
   const Tensor shift = at::where(is_sound, share * moments[0], 0);
   const Tensor variance = deviation.square().lerp(moments[1], share) - shift.square();
   const Tensor next =
-      at::where(is_sound, variance.sqrt().clamp_min(kLeastReturnDeviation), deviation);
+      at::where(is_sound, variance.relu().sqrt().clamp_min(kLeastReturnDeviation), deviation);
 
   const Tensor ratio = deviation / next;
   for (const auto* group : {&heads, &slow_heads}) {

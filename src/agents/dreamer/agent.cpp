@@ -28,7 +28,6 @@ class Dreamer final : public Agent {
       : backend_(backend),
         horizon_(config.horizon),
         gamma_(config.gamma),
-        follows_observations_(!config.is_offline()),
         seed_(derive(config.seed, Purpose::kUpdates)),
         preprocessor_(spaces, config),
         networks_(spaces, config.sizes(), nn::Initializer(derive(config.seed, Purpose::kWeights))),
@@ -50,7 +49,7 @@ class Dreamer final : public Agent {
   void update(const Batch& batch, int64_t env_steps) override {
     const nn::Backend::Scope scope(backend_);
     learner_.set_learning_rates(env_steps);
-    if (follows_observations_) preprocessor_.scale().follow(batch.observation, kObservationRate);
+    if (!networks_.dreams) preprocessor_.scale().follow(batch.observation, kObservationRate);
     updater_({.data = preprocessor_.sequences(batch), .noise = take_noise(batch)},
              [&](const UpdateInputs& inputs) { learner_.update(inputs); });
     ++updates_;
@@ -171,7 +170,6 @@ class Dreamer final : public Agent {
   nn::Backend backend_;
   int64_t horizon_;
   double gamma_;
-  bool follows_observations_;
   uint64_t seed_;
   uint64_t updates_ = 0;
   std::optional<Noise> next_noise_;

@@ -120,15 +120,17 @@ UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
   dream_products += members * (through_dynamics ? 2 * (member.products + z * u) : member.products);
   if (through_dynamics) dream_floats += members * (member.floats + 2 * z);
 
-  if (!size.dreams) {  // A slot meets the actor and the critic's two heads about 11 times, and once
-                       // a choice.
+  if (!size.dreams) {
+    // A slot passes through the actor or one of the critic's heads about 11 times, and once more
+    // for every second choice. Valuing the choices takes a whole action for each.
     const nn::MlpShape shape = direct_mlp(spaces, size);
     const double units = real(shape.units);
-    const double choices = std::min(real(ActionLayout(spaces.action).choices()), 64.0);
+    const double choices = real(ActionLayout(spaces.action).choices());
     const Pass direct = block(real(shape.inputs) + a, units) +
                         Pass{.products = real(shape.layers - 1) * units * units};
-    world_products += config.train_critic ? (11 + choices / 2) * direct.products : 0;
-    world_floats += 2 * direct.floats;
+    world_products +=
+        config.train_critic ? (11 + std::min(choices, 64.0) / 2) * direct.products : 0;
+    world_floats += 2 * direct.floats + choices * a / real(config.batch_slots());
   }
 
   const double slots = real(config.batch_slots());

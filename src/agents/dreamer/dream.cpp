@@ -101,10 +101,8 @@ Arrays dream_with_burn_in(const Networks& networks, const Preprocessor& preproce
     if (replays) return replayed.narrow(0, (options.burn_in + j) * rows, rows);
     const Tensor mask = world.predict_mask(state, layout);
     if (options.actions == DreamActions::kRandom) return layout.random(uniform[j], mask);
-    return networks.actor
-        .sample(networks.actor_inputs(state, world.decoder(state.features())), action_noise[j],
-                mask)
-        .action;
+    const Observations seen = networks.dreams ? Observations() : world.decoder(state.features());
+    return networks.actor.sample(networks.actor_inputs(state, seen), action_noise[j], mask).action;
   };
 
   const auto [start, start_action] = burn_in(world, preprocessor, batch, options);

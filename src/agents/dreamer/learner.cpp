@@ -8,14 +8,15 @@ constexpr double kSlowCriticRate = 0.02;
 /// The 2025 recipe has one optimiser. It treats each tensor by itself, so these several equal it
 /// while their gradients are finite.
 nn::Optimizer optimizer(nn::NamedTensors parameters, double adam_epsilon,
-                        const OptimizerConfig& own, const Config& config) {
+                        const OptimizerConfig& own, const Config& config,
+                        int64_t steps_an_update = 1) {
   const Recipe recipe = config.recipe_parts();
   return {std::move(parameters),
           {.laprop = recipe.laprop,
            .epsilon = recipe.laprop ? 1e-20 : adam_epsilon,
            .clip = own.clip,
            .adaptive_clip = config.adaptive_clip,
-           .warmup_steps = config.warmup_updates,
+           .warmup_steps = config.warmup_updates * steps_an_update,
            .scales_loss = config.precision == "float16",
            .largest_loss_scale = recipe.largest_loss_scale}};
 }
@@ -29,8 +30,10 @@ Learner::Learner(Networks networks, Config config)
                     config_.recipe_parts().percentiles_from_zero),
       world_model_optimizer_(optimizer(nn::parameters(networks_.world_model, "world_model"), 1e-8,
                                        config_.world_model, config_)),
-      actor_optimizer_(optimizer(networks_.actor_parameters(), 1e-5, config_.actor, config_)),
-      critic_optimizer_(optimizer(networks_.critic_parameters(), 1e-5, config_.critic, config_)) {
+      actor_optimizer_(optimizer(networks_.actor_parameters(), 1e-5, config_.actor, config_,
+                                 actor_steps(config_))),
+      critic_optimizer_(optimizer(networks_.critic_parameters(), 1e-5, config_.critic, config_,
+                                  critic_steps(config_))) {
   if (config_.use_curiosity)
     ensemble_optimizer_ =
         optimizer(nn::parameters(networks_.ensemble, "ensemble"), 1e-5, config_.curiosity, config_);

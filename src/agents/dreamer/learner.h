@@ -27,6 +27,10 @@ struct UpdateInputs {
   }
 };
 
+/// How often an update steps the critic. Without dreams, it does so for each minibatch.
+int64_t critic_steps(const Config& config);
+inline int64_t actor_steps(const Config& config) { return (critic_steps(config) + 1) / 2; }
+
 /// Trains the networks, whose tensors it shares.
 class Learner {
  public:

@@ -52,8 +52,9 @@ Arrays Learner::details() const {
 }
 
 int64_t Learner::skipped_in_a_row() const {
-  return std::max({world_model_optimizer_.skipped_in_a_row(), actor_optimizer_.skipped_in_a_row(),
-                   critic_optimizer_.skipped_in_a_row(),
+  return std::max({world_model_optimizer_.skipped_in_a_row(),
+                   actor_optimizer_.skipped_in_a_row() / actor_steps(config_),
+                   critic_optimizer_.skipped_in_a_row() / critic_steps(config_),
                    ensemble_optimizer_ ? ensemble_optimizer_->skipped_in_a_row() : 0});
 }
 

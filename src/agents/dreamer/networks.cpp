@@ -8,7 +8,7 @@ namespace {
 constexpr int64_t kLeastUnits = 128;
 constexpr double kFirstTemperature = 0.01;
 /// Where a vector is all there is to know, memory is only noise. So it starts faint, and its
-/// weights grow only if it keeps helping.
+/// weights grow only if it keeps helping. Stored weights rest on this number.
 constexpr double kMemoryScale = 0.04;
 
 }  // namespace

@@ -60,6 +60,12 @@ Objective value_objective(const ActionSample& choice, const Tensor& value,
 
 }  // namespace
 
+int64_t critic_steps(const Config& config) {
+  if (config.dreams()) return 1;
+  const int64_t steps = config.batch_length - 1;
+  return std::clamp<int64_t>(steps * config.batch_size / kMinibatchSlots, 1, steps);
+}
+
 void Learner::learn_from_replay(const Sequences& data, const Tensor& noise) {
   const ActionCritic& critic = networks_.action_critic;
   const Tensor features = networks_.direct_features(posterior_, data.observations);
@@ -72,8 +78,7 @@ void Learner::learn_from_replay(const Sequences& data, const Tensor& noise) {
   // One pass of the world model pays for several steps of these small networks.
   const int64_t steps = data.first.size(0) - 1;
   const int64_t rows = data.first.size(1);
-  const int64_t minibatches =
-      std::clamp<int64_t>(steps * config_.batch_size / kMinibatchSlots, 1, steps);
+  const int64_t minibatches = std::min(critic_steps(config_), steps);
   for (int64_t i = 0; i < minibatches; ++i) {
     const int64_t begin = i * steps / minibatches * rows;
     const int64_t end = (i + 1) * steps / minibatches * rows;

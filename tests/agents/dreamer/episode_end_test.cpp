@@ -12,13 +12,15 @@ constexpr int64_t kLength = 6;
 std::vector<double> learned_values(bool terminates, int64_t horizon) {
   const Spaces spaces = Spaces::of(Field::discrete(kLength + 1), Field::discrete(2));
   const auto at_step = [](int64_t t) { return Arrays{{kObservation, Array::integer(t)}}; };
+  // Without dreams, nothing teaches the value of an observation that no step ever follows.
+  const int64_t period = horizon == 0 && !terminates ? kLength : kLength + 1;
   Rng rng(0);
   Replay replay(spaces, 1, 1000);
   for (int episode = 0; episode < 50; ++episode) {
     replay.start_episode(0, at_step(0));
     for (int64_t t = 1; t <= kLength; ++t) {
       replay.append(0, {{kAction, Array::integer(rng.below(2))}},
-                    {.observation = at_step(t),
+                    {.observation = at_step(t % period),
                      .reward = 1,
                      .terminated = t == kLength && terminates,
                      .truncated = t == kLength && !terminates});

@@ -98,7 +98,7 @@ class ActionCritic : public ::testing::Test {
  protected:
   ActionCritic() {
     for (const auto& [name, tensor] : nn::parameters(critic.slow_heads))
-      tensor.copy_(random.normal(tensor.sizes()));
+      tensor.copy_(random.normal(tensor.sizes().vec()));
     critic.deviation.fill_(2);
     critic.mean.fill_(1);
   }
@@ -146,9 +146,10 @@ TEST_F(ActionCritic, IsLeftAsItWasByABatchThatIsNotFiniteOrHasNothingToCount) {
   EXPECT_TRUE(close(predictions(), before, 0));
 }
 
-TEST(Standardising, FollowsWhatIsPlayedButNotDataThatNeverChanges) {
+TEST(Standardising, FollowsTheReplayOnlyWithoutDreams) {
   const Spaces spaces = parse_spaces("2", "discrete:2");
   Config config = tiny_config();
+  config.horizon = 0;
   config.standardize_obs = true;
   Batch batch = random_batch(spaces, config, 0);
   const auto statistics_after = [&](int updates) {
@@ -167,7 +168,7 @@ TEST(Standardising, FollowsWhatIsPlayedButNotDataThatNeverChanges) {
   EXPECT_TRUE(close(deviation[0], (seen - seen.mean(0)).square().mean(0).sqrt()[0], 0.01));
   EXPECT_EQ(number(deviation[1]), 1);
 
-  config.data.paths = {"steps.csv"};
+  config.horizon = 2;
   EXPECT_EQ(number(statistics_after(3).first[0]), 0);
 }
 
