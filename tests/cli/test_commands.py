@@ -38,8 +38,8 @@ def test_yaml_as_people_save_it(tmp_path, contents):
 def test_layers_apply_in_order(tmp_path):
     contents = b"gamma: 0.5\nseed: 1\nenv_config: {a: 1, b: 2}"
     settings = config_of(tmp_path, contents, "seed=2", "env_config.b=3", "--preset", "quick")
-    values = [settings[name]["value"] for name in ("batch_size_B", "num_envs", "gamma", "seed")]
-    assert values == [16, 4, 0.5, 2]
+    values = [settings[name]["value"] for name in ("recipe", "num_envs", "gamma", "seed")]
+    assert values == [2023, 4, 0.5, 2]
     assert settings["env_config"]["value"] == {"a": 1, "b": 3}
 
 

@@ -357,10 +357,10 @@ def test_a_damaged_or_newer_file_is_refused(agents, tmp_path):
 
     with safe_open(good, "numpy") as file:
         metadata = file.metadata()
-    metadata["policy"] = metadata["policy"].replace('"format_version":1', '"format_version":2')
+    metadata["policy"] = metadata["policy"].replace('"format_version":2', '"format_version":3')
     save_file(load_file(good), bad, metadata)
     for file, cause in [
-        (bad, "version 2"),
+        (bad, "version 3"),
         (folder / "checkpoints/latest/weights.safetensors", "is not a policy"),
         (folder, "expected a .safetensors file"),
         (export(folder, tmp_path / "policy.onnx"), "expected a .safetensors file"),
