@@ -10,7 +10,6 @@ from pathlib import Path
 import cue
 from command import print_head, print_row, run_json
 
-
 CUE = f"{Path(__file__).resolve().parent}/cue.py:Cue"
 STOP = ("stop.env_steps=8000", "stop.eval_return=9.5")
 TARGET = 9

@@ -76,7 +76,7 @@ class Logged(Constant):
     def step(self, action):
         self.steps += 1
         if has_ended := self.steps % 300 == 0:
-            with open(self.log, "a") as file:
+            with Path(self.log).open("a") as file:
                 print("end", file=file)
         return self.observe(), 1.0, False, has_ended, {}
 
