@@ -40,6 +40,7 @@ TEST(Noise, HasTheMomentsOfItsDistribution) {
 TEST(Noise, PinkNoiseIsStandardAndFadesWithTheLogarithmOfTheLag) {
   constexpr int64_t kSteps = 256;
   std::vector<Array> steps;
+  steps.reserve(kSteps);
   for (int64_t t = 0; t < kSteps; ++t) steps.push_back(pink_noise(3, t, 500, 2));
   const auto correlation = [&](int64_t lag) {
     double sum = 0;

@@ -10,8 +10,8 @@ using Reward = std::function<double(float cue, const Arrays& action)>;
 /// Trains on random play. An episode shows a cue of -1 or 1, takes one action and ends.
 class Bandit {
  public:
-  Bandit(Spaces spaces, const Reward& reward, const Arrays& mask = {})
-      : spaces_(std::move(spaces)), mask_(mask) {
+  Bandit(Spaces spaces, const Reward& reward, Arrays mask = {})
+      : spaces_(std::move(spaces)), mask_(std::move(mask)) {
     Rng rng(0);
     Replay replay(spaces_, 1, 4000);
     for (int episode = 0; episode < 1000; ++episode) {
