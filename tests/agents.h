@@ -31,6 +31,7 @@ struct Kind {
     tiny.warmup_updates = std::min<int64_t>(tiny.warmup_updates, 2);
     tiny.algorithm = algorithm;
     tiny.use_curiosity = is_curious;
+    tiny.intrinsic_rewards_scale = 1;  // The default magnifies the rounding of the bonus's mean.
     if (!dreams) tiny.horizon = 0;
     tiny.batch_size = 4;
     if (!tiny.batch().is_sequences) tiny.batch_length = 1;
