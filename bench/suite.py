@@ -18,7 +18,7 @@ import matplotlib.pyplot as plt
 import sb3_peer
 import yaml
 from command import print_head, print_row
-from trials import TASKS, Player, Record, Trial
+from trials import SUITE, TASKS, Player, Record, Trial
 
 import reverie
 
@@ -49,18 +49,23 @@ def train_ours(name: str, seed: int, args: argparse.Namespace, trial: Trial) -> 
 
 
 def train(name: str, agent: str, seed: int, seconds: float, args: argparse.Namespace) -> Record:
-    task = TASKS[name]
+    steps = math.inf
+    if agent == OURS and not args.seconds:
+        steps = TASKS[name].steps * (2 if args.twice else 1)
+    goes_on = bool(args.seconds) or (agent == OURS and args.twice)
+    trial = Trial(TASKS[name], steps, seconds, goes_on)
     if agent == OURS:
-        trial = Trial(task, task.steps * (2 if args.twice else 1), seconds, goes_on=args.twice)
         train_ours(name, seed, args, trial)
     else:
-        sb3_peer.train(name, agent, seed, trial := Trial(task, math.inf, seconds, goes_on=False))
+        sb3_peer.train(name, agent, seed, trial)
     return trial.record
 
 
 def record_of(name: str, agent: str, seed: int, seconds: float, args: argparse.Namespace) -> Record:
     """From the folder, or from a process of its own."""
     label = " ".join([args.preset, *args.set, *["twice"] * args.twice]) if agent == OURS else agent
+    if args.seconds:
+        label += f" for {args.seconds} s"
     file = args.out / f"{name} {label.replace('/', '-')} {seed}.json"
     if file.exists():
         record = Record(**json.loads(file.read_text()))
@@ -75,9 +80,9 @@ def record_of(name: str, agent: str, seed: int, seconds: float, args: argparse.N
 
 
 def compare(name: str, seed: int, args: argparse.Namespace) -> dict[str, Record]:
-    records = {OURS: (ours := record_of(name, OURS, seed, math.inf, args))}
-    seconds = PEERS_SECONDS * (ours.reached or ours.curve[-1])[1]
-    for agent in () if args.alone else sb3_peer.SETTINGS[name]:
+    records = {OURS: (ours := record_of(name, OURS, seed, args.seconds or math.inf, args))}
+    seconds = args.seconds or PEERS_SECONDS * (ours.reached or ours.curve[-1])[1]
+    for agent in () if args.alone else sb3_peer.SETTINGS.get(name, ()):
         records[agent] = record_of(name, agent, seed, seconds, args)
     return records
 
@@ -114,12 +119,14 @@ def draw(results: dict[str, list[dict[str, Record]]], file: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench suite", description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs/suite"), help="for runs and curves")
-    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=SUITE)
     parser.add_argument("--seeds", nargs="+", type=int, default=range(3))
     parser.add_argument("--preset", default="quick")
     parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="more settings")
     parser.add_argument("--alone", action="store_true", help="without the peer")
-    parser.add_argument("--twice", action="store_true", help="train on, to twice a task's steps")
+    length = parser.add_mutually_exclusive_group()
+    length.add_argument("--twice", action="store_true", help="train on, to twice a task's steps")
+    length.add_argument("--seconds", type=int, help="train every agent for this many CPU seconds")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)

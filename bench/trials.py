@@ -48,6 +48,14 @@ TASKS = {
     "walker": Task("DMC/walker/walk", 800, 50_000),
     "hopper": Task("Hopper-v5", 2000, 100_000),
 }
+SUITE = list(TASKS)
+# No setting was tuned on these.
+TASKS |= {
+    "double-pendulum": Task("InvertedDoublePendulum-v5", 9100, 30_000),
+    "reacher": Task("Reacher-v5", -5, 30_000),
+    "empty-room": Task("minigrid:MiniGrid-Empty-Random-6x6-v0", 0.9, 30_000),
+    "hammer": Task("AdroitHandHammer-v1", 10_000, 400_000),
+}
 
 
 @dataclass

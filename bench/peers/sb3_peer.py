@@ -85,6 +85,7 @@ SETTINGS: dict[str, dict[str, dict[str, Any]]] = {
                                          "activation_fn": torch.nn.ReLU}),
         "SAC": {"learning_starts": 10_000},
     },
+    "hammer": {"SAC": {}},
 }
 # fmt: on
 
