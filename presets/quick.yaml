@@ -37,6 +37,5 @@ without_dreams:
   training_ratio: 72
   gamma: auto
   gae_lambda: 0.8
-  critic_lr: 1.0e-3
-  actor_lr: 1.0e-3
+  actor_lr: 2.0e-3
   entropy_scale: 1.0e-4

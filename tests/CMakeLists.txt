@@ -47,6 +47,7 @@ set(torch_tests
     agents/dreamer/departures_test.cpp
     agents/dreamer/dream_test.cpp
     agents/dreamer/episode_end_test.cpp
+    agents/dreamer/exploration_test.cpp
     agents/dreamer/host_reads_test.cpp
     agents/dreamer/launches_test.cpp
     agents/dreamer/networks_test.cpp

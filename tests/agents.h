@@ -62,8 +62,8 @@ struct Kind {
     Rng rng(1);
     for (auto& [name, array] : weights) {
       for (float& value : array.values<float>()) {
-        const bool is_scale =
-            name.ends_with("gain") || name.ends_with("deviation") || name.starts_with("squared");
+        const bool is_scale = name.ends_with("gain") || name.ends_with("deviation") ||
+                              name.starts_with("squared") || name.starts_with("observation.peak");
         value = (is_scale ? 1.0F : 0.0F) + static_cast<float>(rng.uniform(-0.2, 0.2));
       }
       if (recipe == 2025 && array.shape() == Shape{nn::kBins}) {  // The outer bins are huge.

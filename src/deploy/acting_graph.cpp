@@ -26,7 +26,7 @@ class Builder {
   }
 
   void add_step() {
-    Seen seen = read_observation(graph, spec_);
+    Seen seen = read_observation(graph, spec_, layers_);
     if (!seen.vector.empty()) seen.vector.assign(1, scaled(join(seen.vector)));
     const Value start = layers_[kStartState];
     const Value given = graph.input("state", DType::kFloat32, start.shape());

@@ -61,7 +61,7 @@ NamedValues fields_in(Value action, const Space& space) {
 
 Value symlog(Value x) { return apply(Op::kSign, x) * apply(Op::kLog, apply(Op::kAbs, x) + 1.0); }
 
-Seen read_observation(Graph& graph, const PolicySpec& spec) {
+Seen read_observation(Graph& graph, const PolicySpec& spec, Layers& layers) {
   NamedValues fields;
   for (const auto& [key, leaf] : spec.layouts.observation) {
     if (leaf.reading == "ignore") continue;
@@ -81,7 +81,9 @@ Seen read_observation(Graph& graph, const PolicySpec& spec) {
       if (field.low.size() != field.high.size())
         throw InputError("'{}' has half a range", excerpt(key));
       const auto [black, range] = spec.scaling.range_of(field);
-      const Value image = (reshape(x, field.shape) - double{black}) / double{range};
+      Value image = (reshape(x, field.shape) - double{black}) / double{range};
+      if (const std::string peak = "observation.peak." + key; layers.has(peak))
+        image = image / layers[peak];
       seen.images.push_back(spec.scaling.squashes(field) ? symlog(image) : image);
     } else {
       seen.vector.push_back(field.is_discrete() ? one_hot(x, field.classes) : x);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "deploy/graph.h"
+#include "deploy/layers.h"
 #include "deploy/policy_file.h"
 
 /// The edges of a policy's graph: between an environment's values and the networks'.
@@ -14,7 +14,7 @@ struct Seen {
 };
 
 /// Adds an input for each leaf of the observation.
-Seen read_observation(Graph& graph, const PolicySpec& spec);
+Seen read_observation(Graph& graph, const PolicySpec& spec, Layers& layers);
 
 /// Adds an output for each leaf of the action. `action` is as nn::ActionLayout has it.
 void write_action(Graph& graph, const PolicySpec& spec, Value action);

@@ -17,6 +17,15 @@ std::vector<Tensor> ActionLayout::split(const Tensor& x) const {
   return x.narrow(-1, 0, choices_).split_with_sizes(classes_, -1);
 }
 
+std::vector<Tensor> ActionLayout::split(const Tensor& scores, const Tensor& mask) const {
+  std::vector<Tensor> fields = split(scores);
+  if (!mask.defined()) return fields;
+  const std::vector<Tensor> legal = split(mask);
+  for (size_t i = 0; i < fields.size(); ++i)
+    fields[i] = fields[i].masked_fill(~never_empty(legal[i]), -INFINITY);
+  return fields;
+}
+
 Tensor ActionLayout::to_vector(const Arrays& actions) const {
   std::vector<Tensor> parts;
   for (const bool discrete : {true, false}) {

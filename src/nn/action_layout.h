@@ -20,6 +20,8 @@ class ActionLayout {
 
   /// Cuts [..., choices or more] into each discrete field's part.
   std::vector<Tensor> split(const Tensor& x) const;
+  /// The same for [N, choices or more], with -∞ where `mask`, if it is defined, rules a choice out.
+  std::vector<Tensor> split(const Tensor& scores, const Tensor& mask) const;
 
   Tensor to_vector(const Arrays& actions) const;
   Arrays from_vector(const Tensor& actions) const;

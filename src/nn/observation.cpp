@@ -7,6 +7,9 @@
 namespace reverie::nn {
 namespace {
 
+constexpr double kFollowingRate = 0.01;
+constexpr double kLeastPeak = 1e-3;
+
 bool is_measurement(const Field& field) {
   return !field.is_image() && field.dtype == DType::kFloat32;
 }
@@ -48,9 +51,14 @@ std::vector<Slice> class_columns(const Space& space) {
   return columns;
 }
 
-ObservationScale::ObservationScale(Space space, Scaling scaling, bool standardize)
-    : space_(std::move(space)), scaling_(std::move(scaling)) {
-  if (standardize &&
+ObservationScale::ObservationScale(Space space, Scaling scaling, Statistics statistics)
+    : space_(std::move(space)), scaling_(std::move(scaling)), statistics_(statistics) {
+  if (statistics == Statistics::kRunning && !scaling_.pixel_range) {
+    for (const auto& [key, field] : space_) {
+      if (field.is_image()) peaks_[key] = at::ones({}, floats());
+    }
+  }
+  if (statistics != Statistics::kNone &&
       std::ranges::any_of(space_, [](auto& entry) { return is_measurement(entry.second); })) {
     mean_ = at::zeros({vector_width(space_)}, floats());
     deviation_ = at::full({vector_width(space_)}, 1, floats());
@@ -89,7 +97,15 @@ Tensor ObservationScale::joined(const Arrays& observations) const {
   return joined(vectors);
 }
 
+Tensor ObservationScale::peak(const Arrays& observations, const std::string& key) const {
+  const auto [black, range] = scaling_.range_of(space_.at(key));
+  const auto [lowest, highest] = to_tensor(observations.at(key)).aminmax();
+  const Tensor ends = at::stack({lowest, highest}).to(at::kFloat);
+  return ((ends - black) / range).abs().max().nan_to_num().clamp(kLeastPeak, 1);
+}
+
 void ObservationScale::calibrate(const Arrays& observations) {
+  for (const auto& [key, highest] : peaks_) highest.copy_(peak(observations, key));
   if (!mean_.defined()) return;
   const Tensor x = joined(observations);
   const Tensor mean = x.mean(0);
@@ -98,15 +114,19 @@ void ObservationScale::calibrate(const Arrays& observations) {
   deviation_.copy_(at::where(is_measured_ & has_moved(mean, deviation), deviation, 1));
 }
 
-void ObservationScale::follow(const Arrays& observations, double share) {
+void ObservationScale::follow(const Arrays& observations) {
+  if (statistics_ != Statistics::kRunning) return;
+  for (const auto& [key, highest] : peaks_)
+    highest.clamp_min_(pool_over_learners(peak(observations, key)).max());
   if (!mean_.defined()) return;
   const Tensor x = joined(observations);
   const Tensor mean = average_over_learners(x.mean(0));
   const Tensor variance = average_over_learners((x - mean).square().mean(0));
   const Tensor follows = is_measured_ & variance.isfinite();
-  mean_.copy_(at::where(follows, mean_.lerp(mean, share), mean_));
+  mean_.copy_(at::where(follows, mean_.lerp(mean, kFollowingRate), mean_));
   deviation_.copy_(at::where(follows & has_moved(mean, variance.sqrt()),
-                             deviation_.square().lerp(variance, share).sqrt(), deviation_));
+                             deviation_.square().lerp(variance, kFollowingRate).sqrt(),
+                             deviation_));
 }
 
 Observations ObservationScale::to_model(const NamedTensors& observations) const {
@@ -120,6 +140,7 @@ Observations ObservationScale::to_model(const NamedTensors& observations) const 
     const auto [black, range] = scaling_.range_of(field);
     const Tensor x = observations.at(key).to(at::kFloat, /*non_blocking=*/false, /*copy=*/true);
     x.sub_(black).div_(range);
+    if (peaks_.contains(key)) x.div_(peaks_.at(key));
     seen.images.push_back(scaling_.squashes(field) ? symlog(x) : x);
   }
   return seen;
@@ -136,7 +157,9 @@ NamedTensors ObservationScale::from_model(const Observations& decoded) const {
   for (const auto& [key, field] : space_) {
     if (field.is_image()) {
       const auto [black, range] = scaling_.range_of(field);
-      const Tensor x = (scaling_.squashes(field) ? symexp(*image) : *image) * range + black;
+      Tensor x = scaling_.squashes(field) ? symexp(*image) : *image;
+      if (peaks_.contains(key)) x = x * peaks_.at(key);
+      x = x * range + black;
       fields[key] = field.dtype == DType::kUint8 ? x.round().clamp(0, 255).to(at::kByte) : x;
       ++image;
     } else {
@@ -148,8 +171,10 @@ NamedTensors ObservationScale::from_model(const Observations& decoded) const {
 }
 
 NamedTensors ObservationScale::state() const {
-  if (!mean_.defined()) return {};
-  return {{"observation.mean", mean_}, {"observation.deviation", deviation_}};
+  NamedTensors state;
+  if (mean_.defined()) state = {{"observation.mean", mean_}, {"observation.deviation", deviation_}};
+  for (const auto& [key, highest] : peaks_) state["observation.peak." + key] = highest;
+  return state;
 }
 
 }  // namespace reverie::nn

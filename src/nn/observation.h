@@ -28,16 +28,20 @@ std::vector<Field> image_fields(const Space& space);
 /// Where each discrete field lies in Observations::vector.
 std::vector<Slice> class_columns(const Space& space);
 
+/// Whether measurements are standardised, and by what. Running statistics also brighten an image
+/// that stays far below its declared white.
+enum class Statistics : uint8_t { kNone, kFixed, kRunning };
+
 /// Converts between an environment's observations and the networks'.
 class ObservationScale {
  public:
-  ObservationScale(Space space, Scaling scaling, bool standardize);
+  ObservationScale(Space space, Scaling scaling, Statistics statistics);
 
-  /// Fits the standardisation, where that is on.
+  /// Fits the statistics, if there are any.
   void calibrate(const Arrays& observations);
 
-  /// Moves it that share of the way to the statistics of all learners' `observations`.
-  void follow(const Arrays& observations, double share);
+  /// Moves running statistics towards those of all learners' `observations`.
+  void follow(const Arrays& observations);
 
   Observations to_model(const Arrays& observations) const {
     return to_model(to_tensors(observations));
@@ -55,10 +59,14 @@ class ObservationScale {
   Tensor joined(const Arrays& observations) const;
   /// `changed`, but `original` in the columns that symlog spares.
   Tensor sparing(const Tensor& original, const Tensor& changed) const;
+  /// The brightest pixel, as a share of the image's range.
+  Tensor peak(const Arrays& observations, const std::string& key) const;
 
   Space space_;
   Scaling scaling_;
-  Tensor mean_;  // Both undefined unless observations are standardised.
+  Statistics statistics_;
+  NamedTensors peaks_;  // The highest so far, of each image that is brightened.
+  Tensor mean_;         // Both undefined unless observations are standardised.
   Tensor deviation_;
   Tensor is_measured_;  // The columns that they apply to.
   Tensor is_spared_;    // Undefined if no column is.

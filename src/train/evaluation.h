@@ -31,7 +31,8 @@ struct Evaluation {
 constexpr int64_t kMostAutoEpisodes = 128;
 constexpr int64_t kAutoEpisodesAtOnce = 16;
 
-/// Its rule. A few episodes give a score, but only many, or clear ones, show that a target is met.
+/// Its rule. A few episodes give a score, but only many, clearly above it, show that a target is
+/// met.
 bool is_conclusive(const Evaluation& evaluation, std::optional<double> target);
 
 /// How many environments to open for an evaluation.

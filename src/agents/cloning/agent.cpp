@@ -48,8 +48,9 @@ class Cloner final : public Agent {
   Cloner(const Spaces& spaces, const Config& config, const nn::Backend& backend)
       : model_{.network =
                    Network(spaces, config, nn::Initializer(derive(config.seed, Purpose::kWeights))),
-               .scale = nn::ObservationScale(spaces.observation, config.scaling(),
-                                             config.standardize_obs),
+               .scale = nn::ObservationScale(
+                   spaces.observation, config.scaling(),
+                   config.standardize_obs ? nn::Statistics::kFixed : nn::Statistics::kNone),
                .backend = backend},
         learner_(model_.network, config),
         updater_(backend, config) {}

@@ -20,11 +20,10 @@ ActionCritic::ActionCritic(nn::MlpShape shape, int64_t action_width, nn::Initial
   }
 }
 
-Tensor ActionCritic::cautious_value(const Tensor& features, const Tensor& action) const {
+Tensor ActionCritic::value(const Tensor& features, const Tensor& action, double caution) const {
   const Tensor first = action_value(slow_heads[0], features, action);
   const Tensor second = action_value(slow_heads[1], features, action);
-  // Halfway from their mean to the lower one.
-  return mean + deviation * ((first + second) / 2 - (first - second).abs() / 4);
+  return mean + deviation * (first + second - caution * (first - second).abs()) / 2;
 }
 
 Tensor ActionCritic::standardize(const Tensor& returns, const Tensor& counts, double share) const {

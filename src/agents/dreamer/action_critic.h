@@ -10,8 +10,9 @@ struct ActionCritic {
   ActionCritic() = default;
   ActionCritic(nn::MlpShape shape, int64_t action_width, nn::Initializer& init);
 
-  /// [N]: the return to expect, by the slow heads, and less where they differ.
-  Tensor cautious_value(const Tensor& features, const Tensor& action) const;
+  /// [N]: the return to expect, by the slow heads: from their mean at a `caution` of 0 to the
+  /// lower of the two at 1.
+  Tensor value(const Tensor& features, const Tensor& action, double caution) const;
 
   /// Moves the mean and the deviation that share of the way to those of the returns that `counts`
   /// marks with 1, and gives them standardised. The heads are rescaled so that what they predict

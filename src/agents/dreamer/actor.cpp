@@ -53,8 +53,8 @@ Actor::Actor(const Space& actions, nn::MlpShape shape, const ModelSize& size, nn
   spread.emplace(shape, layout.values(), init, recipe.actor_output_scale);
 }
 
-ActionSample Actor::sample(const nn::Inputs& features, const Tensor& noise,
-                           const Tensor& mask) const {
+ActionSample Actor::sample(const nn::Inputs& features, const Tensor& noise, const Tensor& mask,
+                           const Tensor& temperature) const {
   const nn::Inputs trunk = {main.mlp(features)};
   const Tensor output = main.out.logits(trunk);
   const std::vector<Tensor> logits = layout.split(output);
@@ -64,7 +64,7 @@ ActionSample Actor::sample(const nn::Inputs& features, const Tensor& noise,
   std::vector<Tensor> actions;
   std::vector<Tensor> probs;
   for (int64_t i = 0; i < fields; ++i) {
-    const Tensor x = logits[i].unsqueeze(1);
+    const Tensor x = (temperature.defined() ? logits[i] / temperature : logits[i]).unsqueeze(1);
     const Tensor uniform = noise.narrow(1, i, 1);
     const nn::OneHot drawn =
         masks.empty()
@@ -77,9 +77,10 @@ ActionSample Actor::sample(const nn::Inputs& features, const Tensor& noise,
   ActionSample choice{.probs = nn::join(probs)};
   if (spread) {
     choice.centre = fields == 0 ? output : output.slice(1, layout.choices());
+    const Tensor normal = noise.slice(1, fields);
     const auto [mean, deviation, values] =
         nn::sample_normal(choice.centre, spread->logits(recipe.one_actor_trunk ? trunk : features),
-                          noise.slice(1, fields), kLeastDeviation);
+                          temperature.defined() ? normal * temperature : normal, kLeastDeviation);
     choice.deviation = deviation;
     actions.push_back(recipe.reinforces_values ? values.detach() : values);
     if (recipe.reinforces_values) choice.mean = mean;
@@ -90,13 +91,8 @@ ActionSample Actor::sample(const nn::Inputs& features, const Tensor& noise,
 
 Tensor Actor::mode(const nn::Inputs& features, const Tensor& mask) const {
   const Tensor output = main(features);
-  std::vector<Tensor> actions = layout.split(output);
-  for (size_t i = 0; i < actions.size(); ++i) {
-    Tensor logits = actions[i];
-    if (mask.defined())
-      logits = logits.masked_fill(~nn::never_empty(layout.split(mask)[i]), -INFINITY);
-    actions[i] = nn::mode(logits.unsqueeze(1)).dense();
-  }
+  std::vector<Tensor> actions = layout.split(output, mask);
+  for (Tensor& field : actions) field = nn::mode(field.unsqueeze(1)).dense();
   actions.push_back(output.slice(1, layout.choices()).tanh());
   return nn::join(actions);
 }

@@ -32,8 +32,9 @@ struct Actor {
   Actor(const Space& actions, nn::MlpShape shape, const ModelSize& size, nn::Initializer& init);
 
   /// `noise` has a uniform column for each discrete field, then a normal one for each value.
-  ActionSample sample(const nn::Inputs& features, const Tensor& noise,
-                      const Tensor& mask = {}) const;
+  /// A `temperature`, [N, 1], divides the logits and multiplies the values' noise.
+  ActionSample sample(const nn::Inputs& features, const Tensor& noise, const Tensor& mask = {},
+                      const Tensor& temperature = {}) const;
   /// The most likely action.
   Tensor mode(const nn::Inputs& features, const Tensor& mask = {}) const;
 

@@ -8,8 +8,6 @@
 namespace reverie::dreamer {
 namespace {
 
-constexpr double kObservationRate = 0.01;  // At which their statistics follow the replay.
-
 /// Curiosity may be turned on or off in a trained agent: an ensemble that is not stored stays as it
 /// is, and one that is not wanted is passed over.
 nn::NamedTensors matching(nn::NamedTensors own, const Arrays& stored) {
@@ -49,7 +47,7 @@ class Dreamer final : public Agent {
   void update(const Batch& batch, int64_t env_steps) override {
     const nn::Backend::Scope scope(backend_);
     learner_.set_learning_rates(env_steps);
-    if (!networks_.dreams) preprocessor_.scale().follow(batch.observation, kObservationRate);
+    preprocessor_.scale().follow(batch.observation);
     updater_({.data = preprocessor_.sequences(batch), .noise = take_noise(batch)},
              [&](const UpdateInputs& inputs) { learner_.update(inputs); });
     ++updates_;

@@ -34,7 +34,7 @@ Tensor value_of(const Networks& networks, const State& states, const Observation
     return networks.world_model.twohot.predict(networks.critic(states.features()));
   const Tensor features = networks.direct_features(states, decoded);
   const Tensor action = networks.actor.mode({features}, decoded.mask);
-  return networks.action_critic.cautious_value(features, action);
+  return networks.action_critic.value(features, action, /*caution=*/0);
 }
 
 /// Under RLlib's names, with a field's key after the name if the observation has several.

@@ -11,6 +11,10 @@ constexpr double kFirstTemperature = 0.01;
 /// weights grow only if it keeps helping. Stored weights rest on this number.
 constexpr double kMemoryScale = 0.04;
 
+/// A norm after a layer with no bias keeps only the direction of its input, which is too little
+/// where that input is the observation itself.
+bool has_biased_heads(const ModelSize& size) { return size.recipe.rms_layers || !size.dreams; }
+
 }  // namespace
 
 nn::MlpShape direct_mlp(const Spaces& spaces, const ModelSize& size) {
@@ -25,7 +29,8 @@ nn::MlpShape direct_mlp(const Spaces& spaces, const ModelSize& size) {
 Networks::Networks(const Spaces& spaces, const ModelSize& size, nn::Initializer init)
     : dreams(size.dreams),
       world_model(spaces, size, init.with_rms_layers(size.recipe.rms_layers)),
-      actor(spaces.action, dreams ? feature_mlp(size) : direct_mlp(spaces, size), size, init) {
+      actor(spaces.action, dreams ? feature_mlp(size) : direct_mlp(spaces, size), size,
+            init.with_rms_layers(has_biased_heads(size))) {
   if (dreams) {
     critic = nn::Head::silent(feature_mlp(size), nn::kBins, init);
     slow_critic = nn::frozen_copy(critic);
@@ -34,7 +39,7 @@ Networks::Networks(const Spaces& spaces, const ModelSize& size, nn::Initializer 
     action_critic = ActionCritic(direct_mlp(spaces, size), actor.layout.width(), init);
     log_temperatures = init.constant({2}, static_cast<float>(std::log(kFirstTemperature))).detach();
   }
-  ensemble = Ensemble(actor.layout.width(), size, init);
+  ensemble = Ensemble(actor.layout.width(), size, init.with_rms_layers(size.recipe.rms_layers));
 }
 
 Tensor Networks::direct_features(const State& state, const Observations& seen) const {

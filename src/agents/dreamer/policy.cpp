@@ -30,10 +30,11 @@ Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
   if (options_.mode != Mode::kDeterministic)
     inputs.latent_noise = preprocessor_.latent_noise(derive(seed, Purpose::kPosterior), 1, rows);
   if (options_.mode == Mode::kExplore && collects_off_policy()) {
-    inputs.action_noise =
-        preprocessor_.drifting_action_noise(derive(options_.seed, Purpose::kActions), steps_, rows);
+    inputs.exploration = varied_exploration(networks_.actor.layout,
+                                            derive(options_.seed, Purpose::kActions), steps_, rows);
   } else if (options_.mode == Mode::kExplore) {
-    inputs.action_noise = preprocessor_.action_noise(derive(seed, Purpose::kActions), 1, rows)[0];
+    inputs.exploration.noise =
+        preprocessor_.action_noise(derive(seed, Purpose::kActions), 1, rows)[0];
   }
   // A policy that joins an episode under way starts afresh, as a replayed row does.
   if (steps_++ == 0) inputs.first.fill_(true);
@@ -57,9 +58,9 @@ std::pair<State, Tensor> DreamerPolicy::step(const PolicyInputs& inputs) const {
   const State state =
       world.dynamics.observe(memory_->state, observed, inputs.latent_noise).detach();
   const nn::Inputs features = networks_.actor_inputs(state, seen);
-  return {state, inputs.action_noise.defined()
-                     ? actor.sample(features, inputs.action_noise, seen.mask).action
-                     : actor.mode(features, seen.mask)};
+  const auto& [noise, temperature] = inputs.exploration;
+  return {state, noise.defined() ? actor.sample(features, noise, seen.mask, temperature).action
+                                 : actor.mode(features, seen.mask)};
 }
 
 void DreamerPolicy::advance(const PolicyInputs& inputs) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agents/agent.h"
+#include "agents/dreamer/exploration.h"
 #include "agents/dreamer/preprocessor.h"
 #include "nn/runtime/backend.h"
 
@@ -9,15 +10,16 @@ namespace reverie::dreamer {
 /// All that one step of acting takes from the host.
 struct PolicyInputs {
   nn::NamedTensors observation;
-  Tensor first;         // [1, rows]
-  Tensor latent_noise;  // [1, rows, K]; undefined if the policy is deterministic.
-  Tensor action_noise;  // [rows, ...]; undefined unless the policy explores.
+  Tensor first;             // [1, rows]
+  Tensor latent_noise;      // [1, rows, K]; undefined if the policy is deterministic.
+  Exploration exploration;  // Undefined unless the policy explores.
 
   void parts(auto&& part) {
     for (auto& [key, values] : observation) part("observation." + key, values);
     part("first", first);
     part("latent_noise", latent_noise);
-    part("action_noise", action_noise);
+    part("action_noise", exploration.noise);
+    part("temperature", exploration.temperature);
   }
 };
 
@@ -43,7 +45,7 @@ class DreamerPolicy final : public BatchPolicy {
 
  private:
   /// A critic of actions can learn from any behaviour. So experience then comes from the newest
-  /// actor, and with noise that persists, which gets further.
+  /// actor, with more and less noise than its own.
   bool collects_off_policy() const { return options_.collects && !networks_.dreams; }
   /// The next state and action. It changes nothing.
   std::pair<State, Tensor> step(const PolicyInputs& inputs) const;

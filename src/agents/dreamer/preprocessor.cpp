@@ -1,9 +1,17 @@
 #include "agents/dreamer/preprocessor.h"
 
 namespace reverie::dreamer {
+namespace {
+
+nn::Statistics statistics_of(const Config& config) {
+  if (!config.standardize_obs) return nn::Statistics::kNone;
+  return config.dreams() ? nn::Statistics::kFixed : nn::Statistics::kRunning;
+}
+
+}  // namespace
 
 Preprocessor::Preprocessor(const Spaces& spaces, const Config& config)
-    : scale_(spaces.observation, config.scaling(), config.standardize_obs),
+    : scale_(spaces.observation, config.scaling(), statistics_of(config)),
       actions_(spaces.action),
       categoricals_(config.sizes().categoricals),
       is_curious_(config.use_curiosity) {}
@@ -36,16 +44,6 @@ Tensor Preprocessor::action_noise(uint64_t seed, int64_t steps, int64_t rows,
   const Array normal =
       normal_rows(normal_seed, steps, {.first = first_row, .count = rows}, actions_.values());
   return nn::join({nn::to_tensor(uniform), nn::to_tensor(normal)});
-}
-
-Tensor Preprocessor::drifting_action_noise(uint64_t seed, int64_t step, int64_t rows) const {
-  const int64_t fields = std::ssize(actions_.classes());
-  const int64_t width = fields + actions_.values();
-  Array noise = pink_noise(seed, step, rows, width);
-  for (int64_t i = 0; float& value : noise.values<float>()) {
-    if (i++ % width < fields) value = normal_to_uniform(value);
-  }
-  return nn::to_tensor(noise);
 }
 
 Noise Preprocessor::update_noise(const Batch& batch, int64_t learner, uint64_t seed,

@@ -19,8 +19,6 @@ class Preprocessor {
   /// Both [steps, rows, ...].
   Tensor latent_noise(uint64_t seed, int64_t steps, int64_t rows, int64_t first_row = 0) const;
   Tensor action_noise(uint64_t seed, int64_t steps, int64_t rows, int64_t first_row = 0) const;
-  /// [rows, ...], distributed as a step of `action_noise` is, but alike in steps that are near.
-  Tensor drifting_action_noise(uint64_t seed, int64_t step, int64_t rows) const;
   /// A learner's share gets the noise that its rows would get in the whole batch.
   Noise update_noise(const Batch& batch, int64_t learner, uint64_t seed, int64_t horizon) const;
 

@@ -18,7 +18,9 @@ constexpr double kActorRate = 0.00625;
 constexpr double kWantedEntropy = 0.4;     // Of choices, as a share of the largest.
 constexpr double kWantedDeviation = 0.3;   // Of continuous values.
 constexpr double kTemperatureRate = 0.05;  // Of its logarithm, for each unit of entropy missed.
-constexpr double kSaturationCost = 1e-4;   // Far out, tanh would pass no gradient.
+constexpr double kTargetNoise = 0.3;       // Of the actor's own.
+constexpr double kCaution = 0.5;
+constexpr double kSaturationCost = 1e-4;  // Far out, tanh would pass no gradient.
 
 /// A loss of the actor, and how much entropy it lacks.
 struct Objective {
@@ -30,12 +32,8 @@ Tensor entropy_of(const Tensor& probs) { return -(probs * safe_log(probs)).sum(1
 
 /// Each field's softmax over its legal choices.
 Tensor softmax_by_field(const Tensor& scores, const Tensor& mask, const ActionLayout& layout) {
-  std::vector<Tensor> fields = layout.split(scores);
-  for (size_t i = 0; i < fields.size(); ++i) {
-    if (mask.defined())
-      fields[i] = fields[i].masked_fill(~nn::never_empty(layout.split(mask)[i]), -INFINITY);
-    fields[i] = fields[i].softmax(1);
-  }
+  std::vector<Tensor> fields = layout.split(scores, mask);
+  for (Tensor& field : fields) field = field.softmax(1);
   return nn::join(fields);
 }
 
@@ -112,12 +110,15 @@ Tensor Learner::action_returns(const Tensor& features, const Tensor& taken, cons
   const c10::NoGradGuard no_gradients;
   const auto by_step = [&](const Tensor& x) { return x.unflatten(0, data.first.sizes()); };
   const ActionSample choice =
-      networks_.fast_actor.sample({features}, noise, data.observations.mask);
+      networks_.fast_actor.sample({features}, kTargetNoise * noise, data.observations.mask);
   // The likeliest choices, but sampled values, which smooth the critic.
   const Tensor next = networks_.world_model.dynamics.within_bounds(choice.action).clone();
-  if (const ActionLayout& layout = networks_.actor.layout; layout.choices() > 0)
-    next.slice(1, 0, layout.choices()).copy_(layout.best(choice.probs));
-  const Tensor values = networks_.action_critic.cautious_value(features, next);
+  const ActionLayout& layout = networks_.actor.layout;
+  if (layout.choices() > 0) next.slice(1, 0, layout.choices()).copy_(layout.best(choice.probs));
+  // An actor that climbs the critic's gradient seeks out its errors. Among choices, caution only
+  // holds exploration back.
+  const double caution = layout.values() > 0 ? kCaution : 0;
+  const Tensor values = networks_.action_critic.value(features, next, caution);
 
   Tensor rewards = by_step(data.rewards);
   if (config_.use_curiosity) {  // An action's bonus comes with its reward, in the next slot.

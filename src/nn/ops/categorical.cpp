@@ -125,6 +125,8 @@ OneHot cat(std::span<const OneHot> parts) {
 }
 
 Tensor unimix(const Tensor& logits, float share) {
+  // libtorch's softmax is so slow on short rows that a draw, thrown away, costs far less.
+  if (fuses(logits)) return fused_sample(logits, at::zeros_like(logits.select(-1, 0)), share).probs;
   return (1 - share) * widened(logits).softmax(-1) + share / static_cast<float>(logits.size(-1));
 }
 

@@ -59,7 +59,7 @@ TEST(Networks, StartAsTheAuthorsDo) {
 
 /// The mean that the networks see for an observation that is `value` everywhere.
 double scaled(const Field& field, std::optional<bool> symlog, double value) {
-  const nn::ObservationScale scale({{"x", field}}, {.symlog = symlog}, false);
+  const nn::ObservationScale scale({{"x", field}}, {.symlog = symlog}, nn::Statistics::kNone);
   const Tensor x = nn::to_tensor(allocate({{"x", field}}, 1).at("x")).fill_(value);
   const dreamer::Observations seen = scale.to_model({{"x", nn::to_array(x)}});
   EXPECT_TRUE(close(scale.from_model(seen).at("x"), x, 1e-6));
@@ -81,7 +81,7 @@ TEST(ObservationScale, ScalesFloatImagesByTheirRangeOrElseBySymlog) {
 
 TEST(ObservationScale, StandardisesOnlyMeasurementsThatMove) {
   nn::ObservationScale scale({{"a", Field::discrete(2)}, {"b", Field::vector(2)}},
-                             {.symlog = false}, /*standardize=*/true);
+                             {.symlog = false}, nn::Statistics::kFixed);
   const auto rows = [](const std::vector<double>& b) {
     const Tensor values = nn::to_tensor(Array::floats(b)).view({-1, 2});
     return Arrays{{"a", nn::to_array(at::arange(values.size(0)))}, {"b", nn::to_array(values)}};
@@ -90,6 +90,31 @@ TEST(ObservationScale, StandardisesOnlyMeasurementsThatMove) {
   const dreamer::Observations seen = scale.to_model(rows({9, 8}));
   EXPECT_EQ(nn::to_array(seen.vector[0]), Array::floats({1, 0, 3, 1}));
   EXPECT_EQ(nn::to_array(scale.from_model(seen).at("b")[0]), Array::floats({9, 8}));
+}
+
+TEST(ObservationScale, RunningStatisticsBrightenAnImageUntilItsPeakIsWhite) {
+  const Space space = {{"x", Field::image(16, 16, 1)}};
+  const auto image = [](int value) {
+    return Arrays{{"x", nn::to_array(at::full({1, 16, 16, 1}, value, at::kByte))}};
+  };
+  const auto five_in = [&](const nn::ObservationScale& scale) {
+    const dreamer::Observations seen = scale.to_model(image(5));
+    EXPECT_EQ(nn::to_array(scale.from_model(seen).at("x")), image(5).at("x"));
+    return number(seen.images[0].max());
+  };
+  nn::ObservationScale running(space, {}, nn::Statistics::kRunning);
+  running.calibrate(image(10));
+  EXPECT_NEAR(five_in(running), 0.5, 1e-6);
+  running.follow(image(20));
+  running.follow(image(1));
+  EXPECT_NEAR(five_in(running), 0.25, 1e-6);
+
+  nn::ObservationScale fixed(space, {}, nn::Statistics::kFixed);
+  fixed.calibrate(image(10));
+  EXPECT_NEAR(five_in(fixed), 5.0 / 255, 1e-6);
+  nn::ObservationScale told(space, {.pixel_range = {{0, 50}}}, nn::Statistics::kRunning);
+  told.calibrate(image(10));
+  EXPECT_NEAR(five_in(told), 0.1, 1e-6);
 }
 
 }  // namespace

@@ -7,15 +7,15 @@ namespace {
 
 using Reward = std::function<double(float cue, const Arrays& action)>;
 
-/// Trains on random play. An episode shows a cue of -1 or 1, takes one action and ends.
+/// Trains on random play. An episode shows one of two cues, takes one action and ends.
 class Bandit {
  public:
-  Bandit(Spaces spaces, const Reward& reward, Arrays mask = {})
+  Bandit(Spaces spaces, const Reward& reward, Arrays mask = {}, std::array<float, 2> cues = {-1, 1})
       : spaces_(std::move(spaces)), mask_(std::move(mask)) {
     Rng rng(0);
     Replay replay(spaces_, 1, 4000);
     for (int episode = 0; episode < 1000; ++episode) {
-      const float cue = rng.below(2) == 0 ? -1 : 1;
+      const float cue = cues.at(rng.below(2));
       Arrays action;
       for (const auto& [key, field] : spaces_.action) {
         action[key] = field.is_discrete() ? Array::integer(rng.below(field.classes))
@@ -94,6 +94,15 @@ TEST(WithoutDreams, TakesTheBestLegalChoiceWhereABetterOneIsMasked) {
   EXPECT_EQ(choice_in(bandit.answer(1)), 2);
 }
 
+TEST(WithoutDreams, TellsApartObservationsThatDifferOnlyInSize) {
+  const auto reward = [](float cue, const Arrays& action) {
+    return -std::abs(value_in(action) - (cue > 1 ? 0.5 : -0.5));
+  };
+  const Bandit bandit(parse_spaces("1", "box:1"), reward, {}, {1, 2});
+  EXPECT_NEAR(value_in(bandit.answer(1)), -0.5, 0.1);
+  EXPECT_NEAR(value_in(bandit.answer(2)), 0.5, 0.1);
+}
+
 class ActionCritic : public ::testing::Test {
  protected:
   ActionCritic() {
@@ -102,7 +111,7 @@ class ActionCritic : public ::testing::Test {
     critic.deviation.fill_(2);
     critic.mean.fill_(1);
   }
-  Tensor predictions() const { return critic.cautious_value(features, action); }
+  Tensor predictions() const { return critic.value(features, action, 0.5); }
 
   Random random;
   nn::Initializer init{0};
