@@ -259,7 +259,7 @@ std::vector<Setting> settings_of(Config& config) {
     {"symlog_obs", flag_or_auto(c.symlog_obs), kFixedByModel,
      "Squash observations with symlog. auto means for Dreamer all but images with a known range."},
     {"standardize_obs", flag(c.standardize_obs), kFixedByModel,
-     "Scale vector observations by the mean and deviation of the prefill or the data, before symlog. Without dreams, those go on to follow the replay."},
+     "Scale vector observations by the mean and deviation of the prefill or the data, before symlog. Without dreams, those go on to follow the replay, and dark images are brightened."},
     {"pixel_range", interval(c.pixel_range), kFixedByModel,
      "The values that count as black and white in every image. null means each image's own range."},
     {"bound_dynamics_actions", flag(c.bound_dynamics_actions), kDreamer | kFixedByModel,

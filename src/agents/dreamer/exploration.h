@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agents/dreamer/state.h"
 #include "nn/action_layout.h"
 
 namespace reverie::dreamer {
