@@ -8,6 +8,7 @@ standardize_obs: true
 num_envs: 4
 prefill_steps: 1000
 world_model_lr: 2.0e-3
+critic_lr: 2.0e-3
 curiosity_lr: 2.0e-3
 evaluation_interval: 125
 evaluation_duration: auto
@@ -21,7 +22,6 @@ batch_length_T: 8
 horizon_H: 10
 training_ratio: 64
 gamma: 0.99
-critic_lr: 2.0e-3
 actor_lr: 3.0e-4
 entropy_scale: 0.01
 soft_continues: true

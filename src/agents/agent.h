@@ -26,6 +26,7 @@ struct PolicyOptions {
   Mode mode = Mode::kEvaluate;
   uint64_t seed = 0;
   bool collects = false;  // Experience to learn from.
+  int64_t first_row = 0;  // Among those of all learners.
 };
 
 enum class DreamActions : uint8_t { kActor, kReplayed, kRandom };

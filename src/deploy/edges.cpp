@@ -83,7 +83,7 @@ Seen read_observation(Graph& graph, const PolicySpec& spec, Layers& layers) {
       const auto [black, range] = spec.scaling.range_of(field);
       Value image = (reshape(x, field.shape) - double{black}) / double{range};
       if (const std::string peak = "observation.peak." + key; layers.has(peak))
-        image = image / layers[peak];
+        image = clamp(image / layers[peak], -1.0, 1.0);
       seen.images.push_back(spec.scaling.squashes(field) ? symlog(image) : image);
     } else {
       seen.vector.push_back(field.is_discrete() ? one_hot(x, field.classes) : x);

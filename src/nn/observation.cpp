@@ -8,7 +8,7 @@ namespace reverie::nn {
 namespace {
 
 constexpr double kFollowingRate = 0.01;
-constexpr double kLeastPeak = 1e-3;
+constexpr double kLeastPeak = 1.0 / 255;
 
 bool is_measurement(const Field& field) {
   return !field.is_image() && field.dtype == DType::kFloat32;
@@ -55,7 +55,7 @@ ObservationScale::ObservationScale(Space space, Scaling scaling, Statistics stat
     : space_(std::move(space)), scaling_(std::move(scaling)), statistics_(statistics) {
   if (statistics == Statistics::kRunning && !scaling_.pixel_range) {
     for (const auto& [key, field] : space_) {
-      if (field.is_image()) peaks_[key] = at::ones({}, floats());
+      if (field.is_image() && !scaling_.squashes(field)) peaks_[key] = at::ones({}, floats());
     }
   }
   if (statistics != Statistics::kNone &&
@@ -99,9 +99,8 @@ Tensor ObservationScale::joined(const Arrays& observations) const {
 
 Tensor ObservationScale::peak(const Arrays& observations, const std::string& key) const {
   const auto [black, range] = scaling_.range_of(space_.at(key));
-  const auto [lowest, highest] = to_tensor(observations.at(key)).aminmax();
-  const Tensor ends = at::stack({lowest, highest}).to(at::kFloat);
-  return ((ends - black) / range).abs().max().nan_to_num().clamp(kLeastPeak, 1);
+  const Tensor brightest = to_tensor(observations.at(key)).max().to(at::kFloat);
+  return ((brightest - black) / range).nan_to_num().clamp(kLeastPeak, 1);
 }
 
 void ObservationScale::calibrate(const Arrays& observations) {
@@ -140,7 +139,7 @@ Observations ObservationScale::to_model(const NamedTensors& observations) const 
     const auto [black, range] = scaling_.range_of(field);
     const Tensor x = observations.at(key).to(at::kFloat, /*non_blocking=*/false, /*copy=*/true);
     x.sub_(black).div_(range);
-    if (peaks_.contains(key)) x.div_(peaks_.at(key));
+    if (peaks_.contains(key)) x.div_(peaks_.at(key)).clamp_(-1, 1);
     seen.images.push_back(scaling_.squashes(field) ? symlog(x) : x);
   }
   return seen;

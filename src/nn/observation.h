@@ -29,7 +29,7 @@ std::vector<Field> image_fields(const Space& space);
 std::vector<Slice> class_columns(const Space& space);
 
 /// Whether measurements are standardised, and by what. Running statistics also brighten an image
-/// that stays far below its declared white.
+/// of a known range, until its brightest pixel so far is white.
 enum class Statistics : uint8_t { kNone, kFixed, kRunning };
 
 /// Converts between an environment's observations and the networks'.

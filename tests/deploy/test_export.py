@@ -42,6 +42,7 @@ TASKS = {
 }
 RECIPES = {"dreamer": [], "2025": ["recipe=2025", "warmup_updates=0"]}
 RECIPES["strided"] = [*RECIPES["2025"], "strided_convolutions=true"]
+RECIPES["without dreams"] = ["horizon_H=0", "standardize_obs=true"]
 ONNX_TYPES = {
     "tensor(float)": np.float32,
     "tensor(uint8)": np.uint8,
@@ -120,7 +121,7 @@ def feed(session, space, observation, state, first):
 @pytest.mark.parametrize(
     ("task", "algorithm"),
     [(task, algorithm) for task in TASKS for algorithm in ("dreamer", "bc")]
-    + [("dict, mixed", algorithm) for algorithm in ("marwil", "2025", "strided")],
+    + [("dict, mixed", algorithm) for algorithm in ("marwil", "2025", "strided", "without dreams")],
 )
 def test_onnxruntime_gives_the_policys_actions(agents, tmp_path, task, algorithm):
     model = export(agents[task, algorithm], tmp_path / "policy.onnx", "--deterministic")

@@ -21,14 +21,14 @@ constexpr int64_t kStepsAtALevel = 512;
 }  // namespace
 
 Exploration varied_exploration(const nn::ActionLayout& layout, uint64_t seed, int64_t step,
-                               int64_t rows) {
+                               Slice rows) {
   const int64_t fields = std::ssize(layout.classes());
   const int64_t width = fields + layout.values();
-  const Array pink = pink_noise(derive(seed, 0), step, rows, width);
-  Array noise = normal_noise(derive(derive(seed, 1), step), 1, rows, width);
-  Array temperature(DType::kFloat32, {rows, 1});
-  for (int64_t row = 0; row < rows; ++row) {
-    const Level& level = kLevels.at((row + step / kStepsAtALevel) % kLevels.size());
+  const Array pink = pink_noise(derive(seed, 0), step, rows.count, width);
+  Array noise = normal_noise(derive(derive(seed, 1), step), 1, rows.count, width);
+  Array temperature(DType::kFloat32, {rows.count, 1});
+  for (int64_t row = 0; row < rows.count; ++row) {
+    const Level& level = kLevels.at((rows.first + row + step / kStepsAtALevel) % kLevels.size());
     temperature.values<float>()[row] = level.temperature;
     const std::span<float> own = noise.values<float>().subspan(row * width, width);
     if (level.persists)

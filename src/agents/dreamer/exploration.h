@@ -13,8 +13,8 @@ struct Exploration {
 
 /// For an agent that can learn from any behaviour. No one amount of noise suits every task, so
 /// each row goes round four, from careful to wild. The two wilder ones persist for tens of steps,
-/// which gets further than noise that cancels itself.
+/// which gets further than noise that cancels itself. `rows` are counted over all learners.
 Exploration varied_exploration(const nn::ActionLayout& layout, uint64_t seed, int64_t step,
-                               int64_t rows);
+                               Slice rows);
 
 }  // namespace reverie::dreamer

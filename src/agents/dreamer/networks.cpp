@@ -36,7 +36,8 @@ Networks::Networks(const Spaces& spaces, const ModelSize& size, nn::Initializer 
     slow_critic = nn::frozen_copy(critic);
   } else {
     fast_actor = std::exchange(actor, nn::frozen_copy(actor));
-    action_critic = ActionCritic(direct_mlp(spaces, size), actor.layout.width(), init);
+    action_critic = ActionCritic(direct_mlp(spaces, size), actor.layout.width(),
+                                 init.with_rms_layers(has_biased_heads(size)));
     log_temperatures = init.constant({2}, static_cast<float>(std::log(kFirstTemperature))).detach();
   }
   ensemble = Ensemble(actor.layout.width(), size, init.with_rms_layers(size.recipe.rms_layers));

@@ -30,8 +30,9 @@ Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
   if (options_.mode != Mode::kDeterministic)
     inputs.latent_noise = preprocessor_.latent_noise(derive(seed, Purpose::kPosterior), 1, rows);
   if (options_.mode == Mode::kExplore && collects_off_policy()) {
-    inputs.exploration = varied_exploration(networks_.actor.layout,
-                                            derive(options_.seed, Purpose::kActions), steps_, rows);
+    inputs.exploration =
+        varied_exploration(networks_.actor.layout, derive(options_.seed, Purpose::kActions), steps_,
+                           {.first = options_.first_row, .count = rows});
   } else if (options_.mode == Mode::kExplore) {
     inputs.exploration.noise =
         preprocessor_.action_noise(derive(seed, Purpose::kActions), 1, rows)[0];

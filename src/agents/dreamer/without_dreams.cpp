@@ -111,7 +111,7 @@ Tensor Learner::action_returns(const Tensor& features, const Tensor& taken, cons
   const auto by_step = [&](const Tensor& x) { return x.unflatten(0, data.first.sizes()); };
   const ActionSample choice =
       networks_.fast_actor.sample({features}, kTargetNoise * noise, data.observations.mask);
-  // The likeliest choices, but sampled values, which smooth the critic.
+  // The likeliest choices replace those drawn. Values keep a little noise, to smooth the critic.
   const Tensor next = networks_.world_model.dynamics.within_bounds(choice.action).clone();
   const ActionLayout& layout = networks_.actor.layout;
   if (layout.choices() > 0) next.slice(1, 0, layout.choices()).copy_(layout.best(choice.probs));

@@ -12,14 +12,26 @@ nn::ActionLayout choice_and_value() {
 TEST(Exploration, ALoneRowGoesRoundAllFourTemperatures) {
   std::vector<double> seen;
   for (int64_t step = 0; step <= 2048; step += 512)
-    seen.push_back(number(dreamer::varied_exploration(choice_and_value(), 0, step, 1).temperature));
+    seen.push_back(
+        number(dreamer::varied_exploration(choice_and_value(), 0, step, {.first = 0, .count = 1})
+                   .temperature));
   EXPECT_TRUE(close(nn::to_tensor(Array::floats(seen)),
                     nn::to_tensor(Array::floats({0.5, 0.9, 1.6, 2.9, 0.5})), 1e-6));
 }
 
+TEST(Exploration, LearnersShareTheTemperaturesOutAsOneLearnersRowsDo) {
+  const auto temperatures = [](Slice rows) {
+    return dreamer::varied_exploration(choice_and_value(), 0, 0, rows).temperature;
+  };
+  EXPECT_TRUE(close(temperatures({.first = 2, .count = 2}),
+                    temperatures({.first = 0, .count = 4}).slice(0, 2), 0));
+}
+
 TEST(Exploration, NoiseHasTheActorsDistributionAndPersistsOnlyWhereItIsHot) {
-  const auto [before, temperature] = dreamer::varied_exploration(choice_and_value(), 0, 6, 40000);
-  const Tensor after = dreamer::varied_exploration(choice_and_value(), 0, 7, 40000).noise;
+  const auto [before, temperature] =
+      dreamer::varied_exploration(choice_and_value(), 0, 6, {.first = 0, .count = 40000});
+  const Tensor after =
+      dreamer::varied_exploration(choice_and_value(), 0, 7, {.first = 0, .count = 40000}).noise;
   for (const bool is_hot : {false, true}) {
     const Tensor rows = (temperature.squeeze(1) > 1) == is_hot;
     const Tensor uniform = before.select(1, 0).masked_select(rows);
@@ -27,9 +39,9 @@ TEST(Exploration, NoiseHasTheActorsDistributionAndPersistsOnlyWhereItIsHot) {
     EXPECT_NEAR(number(uniform.mean()), 0.5, 0.01);
     EXPECT_NEAR(number(uniform.var()), 1.0 / 12, 0.005);
     EXPECT_NEAR(number(normal.square().mean()), 1, 0.05);
-    // From an even step to the next, one of pink noise's six terms changes.
+    // In this step, two of pink noise's six terms change.
     EXPECT_NEAR(number((normal * after.select(1, 1).masked_select(rows)).mean()),
-                is_hot ? 5.0 / 6 : 0, 0.05);
+                is_hot ? 4.0 / 6 : 0, 0.05);
   }
 }
 

@@ -105,6 +105,7 @@ TEST(ObservationScale, RunningStatisticsBrightenAnImageUntilItsPeakIsWhite) {
   nn::ObservationScale running(space, {}, nn::Statistics::kRunning);
   running.calibrate(image(10));
   EXPECT_NEAR(five_in(running), 0.5, 1e-6);
+  EXPECT_EQ(number(running.to_model(image(200)).images[0].max()), 1);
   running.follow(image(20));
   running.follow(image(1));
   EXPECT_NEAR(five_in(running), 0.25, 1e-6);
