@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 import stable_baselines3 as sb3
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
@@ -91,9 +92,11 @@ SETTINGS: dict[str, dict[str, dict[str, Any]]] = {
 
 
 def flat(env: Env) -> Env:
-    """A grid is too small for its convolutions, so the Zoo flattens it too."""
-    is_grid = len(env.observation_space.shape or ()) > 1
-    return gym.wrappers.FlattenObservation(env) if is_grid else env
+    """A grid is too small for its convolutions, so the Zoo flattens it too. It becomes floats,
+    since PPO stores normalised observations in the space's own type."""
+    if len(env.observation_space.shape or ()) < 2:
+        return env
+    return gym.wrappers.DtypeObservation(gym.wrappers.FlattenObservation(env), np.float32)
 
 
 def train(name: str, agent: str, seed: int, trial: Trial) -> None:
