@@ -7,6 +7,7 @@ least_image_values: 2048
 standardize_obs: true
 num_envs: 4
 prefill_steps: 1000
+hindsight_share: 0.5
 world_model_lr: 2.0e-3
 critic_lr: 2.0e-3
 curiosity_lr: 2.0e-3

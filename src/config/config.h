@@ -160,6 +160,7 @@ struct Config {
   double training_ratio = 1024;
   int64_t replay_capacity = 1'000'000;
   std::optional<double> replay_memory_mb;
+  double hindsight_share = 0;
   std::optional<int64_t> prefill_steps;
   int64_t num_envs = 1;
   int64_t rollout_fragment_length = 1;
@@ -211,6 +212,9 @@ struct Config {
   BatchSpec batch() const { return about().batch(*this); }
   int64_t batch_slots() const { return batch().slots(); }
   bool replays_windows() const { return recipe_parts().replays_windows && !is_offline(); }
+  bool wants_hindsight() const {
+    return hindsight_share > 0 && !replays_windows() && !is_offline();
+  }
   /// By default, until there are as many steps, or windows, as a batch has slots.
   int64_t prefill() const {
     return prefill_steps.value_or(batch_slots() +

@@ -316,6 +316,8 @@ std::vector<Setting> settings_of(Config& config) {
      "Steps that the replay holds."},
     {"replay_buffer_config.memory_mb", positive(c.replay_memory_mb), kOnline,
      "Memory for the replay; the rest lies on disk. null means half of what training leaves free."},
+    {"hindsight_share", number(c.hindsight_share, 0, 1), kOnline | kRecipeOf2023,
+     "Where observations have goals, the share of the replay that desires what it later achieved."},
     {"prefill_steps", count(c.prefill_steps, 1), kOnline,
      "Steps before training, whose actions are random in recipe 2023. null means one batch's worth."},
     {"num_envs", count(c.num_envs, 1, 4096), kFixedByRun | kPlayable,

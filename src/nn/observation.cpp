@@ -55,7 +55,8 @@ ObservationScale::ObservationScale(Space space, Scaling scaling, Statistics stat
     : space_(std::move(space)), scaling_(std::move(scaling)), statistics_(statistics) {
   if (statistics == Statistics::kRunning && !scaling_.pixel_range) {
     for (const auto& [key, field] : space_) {
-      if (field.is_image() && !scaling_.squashes(field)) peaks_[key] = at::ones({}, floats());
+      if (field.is_image() && scaling_.knows_range(field) && !scaling_.squashes(field))
+        peaks_[key] = at::ones({}, floats());
     }
   }
   if (statistics != Statistics::kNone &&

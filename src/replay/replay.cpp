@@ -99,16 +99,21 @@ Batch Replay::sample_rows(int64_t steps, Slice rows, Rng& rng) const {
   return batch;
 }
 
-void Replay::fill_row(Place start, Batch& batch, int64_t row, Rng& rng) const {
+std::vector<Replay::Piece> Replay::fill_row(Place start, Batch& batch, int64_t row,
+                                            Rng& rng) const {
+  std::vector<Piece> pieces;
   for (int64_t t = 0, count = 0; t < batch.steps; t += count) {
     const auto [stream, drawn] = t == 0 ? start : draw_step(rng);
     const Stream::Episode episode = stream->episode_at(drawn);
     const int64_t first = t == 0 ? drawn : episode.begin;
     count = std::min(episode.end - first, batch.steps - t);
     if (row < 0) continue;
-    stream->copy(first, count, batch, t * batch.rows + row);
-    batch.first.values<bool>()[t * batch.rows + row] = true;
+    const int64_t index = t * batch.rows + row;
+    stream->copy(first, count, batch, index);
+    batch.first.values<bool>()[index] = true;
+    pieces.push_back({.start = {.stream = stream, .slot = first}, .count = count, .index = index});
   }
+  return pieces;
 }
 
 Batch Replay::calibration_batch(int64_t most) const {

@@ -41,8 +41,14 @@ class Replay {
   };
   Place draw_step(Rng& rng) const;
   bool is_demonstration(Place place) const { return place.stream == demonstrations_.get(); }
+  /// Slots of one episode, as they lie in a batch from `index` down a row.
+  struct Piece {
+    Place start;
+    int64_t count;
+    int64_t index;
+  };
   /// A negative row only uses up its draws.
-  void fill_row(Place start, Batch& batch, int64_t row, Rng& rng) const;
+  std::vector<Piece> fill_row(Place start, Batch& batch, int64_t row, Rng& rng) const;
 
   /// One step with a row for each stored slot, or for evenly spaced ones if there are more than
   /// `most`.

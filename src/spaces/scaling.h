@@ -8,10 +8,13 @@ namespace reverie {
 
 /// How observations are scaled for the networks.
 struct Scaling {
+  bool knows_range(const Field& image) const {
+    return pixel_range || image.dtype == DType::kUint8 || !image.low.empty();
+  }
+
   /// With no `symlog`, all but images of a known range are squashed.
   bool squashes(const Field& field) const {
-    const bool has_range = pixel_range || field.dtype == DType::kUint8 || !field.low.empty();
-    return symlog.value_or(!field.is_image() || !has_range);
+    return symlog.value_or(!field.is_image() || !knows_range(field));
   }
 
   /// The value that an image's black has, and the distance from there to white.

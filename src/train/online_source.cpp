@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "base/rows.h"
+#include "replay/hindsight.h"
 #include "replay/sequence_sampler.h"
 #include "train/batch_source.h"
 #include "train/collector.h"
@@ -26,6 +27,7 @@ class OnlineSource final : public BatchSource {
         group_(plan.group),
         options_(options),
         agent_(agent),
+        envs_(envs),
         player_(config_.sampling_parallel ? plan.make_lone_agent() : nullptr),
         policy_((player_ ? *player_ : agent)
                     .policy({.rows = envs.size(),
@@ -67,8 +69,13 @@ class OnlineSource final : public BatchSource {
 
   Batch batch(const Counters& /*counters*/) override {
     const int64_t rows = config_.batch_size / group_.size();
-    return sampler_ ? sampler_->sample(rows, rng_)
-                    : collector_.replay().sample(config_.batch_length, rows, rng_);
+    if (sampler_) return sampler_->sample(rows, rng_);
+    if (config_.wants_hindsight() && envs_.description().scores_goals()) {
+      return sample_with_hindsight(collector_.replay(), config_.batch_length, rows,
+                                   config_.hindsight_share,
+                                   std::bind_front(&EnvPool::goal_rewards, &envs_), rng_);
+    }
+    return collector_.replay().sample(config_.batch_length, rows, rng_);
   }
 
   void note_update(const Agent& agent) override {
@@ -183,6 +190,7 @@ class OnlineSource final : public BatchSource {
   const LearnerGroup& group_;
   OnlineOptions options_;
   const Agent& agent_;
+  EnvPool& envs_;
   std::unique_ptr<Agent> player_;  // The agent's copy, for playing while the agent learns.
   int64_t copied_changes_ = -1;
   std::unique_ptr<BatchPolicy> policy_;

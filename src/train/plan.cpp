@@ -99,6 +99,7 @@ Plan::Plan(Config given, EnvDescription env, LearnerGroup learners, double data_
       layouts(std::move(env.layouts)),
       found{.env = env.identity, .time_limit = env.time_limit, .code = env.code},
       readings(std::move(env.readings)),
+      goal_fault(env.goal_fault),
       stop(config.stop),
       parameters(agent_kind(config).count_parameters(spaces, config)),
       reward_normalizer_(env.reward_normalizer) {

@@ -33,7 +33,8 @@ struct Plan {
   GymSpaces layouts;  // Empty if there is no environment or data, but only spaces.
   Fingerprint found;
   std::map<std::string, std::string> readings;
-  StopConfig stop;  // With the environment's return in place of `solved`.
+  std::optional<std::string> goal_fault;  // As the environment's.
+  StopConfig stop;                        // With the environment's return in place of `solved`.
   ParameterCounts parameters;
 
   // Estimates, for all the learners on this machine.

@@ -67,6 +67,13 @@ std::string stop_warning(const Plan& plan) {
   return "";
 }
 
+std::string hindsight_line(const Plan& plan) {
+  if (!plan.config.wants_hindsight() || !plan.goal_fault) return "";
+  if (!plan.goal_fault->empty()) return summary_line("hindsight", "off, since " + *plan.goal_fault);
+  return summary_line("hindsight", fmt::format("{:.0f}% of the replay desires what it achieved",
+                                               100 * plan.config.hindsight_share));
+}
+
 std::string device_lines(const Plan& plan) {
   const Config& config = plan.config;
   const int64_t threads = plan.own.threads.value_or(1);
@@ -131,7 +138,8 @@ std::string summary(const Plan& plan) {
                           format_bytes(plan.replay_bytes),
                           format_bytes(plan.replay_disk_bytes + plan.context_disk_bytes));
   }
-  return text + model_lines(plan) + summary_line("memory", memory) + device_lines(plan);
+  return text + hindsight_line(plan) + model_lines(plan) + summary_line("memory", memory) +
+         device_lines(plan);
 }
 
 std::string startup_summary(const Setup& setup, const Path& run_folder) {

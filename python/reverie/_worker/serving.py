@@ -15,6 +15,7 @@ import numpy as np
 from gymnasium.error import DependencyNotInstalled
 
 from .arguments import EnvContext, decode
+from .goals import goal_fault, goal_rewards, has_goals
 from .identity import (
     code_of,
     identity_of,
@@ -101,6 +102,7 @@ class Player:
             "identity": identity_of(self.env),
             "reward_normalizer": running_normalizer(self.env, of_rewards=True),
             "code": code_of(self.env, self.name),
+            "goal_fault": goal_fault(self.env) if has_goals(self.env) else None,
         }
 
     def reset(self, seed: int | None) -> bytes:
@@ -177,13 +179,24 @@ class Worker:
             return SIDES.pack(0, 0)
         return SIDES.pack(*picture.shape[:2]) + picture[..., :3].astype(np.uint8).tobytes()
 
+    def score_goals(self, request: bytes) -> bytes:
+        self.current = self.players[0]
+        pairs = np.frombuffer(request[1:], np.float32)
+        return goal_rewards(self.current.env, pairs).tobytes()
+
     def close(self) -> None:
         for player in self.players:
             player.env.close()
 
     def answer(self, request: bytes) -> bytes:
         try:
-            handlers = {b"O": self.open, b"R": self.reset, b"S": self.step, b"V": self.render}
+            handlers = {
+                b"O": self.open,
+                b"R": self.reset,
+                b"S": self.step,
+                b"V": self.render,
+                b"G": self.score_goals,
+            }
             return DONE + handlers[request[:1]](request)
         except Exception as error:
             return self.explain(error)

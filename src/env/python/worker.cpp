@@ -8,6 +8,7 @@
 //                                                    bools (terminated, truncated), and a u64
 //                                                    length and JSON of the episode's info
 //   V                                                i64 height and width, and the first's picture
+//   G, f32 achieved goals, as many desired ones      f32 reward of each pair
 #include "env/python/worker.h"
 
 #include <algorithm>
@@ -21,6 +22,7 @@
 #include "base/installation.h"
 #include "config/config_io.h"
 #include "spaces/fields.h"
+#include "spaces/goals.h"
 
 namespace reverie {
 namespace {
@@ -42,6 +44,16 @@ struct Source {
 constexpr auto kSources = std::to_array<Source>({
 #include "worker.inc"
 });
+
+bool has_vector_goals(const Space& space) {
+  return std::ranges::all_of(std::array{kAchievedGoal, kDesiredGoal}, [&](const char* key) {
+    return space.contains(key) && space.at(key) == Field::vector(space.at(key).width());
+  });
+}
+
+void append(std::string& request, const Array& array) {
+  request.append(reinterpret_cast<const char*>(array.bytes().data()), array.bytes().size());
+}
 
 void fill(Array& array, Cursor& in) {
   std::ranges::copy(std::as_bytes(std::span(in.take(array.bytes().size()))), array.bytes().begin());
@@ -91,7 +103,8 @@ const EnvDescription& Worker::finish_opening() {
                   .time_limit = unless_null<int64_t>(first.at("time_limit")),
                   .identity = first.at("identity"),
                   .reward_normalizer = first.at("reward_normalizer"),
-                  .code = unless_null<int64_t>(first.at("code"))};
+                  .code = unless_null<int64_t>(first.at("code")),
+                  .goal_fault = unless_null<std::string>(first.at("goal_fault"))};
   if (first.at("frames_per_second").is_number())
     description_.frames_per_second = first["frames_per_second"];
   choose_readings(description_.layouts.observation, config_.obs_keys, config_.least_image_values);
@@ -105,6 +118,8 @@ const EnvDescription& Worker::finish_opening() {
     if (leaf.reading != "ignore")
       sent_[key] = Array(dtype_named(first.at("sent").at(key)), stacked(1, leaf.shape));
   }
+  if (description_.scores_goals() && !has_vector_goals(description_.spaces.observation))
+    description_.goal_fault = "the goals are not both read as vectors";
   return description_;
 }
 
@@ -138,9 +153,8 @@ void Worker::start(const EnvPool::Values& actions) {
   for (int64_t i = share_.first; i < end(); ++i) {
     request.push_back(actions.contains(i) ? kGo : kSkip);
     if (!actions.contains(i)) continue;
-    for (const auto& [key, array] : from_fields(read_.action, as_one_row(actions.at(i)))) {
-      request.append(reinterpret_cast<const char*>(array.bytes().data()), array.bytes().size());
-    }
+    for (const auto& [key, array] : from_fields(read_.action, as_one_row(actions.at(i))))
+      append(request, array);
   }
   channel_->send(request, timeout());
 }
@@ -167,6 +181,18 @@ std::optional<Array> Worker::render() {
   Array picture(DType::kUint8, {side(), side(), 3});
   fill(picture, in);
   return picture.size() > 0 ? std::optional(picture) : std::nullopt;
+}
+
+Array Worker::goal_rewards(const Array& achieved, const Array& desired) {
+  std::string request = "G";
+  append(request, achieved);
+  append(request, desired);
+  channel_->send(request, timeout());
+  const std::string bytes = reply();
+  Cursor in(bytes, kReply);
+  Array rewards(DType::kFloat32, {achieved.rows()});
+  fill(rewards, in);
+  return rewards;
 }
 
 Channel::Timeout Worker::timeout(double factor) const {

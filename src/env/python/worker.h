@@ -30,6 +30,7 @@ class Worker {
 
   /// Of its first environment.
   std::optional<Array> render();
+  Array goal_rewards(const Array& achieved, const Array& desired);
 
   void hang_up() const { channel_->hang_up(); }
 

@@ -118,5 +118,13 @@ TEST(ObservationScale, RunningStatisticsBrightenAnImageUntilItsPeakIsWhite) {
   EXPECT_NEAR(five_in(told), 0.1, 1e-6);
 }
 
+TEST(ObservationScale, AnImageWithNoBoundsKeepsItsValues) {
+  const Field depths{.dtype = DType::kFloat32, .shape = {16, 16, 1}};
+  const Arrays far = {{"x", nn::to_array(at::full({1, 16, 16, 1}, 7.5F))}};
+  nn::ObservationScale scale({{"x", depths}}, {.symlog = false}, nn::Statistics::kRunning);
+  scale.calibrate(far);
+  EXPECT_EQ(number(scale.to_model(far).images[0].min()), 7.5);
+}
+
 }  // namespace
 }  // namespace reverie::testing

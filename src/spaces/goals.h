@@ -1,0 +1,9 @@
+#pragma once
+
+/// The keys of an observation that has goals, as Gymnasium-Robotics names them.
+namespace reverie {
+
+inline constexpr const char* kAchievedGoal = "achieved_goal";
+inline constexpr const char* kDesiredGoal = "desired_goal";
+
+}  // namespace reverie
