@@ -9,6 +9,7 @@ set(base_tests
     spaces/action_units_test.cpp
     replay/replay_test.cpp
     replay/byte_log_test.cpp
+    replay/hindsight_test.cpp
     replay/sequence_sampler_test.cpp)
 add_executable(base_tests ${base_tests})
 target_link_libraries(base_tests PRIVATE reverie_data GTest::gtest_main GTest::gmock)

@@ -21,7 +21,10 @@ Tensor disagreement_along(const Trajectory& trajectory, const Networks& networks
 /// The discounts into steps 1 to H, and the weights of steps 0 to H − 1.
 std::pair<Tensor, Tensor> discount(const WorldModel& world, const StateChunks& states,
                                    Tensor start_continues, const Config& config) {
-  const auto logit = [&](const State& s) { return world.continue_logit(s.detach()); };
+  // Where every step pays alike, this gradient is all that warns continuous actions of an ending.
+  const auto logit = [&](const State& s) {
+    return world.continue_logit(config.soft_continues ? s : s.detach());
+  };
   Tensor discounts = states.after_first(logit).sigmoid();
   if (world.recipe.learns_discount) {
     start_continues = logit(states.first()).sigmoid();
@@ -29,7 +32,8 @@ std::pair<Tensor, Tensor> discount(const WorldModel& world, const StateChunks& s
     discounts =
         config.gamma * (config.soft_continues ? discounts : (discounts > 0.5).to(at::kFloat));
   }
-  return {discounts, at::cat({start_continues.unsqueeze(0), discounts.slice(0, 0, -1)}).cumprod(0)};
+  const Tensor factors = at::cat({start_continues.unsqueeze(0), discounts.slice(0, 0, -1)});
+  return {discounts, factors.detach().cumprod(0)};
 }
 
 CriticLoss value_loss(nn::Twohot twohot, const Tensor& logits, const Tensor& returns,

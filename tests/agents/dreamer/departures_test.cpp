@@ -100,5 +100,25 @@ TEST(Appraise, DiscountsByTheContinueProbabilityOnlyWhenSoft) {
   EXPECT_TRUE(close(weights(), nn::to_tensor(Array::floats({1, 0.4, 0.16})), 1e-6));
 }
 
+TEST(Appraise, SoftContinuesGiveActionsTheGradientOfAnEnding) {
+  Config config = tiny_config();
+  const dreamer::Networks networks(kVectorSpaces, config.sizes(), nn::Initializer(0));
+  // Every state pays and is worth the same, so only its chance of ending can matter.
+  for (const nn::Head& head : {networks.world_model.reward, networks.critic})
+    head.out.bias.value.detach()[nn::kBins / 2 + 10].fill_(30);
+  const auto gradient = [&] {
+    const auto trajectory =
+        imagine(networks, networks.world_model.dynamics.start(),
+                {.actions = at::zeros({3, 1, 2}), .latents = at::zeros({3, 1, 4})});
+    const auto dream = imagined_targets(networks, trajectory, at::full({1}, 1.0F), config);
+    EXPECT_FALSE(dream.weights.requires_grad());
+    dream.returns.sum().backward();
+    return number(networks.actor.main.out.bias.value.grad().norm());
+  };
+  EXPECT_EQ(gradient(), 0);
+  config.soft_continues = true;
+  EXPECT_GT(gradient(), 0);
+}
+
 }  // namespace
 }  // namespace reverie::testing
