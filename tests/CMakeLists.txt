@@ -54,6 +54,7 @@ set(torch_tests
     agents/dreamer/networks_test.cpp
     agents/dreamer/parity_test.cpp
     agents/dreamer/policy_test.cpp
+    agents/dreamer/projector_test.cpp
     agents/dreamer/recipe_test.cpp
     agents/dreamer/without_dreams_test.cpp)
 add_executable(torch_tests ${torch_tests})

@@ -14,6 +14,7 @@ struct Kind {
   bool is_curious = false;
   int64_t recipe = 2023;
   bool dreams = true;
+  bool decodes_images = true;
 
   /// Images come with everything else beside them.
   Spaces spaces() const {
@@ -33,6 +34,7 @@ struct Kind {
     tiny.use_curiosity = is_curious;
     tiny.intrinsic_rewards_scale = 1;  // The default magnifies the rounding of the bonus's mean.
     if (!dreams) tiny.horizon = 0;
+    tiny.decode_images = decodes_images;
     tiny.batch_size = 4;
     if (!tiny.batch().is_sequences) tiny.batch_length = 1;
     tiny.cloning.hiddens = {16, 16};
@@ -77,7 +79,8 @@ struct Kind {
 
 inline std::ostream& operator<<(std::ostream& out, const Kind& kind) {
   return out << kind.algorithm << "_" << kind.observation << (kind.is_curious ? "_curious" : "")
-             << (kind.recipe == 2025 ? "_2025" : "") << (kind.dreams ? "" : "_without_dreams");
+             << (kind.recipe == 2025 ? "_2025" : "") << (kind.dreams ? "" : "_without_dreams")
+             << (kind.decodes_images ? "" : "_without_decoder");
 }
 
 inline auto every_kind() {
@@ -87,7 +90,8 @@ inline auto every_kind() {
                            Kind{"marwil", "3", "box:2"},
                            Kind{"dreamer", "16x20x3", "discrete:3", true, 2025},
                            Kind{"dreamer", "3", "box:2", false, 2023, false},
-                           Kind{"dreamer", "16x20x3", "discrete:3", true, 2023, false});
+                           Kind{"dreamer", "16x20x3", "discrete:3", true, 2023, false},
+                           Kind{"dreamer", "16x20x3", "discrete:3", false, 2023, true, false});
 }
 
 /// Array by array.

@@ -123,7 +123,7 @@ void check_dream_file(const Path& file) {
 void write_dream(const Path& file, const Dream& dream) {
   if (file.extension() == ".safetensors") return write_safetensors(file, dream.outputs);
   if (format_of(file)->needs_images && !dream.comparison.has_images())
-    throw InputError("--out: the observation has no image; give an .svg or .html file for plots");
+    throw InputError("--out: the dream has no image; give an .svg or .html file for plots");
   write_file(file, format_of(file)->encode(dream.comparison));
 }
 

@@ -63,6 +63,9 @@ void check_combinations(const Config& config) {
           "untried actions; give horizon_H=10");
     }
   }
+  if (!config.decode_images && config.batch_slots() < 2) {
+    throw InputError("decode_images=false needs a batch of 2 or more steps");
+  }
   if (config.num_env_runners > config.num_envs) {
     throw InputError("num_env_runners is {}, but there are only num_envs={} environments in all",
                      config.num_env_runners, config.num_envs);

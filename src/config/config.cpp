@@ -94,6 +94,7 @@ ModelSize Config::sizes() const {
             .ensemble_members = use_curiosity ? kEnsembleMembers : 0,
             .bounds_actions = bound_dynamics_actions,
             .strided = strided_convolutions,
+            .decodes_images = decode_images,
             .actor_unimix = actor_unimix,
             .dreams = dreams(),
             .recipe = recipe_parts()};

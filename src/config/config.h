@@ -26,6 +26,7 @@ struct ModelSize {
   int64_t ensemble_members = 0;  // For curiosity.
   bool bounds_actions = true;    // Before the dynamics see them.
   bool strided = false;          // Whether wide convolutions stride, or pool and upsample.
+  bool decodes_images = true;
   bool actor_unimix = true;
   bool dreams = true;  // Or else the critic values actions, and learns from the replay.
   Recipe recipe;
@@ -132,6 +133,7 @@ struct Config {
   std::optional<std::pair<double, double>> pixel_range;
   bool bound_dynamics_actions = true;
   bool strided_convolutions = false;
+  bool decode_images = true;
   bool actor_unimix = true;
 
   int64_t batch_size = 16;

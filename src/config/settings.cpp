@@ -266,6 +266,8 @@ std::vector<Setting> settings_of(Config& config) {
      "Scale continuous actions back to [-1, 1] before the world model sees them. RLlib does not."},
     {"strided_convolutions", flag(c.strided_convolutions), kRecipeOf2025 | kFixedByModel,
      "In recipe 2025, stride as the paper does. The author's code pools and upsamples, which is slower."},
+    {"decode_images", flag(c.decode_images), kDreamer | kFixedByModel,
+     "Learn to draw images. false predicts their embedding, which is faster, but dreams have no pictures."},
     {"actor_unimix", flag(c.actor_unimix), kDreamer | kRecipeOf2025 | kFixedByModel,
      "In recipe 2025, mix 1% of the uniform into discrete actions as the paper does. The author's code does not."},
 

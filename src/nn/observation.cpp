@@ -156,6 +156,7 @@ NamedTensors ObservationScale::from_model(const Observations& decoded) const {
   int64_t at = 0;
   for (const auto& [key, field] : space_) {
     if (field.is_image()) {
+      if (decoded.images.empty()) continue;
       const auto [black, range] = scaling_.range_of(field);
       Tensor x = scaling_.squashes(field) ? symexp(*image) : *image;
       if (peaks_.contains(key)) x = x * peaks_.at(key);

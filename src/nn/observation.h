@@ -47,9 +47,10 @@ class ObservationScale {
     return to_model(to_tensors(observations));
   }
   Observations to_model(const NamedTensors& observations) const;
-  /// A discrete field comes back as its one-hot vector.
+  /// A discrete field comes back as its one-hot vector. Images that were not decoded are left out.
   NamedTensors from_model(const Observations& decoded) const;
 
+  const Space& space() const { return space_; }
   NamedTensors state() const;
 
  private:

@@ -80,7 +80,7 @@ Array likeliest_classes(const Array& scores) {
 }  // namespace
 
 Comparison compare(const Spaces& spaces, const Batch& batch, const Arrays& dream, StepRange steps) {
-  Comparison comparison{.space = spaces.observation};
+  Comparison comparison;
   const auto add = [&](const std::string& key, const Field& field, const Array& truth,
                        const Array& model) {
     const Array dreamed = first_row(model, batch.rows, {0, steps.count},
@@ -92,7 +92,7 @@ Comparison compare(const Spaces& spaces, const Batch& batch, const Arrays& dream
   for (const auto& [key, field] : spaces.observation) {
     const std::string name =
         dream_key("observations") + (spaces.observation.size() > 1 ? "/" + key : "");
-    add(key, field, batch.observation.at(key), dream.at(name));
+    if (dream.contains(name)) add(key, field, batch.observation.at(key), dream.at(name));
   }
   add(spaces.observation.contains("reward") ? "(reward)" : "reward", Field::vector(1), batch.reward,
       dream.at(dream_key("rewards")));

@@ -34,6 +34,7 @@ struct StepRange {
 };
 
 /// Sets `steps` of the batch's first row beside a dream's observations and rewards, from its start.
+/// What the dream lacks is left out.
 Comparison compare(const Spaces& spaces, const Batch& batch, const Arrays& dream, StepRange steps);
 
 /// One value of an image field as uint8 [height, width, 3]. Unless it has three channels, it is

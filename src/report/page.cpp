@@ -24,6 +24,7 @@ const Titles kScores = {{"eval_return", "Evaluation return"},
                         {"eval_success_rate", "Evaluation success"},
                         {"held_out_loss", "Held-out loss"}};
 const Titles kLosses = {{"WORLD_MODEL_L_decoder", "Decoder"},
+                        {"WORLD_MODEL_L_barlow", "Image embedding"},
                         {"WORLD_MODEL_L_reward", "Reward"},
                         {"WORLD_MODEL_L_dynamics", "Dynamics"},
                         {"CRITIC_L_total", "Critic"},

@@ -47,6 +47,7 @@ void check_settings_apply(const Config& config, const Spaces& spaces) {
   refuse(config.pixel_range && blind, "pixel_range", "the observation has no image");
   refuse(config.strided_convolutions && blind, "strided_convolutions",
          "the observation has no image");
+  refuse(!config.decode_images && blind, "decode_images", "the observation has no image");
   refuse(!config.bound_dynamics_actions && choices == spaces.action.size(),
          "bound_dynamics_actions", "the actions are discrete");
   refuse(!config.actor_unimix && choices == 0, "actor_unimix", "the actions are continuous");

@@ -81,6 +81,8 @@ def test_the_printed_config_reads_back_here_and_in_pyyaml(tmp_path):
         ("strided_convolutions=true", "it is for recipe=2025"),
         ("recipe=2025 soft_continues=true", "it is for recipe=2023"),
         ("recipe=2025 strided_convolutions=true", "has no image"),
+        ("decode_images=false", "has no image"),
+        ("decode_images=false batch_size_B=1 batch_length_T=1", "2 or more steps"),
         ("recipe=2025 model.recurrent_units=100", "a multiple of 8"),
         ("recipe=2025 replay_buffer_config.capacity=64", "needs 65"),
         ("recipe=2025 batch_length_T=1", "replay_value_scale needs"),

@@ -52,7 +52,7 @@ class CrashesOnce(Bits):
         self.note = Path(note)
 
     def compute_reward(self, achieved_goal, desired_goal, info):
-        if hasattr(self, "steps") and not self.note.exists():
+        if getattr(self, "steps", 0) > 0 and not self.note.exists():
             self.note.touch()
             os._exit(1)
         return super().compute_reward(achieved_goal, desired_goal, info)

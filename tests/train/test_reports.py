@@ -40,6 +40,17 @@ def test_an_agent_without_dreams_reports_one_as_long_as_a_row(tmp_path):
     assert len(dream["rewards_dreamed_t0_to_H_BxT"]) == 16
 
 
+def test_a_model_that_draws_no_images_still_dreams_and_reports(tmp_path):
+    run = tmp_path / "run"
+    words = ("decode_images=false", "training_ratio=8", "stop.env_steps=170")
+    train(run, "Recall-v0", *words, *(f"{name}=true" for name in REPORTS))
+    assert "has no image" in refusal("dream", run, "--out", tmp_path / "dream.gif")
+    result("dream", run, "--out", tmp_path / "dream.svg")
+    assert "reward" in (tmp_path / "dream.svg").read_text()
+    result("report", run, "--out", tmp_path / "report.html")
+    assert "Image embedding" in (tmp_path / "report.html").read_text()
+
+
 def test_tensorboard_reads_every_scalar_picture_and_histogram(recall):
     events = EventAccumulator(str(recall)).Reload()
     logged = [row for row in metrics(recall) if "WORLD_MODEL_L_total" in row]

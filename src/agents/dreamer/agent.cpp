@@ -59,9 +59,10 @@ class Dreamer final : public Agent {
     const c10::NoGradGuard no_gradients;
     const WorldModel& world = networks_.world_model;
     const Sequences data = preprocessor_.sequences(batch);
+    const Tensor embeddings = world.encoder(data.observations);
     const State posterior =
-        world.observe(data, preprocessor_.latent_noise(seed_, batch.steps, batch.rows));
-    return world.loss(data, posterior, gamma_).total().item<double>();
+        world.observe(data, embeddings, preprocessor_.latent_noise(seed_, batch.steps, batch.rows));
+    return world.loss(data, embeddings, posterior, gamma_).total().item<double>();
   }
 
   Scalars metrics() const override {

@@ -18,8 +18,9 @@ Encoder::Encoder(const Space& space, const ModelSize& size, nn::Initializer& ini
     width += size.dense_units;
   }
   for (const Field& image : nn::image_fields(space)) {
-    width += images.emplace_back(image, image_shape(size), init).width;
+    image_width += images.emplace_back(image, image_shape(size), init).width;
   }
+  width += image_width;
 }
 
 Tensor Encoder::operator()(const Observations& observations) const {
@@ -35,6 +36,8 @@ Decoder::Decoder(const Space& space, const ModelSize& size, nn::Initializer& ini
   if (const int64_t outputs = nn::vector_width(space); outputs > 0) {
     vector.emplace(feature_mlp(size), outputs, init);
   }
+  if (size.recipe.classifies_observations) classified = nn::class_columns(space);
+  if (!size.decodes_images) return;
   const nn::FeatureShape features{
       .h = size.recurrent_units, .z = size.latent_width(), .units = size.dense_units};
   for (const Field& image : nn::image_fields(space)) {
@@ -42,7 +45,6 @@ Decoder::Decoder(const Space& space, const ModelSize& size, nn::Initializer& ini
     images.emplace_back(image, features, image_shape(size),
                         /*bounded=*/size.recipe.wide_convolutions && has_range, init);
   }
-  if (size.recipe.classifies_observations) classified = nn::class_columns(space);
 }
 
 Observations Decoder::operator()(const nn::Inputs& features) const {

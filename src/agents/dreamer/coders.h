@@ -19,9 +19,10 @@ struct Encoder {
   std::optional<nn::Mlp> vector;
   std::vector<nn::ImageEncoder> images;
   int64_t width = 0;
+  int64_t image_width = 0;  // Of that, at its end.
 };
 
-/// Features → observations, without their mask.
+/// Features → observations, without their mask, and with images only if the model decodes them.
 struct Decoder {
   Decoder(const Space& space, const ModelSize& size, nn::Initializer& init);
 

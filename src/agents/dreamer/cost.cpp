@@ -93,7 +93,8 @@ UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
     o += width;
     if (field.is_image()) {
       const double map = width / real(field.shape[2]) * m / (recipe.wide_convolutions ? 64 : 32);
-      coding = coding + convolutions(field, size) + convolutions(field, size) + output(f, map);
+      const Pass learning = size.decodes_images ? convolutions(field, size) : output(map, map);
+      coding = coding + convolutions(field, size) + learning + output(f, map);
       e += map;
     } else {
       coding = coding + Pass{.products = 2 * width * u};

@@ -60,9 +60,9 @@ nn::NamedTensors name_outputs(const Networks& networks, const Preprocessor& prep
   Observations decoded = world.decoder(states.features());
   decoded.mask = world.predict_mask(states, layout);
   add("values_dreamed", value_of(networks, states, decoded));
-  const nn::NamedTensors fields = preprocessor.scale().from_model(decoded);
-  for (const auto& [key, values] : fields) {
-    add("observations_dreamed", values, fields.size() > 1 ? "/" + key : "");
+  const nn::ObservationScale& scale = preprocessor.scale();
+  for (const auto& [key, values] : scale.from_model(decoded)) {
+    add("observations_dreamed", values, scale.space().size() > 1 ? "/" + key : "");
   }
   return outputs;
 }

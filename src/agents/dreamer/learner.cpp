@@ -41,12 +41,14 @@ Learner::Learner(Networks networks, Config config)
 
 void Learner::update(const UpdateInputs& inputs) {
   const Sequences& data = inputs.data;
-  State posterior = networks_.world_model.observe(data, inputs.noise.posterior);
+  const Tensor embeddings = networks_.world_model.encoder(data.observations);
+  State posterior = networks_.world_model.observe(data, embeddings, inputs.noise.posterior);
   const bool dreams = config_.train_critic && config_.dreams();
   if (dreams && config_.replay_value_scale > 0) {
-    learn_world_model(posterior, data, learn_behavior(posterior, data, inputs.noise.dreams));
+    learn_world_model(posterior, data, embeddings,
+                      learn_behavior(posterior, data, inputs.noise.dreams));
   } else {
-    learn_world_model(posterior, data, /*value_loss=*/{});
+    learn_world_model(posterior, data, embeddings, /*value_loss=*/{});
     posterior = posterior.detach();  // Its graph's memory then serves the dreams.
     if (dreams) learn_behavior(posterior, data, inputs.noise.dreams);
   }
@@ -57,8 +59,9 @@ void Learner::update(const UpdateInputs& inputs) {
 }
 
 void Learner::learn_world_model(const State& posterior, const Sequences& data,
-                                const Tensor& value_loss) {
-  const WorldModelLoss loss = networks_.world_model.loss(data, posterior, config_.gamma);
+                                const Tensor& embeddings, const Tensor& value_loss) {
+  const WorldModelLoss loss =
+      networks_.world_model.loss(data, embeddings, posterior, config_.gamma);
   const Tensor total = loss.total();
   world_model_optimizer_.backward(value_loss.defined() ? total + value_loss : total);
   record(loss, total);

@@ -50,7 +50,8 @@ class Learner {
 
  private:
   /// These three leave gradients and change no parameter, so all losses see the same weights.
-  void learn_world_model(const State& posterior, const Sequences& data, const Tensor& value_loss);
+  void learn_world_model(const State& posterior, const Sequences& data, const Tensor& embeddings,
+                         const Tensor& value_loss);
   void learn_ensemble(const State& posterior, const Sequences& data);
   /// Returns the scaled loss of the critic on the replay, if there is one.
   Tensor learn_behavior(const State& posterior, const Sequences& data, const DreamNoise& noise);

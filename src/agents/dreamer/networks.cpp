@@ -45,7 +45,7 @@ Networks::Networks(const Spaces& spaces, const ModelSize& size, nn::Initializer 
 
 Tensor Networks::direct_features(const State& state, const Observations& seen) const {
   const Tensor h = state.h.detach();
-  if (seen.images.empty()) return nn::join({kMemoryScale * h, seen.vector});
+  if (world_model.encoder.images.empty()) return nn::join({kMemoryScale * h, seen.vector});
   std::vector<Tensor> features = {h, state.z.detach().dense()};
   if (seen.vector.defined()) features.push_back(seen.vector);
   return nn::join(features);

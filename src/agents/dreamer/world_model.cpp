@@ -4,6 +4,7 @@ namespace reverie::dreamer {
 namespace {
 
 constexpr double kFreeNats = 1;
+constexpr double kBarlowScale = 0.05;
 
 Tensor binary_loss(const Tensor& logits, const Tensor& targets) {
   return at::binary_cross_entropy_with_logits(logits, targets, {}, {}, at::Reduction::None);
@@ -30,13 +31,15 @@ WorldModel::WorldModel(const Spaces& spaces, const ModelSize& size, nn::Initiali
   for (const auto& [key, field] : spaces.observation) {
     if (field.is_mask()) mask.emplace(outcome_mlp(size), field.width(), init);
   }
+  if (!size.decodes_images && encoder.image_width > 0)
+    projector.emplace(size.feature_width(), encoder.image_width, init);
 }
 
-State WorldModel::observe(const Sequences& data, const Tensor& uniform) const {
+State WorldModel::observe(const Sequences& data, const Tensor& embeddings,
+                          const Tensor& uniform) const {
   // The last actions roll round to step 0, where `first` discards them or the true ones go.
-  const ObserveInputs observed{.embeddings = encoder(data.observations),
-                               .previous_actions = data.actions.roll(1, 0),
-                               .first = data.first};
+  const ObserveInputs observed{
+      .embeddings = embeddings, .previous_actions = data.actions.roll(1, 0), .first = data.first};
   std::optional<State> before;
   if (data.previous_state.defined()) {
     before = State::unpacked(data.previous_state, dynamics.latent_shape);
@@ -45,27 +48,34 @@ State WorldModel::observe(const Sequences& data, const Tensor& uniform) const {
   return nn::repeated(dynamics).observe(before, observed, uniform);
 }
 
-WorldModelLoss WorldModel::loss(const Sequences& data, const State& posterior, double gamma) const {
+WorldModelLoss WorldModel::loss(const Sequences& data, const Tensor& embeddings,
+                                const State& posterior, double gamma) const {
   const nn::Inputs features = posterior.features();
   const Tensor& q = posterior.z.probs;
   const Tensor p = nn::unimix(dynamics.prior_logits(posterior.h));
   const Tensor continues = recipe.learns_discount ? gamma * data.continues : data.continues;
+  std::vector<LossTerm> predictions = observation_losses(features, data.observations, embeddings);
   // clang-format off
+  predictions.insert(predictions.end(), {
+    {"reward", twohot.loss(reward.logits(features), twohot.encode(data.rewards).unsqueeze(1)).squeeze(1)},
+    {"continue", binary_loss(continue_logit(posterior), continues)}});
   return {
-    .predictions = {
-      {"decoder", decoder_loss(features, data.observations)},
-      {"reward", twohot.loss(reward.logits(features), twohot.encode(data.rewards).unsqueeze(1)).squeeze(1)},
-      {"continue", binary_loss(continue_logit(posterior), continues)}},
+    .predictions = predictions,
     .regularizers = {
       {"dynamics", nn::kl_divergence(q.detach(), p).clamp_min(kFreeNats), recipe.dynamics_scale},
       {"representation", nn::kl_divergence(q, p.detach()).clamp_min(kFreeNats), 0.1}}};
   // clang-format on
 }
 
-Tensor WorldModel::decoder_loss(const nn::Inputs& features, const Observations& target) const {
-  std::vector<Tensor> errors = decoder.errors(features, target);
-  if (mask) errors.push_back(binary_loss((*mask)(features), target.mask.to(at::kFloat)));
-  return nn::join(errors).sum(1);
+std::vector<LossTerm> WorldModel::observation_losses(const nn::Inputs& features,
+                                                     const Observations& seen,
+                                                     const Tensor& embeddings) const {
+  std::vector<Tensor> errors = decoder.errors(features, seen);
+  if (mask) errors.push_back(binary_loss((*mask)(features), seen.mask.to(at::kFloat)));
+  std::vector<LossTerm> terms;
+  if (!errors.empty()) terms.emplace_back("decoder", nn::join(errors).sum(1));
+  if (projector) terms.emplace_back("barlow", projector->loss(features, embeddings), kBarlowScale);
+  return terms;
 }
 
 Tensor WorldModel::predict_mask(const State& state, const ActionLayout& actions) const {

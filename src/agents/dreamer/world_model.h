@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agents/dreamer/coders.h"
+#include "agents/dreamer/projector.h"
 #include "agents/dreamer/rssm.h"
 #include "nn/action_layout.h"
 #include "nn/ops/twohot.h"
@@ -31,7 +32,7 @@ struct Sequences {
 
 struct LossTerm {
   std::string name;
-  Tensor values;  // [T·B], before any scaling.
+  Tensor values;  // [T·B] or one for them all, before any scaling.
   double scale = 1;
 };
 
@@ -50,9 +51,14 @@ struct WorldModelLoss {
 struct WorldModel {
   WorldModel(const Spaces& spaces, const ModelSize& size, nn::Initializer& init);
 
-  /// The posterior state of every slot, [T·B]. `uniform` is [T, B, K].
-  State observe(const Sequences& data, const Tensor& uniform) const;
-  WorldModelLoss loss(const Sequences& data, const State& posterior, double gamma) const;
+  /// The posterior state of every slot, [T·B], from the encoder's embeddings of the data's
+  /// observations. `uniform` is [T, B, K].
+  State observe(const Sequences& data, const Tensor& embeddings, const Tensor& uniform) const;
+  State observe(const Sequences& data, const Tensor& uniform) const {
+    return observe(data, encoder(data.observations), uniform);
+  }
+  WorldModelLoss loss(const Sequences& data, const Tensor& embeddings, const State& posterior,
+                      double gamma) const;
 
   /// Both [N].
   Tensor predict_reward(const State& state) const;
@@ -67,6 +73,7 @@ struct WorldModel {
     part("reward", reward);
     part("continue", continuation);
     part("mask", mask);
+    part("projector", projector);
   }
 
   Recipe recipe;
@@ -77,9 +84,12 @@ struct WorldModel {
   nn::Head reward;
   nn::Head continuation;
   std::optional<nn::Head> mask;
+  std::optional<Projector> projector;  // If there are images, and the decoder leaves them out.
 
  private:
-  Tensor decoder_loss(const nn::Inputs& features, const Observations& target) const;
+  /// The terms that tie states to what was seen.
+  std::vector<LossTerm> observation_losses(const nn::Inputs& features, const Observations& seen,
+                                           const Tensor& embeddings) const;
 };
 
 }  // namespace reverie::dreamer

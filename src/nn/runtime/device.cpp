@@ -77,4 +77,13 @@ Tensor pool_over_learners(const Tensor& x) {
   return (device.group().is_connected() ? device.gather(x.contiguous()) : x).flatten();
 }
 
+Tensor rows_of_all_learners(const Tensor& x) {
+  const Device& device = current_device();
+  const LearnerGroup& group = device.group();
+  if (!group.is_connected()) return x;
+  std::vector<Tensor> parts = device.gather(x.detach().contiguous()).unbind();
+  parts[group.rank()] = x.detach() + group.size() * (x - x.detach());
+  return at::cat(parts);
+}
+
 }  // namespace reverie::nn

@@ -69,5 +69,8 @@ const Device& current_device();
 Tensor average_over_learners(const Tensor& x);
 /// All their values, in one axis.
 Tensor pool_over_learners(const Tensor& x);
+/// All their rows, for a loss that is no mean over rows. Once the learners' gradients are averaged,
+/// they are those of a lone learner with all the rows.
+Tensor rows_of_all_learners(const Tensor& x);
 
 }  // namespace reverie::nn

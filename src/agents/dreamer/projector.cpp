@@ -1,0 +1,35 @@
+#include "agents/dreamer/projector.h"
+
+#include "nn/runtime/device.h"
+
+namespace reverie::dreamer {
+namespace {
+
+constexpr double kRedundancyScale = 5e-4;
+
+Tensor standardized(const Tensor& x) {
+  return (x - x.mean(0)) / (x.std(0, /*unbiased=*/true) + 1e-8);
+}
+
+}  // namespace
+
+Projector::Projector(int64_t features, int64_t image_width, nn::Initializer& init)
+    : weight{.value = init.random({features, image_width}, features, image_width)} {}
+
+Tensor Projector::loss(const nn::Inputs& features, const Tensor& embeddings) const {
+  const Tensor predicted = nn::widened(nn::linear(features, weight));
+  const Tensor target = nn::widened(embeddings.detach().slice(1, -predicted.size(1)));
+  // A learner works out a held-out loss by itself.
+  if (!predicted.requires_grad()) return barlow_loss(predicted, target);
+  return barlow_loss(nn::rows_of_all_learners(predicted), nn::rows_of_all_learners(target));
+}
+
+Tensor barlow_loss(const Tensor& predicted, const Tensor& target) {
+  const Tensor correlations =
+      standardized(predicted).t().mm(standardized(target)) / predicted.size(0);
+  const Tensor own = correlations.diagonal();
+  const Tensor redundancy = correlations.square().sum() - own.square().sum();
+  return (own - 1).square().sum() + kRedundancyScale * redundancy;
+}
+
+}  // namespace reverie::dreamer
