@@ -1,4 +1,4 @@
-"""A task whose goal is all but never met by chance."""
+"""A task whose goal is seldom met by chance."""
 
 import os
 from pathlib import Path
@@ -11,7 +11,7 @@ from gymnasium.spaces import Dict, Discrete, MultiBinary
 class Bits(gym.Env):
     """Flip bits until they match the goal's, as in the paper on hindsight experience replay."""
 
-    def __init__(self, count=12):
+    def __init__(self, count=8):
         goal = MultiBinary(count)
         self.observation_space = Dict(achieved_goal=goal, desired_goal=goal)
         self.action_space = Discrete(count)

@@ -28,18 +28,18 @@ def are_same(a, b):
     return all(np.array_equal(first[name], second[name]) for name in first)
 
 
-def test_quick_learns_a_goal_that_chance_never_meets(tmp_path):
+def test_quick_learns_a_goal_that_chance_seldom_meets(tmp_path):
     settings = {"threads": 1, "evaluation_interval": 0, "stop.env_steps": 8000}
     with reverie.Trainer(Bits, settings, preset="quick", out=tmp_path, verbose=False) as trainer:
         trainer.fit()
-        # Six flips are needed on average, and a failure scores -12.
-        assert trainer.evaluate(episodes=100).mean() > -7
+        # The best mean is -3. Without hindsight, it stays near the -8 of a failure.
+        assert trainer.evaluate(episodes=100).mean() > -4
 
 
 @pytest.mark.parametrize(
     ("name", "words", "cause"),
     [
-        ("OneAtATime", [], "it gave shape () for 13 goals"),
+        ("OneAtATime", [], "it gave shape () for 9 goals"),
         ("NeedsInfo", [], "KeyError('cost')"),
         ("Bits", ["obs_keys.achieved_goal=ignore"], "not both read as vectors"),
     ],

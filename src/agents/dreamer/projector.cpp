@@ -1,11 +1,15 @@
 #include "agents/dreamer/projector.h"
 
+#include <algorithm>
+
 #include "nn/runtime/device.h"
 
 namespace reverie::dreamer {
 namespace {
 
 constexpr double kRedundancyScale = 5e-4;
+constexpr double kScale = 0.05;
+constexpr double kLeastWidth = 256;
 
 Tensor standardized(const Tensor& x) {
   return (x - x.mean(0)) / (x.std(0, /*unbiased=*/true) + 1e-8);
@@ -22,6 +26,11 @@ Tensor Projector::loss(const nn::Inputs& features, const Tensor& embeddings) con
   // A learner works out a held-out loss by itself.
   if (!predicted.requires_grad()) return barlow_loss(predicted, target);
   return barlow_loss(nn::rows_of_all_learners(predicted), nn::rows_of_all_learners(target));
+}
+
+// The loss is a sum over columns. With few, it would not pay for the latent's information.
+double Projector::scale() const {
+  return kScale * std::max(1.0, kLeastWidth / static_cast<double>(weight.value.size(1)));
 }
 
 Tensor barlow_loss(const Tensor& predicted, const Tensor& target) {

@@ -11,6 +11,8 @@ struct Projector {
 
   /// One number for the whole batch. `embeddings` are the encoder's, which end with the images'.
   Tensor loss(const nn::Inputs& features, const Tensor& embeddings) const;
+  /// Its weight among the world model's losses.
+  double scale() const;
 
   void parts(auto&& part) { part("weight", weight); }
 

@@ -4,7 +4,6 @@ namespace reverie::dreamer {
 namespace {
 
 constexpr double kFreeNats = 1;
-constexpr double kBarlowScale = 0.05;
 
 Tensor binary_loss(const Tensor& logits, const Tensor& targets) {
   return at::binary_cross_entropy_with_logits(logits, targets, {}, {}, at::Reduction::None);
@@ -74,7 +73,7 @@ std::vector<LossTerm> WorldModel::observation_losses(const nn::Inputs& features,
   if (mask) errors.push_back(binary_loss((*mask)(features), seen.mask.to(at::kFloat)));
   std::vector<LossTerm> terms;
   if (!errors.empty()) terms.emplace_back("decoder", nn::join(errors).sum(1));
-  if (projector) terms.emplace_back("barlow", projector->loss(features, embeddings), kBarlowScale);
+  if (projector) terms.emplace_back("barlow", projector->loss(features, embeddings), projector->scale());
   return terms;
 }
 

@@ -48,6 +48,13 @@ TEST(Projector, PredictsOnlyTheImagesEmbeddingAndLeavesItAlone) {
   EXPECT_FALSE(embeddings.grad().defined());
 }
 
+TEST(Projector, HasThePapersScaleUnlessTheEmbeddingIsNarrow) {
+  nn::Initializer init(0);
+  EXPECT_EQ(dreamer::Projector(2, 1024, init).scale(), 0.05);
+  EXPECT_EQ(dreamer::Projector(2, 256, init).scale(), 0.05);
+  EXPECT_EQ(dreamer::Projector(2, 64, init).scale(), 0.2);
+}
+
 TEST(Projector, TakesThePlaceOfTheImageDecodersInTheLoss) {
   const auto agent = random_agent(image_and_speed(), without_image_decoders());
   const Arrays before = agent->weights();
@@ -59,8 +66,10 @@ TEST(Projector, TakesThePlaceOfTheImageDecodersInTheLoss) {
   const auto term = [&](const std::string& name) {
     return agent->metrics().at("WORLD_MODEL_L_" + name);
   };
+  const auto width = static_cast<double>(before.at("world_model.projector.weight").shape()[1]);
+  const double scale = 0.05 * 256 / width;
   EXPECT_NEAR(term("prediction"),
-              term("decoder") + 0.05 * term("barlow") + term("reward") + term("continue"), 1e-4);
+              term("decoder") + scale * term("barlow") + term("reward") + term("continue"), 1e-4);
 }
 
 TEST(Projector, DreamsShowAllButTheImages) {
