@@ -24,7 +24,7 @@ struct EnvDescription {
   std::string identity;
   std::string reward_normalizer;  // A wrapper that scales rewards by running statistics.
   std::optional<int64_t> code;    // A checksum of its source, if that is the user's.
-  /// If its observation has goals: why it cannot score others, or empty if it can.
+  /// If it has goals and hindsight is wanted: why it cannot score others, or empty if it can.
   std::optional<std::string> goal_fault;
 
   bool scores_goals() const { return goal_fault && goal_fault->empty(); }
@@ -52,7 +52,7 @@ class EnvPool {
   /// A picture of the first environment, uint8 [height, width, 3], if it can give one.
   virtual std::optional<Array> render() = 0;
   /// If it scores goals: the rewards [N] for having achieved [N, G] with those desired. Nothing if
-  /// it had to be restarted. This may be called while another thread steps.
+  /// it had to be restarted.
   virtual std::optional<Array> goal_rewards(const Array& /*achieved*/, const Array& /*desired*/) {
     return std::nullopt;
   }

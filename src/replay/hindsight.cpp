@@ -48,14 +48,16 @@ Batch sample_with_hindsight(const Replay& replay, int64_t steps, int64_t rows, d
   const std::span<const float> expected = both->values<float>().first(steps * rows);
   const std::span<const float> in_hindsight = both->values<float>().last(steps * rows);
   const std::span<float> stored = batch.reward.values<float>();
+  const auto is_sound = [&](int64_t i) {
+    return is_close(stored[i], expected[i]) && std::isfinite(in_hindsight[i]);
+  };
   for (const auto& [start, count, index] : chosen) {
     // No action led to an episode's first slot, so it has no reward.
     const int64_t unrewarded = start.slot == start.stream->episode_at(start.slot).begin ? 1 : 0;
     const auto slots = std::views::iota(int64_t{0}, count) |
                        std::views::transform([&](int64_t t) { return index + t * rows; });
     const auto rewarded = slots | std::views::drop(unrewarded);
-    if (!std::ranges::all_of(rewarded, [&](int64_t i) { return is_close(stored[i], expected[i]); }))
-      continue;
+    if (!std::ranges::all_of(rewarded, is_sound)) continue;
     for (const int64_t i : slots) std::ranges::copy(goals.row(i), desired.row(i).begin());
     for (const int64_t i : rewarded) stored[i] = in_hindsight[i];
   }

@@ -70,11 +70,7 @@ class OnlineSource final : public BatchSource {
   Batch batch(const Counters& /*counters*/) override {
     const int64_t rows = config_.batch_size / group_.size();
     if (sampler_) return sampler_->sample(rows, rng_);
-    if (config_.wants_hindsight() && envs_.description().scores_goals()) {
-      return sample_with_hindsight(collector_.replay(), config_.batch_length, rows,
-                                   config_.hindsight_share,
-                                   std::bind_front(&EnvPool::goal_rewards, &envs_), rng_);
-    }
+    if (envs_.description().scores_goals()) return batch_with_hindsight(rows);
     return collector_.replay().sample(config_.batch_length, rows, rng_);
   }
 
@@ -131,6 +127,17 @@ class OnlineSource final : public BatchSource {
  private:
   /// Windows need the policy's states, so with them it plays the prefill too.
   void play() { sampler_ || prefilled() ? collector_.step(*policy_) : collector_.step_at_random(); }
+
+  /// The environment may fail on one learner alone.
+  Batch batch_with_hindsight(int64_t rows) {
+    Batch drawn(collector_.replay().spaces(), 0, 0);
+    group_.on_all([&] {
+      drawn = sample_with_hindsight(collector_.replay(), config_.batch_length, rows,
+                                    config_.hindsight_share,
+                                    std::bind_front(&EnvPool::goal_rewards, &envs_), rng_);
+    });
+    return drawn;
+  }
 
   bool can_learn() const {
     return prefilled() && env_steps() >= refilled_at_ &&

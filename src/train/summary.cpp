@@ -68,10 +68,11 @@ std::string stop_warning(const Plan& plan) {
 }
 
 std::string hindsight_line(const Plan& plan) {
-  if (!plan.config.wants_hindsight() || !plan.goal_fault) return "";
+  if (!plan.goal_fault) return "";
   if (!plan.goal_fault->empty()) return summary_line("hindsight", "off, since " + *plan.goal_fault);
-  return summary_line("hindsight", fmt::format("{:.0f}% of the replay desires what it achieved",
-                                               100 * plan.config.hindsight_share));
+  return summary_line("hindsight",
+                      fmt::format("up to {:.0f}% of the replay desires what it achieved",
+                                  100 * plan.config.hindsight_share));
 }
 
 std::string device_lines(const Plan& plan) {

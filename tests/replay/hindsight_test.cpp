@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace reverie {
@@ -14,7 +15,7 @@ constexpr int64_t kLength = 6;
 constexpr int64_t kRowSteps = 4;
 constexpr int64_t kRows = 2000;
 
-std::optional<Array> minus_distance(const Array& achieved, const Array& desired) {
+Array minus_distance(const Array& achieved, const Array& desired) {
   Array rewards(DType::kFloat32, {achieved.rows()});
   for (int64_t i = 0; i < achieved.rows(); ++i)
     rewards.values<float>()[i] =
@@ -88,6 +89,19 @@ TEST(Hindsight, RewardsThatTheGoalsDoNotExplainStayWithTheirGoals) {
       ASSERT_EQ(batch.reward.values<float>()[i], 4 - achieved[i]);
     }
   }
+}
+
+TEST(Hindsight, NoRewardBecomesInfinite) {
+  const auto pole_at_the_goal = [](const Array& achieved, const Array& desired) {
+    Array rewards = minus_distance(achieved, desired);
+    std::ranges::replace(rewards.values<float>(), 0.0F, INFINITY);
+    return rewards;
+  };
+  Rng rng(0);
+  const Batch batch =
+      sample_with_hindsight(two_episodes(), kRowSteps, kRows, 1, pole_at_the_goal, rng);
+  EXPECT_LE(std::ranges::max(batch.reward.values<float>()), 0);
+  EXPECT_GT(std::ranges::max(values_of(batch, kDesiredGoal)), 0);
 }
 
 TEST(Hindsight, WithNoAnswerTheBatchKeepsItsGoals) {

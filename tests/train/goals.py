@@ -46,6 +46,24 @@ class NeedsInfo(Bits):
         return np.array([step["cost"] for step in info])
 
 
+class PaysForProgress(Bits):
+    before = 0
+
+    def compute_reward(self, achieved_goal, desired_goal, info):
+        before, self.before = self.before, (achieved_goal != desired_goal).sum(axis=-1)
+        return before - self.before
+
+
+class FailsLater(Bits):
+    def compute_reward(self, achieved_goal, desired_goal, info):
+        assert len(info) < 10, "too many"
+        return super().compute_reward(achieved_goal, desired_goal, info)
+
+
+def scaled():
+    return gym.wrappers.TransformReward(Bits(), lambda reward: 10 * reward)
+
+
 class CrashesOnce(Bits):
     def __init__(self, note):
         super().__init__()

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from goals import Bits
-from program import metrics, refusal, run, weights
+from program import metrics, refusal, result, run, weights
 
 import reverie
 
@@ -39,8 +39,12 @@ def test_quick_learns_a_goal_that_chance_seldom_meets(tmp_path):
 @pytest.mark.parametrize(
     ("name", "words", "cause"),
     [
-        ("OneAtATime", [], "it gave shape () for 9 goals"),
+        ("OneAtATime", [], "it gave shape () for 2 goals"),
         ("NeedsInfo", [], "KeyError('cost')"),
+        ("PaysForProgress", [], "more than its arguments"),
+        ("scaled", [], "TransformReward changes the rewards"),
+        ("Bits", ["action_repeat=2"], "Repeat changes the rewards"),
+        ("Bits", ["sampling_parallel_to_training=true"], "keeps the environment busy"),
         ("Bits", ["obs_keys.achieved_goal=ignore"], "not both read as vectors"),
     ],
 )
@@ -50,13 +54,21 @@ def test_goals_that_cannot_be_scored_are_learned_as_they_are(tmp_path, name, wor
     assert are_same(tmp_path / "quick", tmp_path / "off")
 
 
-def test_a_run_that_samples_in_parallel_repeats(tmp_path):
-    words = ["sampling_parallel_to_training=true", "rollout_fragment_length=8"]
-    assert "50% of the replay" in train(tmp_path / "a", "Bits", *words)
-    train(tmp_path / "b", "Bits", *words)
-    train(tmp_path / "off", "Bits", *words, "hindsight_share=0")
+def test_a_run_with_hindsight_repeats(tmp_path):
+    assert "50% of the replay" in train(tmp_path / "a", "Bits")
+    train(tmp_path / "b", "Bits")
+    train(tmp_path / "off", "Bits", "hindsight_share=0")
     assert are_same(tmp_path / "a", tmp_path / "b")
     assert not are_same(tmp_path / "a", tmp_path / "off")
+
+
+@pytest.mark.parametrize("learners", [0, 2])
+def test_a_run_whose_scoring_fails_can_go_on_without_it(tmp_path, learners):
+    words = ["--preset", "quick", "threads=1", f"num_learners={learners}", "--out", tmp_path]
+    done = run("train", f"{GOALS}:FailsLater", *words)
+    assert done.returncode == 1
+    assert "AssertionError('too many'); hindsight_share=0" in done.stderr
+    assert result("resume", tmp_path, "hindsight_share=0", "stop.updates=3")["updates"] == 3
 
 
 def test_a_crash_while_scoring_restarts_the_environment(tmp_path):

@@ -2,26 +2,33 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
+from .identity import Env, wrappers_of
+from .loading import Repeat
 from .spaces import Array
 
 KEYS = ("achieved_goal", "desired_goal")
 
 
-def has_goals(env: gym.Env[Any, Any]) -> bool:
-    space = env.observation_space
-    return isinstance(space, gym.spaces.Dict) and set(KEYS) <= space.spaces.keys()
+def goal_spaces(env: Env) -> list[Any]:
+    """Both, or none."""
+    parts = env.observation_space
+    has_goals = isinstance(parts, gym.spaces.Dict) and set(KEYS) <= parts.spaces.keys()
+    return [parts[key] for key in KEYS] if has_goals else []  # type: ignore[index]
 
 
-def goal_rewards(env: gym.Env[Any, Any], pairs: Array) -> Array:
+def goal_rewards(env: Env, pairs: Array) -> Array:
     """`pairs` holds the achieved goals' numbers, and then as many desired ones."""
-    space = env.observation_space[KEYS[0]]  # type: ignore[index]
-    achieved, desired = pairs.reshape(2, -1, *space.shape).astype(space.dtype)
+    achieved, desired = (
+        numbers.reshape(-1, *space.shape).astype(space.dtype)
+        for numbers, space in zip(pairs.reshape(2, -1), goal_spaces(env), strict=True)
+    )
     infos = np.array([{} for _ in achieved])
     rewards = np.asarray(env.get_wrapper_attr("compute_reward")(achieved, desired, infos))
     if rewards.shape != (len(achieved),):
@@ -29,17 +36,24 @@ def goal_rewards(env: gym.Env[Any, Any], pairs: Array) -> Array:
     return rewards.astype(np.float32)
 
 
-def goal_fault(env: gym.Env[Any, Any]) -> str:
+def goal_fault(env: Env) -> str:
     """Why other goals cannot be scored, or nothing if they can."""
-    achieved, desired = (env.observation_space[key] for key in KEYS)  # type: ignore[index]
-    if achieved.shape is None or achieved.shape != desired.shape:
+    shape, desired_shape = (space.shape for space in goal_spaces(env))
+    if shape is None or shape != desired_shape:
         return "the two goals are not arrays of one shape"
     if not env.has_wrapper_attr("compute_reward"):
         return "the environment has no compute_reward"
-    width = math.prod(achieved.shape)
+    for wrapper in wrappers_of(env):
+        if isinstance(wrapper, gym.RewardWrapper | Repeat):
+            return f"{type(wrapper).__name__} changes the rewards that compute_reward gives"
+    # No side of a goal is this long, so a sum over the wrong axis shows.
+    count = next(n for n in itertools.count(2) if n not in shape)
+    met = np.ones((2, count, math.prod(shape)))
+    missed = met.cumsum(axis=0) - 1
     try:
-        # More goals than a goal has numbers, so that a sum over the wrong axis shows.
-        goal_rewards(env, np.ones(2 * (width + 1) * width))
+        rewards = [goal_rewards(env, pairs) for pairs in (missed, missed, met, missed)]
     except Exception as error:
         return f"compute_reward fails on a batch of goals with empty infos: {error!r}"
+    if not np.array_equal(rewards[1], rewards[3], equal_nan=True):
+        return "compute_reward depends on more than its arguments"
     return ""

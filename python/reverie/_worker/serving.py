@@ -15,7 +15,7 @@ import numpy as np
 from gymnasium.error import DependencyNotInstalled
 
 from .arguments import EnvContext, decode
-from .goals import goal_fault, goal_rewards, has_goals
+from .goals import goal_fault, goal_rewards, goal_spaces
 from .identity import (
     code_of,
     identity_of,
@@ -42,6 +42,7 @@ class Player:
         self.env = env
         self.name = setup["env"]
         self.limit = setup["max_episode_steps"]
+        self.wants_hindsight = setup["wants_hindsight"] and bool(goal_spaces(env))
         self.actions = Actions(self.env.action_space, setup["normalize_actions"])
         if wrapper := running_normalizer(env, of_rewards=False):
             raise InputError(
@@ -102,7 +103,7 @@ class Player:
             "identity": identity_of(self.env),
             "reward_normalizer": running_normalizer(self.env, of_rewards=True),
             "code": code_of(self.env, self.name),
-            "goal_fault": goal_fault(self.env) if has_goals(self.env) else None,
+            "goal_fault": goal_fault(self.env) if self.wants_hindsight else None,
         }
 
     def reset(self, seed: int | None) -> bytes:
@@ -180,9 +181,13 @@ class Worker:
         return SIDES.pack(*picture.shape[:2]) + picture[..., :3].astype(np.uint8).tobytes()
 
     def score_goals(self, request: bytes) -> bytes:
-        self.current = self.players[0]
-        pairs = np.frombuffer(request[1:], np.float32)
-        return goal_rewards(self.current.env, pairs).tobytes()
+        try:
+            return goal_rewards(self.players[0].env, np.frombuffer(request[1:], "f4")).tobytes()
+        except Exception as error:
+            raise BadValue(
+                f"compute_reward failed on goals in hindsight, with {error!r}; hindsight_share=0 "
+                "does without them"
+            ) from error
 
     def close(self) -> None:
         for player in self.players:

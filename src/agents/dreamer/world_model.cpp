@@ -73,7 +73,8 @@ std::vector<LossTerm> WorldModel::observation_losses(const nn::Inputs& features,
   if (mask) errors.push_back(binary_loss((*mask)(features), seen.mask.to(at::kFloat)));
   std::vector<LossTerm> terms;
   if (!errors.empty()) terms.emplace_back("decoder", nn::join(errors).sum(1));
-  if (projector) terms.emplace_back("barlow", projector->loss(features, embeddings), projector->scale());
+  if (projector)
+    terms.emplace_back("barlow", projector->loss(features, embeddings), projector->scale());
   return terms;
 }
 

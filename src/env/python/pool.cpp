@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <mutex>
 #include <set>
 
 #include "base/errors.h"
@@ -40,7 +39,6 @@ class GymnasiumPool final : public EnvPool {
   int64_t size() const override { return options_.size; }
 
   Values reset(const Resets& resets) override {
-    const std::scoped_lock lock(mutex_);
     Values observations;
     for (Resets left = resets; !left.empty();) {
       for (auto& [i, seed] : left) {
@@ -55,7 +53,6 @@ class GymnasiumPool final : public EnvPool {
   }
 
   std::map<int64_t, Step> step(const Values& actions) override {
-    const std::scoped_lock lock(mutex_);
     Values alive = actions;
     std::erase_if(alive, [&](const auto& entry) { return fresh_.contains(entry.first); });
     std::map<int64_t, Step> steps;
@@ -68,7 +65,6 @@ class GymnasiumPool final : public EnvPool {
   std::optional<Array> render() override { return workers_[0]->render(); }
 
   std::optional<Array> goal_rewards(const Array& achieved, const Array& desired) override {
-    const std::scoped_lock lock(mutex_);
     try {
       return workers_[0]->goal_rewards(achieved, desired);
     } catch (const ProcessLost& loss) {
@@ -146,7 +142,6 @@ class GymnasiumPool final : public EnvPool {
   std::vector<uint64_t> seeds_;  // The latest of each environment.
   std::set<int64_t> fresh_;      // Restarted, and not yet reset.
   int64_t restarts_ = 0;
-  std::mutex mutex_;
 };
 
 }  // namespace

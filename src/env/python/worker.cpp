@@ -87,6 +87,7 @@ Worker::Worker(const Config& config, const PoolOptions& options, Slice share,
   setup["count"] = share.count;
   setup["copies"] = std::max(config.num_envs, options.size);
   setup["renders"] = options.renders;
+  setup["wants_hindsight"] = config.wants_hindsight();
   check_utf8("env", config.env);
   channel_->send("O" + lossy_dump(setup), timeout(kOpeningTimeouts));
 }
@@ -120,6 +121,8 @@ const EnvDescription& Worker::finish_opening() {
   }
   if (description_.scores_goals() && !has_vector_goals(description_.spaces.observation))
     description_.goal_fault = "the goals are not both read as vectors";
+  if (description_.scores_goals() && config_.sampling_parallel)
+    description_.goal_fault = "sampling_parallel_to_training keeps the environment busy";
   return description_;
 }
 
