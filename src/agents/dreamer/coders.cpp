@@ -41,7 +41,7 @@ Decoder::Decoder(const Space& space, const ModelSize& size, nn::Initializer& ini
   const nn::FeatureShape features{
       .h = size.recurrent_units, .z = size.latent_width(), .units = size.dense_units};
   for (const Field& image : nn::image_fields(space)) {
-    const bool has_range = image.dtype == DType::kUint8 || !image.low.empty();
+    const bool has_range = Scaling().knows_range(image);
     images.emplace_back(image, features, image_shape(size),
                         /*bounded=*/size.recipe.wide_convolutions && has_range, init);
   }

@@ -41,7 +41,7 @@ Learner::Learner(Networks networks, Config config)
 
 void Learner::update(const UpdateInputs& inputs) {
   const Sequences& data = inputs.data;
-  const Tensor embeddings = networks_.world_model.encoder(data.observations);
+  Tensor embeddings = networks_.world_model.encoder(data.observations);
   State posterior = networks_.world_model.observe(data, embeddings, inputs.noise.posterior);
   const bool dreams = config_.train_critic && config_.dreams();
   if (dreams && config_.replay_value_scale > 0) {
@@ -49,7 +49,9 @@ void Learner::update(const UpdateInputs& inputs) {
                       learn_behavior(posterior, data, inputs.noise.dreams));
   } else {
     learn_world_model(posterior, data, embeddings, /*value_loss=*/{});
-    posterior = posterior.detach();  // Its graph's memory then serves the dreams.
+    // Their graph's memory then serves the dreams.
+    posterior = posterior.detach();
+    embeddings.reset();
     if (dreams) learn_behavior(posterior, data, inputs.noise.dreams);
   }
   posterior_ = posterior.detach();
