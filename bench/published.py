@@ -1,10 +1,14 @@
-"""Trains a CPU preset on published tasks, and draws its curves beside the published ones."""
+"""Trains `quick` and Stable-Baselines3's PPO on Atari games for the same time, and draws their
+curves beside the published ones. Runs that the folder has are not repeated."""
 
 import argparse
+import itertools
+import json
 import os
-from collections.abc import Sequence
+import statistics
+import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -12,109 +16,113 @@ from command import metrics, print_head, print_row, run_json
 from matplotlib.axes import Axes
 
 EPISODES = 20
+FRAMES_A_STEP = 4
+SMOOTHING = 10  # Games, as in `quick`.
 
-
-@dataclass(frozen=True)
-class Task:
-    env: str
-    preset: str
-    seeds: int
-    frames_a_step: int
-    # Thousands of frames: the mean, lowest and highest return of five runs at size S. They are from
-    # the score files of danijar/dreamerv3 at 8fa35f8.
-    published: dict[int, tuple[float, float, float]]
-
-
+# Thousands of frames: the mean, lowest and highest return of five runs at size S. They are from the
+# score files of danijar/dreamerv3 at 8fa35f8.
 # fmt: off
-TASKS = {
-    "boxing": Task("ALE/Boxing-v5", "atari-cpu", 1, 4,
-                   {50: (12.6, -2.3, 27), 100: (48.2, 22.8, 61.7), 200: (63.4, 56.8, 73.7),
-                    300: (74.5, 61.2, 81.3), 400: (74.6, 55.7, 85.7)}),
+PUBLISHED = {
+    "Boxing": {50: (12.6, -2.3, 27), 100: (48.2, 22.8, 61.7), 200: (63.4, 56.8, 73.7),
+               300: (74.5, 61.2, 81.3), 400: (74.6, 55.7, 85.7)},
+    "MsPacman": {50: (577, 367, 731), 100: (633, 539, 753), 200: (822, 506, 1032),
+                 300: (1134, 832, 1383), 400: (1347, 976, 1774)},
 }
 # fmt: on
 
 
-def scored_rows(run: Path) -> list[dict[str, float]]:
-    return [row for row in metrics(run) if "episode_return_mean" in row]
+@dataclass
+class Record:
+    curve: list[tuple[float, float, float]]  # Steps, seconds, and the mean of the last games.
+    steps: float
+    score: float  # On fresh games.
 
 
-def trial(task: Task, seed: int, run: Path) -> Sequence[object]:
-    """A row of the table. The mark is the weakest published run's return at 100,000 frames."""
+def train_ours(env: str, seed: int, args: argparse.Namespace, run: Path) -> Record:
     if run.exists():
         run_json("reverie", "resume", run, "--json")
     else:
-        words = (task.env, "--preset", task.preset, f"seed={seed}", "threads=1")
-        run_json("reverie", "train", *words, "--out", run, "--json")
-    rows = scored_rows(run)
-    mark = task.published[100][1]
-    passing = (row["env_steps"] for row in rows if row["episode_return_mean"] >= mark)
-    passed = next(passing, None)
-    played = (
-        run_json(
-            "reverie", "eval", run, f"--checkpoint={which}", f"--episodes={EPISODES}", "--json"
-        )
-        for which in ("latest", "best")
-    )
-    cells = (
-        task.env,
-        f"{seed}",
-        f"{rows[-1]['env_steps'] * task.frames_a_step:,}",
-        f"{rows[-1]['seconds'] / 60:.0f}",
-        f"{mark:.0f}",
-        "never" if passed is None else f"{passed * task.frames_a_step:,}",
-        f"{rows[-1]['episode_return_mean']:.0f}",
-        *(f"{result['mean_return']:.0f}" for result in played),
-    )
-    return cells
+        words = (f"seed={seed}", f"threads={args.threads}", f"stop.seconds={60 * args.minutes}")
+        words += ("stop.env_steps=null",)
+        run_json("reverie", "train", env, "--preset=quick", *words, "--out", run, "--json")
+    rows = [row for row in metrics(run) if "episode_return_mean" in row]
+    curve = [(row["env_steps"], row["seconds"], row["episode_return_mean"]) for row in rows]
+    played = run_json("reverie", "eval", run, f"--episodes={EPISODES}", "--json")
+    return Record(curve, curve[-1][0], played["mean_return"])
 
 
-def random_return(task: Task) -> float:
-    words = (task.env, "--steps=20000", "metrics_num_episodes_for_smoothing=100")
-    scores = run_json("reverie", "check-env", *words, "--json")["scores"]
-    return float(scores["episode_return_mean"])
+def train_peer(env: str, seed: int, args: argparse.Namespace) -> Record:
+    words = (f"--seed={seed}", f"--threads={args.threads}", f"--seconds={60 * args.minutes}")
+    script = Path(__file__).parent / "peers/atari_peer.py"
+    result = run_json(sys.executable, script, env, *words, f"--episodes={EPISODES}")
+    returns = [game[2] for game in result["games"]]
+    curve = [
+        (steps, seconds, statistics.mean(returns[max(0, count - SMOOTHING) : count]))
+        for count, (steps, seconds, _) in enumerate(result["games"], 1)
+    ]
+    return Record(curve, result["steps"], result["score"])
 
 
-def draw(axes: Axes, task: Task, runs: list[Path]) -> None:
-    mean, lowest, highest = zip(*task.published.values(), strict=True)
-    axes.plot(list(task.published), mean, "o-", color="grey", markersize=3, label="published")
-    axes.fill_between(list(task.published), lowest, highest, color="grey", alpha=0.2, linewidth=0)
-    for seed, run in enumerate(runs):
-        rows = scored_rows(run)
-        frames = [row["env_steps"] * task.frames_a_step / 1000 for row in rows]
-        axes.plot(frames, [row["episode_return_mean"] for row in rows], label=f"seed {seed}")
-    axes.axhline(random_return(task), color="black", linestyle=":", label="random play")
-    axes.set(title=task.env, xlabel="thousands of frames", ylabel="return")
-    axes.legend(frameon=False)
+def record_of(game: str, agent: str, seed: int, args: argparse.Namespace) -> Record:
+    run = args.out / f"{game}-{agent}-{seed}-{args.minutes}min-{args.threads}threads"
+    file = run.with_suffix(".json")
+    if not file.exists():
+        env = f"ALE/{game}-v5"
+        record = train_peer(env, seed, args) if agent == "PPO" else train_ours(env, seed, args, run)
+        file.write_text(json.dumps(asdict(record)))
+    return Record(**json.loads(file.read_text()))
+
+
+def draw(game: str, records: dict[str, list[Record]], by_frames: Axes, by_time: Axes) -> None:
+    published = PUBLISHED[game]
+    mean, lowest, highest = zip(*published.values(), strict=True)
+    by_frames.plot(list(published), mean, "o-", color="grey", markersize=3, label="published")
+    by_frames.fill_between(list(published), lowest, highest, color="grey", alpha=0.2, linewidth=0)
+    for colour, (agent, seeds) in enumerate(records.items()):
+        for record in seeds:
+            steps, seconds, returns = zip(*record.curve, strict=True)
+            frames = [count * FRAMES_A_STEP / 1000 for count in steps]
+            label = agent if record is seeds[0] else None
+            by_frames.plot(frames, returns, f"C{colour}", linewidth=1, label=label)
+            by_time.plot([time / 60 for time in seconds], returns, f"C{colour}", linewidth=1)
+    by_frames.set(title=game, xlabel="thousands of frames", ylabel="return")
+    by_time.set(title=game, xlabel="minutes")
+    by_frames.legend(frameon=False)
 
 
 def main() -> None:
+    cores = len(os.sched_getaffinity(0))
     parser = argparse.ArgumentParser(prog="./dev bench published", description=__doc__)
-    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
-    parser.add_argument(
-        "--out", type=Path, default=Path("runs/published"), help="runs that it holds are resumed"
-    )
-    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--games", nargs="+", choices=PUBLISHED, default=list(PUBLISHED))
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(2))
+    parser.add_argument("--minutes", type=int, default=30)
+    parser.add_argument("--threads", type=int, default=min(cores, 2), help="of each run")
+    parser.add_argument("--alone", nargs="+", default=[], metavar="GAME", help="without the peer")
+    parser.add_argument("--out", type=Path, default=Path("runs/published"))
     args = parser.parse_args()
-    runs = {
-        name: [args.out / f"{name}-{seed}" for seed in range(TASKS[name].seeds)]
-        for name in args.tasks
-    }
+    args.out.mkdir(parents=True, exist_ok=True)
+    jobs = max(1, cores // args.threads)
 
-    names = "task", "seed", "frames", "minutes", "mark", "passed at", "at the end", "latest", "best"
-    print_head(*names, note=f", {args.jobs} runs at a time, each on one thread")
-    with ThreadPoolExecutor(args.jobs) as pool:
-        rows = [
-            pool.submit(trial, TASKS[name], seed, run)
-            for name in runs
-            for seed, run in enumerate(runs[name])
-        ]
-        for row in rows:
-            print_row(*row.result())
+    note = f", {jobs} runs at a time, each for {args.minutes} minutes on {args.threads} threads"
+    print_head("game", "agent", "frames", f"mean of {EPISODES} fresh games", note=note)
+    results: dict[str, dict[str, list[Record]]] = {game: {} for game in args.games}
+    with ThreadPoolExecutor(jobs) as pool:
+        runs = {
+            (game, agent): [pool.submit(record_of, game, agent, seed, args) for seed in args.seeds]
+            for game, agent in itertools.product(args.games, ("Reverie", "PPO"))
+            if agent == "Reverie" or game not in args.alone
+        }
+        for (game, agent), seeds in runs.items():
+            results[game][agent] = records = [run.result() for run in seeds]
+            frames = "; ".join(f"{record.steps * FRAMES_A_STEP:,.0f}" for record in records)
+            print_row(game, agent, frames, "; ".join(f"{record.score:,.0f}" for record in records))
 
     plt.rcParams["svg.fonttype"] = "none"
-    figure = plt.figure(figsize=(4.5, 3 * len(runs)), layout="constrained")
-    for place, name in enumerate(runs, 1):
-        draw(figure.add_subplot(len(runs), 1, place), TASKS[name], runs[name])
+    size = (9, 3 * len(results))
+    figure, rows = plt.subplots(len(results), 2, figsize=size, sharey="row", squeeze=False)
+    for (game, agents), row in zip(results.items(), rows, strict=True):
+        draw(game, agents, *row)
+    figure.tight_layout()
     figure.savefig(args.out / "published.svg", metadata={"Date": None, "Creator": None})
     print(f"\nThe curves are in {args.out / 'published.svg'}.")
 

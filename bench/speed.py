@@ -5,6 +5,7 @@ import json
 import os
 import statistics
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from command import print_head, print_row, run_json, settings
@@ -14,71 +15,91 @@ BENCH = Path(__file__).resolve().parent
 # Keeps glibc from returning large blocks to the system, which speeds RLlib up by a third or more.
 TUNED_MALLOC = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "20000000000"}
 
-# Size, observation and actions.
+
+@dataclass(frozen=True)
+class Workload:
+    size: str
+    observation: str
+    actions: str
+    gflop: float  # In an update, when the latents' zeros are skipped and nothing is computed twice.
+    rows: int = 16
+
+
 WORKLOADS = {
-    "discrete": ("XS", "4", "discrete:2"),
-    "continuous": ("XS", "3", "box:1"),
-    "pixels": ("S", "64x64x3", "discrete:6"),
+    "discrete": Workload("XS", "4", "discrete:2", 59),
+    "continuous": Workload("XS", "3", "box:1", 118),
+    "pixels": Workload("S", "64x64x3", "discrete:6", 617),
+    "adroit": Workload("S", "46", "box:26", 461),
 }
-
-
-# What an update needs when the latents' zeros are skipped and nothing is computed twice.
-GFLOP = {"discrete": 59, "continuous": 118, "pixels": 617}
+# The peers need too long for these, or too much memory.
+ALONE = {
+    "adroit-m": Workload("M", "46", "box:26", 1146),
+    "adroit-l": Workload("L", "46", "box:26", 1413, rows=8),
+    "adroit-xl": Workload("XL", "46", "box:26", 4106, rows=8),
+}
 
 RLLIB = (BENCH.parent / "dev", "rllib", "python", BENCH / "peers/rllib_peer.py")
 AUTHOR = (BENCH.parent / "dev", "author", "python", BENCH / "peers/author_2023_peer.py")
 
+Turn = dict[str, dict[str, float]]
 
-def take_turn(name: str, updates: int) -> dict[str, dict[str, float]]:
-    size, observation, actions = WORKLOADS[name]
-    shared = ("--obs", observation, "--actions", actions, "--updates", str(updates))
-    model = f"model_size={size}"
-    ours = run_json("reverie", "bench", *shared, model, "--json")
+
+def take_turn(work: Workload, updates: int) -> Turn:
+    shared = ("--obs", work.observation, "--actions", work.actions, "--updates", str(updates))
+    model = f"model_size={work.size}", f"batch_size_B={work.rows}"
+    turn = {"Reverie": run_json("reverie", "bench", *shared, *model, "--json")}
+    if work in ALONE.values():
+        return turn
     tuned = os.environ | TUNED_MALLOC
-    return {
-        "Reverie": ours,
-        "bfloat16": run_json("reverie", "bench", *shared, model, "precision=bfloat16", "--json"),
-        "RLlib": run_json(
-            *RLLIB, *shared, f"--size={size}", f"--threads={ours['threads']}", env=tuned
-        ),
-        "author": run_json(*AUTHOR, *shared, "--settings", json.dumps(settings(model)), env=tuned),
+    threads = f"--threads={turn['Reverie']['threads']}"
+    return turn | {
+        "bfloat16": run_json("reverie", "bench", *shared, *model, "precision=bfloat16", "--json"),
+        "RLlib": run_json(*RLLIB, *shared, f"--size={work.size}", threads, env=tuned),
+        "author": run_json(*AUTHOR, *shared, "--settings", json.dumps(settings(*model)), env=tuned),
     }
 
 
-def compare(name: str, count: int, updates: int) -> Sequence[object]:
-    """A row of the table. Each side's figure is the median over its turns."""
-    turns = [take_turn(name, updates) for _ in range(count)]
-    seconds, memory = (
-        {side: statistics.median(turn[side][key] for turn in turns) for side in turns[0]}
-        for key in ("seconds_per_update", "peak_rss_mb")
-    )
-    best_rate = max(
-        side.get("product_gflops", 0)
-        for turn in turns
-        for label, side in turn.items()
-        if label != "bfloat16"
-    )
-    cells = [
-        ", ".join(WORKLOADS[name]),
-        *(f"{seconds[side]:.3g} s, {memory[side]:,.0f} MB" for side in seconds),
-        f"{min(seconds['RLlib'], seconds['author']) / seconds['Reverie']:.1f}x",
-        f"{GFLOP[name] / seconds['Reverie'] / best_rate:.0%} of {best_rate:.0f} GFLOP/s",
+def best_rate(turn: Turn) -> float:
+    """Of large products in float32, whoever's they are."""
+    return max(side.get("product_gflops", 0) for name, side in turn.items() if name != "bfloat16")
+
+
+def compare(work: Workload, count: int, updates: int) -> Sequence[object]:
+    """A row of the table. Each figure is the median over the turns."""
+    turns = [take_turn(work, updates) for _ in range(count)]
+
+    def median(side: str, key: str = "seconds_per_update") -> float:
+        return statistics.median(turn[side][key] for turn in turns)
+
+    def cell(side: str) -> str:
+        if side not in turns[0]:
+            return ""
+        return f"{median(side):.3g} s, {median(side, 'peak_rss_mb'):,.0f} MB"
+
+    peers = [median(side) for side in ("RLlib", "author") if side in turns[0]]
+    rate = statistics.median(map(best_rate, turns))
+    return [
+        f"{work.size}, {work.observation}, {work.actions}, B {work.rows}",
+        *map(cell, ("Reverie", "bfloat16", "RLlib", "author")),
+        f"{min(peers) / median('Reverie'):.1f}x" if peers else "",
+        f"{work.gflop / median('Reverie') / rate:.0%} of {rate:.0f} GFLOP/s",
+        f"{median('Reverie', 'serial_share'):.0%}",
     ]
-    return cells
 
 
 def main() -> None:
+    known = WORKLOADS | ALONE
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument("--workloads", nargs="+", choices=known, default=list(WORKLOADS))
     parser.add_argument("--turns", type=int, default=3, help="runs of each side")
     parser.add_argument("--updates", type=int, default=5, help="timed updates in a run")
     args = parser.parse_args()
 
     sides = "Reverie", "in bfloat16", "RLlib", "the author's"
     note = ". The first run also installs the peers"
-    print_head("workload", *sides, "over the faster", "of the best products", note=note)
+    print_head("workload", *sides, "over the faster", "of the best products", "serial", note=note)
     for name in args.workloads:
-        print_row(*compare(name, args.turns, args.updates))
+        print_row(*compare(known[name], args.turns, args.updates))
 
 
 if __name__ == "__main__":

@@ -40,3 +40,19 @@ without_dreams:
   gae_lambda: 0.8
   actor_lr: 2.0e-3
   entropy_scale: 1.0e-4
+
+with_images:
+  model:
+    recurrent_units: 128
+    dense_units: 128
+    categoricals: 16
+    classes: 16
+  brighten_images: true
+  batch_length_T: 16
+  horizon_H: 6
+  training_ratio: 48
+  gamma: 0.97
+  actor_lr: 1.0e-3
+  critic_lr: 1.0e-3
+  entropy_scale: 0.003
+  replay_value_scale: 0

@@ -30,7 +30,8 @@ target_link_libraries(balance PRIVATE reverie::reverie)
 
 add_library(one_lane STATIC kernels/one_lane.cpp)
 target_include_directories(one_lane PUBLIC . ../src)
-add_executable(kernel_tests kernels/cuda_test.cpp)
+# Without libtorch, so that TSan can run them.
+add_executable(kernel_tests kernels/cuda_test.cpp nn/task_graph_test.cpp ../src/nn/runtime/task_graph.cpp)
 target_link_libraries(kernel_tests PRIVATE one_lane GTest::gtest_main Threads::Threads)
 
 set(torch_tests

@@ -35,6 +35,7 @@ struct Kind {
     tiny.intrinsic_rewards_scale = 1;  // The default magnifies the rounding of the bonus's mean.
     if (!dreams) tiny.horizon = 0;
     tiny.decode_images = decodes_images;
+    tiny.brighten_images = !dreams;
     tiny.batch_size = 4;
     if (!tiny.batch().is_sequences) tiny.batch_length = 1;
     tiny.cloning.hiddens = {16, 16};

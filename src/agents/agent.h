@@ -52,8 +52,6 @@ struct ParameterCounts {
 struct UpdateCost {
   double operations = 0;  // Floating-point operations in products and convolutions.
   double bytes = 0;       // Activations at their peak.
-  /// What a capture of it holds on a CPU, if the model is small enough to gain from one.
-  std::optional<double> capture_bytes;
 };
 
 /// A learning algorithm, as the training loop sees it.

@@ -5,13 +5,14 @@
 
 #include "base/machine.h"
 #include "base/stopwatch.h"
+#include "nn/runtime/capture.h"
 #include "nn/runtime/compute.h"
 #include "replay/sequence_sampler.h"
 
 namespace reverie {
 namespace {
 
-constexpr int64_t kWarmUps = 3;  // The last of them may be captured.
+constexpr int64_t kWarmUps = 3;  // One of them may be captured.
 constexpr int64_t kStoredSteps = 1000;
 constexpr int64_t kEpisodeSteps = 200;
 
@@ -66,7 +67,9 @@ Timing time_updates(const Plan& plan, int64_t updates) {
     windows.emplace(replay, config, std::filesystem::temp_directory_path());
 
   const BatchSpec spec = config.batch();
+  double outside = INFINITY;  // The least time that an update has spent outside its capture.
   const double per_update = median_seconds(updates, [&] {
+    const Stopwatch clock;
     Batch batch =
         windows ? windows->sample(spec.rows, rng) : replay.sample(spec.steps, spec.rows, rng);
     if (spec.has_returns) {
@@ -76,7 +79,9 @@ Timing time_updates(const Plan& plan, int64_t updates) {
     agent->update(batch, 0);
     if (windows) windows->refresh(agent->states());
     agent->skipped_in_a_row();
+    outside = std::min(outside, clock.seconds() - nn::latest_repeat().seconds);
   });
+  const auto [work, span] = nn::latest_repeat().tasks;
 
   const auto policy = agent->policy({.rows = config.num_envs, .mode = Mode::kExplore});
   const Batch seen = replay.sample(1, config.num_envs, rng);
@@ -87,6 +92,7 @@ Timing time_updates(const Plan& plan, int64_t updates) {
           .seconds_per_act = per_act,
           .peak_bytes = static_cast<double>(plan.group.sum(std::llround(peak_memory_bytes()))),
           .product_rate = nn::measure_product_rate(),
+          .serial_share = work > 0 ? std::optional((outside + span) / (outside + work)) : std::nullopt,
           .gpu = plan.gpu ? std::optional(nn::gpu_usage(plan.gpu->index)) : std::nullopt};
 }
 

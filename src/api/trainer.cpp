@@ -300,6 +300,7 @@ class RunTrainer final : public TrainerImpl {
     setup.plan.check_memory();
     setup.plan.check_storable();
     if (!resumption) setup.plan.check_learnable();
+    config_ = for_observation(config_, setup.plan.spaces.observation);
     const RunFolder folder =
         resumption
             ? RunFolder::reopen(resumption->run)

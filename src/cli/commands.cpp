@@ -204,6 +204,10 @@ Result bench(const Arguments& arguments) {
                                           "of {}); memory peaked at {}.\n",
                                           timing.seconds_per_update, 1e3 * timing.seconds_per_act,
                                           arguments.updates, format_bytes(timing.peak_bytes))};
+        if (const auto share = timing.serial_share) {
+          result.json["serial_share"] = *share;
+          result.text += fmt::format("{:.0f}% of the work is serial, whatever the threads.\n", 100 * *share);
+        }
         if (const auto& gpu = timing.gpu) {
           result.json["peak_gpu_mb"] = gpu->peak_bytes / 1e6;
           result.json["graph_nodes"] = gpu->graph_nodes;

@@ -78,7 +78,8 @@ std::optional<int64_t> Config::most_actions(std::optional<int64_t> time_limit) c
 Scaling Config::scaling() const {
   return {.symlog = about().has_world_model ? symlog_obs : symlog_obs.value_or(false),
           .pixel_range = pixel_range,
-          .spares_classes = recipe_parts().classifies_observations};
+          .spares_classes = recipe_parts().classifies_observations,
+          .brightens = brighten_images};
 }
 
 ModelSize Config::sizes() const {

@@ -102,9 +102,10 @@ struct GivenEnv;
 /// Everything that decides a run. settings.cpp gives each member its name, range and help.
 struct Config {
   std::string env;
-  // These two are no settings, and so are never stored.
+  // These three are no settings, and so are never stored.
   std::shared_ptr<const GivenEnv> given_env;
   std::string env_refusal;  // Why `env`, which a stored run named, must not be started.
+  std::vector<std::string> changes_for_images;  // A preset's, as key=value, until a plan is made.
   EnvConfig env_config;
   std::map<std::string, std::string> obs_keys;
   int64_t least_image_values = 0;
@@ -131,6 +132,7 @@ struct Config {
   std::optional<bool> symlog_obs;
   bool standardize_obs = false;
   std::optional<std::pair<double, double>> pixel_range;
+  bool brighten_images = false;
   bool bound_dynamics_actions = true;
   bool strided_convolutions = false;
   bool decode_images = true;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "base/errors.h"
@@ -24,6 +25,7 @@ constexpr std::array kRetired = {"replay_buffer_config.type", "replay_buffer_con
 
 /// A preset may list settings that grow with the number of learners, or with its root. Those under
 /// `without_dreams` hold if the run plays an environment, and no other layer asks for dreams.
+/// Those under `with_images` take their place if it shows an image, and no later layer has a horizon.
 struct PresetLayer {
   explicit PresetLayer(const std::string& name) {
     Json document = parse_yaml(std::string(find_preset(name).yaml), name);
@@ -33,7 +35,9 @@ struct PresetLayer {
       document.erase(key);
     }
     without_dreams = layer_of(document.value("without_dreams", Json()), name);
+    with_images = layer_of(document.value("with_images", Json()), name);
     document.erase("without_dreams");
+    document.erase("with_images");
     values = layer_of(document, name);
   }
 
@@ -51,6 +55,7 @@ struct PresetLayer {
 
   Layer values;
   Layer without_dreams;
+  Layer with_images;
   std::map<std::string, double> powers;
 };
 
@@ -99,18 +104,15 @@ Config kind_of(const std::vector<PresetLayer>& presets, const std::vector<Layer>
   return kind;
 }
 
-std::vector<PresetLayer> without_dreams(std::vector<PresetLayer> presets) {
+std::vector<PresetLayer> with_section(std::vector<PresetLayer> presets, Layer PresetLayer::* section) {
   for (PresetLayer& preset : presets) {
-    for (const auto& [name, value] : preset.without_dreams) preset.values[name] = value;
+    for (const auto& [name, value] : preset.*section) preset.values[name] = value;
   }
   return presets;
 }
 
-Config combine(std::vector<PresetLayer> presets, const std::vector<Layer>& own) {
+Config stack(const std::vector<PresetLayer>& presets, const std::vector<Layer>& own) {
   // The kind of run decides the defaults, so it is found first.
-  if (const Config tried = kind_of(without_dreams(presets), own);
-      !tried.dreams() && !tried.is_offline())
-    presets = without_dreams(presets);
   const Config kind = kind_of(presets, own);
 
   Config config = kind.defaults();
@@ -125,6 +127,21 @@ Config combine(std::vector<PresetLayer> presets, const std::vector<Layer>& own) 
   if (std::ranges::none_of(own, gives_target) && !config.evaluates())
     config.stop.when_solved = false;
   if (config.num_envs == 1 && !config.is_offline()) config.num_envs = config.learners();
+  return config;
+}
+
+Config combine(const std::vector<PresetLayer>& presets, const std::vector<Layer>& own) {
+  const std::vector<PresetLayer> dreamless = with_section(presets, &PresetLayer::without_dreams);
+  if (const Config kind = kind_of(dreamless, own); kind.dreams() || kind.is_offline())
+    return stack(presets, own);
+  Config config = stack(dreamless, own);
+  if (std::ranges::any_of(own, [](const Layer& layer) { return layer.contains("horizon_H"); }))
+    return config;
+  const Json usual = config_to_json(config);
+  const Json for_images = config_to_json(stack(with_section(presets, &PresetLayer::with_images), own));
+  for (const auto& [name, value] : for_images.items()) {
+    if (value != usual[name]) config.changes_for_images.push_back(name + "=" + inline_yaml(value));
+  }
   return config;
 }
 
@@ -220,6 +237,15 @@ Config with_changes(const Config& stored, const std::vector<std::string>& assign
     std::erase_if(old, [](const auto& entry) { return entry.first.starts_with("stop."); });
   Config config = checked(combine({}, {old, typed}), values);
   if (!typed.contains("env")) config.env_refusal = stored.env_refusal;
+  return config;
+}
+
+Config for_observation(Config config, const Space& observation) {
+  const std::vector<std::string> changes = std::exchange(config.changes_for_images, {});
+  if (changes.empty() || std::ranges::none_of(std::views::values(observation), &Field::is_image))
+    return config;
+  apply_layer(layer_of(changes), config);
+  check_combinations(config);
   return config;
 }
 

@@ -21,6 +21,8 @@ struct ConfigLayers {
 /// apply only if the other layers give none, their target only on their own task, and their other
 /// settings only where they have a use.
 Config load_config(const ConfigLayers& layers);
+/// With what its presets ask for if the observation has an image.
+Config for_observation(Config config, const Space& observation);
 
 /// Both hold every setting.
 Json config_to_json(Config config);

@@ -37,6 +37,9 @@ void matmul(const Product& product, size_t begin, size_t end);
 /// instructions, a step along the depth does two products.
 void multiply_rounded(const Product& product, size_t begin, size_t end);
 
+/// One of those two.
+using Multiply = void (*)(const Product& product, size_t begin, size_t end);
+
 /// out = x·matrix, for one row. It skips the matrix's rows where x is 0, as most of a latent is.
 void multiply_row(const float* x, In matrix, float* out);
 

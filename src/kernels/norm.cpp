@@ -14,21 +14,36 @@ HWY_BEFORE_NAMESPACE();
 namespace reverie::kernels::HWY_NAMESPACE {
 namespace {
 
+/// Gives means over a row from sums over its vectors. With a `Packed` width, the row is one vector
+/// that really holds several of that width.
+template <size_t Packed>
+HWY_INLINE Vec mean_of(Vec sums, size_t width) {
+  if constexpr (Packed > 0) return row_sums(sums, Packed) * all(1.0F / Packed);
+  return all(sum(sums) * (1.0F / static_cast<float>(width)));
+}
+
+template <size_t Packed>
+HWY_INLINE Vec inverse_root(Vec x) {
+  if constexpr (Packed > 0) return all(1) / hn::Sqrt(x);
+  return all(1.0F / std::sqrt(hn::GetLane(x)));
+}
+
 /// One row under a layer norm. Backward passes compute it again, which beats storing it.
+template <size_t Packed = 0>
 class LayerRow {
  public:
   LayerRow() = default;
   HWY_INLINE LayerRow(const float* x, size_t width, Norm norm)
-      : x_(x), width_(width), norm_(norm), share_(1.0F / static_cast<float>(width)) {
+      : x_(x), width_(width), norm_(norm) {
     Vec total = all(0);
     across(width, [&](auto at) HWY_ATTR { total += at.load(x); });
-    mean_ = sum(total) * share_;
+    mean_ = mean_of<Packed>(total, width);
     Vec squares = all(0);
     across(width, [&](auto at) HWY_ATTR {
-      const Vec centred = at.pad(at.load(x) - all(mean_), 0);
+      const Vec centred = at.pad(at.load(x) - mean_, 0);
       squares = hn::MulAdd(centred, centred, squares);
     });
-    scale_ = 1.0F / std::sqrt(sum(squares) * share_ + norm.epsilon);
+    scale_ = inverse_root<Packed>(mean_of<Packed>(squares, width) + all(norm.epsilon));
   }
 
   /// The norm's output, `skip` columns to the right of `at`.
@@ -50,35 +65,35 @@ class LayerRow {
       total += scaled;
       along = hn::MulAdd(scaled, unit, along);
     });
-    const Vec mean = all(sum(total) * share_);
-    const Vec slope = all(sum(along) * share_);
+    const Vec mean = mean_of<Packed>(total, width_);
+    const Vec slope = mean_of<Packed>(along, width_);
     across(width_, [&](auto at) HWY_ATTR {
       const Vec centred = hn::MulSub(at.load(gradient), at.load(norm_.gain), mean);
-      at.store(hn::NegMulAdd(standardised(at, 0), slope, centred) * all(scale_), gradient);
+      at.store(hn::NegMulAdd(standardised(at, 0), slope, centred) * scale_, gradient);
     });
   }
 
  private:
   HWY_INLINE Vec standardised(auto at, size_t skip) const {
-    return (at.load(x_ + skip) - all(mean_)) * all(scale_);
+    return (at.load(x_ + skip) - mean_) * scale_;
   }
 
   const float* x_;
   size_t width_;
   Norm norm_;
-  float share_;
-  float mean_;
-  float scale_;
+  Vec mean_;
+  Vec scale_;
 };
 
 /// The same under an RMS norm.
+template <size_t Packed = 0>
 class RmsRow {
  public:
   RmsRow() = default;
   HWY_INLINE RmsRow(const float* x, size_t width, Norm norm) : x_(x), width_(width), norm_(norm) {
     Vec squares = all(0);
     across(width, [&](auto at) HWY_ATTR { squares = hn::MulAdd(biased(at), biased(at), squares); });
-    scale_ = 1.0F / std::sqrt(sum(squares) / static_cast<float>(width) + norm.epsilon);
+    scale_ = inverse_root<Packed>(mean_of<Packed>(squares, width) + all(norm.epsilon));
   }
 
   HWY_INLINE Vec value(auto at) const { return unit(at) * at.load(norm_.gain); }
@@ -90,10 +105,10 @@ class RmsRow {
       at.store(dgain + at.load(dnorm.gain), dnorm.gain);
       along = hn::MulAdd(dgain, at.load(norm_.gain), along);
     });
-    const Vec slope = all(sum(along) / static_cast<float>(width_));
+    const Vec slope = mean_of<Packed>(along, width_);
     across(width_, [&](auto at) HWY_ATTR {
       const Vec dx =
-          hn::NegMulAdd(unit(at), slope, at.load(gradient) * at.load(norm_.gain)) * all(scale_);
+          hn::NegMulAdd(unit(at), slope, at.load(gradient) * at.load(norm_.gain)) * scale_;
       at.store(dx, gradient);
       at.store(dx + at.load(dnorm.shift), dnorm.shift);
     });
@@ -101,12 +116,12 @@ class RmsRow {
 
  private:
   HWY_INLINE Vec biased(auto at) const { return at.load(x_) + at.load(norm_.shift); }
-  HWY_INLINE Vec unit(auto at) const { return biased(at) * all(scale_); }
+  HWY_INLINE Vec unit(auto at) const { return biased(at) * scale_; }
 
   const float* x_;
   size_t width_;
   Norm norm_;
-  float scale_;
+  Vec scale_;
 };
 
 /// And with no norm.
@@ -123,7 +138,7 @@ struct BiasedRow {
 /// waiting, so several have theirs taken together first.
 template <class Row>
 HWY_INLINE void each_row(In x, Norm norm, const auto& use) {
-  std::array<Row, 16> rows{};
+  std::array<Row, 16> rows;
   const size_t at_once = std::clamp<size_t>(1024 / x.width, 1, rows.size());
   for (size_t begin = 0; begin < x.count; begin += at_once) {
     const size_t count = std::min(at_once, x.count - begin);
@@ -154,13 +169,64 @@ HWY_INLINE void silu_rows_backward(In x, Norm norm, In dy, Out dx, NormGradients
   });
 }
 
+/// A norm's vectors, repeated to fit packed rows.
+struct PackedNorm {
+  PackedNorm(Norm given, size_t width) : norm(given) {
+    for (size_t i = 0; i < kLanes; ++i) {
+      gain[i] = given.gain[i % width];
+      shift[i] = given.shift[i % width];
+    }
+    norm.gain = gain.data();
+    norm.shift = shift.data();
+  }
+
+  std::array<float, kLanes> gain;
+  std::array<float, kLanes> shift;
+  Norm norm;
+};
+
+/// Takes as many rows off the front as fill whole vectors, and gives each vector as one row.
+template <class T>
+Rows<T> take_packed(Rows<T>& rows) {
+  const Rows<T> packed{.data = rows.data, .count = rows.count * rows.width / kLanes, .width = kLanes};
+  rows = rows.slice(packed.count * kLanes / rows.width, rows.count);
+  return packed;
+}
+
+template <template <size_t> class Row>
+HWY_INLINE void norm_silu_by(In x, Norm norm, Out y) {
+  if (packs(x.width)) {
+    const PackedNorm packed(norm, x.width);
+    x.width == 4 ? silu_rows<Row<4>>(take_packed(x), packed.norm, take_packed(y))
+                 : silu_rows<Row<8>>(take_packed(x), packed.norm, take_packed(y));
+  }
+  silu_rows<Row<0>>(x, norm, y);
+}
+
+template <template <size_t> class Row>
+HWY_INLINE void norm_silu_backward_by(In x, Norm norm, In dy, Out dx, NormGradients dnorm) {
+  if (packs(x.width)) {
+    const PackedNorm packed(norm, x.width);
+    std::array<float, kLanes> dgain{};
+    std::array<float, kLanes> dshift{};
+    const NormGradients lanes{.gain = dgain.data(), .shift = dshift.data()};
+    x.width == 4 ? silu_rows_backward<Row<4>>(take_packed(x), packed.norm, take_packed(dy), take_packed(dx), lanes)
+                 : silu_rows_backward<Row<8>>(take_packed(x), packed.norm, take_packed(dy), take_packed(dx), lanes);
+    for (size_t i = 0; i < kLanes; ++i) {
+      dnorm.gain[i % x.width] += dgain[i];
+      dnorm.shift[i % x.width] += dshift[i];
+    }
+  }
+  silu_rows_backward<Row<0>>(x, norm, dy, dx, dnorm);
+}
+
 void norm_silu(In x, Norm norm, Out y) {
-  norm.is_rms ? silu_rows<RmsRow>(x, norm, y) : silu_rows<LayerRow>(x, norm, y);
+  norm.is_rms ? norm_silu_by<RmsRow>(x, norm, y) : norm_silu_by<LayerRow>(x, norm, y);
 }
 
 void norm_silu_backward(In x, Norm norm, In dy, Out dx, NormGradients dnorm) {
-  norm.is_rms ? silu_rows_backward<RmsRow>(x, norm, dy, dx, dnorm)
-              : silu_rows_backward<LayerRow>(x, norm, dy, dx, dnorm);
+  norm.is_rms ? norm_silu_backward_by<RmsRow>(x, norm, dy, dx, dnorm)
+              : norm_silu_backward_by<LayerRow>(x, norm, dy, dx, dnorm);
 }
 
 struct Gates {
@@ -201,12 +267,12 @@ HWY_INLINE void gate_backward(const auto& row, size_t units, const float* h, con
 }
 
 void gru_gate(In x, Norm norm, In h, Out next) {
-  for (size_t i = 0; i < x.count; ++i) gate(LayerRow(x[i], x.width, norm), h.width, h[i], next[i]);
+  for (size_t i = 0; i < x.count; ++i) gate(LayerRow<>(x[i], x.width, norm), h.width, h[i], next[i]);
 }
 
 void gru_gate_backward(In x, Norm norm, In h, In dnext, Out dx, Out dh, NormGradients dnorm) {
   for (size_t i = 0; i < x.count; ++i) {
-    const LayerRow row(x[i], x.width, norm);
+    const LayerRow<> row(x[i], x.width, norm);
     gate_backward(row, h.width, h[i], dnext[i], dx[i], dh[i]);
     row.backward(dx[i], dnorm);
   }

@@ -17,6 +17,8 @@ namespace reverie::kernels::HWY_NAMESPACE {
 
 // A tile of 6 rows takes 24 of 32 registers, or 12 of 16.
 constexpr size_t kTileVectors = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 2 : 4;
+template <size_t Vectors>
+constexpr size_t kTileRows = Vectors < kTileVectors ? 8 : 6;
 constexpr size_t kTileWidth = kTileVectors * kLanes;
 constexpr size_t kPanelDepth = 256;
 constexpr size_t kPanelRows = 512;  // Of a, which then stay in the second-level cache.
@@ -31,7 +33,12 @@ struct Panel {
   size_t out_stride;
   size_t width;
   bool add;
+  const float* next = b;  // The first row of the panel after this one, to be fetched meanwhile.
+  size_t next_stride = 0;
 };
+
+/// Of the whole vectors that hold that many columns.
+constexpr size_t padded_width(size_t width) { return (width + kLanes - 1) / kLanes * kLanes; }
 
 /// One step along the depth.
 struct FloatStep {
@@ -47,8 +54,15 @@ HWY_INLINE void multiply_tile(const Panel& panel, size_t row) {
   const size_t a_stride = panel.a.row_stride;
   const float* a = panel.a.from(row, 0).data;
   const float* b = panel.b;
+  // Each of the first few tiles fetches one cache line of every row.
+  constexpr size_t kLine = 16;
+  const size_t line = row / kTileRows<Vectors> * kLine;
+  const float* next = line < kTileWidth ? panel.next + line : b;
+  const size_t next_stride = line < kTileWidth ? panel.next_stride : 0;
   for (size_t k = panel.depth; k > 0; --k, a += panel.a.column_stride, b += panel.b_stride) {
-    HWY_UNROLL(6)
+    __builtin_prefetch(next, 0, 2);
+    next += next_stride;
+    HWY_UNROLL(8)
     for (size_t r = 0; r < Rows; ++r) {
       const Vec factor = all(a[r * a_stride]);
       HWY_UNROLL(4)
@@ -75,16 +89,21 @@ HWY_INLINE void multiply_tile(const Panel& panel, size_t row) {
 
 template <size_t Vectors, class Step>
 HWY_NOINLINE void multiply_tiles(Panel panel, size_t rows) {
+  constexpr size_t kRows = kTileRows<Vectors>;
   size_t row = 0;
-  for (; row + 6 <= rows; row += 6) multiply_tile<6, Vectors, Step>(panel, row);
+  for (; row + kRows <= rows; row += kRows) multiply_tile<kRows, Vectors, Step>(panel, row);
+  for (; row + 4 <= rows; row += 4) multiply_tile<4, Vectors, Step>(panel, row);
   for (; row + 2 <= rows; row += 2) multiply_tile<2, Vectors, Step>(panel, row);
   if (row < rows) multiply_tile<1, Vectors, Step>(panel, row);
 }
 
-template <class Step>
+template <class Step, size_t Vectors = kTileVectors>
 HWY_INLINE void multiply_panel(const Panel& panel, size_t rows) {
-  panel.width <= kLanes ? multiply_tiles<1, Step>(panel, rows)
-                        : multiply_tiles<kTileVectors, Step>(panel, rows);
+  if constexpr (Vectors > 1) {
+    if (padded_width(panel.width) < Vectors * kLanes)
+      return multiply_panel<Step, Vectors - 1>(panel, rows);
+  }
+  multiply_tiles<Vectors, Step>(panel, rows);
 }
 
 }  // namespace reverie::kernels::HWY_NAMESPACE

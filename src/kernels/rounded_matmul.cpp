@@ -105,7 +105,7 @@ void multiply_by(const Product& product, size_t begin, size_t end) {
       const Strided a = pack_a<Step>(product.a.from(row, k), rows, depth, packed_a.data());
       for (size_t column = begin; column < end; column += kTileWidth) {
         const size_t width = std::min(kTileWidth, end - column);
-        const size_t stride = width <= kLanes ? kLanes : kTileWidth;
+        const size_t stride = padded_width(width);
         pack_across<Step>(product.b.from(k, column), depth, width, stride, packed_b.data());
         multiply_panel<Step>({.a = a,
                               .b = packed_b.data(),

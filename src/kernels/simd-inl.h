@@ -22,6 +22,25 @@ constexpr size_t kLanes = hn::MaxLanes(Floats());
 HWY_INLINE Vec all(float value) { return hn::Set(Floats(), value); }
 HWY_INLINE float sum(Vec lanes) { return hn::GetLane(hn::SumOfLanes(Floats(), lanes)); }
 
+/// Whether a vector holds several whole rows of that width. A kernel gains much by taking them
+/// together: every lane works, and no load has to wait for a partial store.
+constexpr bool packs(size_t width) { return width < kLanes && (width == 4 || width == 8); }
+
+/// Combines the lanes of each such row, and leaves the result in all of them.
+HWY_INLINE Vec within_rows(Vec lanes, [[maybe_unused]] size_t width,
+                           [[maybe_unused]] const auto& combine) {
+#if HWY_TARGET != HWY_SCALAR
+  lanes = combine(lanes, hn::Reverse2(Floats(), lanes));
+  lanes = combine(lanes, hn::Reverse4(Floats(), lanes));
+  if (kLanes > 8 && width == 8) lanes = combine(lanes, hn::Reverse8(Floats(), lanes));
+#endif
+  return lanes;
+}
+
+HWY_INLINE Vec row_sums(Vec lanes, size_t width) {
+  return within_rows(lanes, width, [](Vec a, Vec b) HWY_ATTR { return a + b; });
+}
+
 #if HWY_MAJOR == 1 && HWY_MINOR == 0  // Debian 12's.
 HWY_INLINE Vec load_first(size_t count, const float* from) {
   float lanes[kLanes] = {};

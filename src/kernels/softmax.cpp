@@ -56,32 +56,51 @@ HWY_INLINE void draw(Out probs, const float* uniform, int64_t* classes) {
   std::copy_n(drawn.begin(), probs.count, classes);
 }
 
-void sample(In logits, float unimix, const float* uniform, Out probs, int64_t* classes) {
+/// For a few rows, which are short: each stage covers them all, to overlap their latencies.
+HWY_INLINE void mix_softmax(In logits, float unimix, Out probs) {
   const size_t width = logits.width;
   const Vec floor = all(unimix / static_cast<float>(width));
-  for (size_t begin = 0; begin < logits.count; begin += kLanes) {
-    // Rows are short, so each stage covers several to keep their latencies overlapped.
-    const size_t end = std::min(begin + kLanes, logits.count);
-    for (size_t i = begin; i < end; ++i) {
-      const Vec top = row_max(logits[i], width);
-      across(width, [&](auto at) HWY_ATTR { at.store(at.load(logits[i]) - top, probs[i]); });
-    }
-    across((end - begin) * width,
-           [&](auto at) HWY_ATTR { at.store(exp(at.load(probs[begin])), probs[begin]); });
-    for (size_t i = begin; i < end; ++i) {
-      Vec total = all(0);
-      across(width, [&](auto at) HWY_ATTR { total += at.load(probs[i]); });
-      const Vec scale = all((1 - unimix) / sum(total));
-      across(width, [&](auto at) HWY_ATTR {
-        at.store(hn::MulAdd(at.load(probs[i]), scale, floor), probs[i]);
-      });
-    }
-    draw(probs.slice(begin, end), uniform + begin, classes + begin);
+  if (packs(width)) {
+    return across(logits.count * width, [&](auto at) HWY_ATTR {
+      const Vec x = at.load(logits.data);
+      const Vec powers = exp(x - within_rows(x, width, [](Vec a, Vec b) HWY_ATTR { return hn::Max(a, b); }));
+      at.store(hn::MulAdd(powers, all(1 - unimix) / row_sums(powers, width), floor), probs.data);
+    });
+  }
+  for (size_t i = 0; i < logits.count; ++i) {
+    const Vec top = row_max(logits[i], width);
+    across(width, [&](auto at) HWY_ATTR { at.store(at.load(logits[i]) - top, probs[i]); });
+  }
+  across(logits.count * width, [&](auto at) HWY_ATTR { at.store(exp(at.load(probs.data)), probs.data); });
+  for (size_t i = 0; i < logits.count; ++i) {
+    Vec total = all(0);
+    across(width, [&](auto at) HWY_ATTR { total += at.load(probs[i]); });
+    const Vec scale = all((1 - unimix) / sum(total));
+    across(width, [&](auto at) HWY_ATTR {
+      at.store(hn::MulAdd(at.load(probs[i]), scale, floor), probs[i]);
+    });
+  }
+}
+
+void sample(In logits, float unimix, const float* uniform, Out probs, int64_t* classes) {
+  constexpr size_t kAtOnce = 4 * kLanes;
+  for (size_t begin = 0; begin < logits.count; begin += kAtOnce) {
+    const size_t end = std::min(begin + kAtOnce, logits.count);
+    mix_softmax(logits.slice(begin, end), unimix, probs.slice(begin, end));
+    for (size_t i = begin; i < end; i += kLanes)
+      draw(probs.slice(i, std::min(i + kLanes, end)), uniform + i, classes + i);
   }
 }
 
 void sample_backward(In probs, float unimix, In dprobs, Out dlogits) {
   const Vec floor = all(unimix / static_cast<float>(probs.width));
+  if (packs(probs.width)) {
+    return across(probs.count * probs.width, [&](auto at) HWY_ATTR {
+      const Vec unmixed = at.load(probs.data) - floor;
+      const Vec mean = row_sums(unmixed * at.load(dprobs.data), probs.width) / all(1 - unimix);
+      at.store(unmixed * (at.load(dprobs.data) - mean), dlogits.data);
+    });
+  }
   for (size_t i = 0; i < probs.count; ++i) {
     Vec weighted = all(0);
     across(probs.width, [&](auto at) HWY_ATTR {

@@ -53,7 +53,7 @@ std::vector<Slice> class_columns(const Space& space) {
 
 ObservationScale::ObservationScale(Space space, Scaling scaling, Statistics statistics)
     : space_(std::move(space)), scaling_(std::move(scaling)), statistics_(statistics) {
-  if (statistics == Statistics::kRunning && !scaling_.pixel_range) {
+  if (scaling_.brightens && !scaling_.pixel_range) {
     for (const auto& [key, field] : space_) {
       if (field.is_image() && scaling_.knows_range(field) && !scaling_.squashes(field))
         peaks_[key] = at::ones({}, floats());
@@ -90,21 +90,15 @@ Tensor ObservationScale::joined(const NamedTensors& observations) const {
   return parts.empty() ? Tensor() : at::cat(parts, 1);
 }
 
-Tensor ObservationScale::joined(const Arrays& observations) const {
-  NamedTensors vectors;
-  for (const auto& [key, field] : space_) {
-    if (!field.is_image()) vectors[key] = to_tensor(observations.at(key));
-  }
-  return joined(vectors);
-}
-
-Tensor ObservationScale::peak(const Arrays& observations, const std::string& key) const {
+Tensor ObservationScale::peak(const NamedTensors& observations, const std::string& key) const {
   const auto [black, range] = scaling_.range_of(space_.at(key));
-  const Tensor brightest = to_tensor(observations.at(key)).max().to(at::kFloat);
+  const Tensor brightest = observations.at(key).max().to(at::kFloat);
   return ((brightest - black) / range).nan_to_num().clamp(kLeastPeak, 1);
 }
 
-void ObservationScale::calibrate(const Arrays& observations) {
+void ObservationScale::calibrate(const Arrays& typical) {
+  if (peaks_.empty() && !mean_.defined()) return;
+  const NamedTensors observations = to_tensors(typical);
   for (const auto& [key, highest] : peaks_) highest.copy_(peak(observations, key));
   if (!mean_.defined()) return;
   const Tensor x = joined(observations);
@@ -114,11 +108,10 @@ void ObservationScale::calibrate(const Arrays& observations) {
   deviation_.copy_(at::where(is_measured_ & has_moved(mean, deviation), deviation, 1));
 }
 
-void ObservationScale::follow(const Arrays& observations) {
-  if (statistics_ != Statistics::kRunning) return;
+void ObservationScale::follow(const NamedTensors& observations) {
   for (const auto& [key, highest] : peaks_)
     highest.clamp_min_(pool_over_learners(peak(observations, key)).max());
-  if (!mean_.defined()) return;
+  if (statistics_ != Statistics::kRunning || !mean_.defined()) return;
   const Tensor x = joined(observations);
   const Tensor mean = average_over_learners(x.mean(0));
   const Tensor variance = average_over_learners((x - mean).square().mean(0));

@@ -28,8 +28,7 @@ std::vector<Field> image_fields(const Space& space);
 /// Where each discrete field lies in Observations::vector.
 std::vector<Slice> class_columns(const Space& space);
 
-/// Whether measurements are standardised, and by what. Running statistics also brighten an image
-/// of a known range, until its brightest pixel so far is white.
+/// Whether measurements are standardised, and by what.
 enum class Statistics : uint8_t { kNone, kFixed, kRunning };
 
 /// Converts between an environment's observations and the networks'.
@@ -38,10 +37,10 @@ class ObservationScale {
   ObservationScale(Space space, Scaling scaling, Statistics statistics);
 
   /// Fits the statistics, if there are any.
-  void calibrate(const Arrays& observations);
+  void calibrate(const Arrays& typical);
 
-  /// Moves running statistics towards those of all learners' `observations`.
-  void follow(const Arrays& observations);
+  /// Moves running statistics and the images' peaks towards those of all learners' `observations`.
+  void follow(const NamedTensors& observations);
 
   Observations to_model(const Arrays& observations) const {
     return to_model(to_tensors(observations));
@@ -56,12 +55,10 @@ class ObservationScale {
  private:
   /// Joins the fields that are not images, unscaled.
   Tensor joined(const NamedTensors& observations) const;
-  /// The same, from arrays.
-  Tensor joined(const Arrays& observations) const;
   /// `changed`, but `original` in the columns that symlog spares.
   Tensor sparing(const Tensor& original, const Tensor& changed) const;
   /// The brightest pixel, as a share of the image's range.
-  Tensor peak(const Arrays& observations, const std::string& key) const;
+  Tensor peak(const NamedTensors& observations, const std::string& key) const;
 
   Space space_;
   Scaling scaling_;

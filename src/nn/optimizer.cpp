@@ -5,9 +5,11 @@
 #include <ATen/ops/pow.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "kernels/adam.h"
 #include "nn/ops/launch.h"
+#include "nn/ops/squares.h"
 
 namespace reverie::nn {
 namespace {
@@ -18,7 +20,15 @@ constexpr double kLeastNorm = 1e-3;  // So that a tensor of zeros can learn unde
 
 /// Every parameter starts on a cache line.
 constexpr int64_t kLine = 16;
+constexpr int64_t kPage = 1024;  // The buffers have whole ones, for their norm to be shared out.
 int64_t padded(const Tensor& parameter) { return (parameter.numel() + kLine - 1) / kLine * kLine; }
+
+Tensor squared_norm(const Tensor& x) {
+  constexpr int64_t kMostInOneTask = 1 << 18;
+  if (!fuses(x)) return x.dot(x);
+  if (x.numel() <= kMostInOneTask) return sum_of_squares(x.unsqueeze(0))[0];
+  return sum_of_squares(x.view({-1, std::gcd(x.numel(), kPage)})).sum();
+}
 
 Tensor owners_of_lines(const NamedTensors& parameters, int64_t count) {
   Array owners(DType::kInt64, {count / kLine});
@@ -34,6 +44,7 @@ Optimizer::Optimizer(NamedTensors parameters, OptimizerOptions options)
     : parameters_(std::move(parameters)), options_(options) {
   int64_t count = 0;
   for (const auto& [name, parameter] : parameters_) count += padded(parameter);
+  count = (count + kPage - 1) / kPage * kPage;
   for (Tensor* flat : {&values_, &gradients_, &first_moments_, &second_moments_}) {
     *flat = at::zeros({count}, floats());
   }
@@ -76,7 +87,7 @@ void Optimizer::backward(const Tensor& loss, bool keep_graph) {
 void Optimizer::step() {
   if (loss_scale_) gradients_.div_(loss_scale_->factor());
   average_over_learners(gradients_);
-  norm_ = gradients_.dot(gradients_).sqrt();
+  norm_ = squared_norm(gradients_).sqrt();
   if (options_.clip) scale_ = (*options_.clip / (norm_ + 1e-6)).clamp_max(1);
   if (options_.adaptive_clip) clip_each_tensor(*options_.adaptive_clip);
   const Tensor finite = norm_.isfinite();
@@ -115,7 +126,7 @@ Tensor Optimizer::norms() const {
   for (const auto& [name, parameter] : parameters_)
     all.insert(all.end(), {parameter.grad().flatten(), parameter.detach().flatten()});
   if (!values_.is_cpu()) return at::stack(at::_foreach_norm(all)).view({-1, 2});
-  for (Tensor& x : all) x = x.dot(x);  // A CPU's norm is slower, and sums less exactly.
+  for (Tensor& x : all) x = squared_norm(x);  // A CPU's norm is slower, and sums less exactly.
   return at::stack(all).sqrt().view({-1, 2});
 }
 
@@ -138,24 +149,24 @@ void Optimizer::plain_step(const Tensor& finite, const Tensor& step_size,
 
 void Optimizer::fused_step(const Tensor& finite, const Tensor& step_size,
                            const Tensor& correction) {
-  const auto step = [options = options_, scale = scale_.const_data_ptr<float>(),
-                     size = step_size.const_data_ptr<double>(),
-                     second = correction.const_data_ptr<double>()] {
-    return kernels::AdamStep{.gradient_scale = *scale,
-                             .first_rate = 1 - kBeta1,
-                             .second_rate = 1 - kBeta2,
-                             .step_size = static_cast<float>(*size),
-                             .second_correction = static_cast<float>(*second),
-                             .epsilon = static_cast<float>(options.epsilon),
-                             .laprop = options.laprop};
+  const auto step = [options = options_](const bool* is_finite, const float* scale,
+                                         const double* size, const double* second, size_t count,
+                                         auto... buffers) {
+    if (!*is_finite) return;
+    kernels::adam({.gradient_scale = *scale,
+                   .first_rate = 1 - kBeta1,
+                   .second_rate = 1 - kBeta2,
+                   .step_size = static_cast<float>(*size),
+                   .second_correction = static_cast<float>(*second),
+                   .epsilon = static_cast<float>(options.epsilon),
+                   .laprop = options.laprop},
+                  count, buffers...);
   };
-  ParallelRows(values_.numel(), 1).run([&](RowRange range) {
-    const auto start = [&](const Tensor& flat) { return flat.data_ptr<float>() + range.begin; };
-    return [step, count = range.end - range.begin, is_finite = finite.const_data_ptr<bool>(),
-            g = start(gradients_), m = start(first_moments_), v = start(second_moments_),
-            values = start(values_)] {
-      if (*is_finite) kernels::adam(step(), count, g, m, v, values);
-    };
+  ParallelRows(values_.numel(), 1).run([&](RowRange some) {
+    return task(step, reading<bool>(finite), reading(scale_), reading<double>(step_size),
+                reading<double>(correction), some.end - some.begin, some.each_in(gradients_),
+                some.each_out(first_moments_), some.each_out(second_moments_),
+                some.each_out(values_));
   });
 }
 

@@ -27,6 +27,7 @@ struct Scaling {
   std::optional<bool> symlog;
   std::optional<std::pair<double, double>> pixel_range;
   bool spares_classes = false;  // Leaves the one-hot vectors of discrete fields as they are.
+  bool brightens = false;  // An image of a known range, until its brightest pixel so far is white.
 };
 
 }  // namespace reverie

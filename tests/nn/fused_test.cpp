@@ -8,9 +8,11 @@
 #include "nn/layers.h"
 #include "nn/operators.h"
 #include "nn/ops/activation.h"
+#include "nn/ops/convolution.h"
 #include "nn/ops/matmul.h"
 #include "nn/ops/normal.h"
 #include "nn/ops/restart.h"
+#include "nn/ops/squares.h"
 #include "nn/ops/twohot.h"
 #include "nn/pretend_gpu.h"
 #include "nn/runtime/device.h"
@@ -28,7 +30,7 @@ constexpr double kTolerance = 2e-5;
 constexpr double kSlack = 2e-5;
 
 // On either side of whole vectors of 4, 8 and 16 lanes, and of a warp.
-const std::vector<int64_t> kWidths = {1, 3, 7, 8, 9, 16, 17, 31, 33, 64, 130, 200, 255};
+const std::vector<int64_t> kWidths = {1, 3, 4, 7, 8, 9, 16, 17, 31, 33, 64, 130, 200, 255};
 
 /// On the current device.
 Tensor here(const Tensor& x) { return x.to(nn::floats().device()); }
@@ -59,7 +61,7 @@ class Fused : public ::testing::TestWithParam<std::string> {
     const auto calls = operators_of([&] { output.backward(weighting); });
     EXPECT_EQ(count_of(calls, "Fused") == 0, is_plain);
     for (const char* twin :
-         {"Silu", "LayerNorm", "Rsqrt", "Sigmoid", "Softmax", "Mm", "Bmm", "Where"})
+         {"Silu", "LayerNorm", "Rsqrt", "Sigmoid", "Softmax", "Mm", "Bmm", "Where", "Convolution"})
       EXPECT_TRUE(is_plain || count_of(calls, twin + std::string("Backward")) == 0) << twin;
     Tensors results = {output.detach().cpu()};
     for (const Tensor& input : inputs) results.push_back(input.grad().cpu());
@@ -106,7 +108,7 @@ TEST_P(CpuFused, Tanh) {
 
 TEST_P(CpuFused, Product) {
   for (const auto [rows, depth, columns] : std::vector<std::array<int64_t, 3>>{
-           {1, 1, 1}, {5, 3, 2}, {16, 300, 200}, {23, 64, 64}, {31, 17, 81}, {1700, 260, 70}}) {
+           {1, 1, 1}, {5, 3, 2}, {16, 300, 200}, {23, 64, 64}, {31, 17, 81}, {1700, 260, 70}, {300, 530, 1070}}) {
     const Tensor start = random.normal({rows, columns});
     for (const Tensor& a : {random.normal({rows, depth}), strided(rows, depth)}) {
       for (const Tensor& b : {random.normal({depth, columns}), strided(depth, columns)}) {
@@ -144,6 +146,40 @@ TEST_P(CpuFused, ProductInBfloat16) {
   EXPECT_TRUE(out.to(at::kDouble).allclose(rounded(a), 0, 0, /*equal_nan=*/true)) << out;
 }
 
+TEST_P(CpuFused, SumOfSquares) {
+  for (const int64_t width : {1, 17, 512, 5000})
+    expect_twins([](const Tensors& x) { return nn::sum_of_squares(x[0]); }, {strided(30, width)});
+}
+
+TEST_P(CpuFused, Convolutions) {
+  using enum nn::Convolution;
+  for (const nn::Convolution form : {kNarrow, kWide, kWideStrided}) {
+    for (const auto [images, height, width, few, many] :
+         std::vector<std::array<int64_t, 5>>{{1, 2, 2, 1, 5}, {9, 18, 22, 3, 8}, {7, 12, 6, 20, 70}}) {
+      nn::Initializer init(0);
+      nn::DownBlock down(few, many, form, init);
+      nn::UpOutput up(many, few, form, init);
+      const Operation there_and_back = [&](const Tensors& x) {
+        down.kernel = x[1];
+        up.kernel = x[2];
+        up.bias = x[3];
+        return up(down(x[0]));
+      };
+      expect_twins(there_and_back, {random.normal({images, height, width, few}), down.kernel,
+                                    up.kernel, random.normal({few})});
+    }
+  }
+}
+
+// So many values that the second layer has its input remade, and does not keep it.
+TEST_P(CpuFused, LayerAfterALargeNorm) {
+  const Operation operation = [](const Tensors& x) {
+    return nn::linear({nn::norm_silu(x[0], norm(x[1], x[2]))}, {x[3]});
+  };
+  expect_twins(operation, {random.normal({4100, 128}), random.normal({128}), random.normal({128}),
+                           random.normal({128, 3})});
+}
+
 TEST_P(Fused, NormSilu) {
   for (const bool is_rms : {false, true}) {
     const Operation operation = [&](const Tensors& x) {
@@ -158,7 +194,7 @@ TEST_P(Fused, NormSilu) {
         EXPECT_LE(number(results[1].norm() + results[2].norm()), kSlack);
         continue;
       }
-      expect_twins(operation, {strided(500, width), gain, shift});
+      expect_twins(operation, {strided(501, width), gain, shift});
       expect_twins(operation, {1e6 * random.normal({2, 3, width}), 200 * gain, shift});
       expect_twins(operation, {at::zeros({2, width}), gain, shift});
     }

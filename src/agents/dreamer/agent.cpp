@@ -20,6 +20,17 @@ nn::NamedTensors matching(nn::NamedTensors own, const Arrays& stored) {
   return own;
 }
 
+/// Observations are scaled inside the update's graph, where the threads share that work too.
+struct RawInputs {
+  nn::NamedTensors observation;
+  UpdateInputs rest;
+
+  void parts(auto&& part) {
+    for (auto& [key, values] : observation) part("observation." + key, values);
+    rest.parts(part);
+  }
+};
+
 class Dreamer final : public Agent {
  public:
   Dreamer(const Spaces& spaces, const Config& config, const nn::Backend& backend)
@@ -30,8 +41,7 @@ class Dreamer final : public Agent {
         preprocessor_(spaces, config),
         networks_(spaces, config.sizes(), nn::Initializer(derive(config.seed, Purpose::kWeights))),
         learner_(networks_, config),
-        updater_(backend, config,
-                 /*is_small=*/estimate_update(spaces, config).capture_bytes.has_value()) {}
+        updater_(backend, config, /*captures_on_cpu=*/true) {}
 
   std::unique_ptr<BatchPolicy> policy(const PolicyOptions& options) const override {
     const nn::DeviceScope scope(*backend_.device);
@@ -47,9 +57,14 @@ class Dreamer final : public Agent {
   void update(const Batch& batch, int64_t env_steps) override {
     const nn::Backend::Scope scope(backend_);
     learner_.set_learning_rates(env_steps);
-    preprocessor_.scale().follow(batch.observation);
-    updater_({.data = preprocessor_.sequences(batch), .noise = take_noise(batch)},
-             [&](const UpdateInputs& inputs) { learner_.update(inputs); });
+    const auto learn = [&](RawInputs inputs) {
+      preprocessor_.scale().follow(inputs.observation);
+      inputs.rest.data.observations = preprocessor_.scale().to_model(inputs.observation);
+      learner_.update(inputs.rest);
+    };
+    updater_({.observation = nn::to_tensors(batch.observation),
+              .rest = {.data = preprocessor_.unseen_sequences(batch), .noise = take_noise(batch)}},
+             learn);
     ++updates_;
     if (backend_.is_gpu()) next_noise_ = take_noise(batch);  // While the GPU is busy.
   }
@@ -175,7 +190,7 @@ class Dreamer final : public Agent {
   Preprocessor preprocessor_;
   Networks networks_;
   Learner learner_;
-  nn::GraphedUpdate<UpdateInputs> updater_;
+  nn::GraphedUpdate<RawInputs> updater_;
   mutable std::map<std::tuple<int64_t, Mode, bool>, std::vector<std::shared_ptr<PolicyMemory>>>
       policy_memories_;
 };

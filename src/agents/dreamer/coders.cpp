@@ -1,5 +1,7 @@
 #include "agents/dreamer/coders.h"
 
+#include "nn/ops/squares.h"
+
 namespace reverie::dreamer {
 namespace {
 
@@ -70,7 +72,7 @@ std::vector<Tensor> Decoder::errors(const nn::Inputs& features, const Observatio
     terms.push_back(error);
   }
   for (size_t i = 0; i < images.size(); ++i) {
-    terms.push_back((images[i](features) - target.images[i]).square().flatten(1).sum(1, true));
+    terms.push_back(nn::sum_of_squares((images[i](features) - target.images[i]).flatten(1)).unsqueeze(1));
   }
   return terms;
 }

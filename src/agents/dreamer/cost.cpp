@@ -40,17 +40,6 @@ Pass convolutions(const Field& image, const ModelSize& size) {
   return pass;
 }
 
-std::optional<double> capture_bytes(double activations, const Spaces& spaces,
-                                    const Config& config) {
-  constexpr double kMost = 64e6;  // Above this, the arithmetic takes nearly all the time.
-  if (activations >= kMost || config.kernels == "plain" || config.learners() > 1)
-    return std::nullopt;
-  // A weight's gradient and its transposed copy are made anew in every update.
-  const auto weights = static_cast<double>(count_parameters(spaces, config).total());
-  const double bytes = activations + 2 * sizeof(float) * weights;
-  return bytes < kMost ? std::optional(bytes) : std::nullopt;
-}
-
 }  // namespace
 
 UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
@@ -141,8 +130,7 @@ UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
   const double bytes = (plain ? 4 : 1) * sizeof(float) * slots *
                        std::max(world_floats, held + horizon * dream_floats);
   return {.operations = 2 * slots * (world_products + horizon * dream_products),
-          .bytes = bytes,
-          .capture_bytes = capture_bytes(bytes, spaces, config)};
+          .bytes = bytes};
 }
 
 }  // namespace reverie::dreamer

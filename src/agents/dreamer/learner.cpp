@@ -1,5 +1,7 @@
 #include "agents/dreamer/learner.h"
 
+#include "nn/runtime/capture.h"
+
 namespace reverie::dreamer {
 namespace {
 
@@ -45,13 +47,15 @@ void Learner::update(const UpdateInputs& inputs) {
   State posterior = networks_.world_model.observe(data, embeddings, inputs.noise.posterior);
   const bool dreams = config_.train_critic && config_.dreams();
   if (dreams && config_.replay_value_scale > 0) {
-    learn_world_model(posterior, data, embeddings,
-                      learn_behavior(posterior, data, inputs.noise.dreams));
+    const Tensor value_loss = learn_behavior(posterior, data, inputs.noise.dreams);
+    nn::start_branch();
+    learn_world_model(posterior, data, embeddings, value_loss);
   } else {
     learn_world_model(posterior, data, embeddings, /*value_loss=*/{});
     // Their graph's memory then serves the dreams.
     posterior = posterior.detach();
     embeddings.reset();
+    nn::start_branch();
     if (dreams) learn_behavior(posterior, data, inputs.noise.dreams);
   }
   posterior_ = posterior.detach();

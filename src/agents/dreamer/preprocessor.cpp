@@ -17,11 +17,16 @@ Preprocessor::Preprocessor(const Spaces& spaces, const Config& config)
       is_curious_(config.use_curiosity) {}
 
 Sequences Preprocessor::sequences(const Batch& batch) const {
+  Sequences data = unseen_sequences(batch);
+  data.observations = scale_.to_model(batch.observation);
+  return data;
+}
+
+Sequences Preprocessor::unseen_sequences(const Batch& batch) const {
   const Tensor first = nn::to_tensor(batch.first).view({batch.steps, batch.rows});
   const bool has_context = !batch.previous_action.empty();
   if (!has_context) first[0].fill_(true);
-  return {.observations = scale_.to_model(batch.observation),
-          .actions = actions_.to_vector(batch.action).view({batch.steps, batch.rows, -1}),
+  return {.actions = actions_.to_vector(batch.action).view({batch.steps, batch.rows, -1}),
           .rewards = nn::to_tensor(batch.reward),
           .continues = nn::to_tensor(batch.terminal).logical_not().to(at::kFloat),
           .first = first,

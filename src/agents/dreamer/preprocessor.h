@@ -15,6 +15,8 @@ class Preprocessor {
   const ActionLayout& actions() const { return actions_; }
 
   Sequences sequences(const Batch& batch) const;
+  /// The same without the observations.
+  Sequences unseen_sequences(const Batch& batch) const;
 
   /// Both [steps, rows, ...].
   Tensor latent_noise(uint64_t seed, int64_t steps, int64_t rows, int64_t first_row = 0) const;

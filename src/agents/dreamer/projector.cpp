@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "nn/ops/squares.h"
 #include "nn/runtime/device.h"
 
 namespace reverie::dreamer {
@@ -12,7 +13,10 @@ constexpr double kScale = 0.05;
 constexpr double kLeastWidth = 256;
 
 Tensor standardized(const Tensor& x) {
-  return (x - x.mean(0)) / (x.std(0, /*unbiased=*/true) + 1e-8);
+  constexpr double kLeastVariance = 1e-30;  // At 0, the root would have no gradient.
+  const Tensor centred = x - x.mean(0);
+  const Tensor variance = centred.square().sum(0) / (x.size(0) - 1);
+  return centred / ((variance + kLeastVariance).sqrt() + 1e-8);
 }
 
 }  // namespace
@@ -34,10 +38,11 @@ double Projector::scale() const {
 }
 
 Tensor barlow_loss(const Tensor& predicted, const Tensor& target) {
+  const nn::PrecisionScope exact(at::kFloat);
   const Tensor correlations =
-      standardized(predicted).t().mm(standardized(target)) / predicted.size(0);
+      nn::linear({standardized(target).t()}, {standardized(predicted)}) / predicted.size(0);
   const Tensor own = correlations.diagonal();
-  const Tensor redundancy = correlations.square().sum() - own.square().sum();
+  const Tensor redundancy = nn::sum_of_squares(correlations).sum() - own.square().sum();
   return (own - 1).square().sum() + kRedundancyScale * redundancy;
 }
 

@@ -22,14 +22,14 @@ OneHot fused_sample(const Tensor& logits, const Tensor& uniform, float share) {
   const Tensor probs = at::empty_like(x);
   const Tensor classes = at::empty(noise.sizes(), at::kLong);
   ParallelRows(x).run([&](RowRange rows) {
-    return std::bind_front(kernels::sample, rows.in(x), share,
-                           noise.const_data_ptr<float>() + rows.begin, rows.out(probs),
-                           classes.data_ptr<int64_t>() + rows.begin);
+    return task(kernels::sample, rows.in(x), share,
+                           rows.each_in(noise), rows.out(probs),
+                           rows.each_out<int64_t>(classes));
   });
   const auto backward = [probs, share](const Tensor& dprobs, const std::vector<bool>&) {
     const Tensor dx = at::empty_like(probs);
     ParallelRows(dx).run([&](RowRange rows) {
-      return std::bind_front(kernels::sample_backward, rows.in(probs), share, rows.in(dprobs),
+      return task(kernels::sample_backward, rows.in(probs), share, rows.in(dprobs),
                              rows.out(dx));
     });
     return std::vector{dx};

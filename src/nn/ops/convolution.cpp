@@ -5,6 +5,9 @@
 #include <ATen/ops/conv_transpose2d.h>
 #include <ATen/ops/max_pool2d.h>
 
+#include "kernels/convolution.h"
+#include "nn/ops/fused.h"
+#include "nn/ops/matmul.h"
 #include "nn/runtime/precision.h"
 
 namespace reverie::nn {
@@ -20,16 +23,89 @@ Tensor random_kernel(int64_t inputs, int64_t outputs, Convolution form, bool dou
 }
 
 // Neither moves a value: libtorch sees channels-last memory, and keeps to it.
-Tensor to_torch(const Tensor& x) { return narrowed(x.permute({0, 3, 1, 2})); }
+Tensor to_torch(const Tensor& x) { return x.permute({0, 3, 1, 2}); }
 Tensor from_torch(const Tensor& x) { return x.permute({0, 2, 3, 1}); }
 
-Tensor halve_sides(const Tensor& x, const Tensor& kernel, Convolution form) {
-  const auto convolve = [&](const Tensor& input, int64_t stride, int64_t padding) {
-    return at::conv2d(to_torch(input), to_torch(kernel), {}, stride, padding);
+/// One of our convolutions, on a CPU and outside autograd.
+struct Convolver {
+  kernels::Convolution shape;
+  Tensor kernel;  // [the small images' channels, ...]
+
+  /// Each share reads the whole kernel, so it needs enough pixels to repay that.
+  ParallelRows shares(int64_t images, int64_t most = INT64_MAX) const {
+    const auto pixels = static_cast<int64_t>(shape.small.height * shape.small.width);
+    return {images, pixels * (kernel.size(0) + kernel.size(1) / 4), std::min(most, images * pixels / 128)};
+  }
+
+  Tensor operator()(const Tensor& x, bool grows) const {
+    const auto [height, width, channels] = grows ? shape.large : shape.small;
+    const Tensor y = at::empty({x.size(0), static_cast<int64_t>(height), static_cast<int64_t>(width), static_cast<int64_t>(channels)}, at::kFloat);
+    const auto apply = std::bind_front(grows ? &kernels::Convolution::grow : &kernels::Convolution::shrink, shape);
+    shares(x.size(0)).run([&, from = x.flatten(1), to = y.flatten(1)](RowRange images) {
+      return task(apply, images.in(from), RowRange{0, kernel.size(0)}.in(kernel), images.out(to));
+    });
+    return y;
+  }
+
+  Tensor kernel_gradient(const Tensor& large, const Tensor& small) const {
+    const auto add = std::bind_front(&kernels::Convolution::add_kernel_gradient, shape);
+    // Each share has a whole gradient of its own.
+    const int64_t most = std::max(wanted_shares(), (1 << 20) / kernel.numel());
+    return shares(large.size(0), most).sum(kernel.numel(), [&](RowRange images, kernels::Out sums) {
+      return task(add, images.in(large.flatten(1)), images.in(small.flatten(1)),
+                  RowRange{0, kernel.size(0)}.of(sums.data, kernel.size(1)));
+    });
+  }
+};
+
+struct Window {
+  int64_t stride;
+  int64_t padding;  // Above and to the left.
+  bool grows = false;
+};
+
+Tensor fused_convolution(const Tensor& x, const Tensor& kernel, Window window) {
+  const auto size = [&](int64_t times, int64_t over, int64_t channels) {
+    return kernels::ImageSize{.height = static_cast<size_t>(x.size(1) * times / over),
+                              .width = static_cast<size_t>(x.size(2) * times / over),
+                              .channels = static_cast<size_t>(channels)};
   };
-  if (form == Convolution::kNarrow) return from_torch(convolve(x, kStride, 1));
-  if (form == Convolution::kWide) return from_torch(at::max_pool2d(convolve(x, 1, 2), {2, 2}));
-  return from_torch(convolve(at::constant_pad_nd(x, {0, 0, 1, 2, 1, 2}), kStride, 0));
+  const bool grows = window.grows;
+  TORCH_CHECK(x.size(3) == kernel.size(grows ? 0 : 3), "convolution: the kernel does not fit ", x.sizes());
+  const Convolver convolve{.shape = {.large = size(grows ? window.stride : 1, 1, kernel.size(3)),
+                                     .small = size(1, grows ? 1 : window.stride, kernel.size(0)),
+                                     .side = static_cast<size_t>(kernel.size(1)),
+                                     .stride = static_cast<size_t>(window.stride),
+                                     .padding = static_cast<size_t>(window.padding),
+                                     .multiply = current_multiply()},
+                           .kernel = data_of(kernel).flatten(1)};
+  const Tensor values = data_of(x);
+  const auto backward = [convolve, grows, input = save(x, values), sizes = kernel.sizes().vec()](
+                            const Tensor& dy, const std::vector<bool>& needed) {
+    Tensor dkernel;
+    if (needed[1])
+      dkernel = (grows ? convolve.kernel_gradient(dy, input()) : convolve.kernel_gradient(input(), dy)).view(sizes);
+    return std::vector{needed[0] ? convolve(dy, !grows) : Tensor(), dkernel};
+  };
+  return with_gradient(convolve(values, grows), {x, kernel}, backward);
+}
+
+/// The sides of the result are those of `x`, divided or multiplied by the stride.
+Tensor convolution(Tensor x, const Tensor& kernel, Window window) {
+  if (fuses(x) && fuses_product(kernel)) return fused_convolution(x, kernel, window);
+  const auto given = [](const Tensor& images) { return narrowed(to_torch(images)); };
+  const auto [stride, padding, grows] = window;
+  if (grows) return from_torch(at::conv_transpose2d(given(x), given(kernel), {}, stride, padding));
+  if (kernel.size(1) - stride == 2 * padding)
+    return from_torch(at::conv2d(given(x), given(kernel), {}, stride, padding));
+  x = at::constant_pad_nd(x, {0, 0, padding, padding + 1, padding, padding + 1});
+  return from_torch(at::conv2d(given(x), given(kernel), {}, stride, /*padding=*/at::IntArrayRef{0, 0}));
+}
+
+Tensor halve_sides(const Tensor& x, const Tensor& kernel, Convolution form) {
+  if (form != Convolution::kWide) return convolution(x, kernel, {.stride = kStride, .padding = 1});
+  const Tensor wide = convolution(x, kernel, {.stride = 1, .padding = 2});
+  return from_torch(at::max_pool2d(to_torch(wide), {2, 2}));
 }
 
 /// A wide kernel is defined on the doubled image: each pixel repeated, or if strided, put on the
@@ -42,12 +118,10 @@ Tensor folded(const Tensor& kernel, Convolution form) {
   return rows + rows.roll(-1, 2);
 }
 
-Tensor double_sides(const Tensor& x, const Tensor& kernel, Convolution form,
-                    const Tensor& bias = {}) {
+Tensor double_sides(const Tensor& x, const Tensor& kernel, Convolution form) {
   const bool is_wide = form != Convolution::kNarrow;
-  return from_torch(
-      at::conv_transpose2d(to_torch(x), to_torch(is_wide ? folded(kernel, form) : kernel),
-                           bias.defined() ? narrowed(bias) : bias, kStride, is_wide ? 2 : 1));
+  return convolution(x, is_wide ? folded(kernel, form) : kernel,
+                     {.stride = kStride, .padding = is_wide ? 2 : 1, .grows = true});
 }
 
 }  // namespace
@@ -76,7 +150,9 @@ UpOutput::UpOutput(int64_t inputs, int64_t outputs, Convolution kind, Initialize
       bias(init.constant({outputs}, 0)) {}
 
 Tensor UpOutput::operator()(const Tensor& x) const {
-  return widened(double_sides(x, kernel, form, bias));
+  // A whole line of pixels at a time, since a loop over so few channels would be slow.
+  const Tensor y = widened(double_sides(x, kernel, form));
+  return (y.flatten(2) + bias.repeat(y.size(2))).view_as(y);
 }
 
 }  // namespace reverie::nn

@@ -1,6 +1,5 @@
 #include "nn/ops/fused.h"
 
-#include <ATen/Parallel.h>
 #include <ATen/core/LegacyTypeDispatch.h>
 #include <torch/csrc/autograd/function.h>
 #include <torch/csrc/autograd/functions/utils.h>
@@ -12,8 +11,6 @@ namespace {
 
 using torch::autograd::Node;
 using torch::autograd::variable_list;
-
-constexpr int64_t kSmallestShare = 4096;  // Elements; less work does not repay waking a thread.
 
 /// The one autograd node type: its backward pass is whatever the call brings. libtorch's own way
 /// to add a function costs more than a small model's kernels do.
@@ -28,9 +25,13 @@ struct Fused final : Node {
     return gradients;
   }
 
-  void release_variables() override { backward = nullptr; }
+  void release_variables() override {
+    backward = nullptr;
+    remake = nullptr;
+  }
 
   JointBackward backward;
+  Saved remake;
 };
 
 /// libtorch has changed the kind of pointer that holds its nodes.
@@ -73,19 +74,16 @@ Tensor tie(const Tensor& output, at::TensorList inputs, Backward backward, bool 
 
 }  // namespace
 
-ParallelRows::ParallelRows(int64_t count, int64_t cost)
-    : count_(count),
-      size_(std::clamp<int64_t>(std::min(count, count * cost / kSmallestShare), 1,
-                                at::get_num_threads())) {}
-
-void ParallelRows::each(c10::function_ref<void(RowRange)> work) const {
-  at::parallel_for(0, size_, 1, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) work(share(i));
-  });
+Tensor with_gradient(const Tensor& output, at::TensorList inputs, Backward backward, Saved remake) {
+  Tensor tied = tie(output, inputs, std::move(backward), false);
+  if (remake && tied.grad_fn()) dynamic_cast<Fused&>(*tied.grad_fn()).remake = std::move(remake);
+  return tied;
 }
 
-Tensor with_gradient(const Tensor& output, at::TensorList inputs, Backward backward) {
-  return tie(output, inputs, std::move(backward), false);
+Saved save(const Tensor& x, Tensor values) {
+  const auto* const maker = dynamic_cast<const Fused*>(x.grad_fn().get());
+  if (maker != nullptr && maker->remake) return maker->remake;
+  return [values = std::move(values)] { return values; };
 }
 
 std::vector<Tensor> with_gradients(at::TensorList outputs, at::TensorList inputs,

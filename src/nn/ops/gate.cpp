@@ -17,14 +17,14 @@ Tensor fused_gru_gate(const Tensor& x, const Norm& norm, const Tensor& h) {
   const Tensor old = data_of(h);
   const Tensor next = at::empty_like(old);
   ParallelRows(x).run([&](RowRange rows) {
-    return std::bind_front(kernels::gru_gate, rows.in(saved.x), saved.norm(), rows.in(old),
+    return task(kernels::gru_gate, rows.in(saved.x), saved.read_norm(), rows.in(old),
                            rows.out(next));
   });
   const auto backward = [saved, old](const Tensor& dnext, const std::vector<bool>&) {
     const Tensor dh = at::empty_like(old);
     std::vector<Tensor> gradients =
-        saved.backward([&](RowRange rows, kernels::Out dx, kernels::NormGradients dnorm) {
-          return std::bind_front(kernels::gru_gate_backward, rows.in(saved.x), saved.norm(),
+        saved.backward([&](RowRange rows, kernels::Out dx, auto dnorm) {
+          return task(kernels::gru_gate_backward, rows.in(saved.x), saved.read_norm(),
                                  rows.in(old), rows.in(dnext), dx, rows.out(dh), dnorm);
         });
     gradients.push_back(dh);
@@ -65,16 +65,16 @@ Tensor fused_block_gate(const Tensor& input, const Tensor& bias, const Tensor& h
   const Tensor old = data_of(h);
   const Tensor next = at::empty_like(old);
   ParallelRows(x).run([&](RowRange rows) {
-    return std::bind_front(kernels::block_gate, rows.in(x), offsets.const_data_ptr<float>(), groups,
+    return task(kernels::block_gate, rows.in(x), reading(offsets), groups,
                            rows.in(old), rows.out(next));
   });
   return with_gradient(next, {input, bias, h}, [=](const Tensor& dnext, const std::vector<bool>&) {
     const Tensor dx = at::empty_like(x);
     const Tensor dh = at::empty_like(old);
-    const Tensor dbias = sum_over_rows(x, x.size(-1), [&](RowRange rows, float* sums) {
-      return std::bind_front(kernels::block_gate_backward, rows.in(x),
-                             offsets.const_data_ptr<float>(), groups, rows.in(old), rows.in(dnext),
-                             rows.out(dx), rows.out(dh), sums);
+    const Tensor dbias = ParallelRows(x).sum(x.size(-1), [&](RowRange rows, kernels::Out sums) {
+      return task(kernels::block_gate_backward, rows.in(x),
+                             reading(offsets), groups, rows.in(old), rows.in(dnext),
+                             rows.out(dx), rows.out(dh), pointer_to(sums));
     });
     return std::vector{dx, dbias, dh};
   });

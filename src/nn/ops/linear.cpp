@@ -45,7 +45,8 @@ struct LinearBackward {
   std::shared_ptr<Repeats> repeats;
   std::shared_ptr<Repeats> bias_repeats;
   std::vector<int64_t> addend_ranks;  // 1 for a bias, 2 for a premultiplied input.
-  std::vector<Term> terms;
+  std::vector<Term> terms;  // Without their values.
+  std::vector<Saved> values;  // Of each term, if the weight learns.
   std::vector<int64_t> class_counts;  // Of each term, if its source is probabilities; or else 0.
 
   std::vector<Tensor> operator()(const Tensor& dy, const std::vector<bool>& needed) const {
@@ -59,12 +60,11 @@ struct LinearBackward {
   }
 
   Tensor weight_gradient(const Tensor& dy) const {
-    if (repeats) {
-      for (const Term& term : terms) repeats->add(term, dy);
-      return {};
+    const Tensor dweight = repeats ? Tensor() : at::zeros(weight.sizes(), at::kFloat);
+    for (size_t i = 0; Term term : terms) {
+      term.x = values[i++]();
+      repeats ? repeats->add(term, dy) : term.add_weight_gradient(dy, dweight);
     }
-    Tensor dweight = at::zeros(weight.sizes(), at::kFloat);
-    for (const Term& term : terms) term.add_weight_gradient(dy, dweight);
     return dweight;
   }
 
@@ -87,11 +87,11 @@ void fill_rows(const Tensor& y, const Tensor& source) {
   const int64_t stride = source.dim() == 1 ? 0 : y.size(1);
   TORCH_CHECK(source.size(-1) == y.size(1) && (stride == 0 || source.size(0) == y.size(0)),
               "linear: cannot add ", source.sizes(), " to ", y.sizes());
+  const auto fill = [stride](kernels::In from, kernels::Out out) {
+    for (size_t i = 0; i < out.count; ++i) std::copy_n(from.data + i * stride, out.width, out[i]);
+  };
   ParallelRows(y).run([&](RowRange rows) {
-    return
-        [out = rows.out(y), from = source.const_data_ptr<float>() + rows.begin * stride, stride] {
-          for (size_t i = 0; i < out.count; ++i) std::copy_n(from + i * stride, out.width, out[i]);
-        };
+    return task(fill, (stride == 0 ? RowRange{0, 1} : rows).in(source), rows.out(y));
   });
 }
 
@@ -137,6 +137,7 @@ Tensor fused_linear(const Inputs& inputs, const Weight& weight, const Weight& bi
   int64_t row = 0;
   const auto add_term = [&](const Tensor& x, int64_t width, const Tensor& source) {
     backward.terms.push_back({.x = operand(data_of(x)), .first_row = row, .width = width});
+    if (weight.value.requires_grad()) backward.values.push_back(save(x, backward.terms.back().x));
     backward.class_counts.push_back(source.defined() && source.dim() == 3 ? source.size(2) : 0);
     graph_inputs.push_back(source);
     row += width;
@@ -161,6 +162,7 @@ Tensor fused_linear(const Inputs& inputs, const Weight& weight, const Weight& bi
     }
   }
   const Tensor y = sum_of(addends, backward.terms, backward.weight);
+  for (Term& term : backward.terms) term.x.reset();
   return with_gradient(y, graph_inputs, std::move(backward));
 }
 

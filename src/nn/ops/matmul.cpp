@@ -1,12 +1,10 @@
 #include "nn/ops/matmul.h"
 
-#include <ATen/Parallel.h>
 #include <ATen/ops/bmm.h>
 #include <ATen/ops/mm.h>
 
 #include <algorithm>
 
-#include "kernels/matmul.h"
 #include "nn/ops/fused.h"
 #include "nn/runtime/precision.h"
 
@@ -14,7 +12,8 @@ namespace reverie::nn {
 namespace {
 
 constexpr int64_t kProductsPerElement = 32;  // About the time of one elementwise value.
-constexpr int64_t kFewestRows = 48;          // For a thread that has to pack all of b itself.
+constexpr int64_t kFewestRows = 64;  // For a share, which has to pack all of b itself.
+constexpr int64_t kFewestPanels = 8;
 
 /// The last two axes.
 kernels::Strided strided(const Tensor& x, int64_t index = 0) {
@@ -23,8 +22,20 @@ kernels::Strided strided(const Tensor& x, int64_t index = 0) {
           .column_stride = static_cast<size_t>(x.stride(-1))};
 }
 
-auto current_kernel() {
-  return current_precision() == at::kBFloat16 ? kernels::multiply_rounded : kernels::matmul;
+/// Columns [begin, end) of each of the products, whose factors are parts of `b`.
+Task products_task(std::vector<kernels::Product> products, const Tensor& b, size_t begin, size_t end) {
+  Task made;
+  if (is_capturing()) {
+    made.extents = {extent_of(b, /*is_written=*/false)};
+    for (const auto& [a, unused, depth, out, add] : products) {
+      made.extents.push_back({a.data, a.from(out.count - 1, depth - 1).data + 1, false});
+      made.extents.push_back({out.data + begin, out[out.count - 1] + end, true});
+    }
+  }
+  made.work = [multiply = current_multiply(), products = std::move(products), begin, end] {
+    for (const kernels::Product& product : products) multiply(product, begin, end);
+  };
+  return made;
 }
 
 /// For matrices, or batches of them.
@@ -49,6 +60,12 @@ bool fuses_product(const Tensor& weight) {
 
 Tensor operand(const Tensor& x) { return x.is_cpu() ? x : narrowed(x); }
 
+kernels::Multiply current_multiply() {
+  return current_precision() == at::kBFloat16 ? kernels::multiply_rounded : kernels::matmul;
+}
+
+int64_t row_shares(int64_t rows) { return std::min(rows / kFewestRows, wanted_shares()); }
+
 void matmul(const Tensor& a, const Tensor& b, const Tensor& out, bool add) {
   const int64_t rows = out.size(0);
   const int64_t columns = out.size(1);
@@ -57,26 +74,29 @@ void matmul(const Tensor& a, const Tensor& b, const Tensor& out, bool add) {
       a.size(0) == rows && b.size(0) == depth && b.size(1) == columns && out.is_contiguous(),
       "multiply: ", a.sizes(), " by ", b.sizes(), " does not give ", out.sizes());
   if (!out.is_cpu()) return multiply_on_gpu(a, b, out, add);
-  const auto kernel = current_kernel();
-  const auto part = [&](RowRange range) {
-    return kernels::Product{.a = strided(a).from(range.begin, 0),
-                            .b = strided(b),
-                            .depth = static_cast<size_t>(depth),
-                            .out = range.out(out),
-                            .add = add};
-  };
-
+  if (out.numel() == 0) return;
+  // Rows come first, since the next operation goes by rows. Columns make up the number of shares,
+  // and keep a wide product's tasks short.
   constexpr auto kPanel = static_cast<int64_t>(kernels::kPanelWidth);
   const int64_t panels = (columns + kPanel - 1) / kPanel;
-  if (rows / kFewestRows >= std::min<int64_t>(panels, at::get_num_threads())) {
-    ParallelRows(rows, depth * std::max<int64_t>(columns, 16) / kProductsPerElement + 1)
-        .run([&](RowRange range) { return std::bind_front(kernel, part(range), 0, columns); });
-  } else {
-    ParallelRows(panels, rows * depth * kPanel / kProductsPerElement).run([&](RowRange range) {
-      return std::bind_front(kernel, part({.begin = 0, .end = rows}), range.begin * kPanel,
-                             std::min(range.end * kPanel, columns));
-    });
+  const int64_t cost = depth * std::clamp<int64_t>(columns, 16, kPanel);  // Of a row of a panel.
+  const ParallelRows down(rows, panels * cost / kProductsPerElement + 1, row_shares(rows));
+  const int64_t wanted = wanted_shares();
+  const ParallelRows across(panels, down[0].end * cost / kProductsPerElement,
+                            wanted == 1 ? 1 : std::max(wanted / down.size(), panels / kFewestPanels));
+  std::vector<Task> tasks;
+  for (int64_t i = 0; i < down.size(); ++i) {
+    const kernels::Product product{.a = strided(a).from(down[i].begin, 0),
+                                   .b = strided(b),
+                                   .depth = static_cast<size_t>(depth),
+                                   .out = down[i].out(out),
+                                   .add = add};
+    for (int64_t j = 0; j < across.size(); ++j) {
+      tasks.push_back(products_task({product}, b, across[j].begin * kPanel,
+                                    std::min(across[j].end * kPanel, columns)));
+    }
   }
+  run_side_by_side(std::move(tasks));
 }
 
 void multiply_each(const Tensor& a, const Tensor& b, const Tensor& out, bool add) {
@@ -89,7 +109,6 @@ void multiply_each(const Tensor& a, const Tensor& b, const Tensor& out, bool add
                   (columns == 1 || out.stride(2) == 1),
               "multiply_each: ", a.sizes(), " by ", b.sizes(), " does not give ", out.sizes());
   if (!out.is_cpu()) return multiply_on_gpu(a, b, out, add);
-  const auto kernel = current_kernel();
   const auto task_for = [&](RowRange products, RowRange range) {
     std::vector<kernels::Product> parts;
     for (int64_t i = products.begin; i < products.end; ++i) {
@@ -101,13 +120,11 @@ void multiply_each(const Tensor& a, const Tensor& b, const Tensor& out, bool add
                        .out = all.slice(range.begin, range.end),
                        .add = add});
     }
-    return [kernel, columns, parts = std::move(parts)] {
-      for (const kernels::Product& part : parts) kernel(part, 0, columns);
-    };
+    return products_task(std::move(parts), b, 0, columns);
   };
   const int64_t cost = depth * columns / kProductsPerElement + 1;
-  if (rows / kFewestRows >= at::get_num_threads()) {
-    ParallelRows(rows, count * cost).run([&](RowRange some) { return task_for({0, count}, some); });
+  if (row_shares(rows) == wanted_shares()) {
+    ParallelRows(rows, count * cost, wanted_shares()).run([&](RowRange some) { return task_for({0, count}, some); });
   } else {
     ParallelRows(count, rows * cost).run([&](RowRange some) { return task_for(some, {0, rows}); });
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/matmul.h"
 #include "nn/tensor.h"
 
 namespace reverie::nn {
@@ -9,6 +10,11 @@ bool fuses_product(const Tensor& weight);
 
 /// `x` as such a product takes it. Code that feeds many products can ask for it once.
 Tensor operand(const Tensor& x);
+
+/// The CPU's kernel for the current precision.
+kernels::Multiply current_multiply();
+/// The most shares to cut that many rows into, if each share has to read a whole weight.
+int64_t row_shares(int64_t rows);
 
 /// out = a·b, or out += a·b, outside autograd. `out` is contiguous. On a CPU all are float32, and
 /// a and b are rounded if the precision is bfloat16. On a GPU they come in their precision, and

@@ -10,17 +10,23 @@ namespace {
 
 Tensor fused_norm_silu(const Tensor& x, const Norm& norm) {
   const SavedNorm saved(x, norm);
-  const Tensor y = at::empty_like(saved.x);
-  ParallelRows(x).run([&](RowRange rows) {
-    return std::bind_front(kernels::norm_silu, rows.in(saved.x), saved.norm(), rows.out(y));
-  });
+  const auto forward = [saved] {
+    const Tensor y = at::empty_like(saved.x);
+    ParallelRows(y).run([&](RowRange rows) {
+      return task(kernels::norm_silu, rows.in(saved.x), saved.read_norm(), rows.out(y));
+    });
+    return y;
+  };
   const auto backward = [saved](const Tensor& dy, const std::vector<bool>&) {
-    return saved.backward([&](RowRange rows, kernels::Out dx, kernels::NormGradients dnorm) {
-      return std::bind_front(kernels::norm_silu_backward, rows.in(saved.x), saved.norm(),
+    return saved.backward([&](RowRange rows, kernels::Out dx, auto dnorm) {
+      return task(kernels::norm_silu_backward, rows.in(saved.x), saved.read_norm(),
                              rows.in(dy), dx, dnorm);
     });
   };
-  return with_gradient(y, {x, norm.gain.value, norm.shift.value}, backward);
+  // Short rows are slow to remake, and few values save little memory.
+  const bool is_worth_remaking = x.size(-1) >= 32 && x.numel() >= 1 << 19;
+  return with_gradient(forward(), {x, norm.gain.value, norm.shift.value}, backward,
+                       is_worth_remaking ? forward : Saved());
 }
 
 Tensor cuda_norm_silu(const Tensor& x, const Norm& norm) {

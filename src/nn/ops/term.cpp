@@ -10,8 +10,8 @@ void Term::add_product(const Tensor& weight, const Tensor& y, bool add) const {
   const Tensor table = rows_of(weight);
   if (groups > 1) return multiply_each(split(x), split(table), split(y), add);
   if (!is_one_hot()) return matmul(x, table, y, add);
-  ParallelRows(y.size(0), y.size(1) * x.size(1) / 8).run([&](RowRange rows) {
-    return std::bind_front(kernels::gather_sum, rows.in<int64_t>(x), RowRange{0, width}.in(table),
+  ParallelRows(y.size(0), y.size(1) * x.size(1) / 8, row_shares(y.size(0))).run([&](RowRange rows) {
+    return task(kernels::gather_sum, rows.in<int64_t>(x), RowRange{0, width}.in(table),
                            rows.out(y), add);
   });
 }
@@ -21,8 +21,8 @@ void Term::add_weight_gradient(const Tensor& dy, const Tensor& dweight) const {
   if (groups > 1) return multiply_each(split(x).mT(), split(dy), split(table), true);
   if (!is_one_hot()) return matmul(x.t(), dy, table, true);
   const RowRange all{.begin = 0, .end = dy.size(0)};
-  ParallelRows(x.size(1), dy.numel() / 4).run([&](RowRange categoricals) {
-    return std::bind_front(kernels::scatter_add, all.in<int64_t>(x), all.in(dy), categoricals.begin,
+  ParallelRows(x.size(1), dy.numel() / 4, wanted_shares()).run([&](RowRange categoricals) {
+    return task(kernels::scatter_add, all.in<int64_t>(x), all.in(dy), categoricals.begin,
                            categoricals.end, RowRange{0, width}.out(table));
   });
 }

@@ -1,6 +1,7 @@
 #include "nn/ops/twohot.h"
 
 #include <array>
+#include <cmath>
 
 #include "kernels/softmax.h"
 #include "nn/ops/launch.h"
@@ -25,21 +26,31 @@ Tensor plain_mean(Twohot units, const Tensor& logits) {
   return (probs * values).sum(-1);
 }
 
+std::array<float, kBins> bin_table(Twohot units) {
+  std::array<float, kBins> table{};
+  for (int i = 0; i < kBins; ++i) {
+    const double even = (i - kMiddle) * kSpacing;
+    const double real = std::copysign(std::expm1(std::abs(even)), even);
+    table[i] = static_cast<float>(units.in_real_units ? real : even);
+  }
+  return table;
+}
+
 Tensor fused_mean(Twohot units, const Tensor& logits) {
   const Tensor x = data_of(logits);
   const Tensor means = at::empty(x.sizes().slice(0, x.dim() - 1), at::kFloat);
-  static const std::array both = {bins({false}, x.options()), bins({true}, x.options())};
-  const auto* const bin_values = both[units.in_real_units ? 1 : 0].const_data_ptr<float>();
+  static const std::array both = {bin_table({false}), bin_table({true})};
+  const Pointing<const float*> bin_values{.value = both[units.in_real_units ? 1 : 0].data()};
   const auto kernel = units.in_real_units ? kernels::mirrored_mean : kernels::softmax_mean;
   ParallelRows(x).run([&](RowRange rows) {
-    return std::bind_front(kernel, rows.in(x), bin_values, means.data_ptr<float>() + rows.begin);
+    return task(kernel, rows.in(x), bin_values, rows.each_out(means));
   });
   return with_gradient(means, logits, [=](const Tensor& dmeans, const std::vector<bool>&) {
     const Tensor dx = at::empty_like(x);
     ParallelRows(x).run([&](RowRange rows) {
-      return std::bind_front(kernels::softmax_mean_backward, rows.in(x), bin_values,
-                             means.const_data_ptr<float>() + rows.begin,
-                             dmeans.const_data_ptr<float>() + rows.begin, rows.out(dx));
+      return task(kernels::softmax_mean_backward, rows.in(x), bin_values,
+                             rows.each_in(means),
+                             rows.each_in(dmeans), rows.out(dx));
     });
     return std::vector{dx};
   });
@@ -86,12 +97,12 @@ Tensor fused_loss(const Tensor& logits, const Tensor& positions) {
   const Tensor x = data_of(logits);
   const Tensor losses = at::empty_like(positions);
   ParallelRows(x).run([&](RowRange rows) {
-    return std::bind_front(kernels::twohot_loss, rows.in(x), rows.in(positions), rows.out(losses));
+    return task(kernels::twohot_loss, rows.in(x), rows.in(positions), rows.out(losses));
   });
   return with_gradient(losses, logits, [=](const Tensor& dlosses, const std::vector<bool>&) {
     const Tensor dx = at::empty_like(x);
     ParallelRows(x).run([&](RowRange rows) {
-      return std::bind_front(kernels::twohot_loss_backward, rows.in(x), rows.in(positions),
+      return task(kernels::twohot_loss_backward, rows.in(x), rows.in(positions),
                              rows.in(dlosses), rows.out(dx));
     });
     return std::vector{dx};

@@ -55,12 +55,12 @@ class Allocator final : public c10::Allocator {
 
 }  // namespace
 
-Arena::Arena(size_t size) : size_(size) {
+Arena::Arena(size_t size, size_t resting_bytes) : size_(size), most_resting_bytes_(resting_bytes) {
   void* const range = mmap(nullptr, size, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (range == MAP_FAILED) return;
   madvise(range, size, MADV_HUGEPAGE);
-  base_ = static_cast<std::byte*>(range);
+  untouched_ = base_ = static_cast<std::byte*>(range);
   free_.emplace(base_, size);
 }
 
@@ -77,11 +77,30 @@ void* Arena::take(size_t size) {
   free_.erase(gap);
   if (room > size) free_.emplace(start + size, room - size);
   taken_.emplace(start, size);
+  untouched_ = std::max(untouched_, start + size);
   return start;
 }
 
 void Arena::give_back(void* block) {
   const std::scoped_lock lock(mutex_);
+  resting_.push_back(block);
+  for (resting_bytes_ += taken_.at(block); resting_bytes_ > most_resting_bytes_; resting_.pop_front()) {
+    resting_bytes_ -= taken_.at(resting_.front());
+    free(resting_.front());
+  }
+}
+
+void Arena::abandon_gaps(size_t most) {
+  const std::scoped_lock lock(mutex_);
+  auto idle = static_cast<size_t>(untouched_ - base_) + resting_bytes_;
+  for (const auto& [block, size] : taken_) idle -= size;
+  if (idle > most) return;
+  for (void* const block : std::exchange(resting_, {})) taken_.erase(block);
+  resting_bytes_ = 0;
+  free_ = {{untouched_, base_ + size_ - untouched_}};
+}
+
+void Arena::free(void* block) {
   const auto gap =
       free_.emplace(static_cast<std::byte*>(block), taken_.extract(block).mapped()).first;
   join_with_next(gap);

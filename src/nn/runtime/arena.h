@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <map>
 #include <mutex>
 #include <unordered_map>
@@ -11,7 +12,8 @@ namespace reverie::nn {
 /// whatever their sizes. Pages cost nothing until they are touched.
 class Arena {
  public:
-  explicit Arena(size_t size);
+  /// A block that is given back rests until that many more bytes have been.
+  explicit Arena(size_t size, size_t resting_bytes = 0);
   ~Arena();
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
@@ -23,10 +25,13 @@ class Arena {
   /// Null when there is no room.
   void* take(size_t size);
   void give_back(void* block);
+  /// Never uses the present gaps between blocks again, unless they come to more than `most` bytes.
+  void abandon_gaps(size_t most);
 
  private:
   using Gaps = std::map<std::byte*, size_t>;
 
+  void free(void* block);
   void join_with_next(Gaps::iterator gap);
 
   std::byte* base_ = nullptr;
@@ -34,6 +39,10 @@ class Arena {
   std::mutex mutex_;
   Gaps free_;
   std::unordered_map<void*, size_t> taken_;
+  std::deque<void*> resting_;
+  size_t resting_bytes_ = 0;
+  size_t most_resting_bytes_;
+  std::byte* untouched_ = nullptr;  // No block has reached this far.
 };
 
 /// Sets whether this thread's large CPU tensors come from the process's arena, and returns the old

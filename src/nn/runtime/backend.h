@@ -37,9 +37,9 @@ struct Backend {
   bool uses_graphs;
 };
 
-/// Captures the many small operations of some work at its first call, and replays them at the
-/// later ones. Libraries set themselves up at their first use, which cannot be captured, so the
-/// calling thread must have done the same work before.
+/// Captures the operations of some work at its first call, and replays them at the
+/// later ones. A GPU's libraries set themselves up at their first use, which cannot be captured, so
+/// there the calling thread must have done the same work before.
 ///
 /// `Inputs` lists its tensors in `parts`. Only their values may change between calls, and the work
 /// must read nothing else that changes on the host.
@@ -72,16 +72,18 @@ class Graph {
   std::function<void()> replay_;
 };
 
-/// Runs an update in the config's precision, which nothing else uses. On a GPU, or for a small
-/// model on a CPU, it does so as a Graph.
+/// Runs an update in the config's precision, which nothing else uses. Where it can, it does so as a
+/// Graph.
 template <class Inputs>
 class GraphedUpdate {
  public:
-  GraphedUpdate(const Backend& backend, const Config& config, bool is_small = false)
+  GraphedUpdate(const Backend& backend, const Config& config, bool captures_on_cpu = false)
       : precision_(precision_named(config.precision)),
+        // A CPU's capture gives each of libtorch's operators one thread, and cannot wait for others.
         captures_(backend.is_gpu() ? backend.uses_graphs
-                                   : is_small && !backend.device->group().is_connected()),
-        warm_ups_(backend.is_gpu() ? 2 : 1),  // A GPU's libraries get a second, to be safe.
+                                   : captures_on_cpu && backend.kernels != Kernels::kPlain &&
+                                         precision_ != at::kHalf && !backend.device->group().is_connected()),
+        warm_ups_(backend.is_gpu() ? 2 : 0),  // The second is to be safe.
         graph_(backend.device) {}
 
   void operator()(const Inputs& inputs, const std::function<void(const Inputs&)>& update) {

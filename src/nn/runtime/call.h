@@ -2,7 +2,7 @@
 
 #include <ATen/core/dispatch/Dispatcher.h>
 
-#include "nn/runtime/capture.h"
+#include "nn/runtime/task_graph.h"
 #include "nn/tensor.h"
 
 namespace reverie::nn {
@@ -13,8 +13,8 @@ struct Call {
   std::vector<c10::IValue> arguments;
   std::vector<Tensor> results;  // Those that are new, and not among the arguments.
 
-  /// Makes the call again, in the cheapest way that fills the same results with the same bits.
-  Task task() const;
+  /// Between them, these make the call again, in the cheapest way that gives the same bits.
+  std::vector<Task> tasks() const;
 };
 
 /// Those that hold any values.

@@ -1,6 +1,5 @@
 #include "nn/runtime/capture.h"
 
-#include <ATen/Parallel.h>
 #include <ATen/core/LegacyTypeDispatch.h>
 #include <ATen/record_function.h>
 
@@ -8,13 +7,22 @@
 #include <cstring>
 #include <utility>
 
+#include "base/machine.h"
+#include "base/stopwatch.h"
 #include "nn/runtime/arena.h"
 #include "nn/runtime/call.h"
+#include "nn/runtime/compute.h"
+#include "nn/runtime/threads.h"
 
 namespace reverie::nn {
 namespace {
 
-constexpr size_t kArenaBytes = size_t{1} << 30;
+// A task that reuses memory has to wait for the memory's last users. These bound what is spent on
+// avoiding that.
+constexpr size_t kRestingBytes = 1'000'000;
+constexpr size_t kMostBytesForABranch = 80'000'000;
+
+thread_local RepeatTimes latest_times;
 
 using Values = std::vector<c10::IValue>;
 
@@ -73,13 +81,27 @@ class Capture {
     depth_ = std::max<int64_t>(depth_ - 1, 0);
   }
 
-  void add(Task step) { steps_.push_back(std::move(step)); }
+  void add(std::vector<Task> side_by_side) { graph_.add(std::move(side_by_side)); }
+
+  void start_branch() {
+    if (kernel_threads() > 1) arena_->abandon_gaps(kMostBytesForABranch);
+  }
 
   bool is_whole() const { return is_whole_; }
 
-  void repeat() const {
-    const at::AutoDispatchBelowADInplaceOrView no_history;
-    for (const Task& step : steps_) step();
+  void repeat() {
+    const Stopwatch clock;
+    const SerialOperators serial;
+    graph_.run([](int64_t most, const std::function<void()>& work) {
+      on_kernel_threads(most, [&] {
+        work_alone();
+        const at::AutoDispatchBelowADInplaceOrView no_history;
+        const bool used_arena = use_arena(true);
+        work();
+        use_arena(used_arena);
+      });
+    });
+    latest_times = {.tasks = graph_.times(), .seconds = clock.seconds()};
   }
 
  private:
@@ -88,23 +110,26 @@ class Capture {
     const std::vector<Tensor> results = tensors_in(outputs);
     const Effect effect = effect_of(call, results);
     if (effect == Effect::kAllocates || effect == Effect::kComputes) {
-      for (const Tensor& result : results) move_in(result.storage());
+      for (const Tensor& result : results) {
+        if (!move_in(result.storage(), /*has_values=*/effect == Effect::kComputes)) return false;
+      }
       for (const Tensor& result : results) call.results.push_back(stand_in(result).toTensor());
     }
     if (effect == Effect::kComputes || effect == Effect::kOverwrites) {
       for (c10::IValue& argument : call.arguments) argument = stand_in(argument);
-      add(call.task());
+      add(call.tasks());
     }
     return effect != Effect::kUnknown;
   }
 
-  /// Without room, the storage is kept where it is.
-  void move_in(const c10::Storage& storage) {
+  /// False if there is no room.
+  bool move_in(const c10::Storage& storage, bool has_values) {
     void* const home = arena_->take(storage.nbytes());
-    if (home == nullptr) return kept_.push_back(storage);
-    std::memcpy(home, storage.data(), storage.nbytes());
+    if (home == nullptr) return false;
+    if (has_values) std::memcpy(home, storage.data(), storage.nbytes());
     storage.set_data_ptr_noswap(c10::InefficientStdFunctionContext::makeDataPtr(
         home, [arena = arena_](void* block) { arena->give_back(block); }, c10::kCPU));
+    return true;
   }
 
   /// Without a history, and without a hold on the arena. Other memory is kept alive.
@@ -124,9 +149,8 @@ class Capture {
     return alias;
   }
 
-  std::shared_ptr<Arena> arena_ = std::make_shared<Arena>(kArenaBytes);
-  std::vector<c10::Storage> kept_;
-  std::vector<Task> steps_;
+  std::shared_ptr<Arena> arena_ = std::make_shared<Arena>(static_cast<size_t>(memory_bytes()), kernel_threads() > 1 ? kRestingBytes : 0);
+  TaskGraph graph_;
   std::optional<Call> open_;
   int64_t depth_ = 0;  // Of calls, from the open one down.
   bool is_whole_ = true;
@@ -168,6 +192,7 @@ class Listener {
 
 std::function<void()> capture_on_cpu(const std::function<void()>& work) {
   const auto capture = std::make_shared<Capture>();
+  const SerialOperators serial;  // As in a repeat, since a sum's bits depend on its threads.
   const Listener listener(*capture);
   work();
   if (!capture->is_whole()) return {};
@@ -177,12 +202,13 @@ std::function<void()> capture_on_cpu(const std::function<void()>& work) {
 bool is_capturing() { return active_capture != nullptr; }
 
 void add_to_capture(std::vector<Task> side_by_side) {
-  if (side_by_side.size() == 1) return active_capture->add(std::move(side_by_side[0]));
-  active_capture->add([tasks = std::move(side_by_side)] {
-    at::parallel_for(0, std::ssize(tasks), 1, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) tasks[i]();
-    });
-  });
+  active_capture->add(std::move(side_by_side));
 }
+
+void start_branch() {
+  if (is_capturing()) active_capture->start_branch();
+}
+
+RepeatTimes latest_repeat() { return latest_times; }
 
 }  // namespace reverie::nn

@@ -92,7 +92,7 @@ TEST(ObservationScale, StandardisesOnlyMeasurementsThatMove) {
   EXPECT_EQ(nn::to_array(scale.from_model(seen).at("b")[0]), Array::floats({9, 8}));
 }
 
-TEST(ObservationScale, RunningStatisticsBrightenAnImageUntilItsPeakIsWhite) {
+TEST(ObservationScale, BrightensAnImageUntilItsPeakIsWhite) {
   const Space space = {{"x", Field::image(16, 16, 1)}};
   const auto image = [](int value) {
     return Arrays{{"x", nn::to_array(at::full({1, 16, 16, 1}, value, at::kByte))}};
@@ -102,18 +102,18 @@ TEST(ObservationScale, RunningStatisticsBrightenAnImageUntilItsPeakIsWhite) {
     EXPECT_EQ(nn::to_array(scale.from_model(seen).at("x")), image(5).at("x"));
     return number(seen.images[0].max());
   };
-  nn::ObservationScale running(space, {}, nn::Statistics::kRunning);
+  nn::ObservationScale running(space, {.brightens = true}, nn::Statistics::kNone);
   running.calibrate(image(10));
   EXPECT_NEAR(five_in(running), 0.5, 1e-6);
   EXPECT_EQ(number(running.to_model(image(200)).images[0].max()), 1);
-  running.follow(image(20));
-  running.follow(image(1));
+  running.follow(nn::to_tensors(image(20)));
+  running.follow(nn::to_tensors(image(1)));
   EXPECT_NEAR(five_in(running), 0.25, 1e-6);
 
-  nn::ObservationScale fixed(space, {}, nn::Statistics::kFixed);
+  nn::ObservationScale fixed(space, {}, nn::Statistics::kRunning);
   fixed.calibrate(image(10));
   EXPECT_NEAR(five_in(fixed), 5.0 / 255, 1e-6);
-  nn::ObservationScale told(space, {.pixel_range = {{0, 50}}}, nn::Statistics::kRunning);
+  nn::ObservationScale told(space, {.pixel_range = {{0, 50}}, .brightens = true}, nn::Statistics::kNone);
   told.calibrate(image(10));
   EXPECT_NEAR(five_in(told), 0.1, 1e-6);
 }
@@ -121,7 +121,7 @@ TEST(ObservationScale, RunningStatisticsBrightenAnImageUntilItsPeakIsWhite) {
 TEST(ObservationScale, AnImageWithNoBoundsKeepsItsValues) {
   const Field depths{.dtype = DType::kFloat32, .shape = {16, 16, 1}};
   const Arrays far = {{"x", nn::to_array(at::full({1, 16, 16, 1}, 7.5F))}};
-  nn::ObservationScale scale({{"x", depths}}, {.symlog = false}, nn::Statistics::kRunning);
+  nn::ObservationScale scale({{"x", depths}}, {.symlog = false, .brightens = true}, nn::Statistics::kNone);
   scale.calibrate(far);
   EXPECT_EQ(number(scale.to_model(far).images[0].min()), 7.5);
 }
