@@ -47,7 +47,9 @@ def train_ours(env: str, seed: int, args: argparse.Namespace, run: Path) -> Reco
         run_json("reverie", "train", env, "--preset=quick", *words, "--out", run, "--json")
     rows = [row for row in metrics(run) if "episode_return_mean" in row]
     curve = [(row["env_steps"], row["seconds"], row["episode_return_mean"]) for row in rows]
-    played = run_json("reverie", "eval", run, f"--episodes={EPISODES}", "--json")
+    played = run_json(
+        "reverie", "eval", run, "--checkpoint=latest", f"--episodes={EPISODES}", "--json"
+    )
     return Record(curve, curve[-1][0], played["mean_return"])
 
 

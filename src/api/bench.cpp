@@ -88,12 +88,13 @@ Timing time_updates(const Plan& plan, int64_t updates) {
   const double per_act =
       median_seconds(updates, [&] { policy->act(seen.observation, seen.first); });
 
-  return {.seconds_per_update = per_update,
-          .seconds_per_act = per_act,
-          .peak_bytes = static_cast<double>(plan.group.sum(std::llround(peak_memory_bytes()))),
-          .product_rate = nn::measure_product_rate(),
-          .serial_share = work > 0 ? std::optional((outside + span) / (outside + work)) : std::nullopt,
-          .gpu = plan.gpu ? std::optional(nn::gpu_usage(plan.gpu->index)) : std::nullopt};
+  return {
+      .seconds_per_update = per_update,
+      .seconds_per_act = per_act,
+      .peak_bytes = static_cast<double>(plan.group.sum(std::llround(peak_memory_bytes()))),
+      .product_rate = nn::measure_product_rate(),
+      .serial_share = work > 0 ? std::optional((outside + span) / (outside + work)) : std::nullopt,
+      .gpu = plan.gpu ? std::optional(nn::gpu_usage(plan.gpu->index)) : std::nullopt};
 }
 
 }  // namespace reverie

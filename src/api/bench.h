@@ -9,7 +9,8 @@ struct Timing {
   double seconds_per_act;     // The same, for a step in all of one learner's environments.
   double peak_bytes;          // Of all the learners' processes.
   double product_rate;        // Of large matrices on one learner's threads, in operations a second.
-  /// Of one thread's time for an update, what more threads cannot shorten. Only for a CPU's capture.
+  /// Of one thread's time for an update, what more threads cannot shorten. Only for a CPU's
+  /// capture.
   std::optional<double> serial_share;
   std::optional<nn::GpuUsage> gpu;
 };

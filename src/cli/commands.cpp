@@ -206,7 +206,8 @@ Result bench(const Arguments& arguments) {
                                           arguments.updates, format_bytes(timing.peak_bytes))};
         if (const auto share = timing.serial_share) {
           result.json["serial_share"] = *share;
-          result.text += fmt::format("{:.0f}% of the work is serial, whatever the threads.\n", 100 * *share);
+          result.text +=
+              fmt::format("{:.0f}% of the work is serial, whatever the threads.\n", 100 * *share);
         }
         if (const auto& gpu = timing.gpu) {
           result.json["peak_gpu_mb"] = gpu->peak_bytes / 1e6;
@@ -220,8 +221,13 @@ Result bench(const Arguments& arguments) {
 
 Result config(const Arguments& arguments) {
   Config chosen = config_of(arguments);
+  if (!chosen.changes_for_images.empty() && !chosen.env.empty())
+    chosen = for_observation(chosen, open_envs(chosen)->description().spaces.observation);
   const Json defaults = config_to_json(chosen.defaults());
   Result result{.text = config_to_yaml(chosen, /*with_help=*/true)};
+  if (!chosen.changes_for_images.empty())
+    result.text += fmt::format("\n# On a task with images, the preset also sets:\n#   {}\n",
+                               fmt::join(chosen.changes_for_images, "\n#   "));
   for (const auto& [name, binding, traits, help] : settings_of(chosen)) {
     result.json[name] = {{"value", binding.get()}, {"default", defaults[name]}, {"help", help}};
   }

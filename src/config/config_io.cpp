@@ -25,7 +25,8 @@ constexpr std::array kRetired = {"replay_buffer_config.type", "replay_buffer_con
 
 /// A preset may list settings that grow with the number of learners, or with its root. Those under
 /// `without_dreams` hold if the run plays an environment, and no other layer asks for dreams.
-/// Those under `with_images` take their place if it shows an image, and no later layer has a horizon.
+/// Those under `with_images` hold if that environment shows an image, and then it dreams by
+/// default.
 struct PresetLayer {
   explicit PresetLayer(const std::string& name) {
     Json document = parse_yaml(std::string(find_preset(name).yaml), name);
@@ -104,7 +105,8 @@ Config kind_of(const std::vector<PresetLayer>& presets, const std::vector<Layer>
   return kind;
 }
 
-std::vector<PresetLayer> with_section(std::vector<PresetLayer> presets, Layer PresetLayer::* section) {
+std::vector<PresetLayer> with_section(std::vector<PresetLayer> presets,
+                                      Layer PresetLayer::* section) {
   for (PresetLayer& preset : presets) {
     for (const auto& [name, value] : preset.*section) preset.values[name] = value;
   }
@@ -131,22 +133,30 @@ Config stack(const std::vector<PresetLayer>& presets, const std::vector<Layer>& 
 }
 
 Config combine(const std::vector<PresetLayer>& presets, const std::vector<Layer>& own) {
-  const std::vector<PresetLayer> dreamless = with_section(presets, &PresetLayer::without_dreams);
-  if (const Config kind = kind_of(dreamless, own); kind.dreams() || kind.is_offline())
-    return stack(presets, own);
-  Config config = stack(dreamless, own);
-  if (std::ranges::any_of(own, [](const Layer& layer) { return layer.contains("horizon_H"); }))
-    return config;
+  if (kind_of(presets, own).is_offline()) return stack(presets, own);
+  const auto dreamless = [](const auto& some) {
+    return with_section(some, &PresetLayer::without_dreams);
+  };
+  const auto dreams = [&](const auto& some) { return kind_of(some, own).dreams(); };
+  Config config = stack(dreams(dreamless(presets)) ? presets : dreamless(presets), own);
+
+  const std::vector<PresetLayer> seeing = with_section(presets, &PresetLayer::with_images);
   const Json usual = config_to_json(config);
-  const Json for_images = config_to_json(stack(with_section(presets, &PresetLayer::with_images), own));
+  const Json for_images = config_to_json(stack(dreams(seeing) ? seeing : dreamless(seeing), own));
   for (const auto& [name, value] : for_images.items()) {
     if (value != usual[name]) config.changes_for_images.push_back(name + "=" + inline_yaml(value));
   }
   return config;
 }
 
+Config with_changes_for_images(Config config) {
+  apply_layer(layer_of(std::exchange(config.changes_for_images, {})), config);
+  return config;
+}
+
 Config checked(Config config, const Json& stored) {
-  check_all_used(config, stored);
+  // Until the observation is known, a setting only needs a use with images.
+  check_all_used(with_changes_for_images(config), stored);
   check_combinations(config);
   return config;
 }
@@ -183,6 +193,12 @@ Layer upgraded(Json stored, const std::string& source) {
   return layer;
 }
 
+/// Those of 0.1 that differ from today's.
+Json former_defaults() {
+  return {
+      {"data.clip_actions", false}, {"find_action_mask", false}, {"intrinsic_rewards_scale", 0.1}};
+}
+
 bool is_stored_by_a_run(const Path& file) {
   return file.filename() == "config.yaml" && exists(file.parent_path() / "metrics.jsonl") &&
          read_file(file, kLargestStored).starts_with("format_version:");
@@ -208,10 +224,7 @@ Config load_config(const ConfigLayers& layers) {
   check_same_recipe(file, typed);
   check_target_holds(file, typed, source);
   Json excused = is_stored ? document : Json::object();
-  if (is_written_out && !is_stored)  // These were the defaults of 0.1.
-    excused = {{"data.clip_actions", false},
-               {"find_action_mask", false},
-               {"intrinsic_rewards_scale", 0.1}};
+  if (is_written_out && !is_stored) excused = former_defaults();
   return checked(combine(presets, {file, typed}), excused);
 }
 
@@ -241,12 +254,15 @@ Config with_changes(const Config& stored, const std::vector<std::string>& assign
 }
 
 Config for_observation(Config config, const Space& observation) {
-  const std::vector<std::string> changes = std::exchange(config.changes_for_images, {});
-  if (changes.empty() || std::ranges::none_of(std::views::values(observation), &Field::is_image))
-    return config;
-  apply_layer(layer_of(changes), config);
-  check_combinations(config);
-  return config;
+  if (config.changes_for_images.empty()) return config;
+  const auto fields = std::views::values(observation);
+  if (std::ranges::any_of(fields, &Field::is_image)) {
+    const bool was_asked = config.brighten_images;
+    config = with_changes_for_images(std::move(config));
+    if (!was_asked && !config.scaling().brightens_any(observation)) config.brighten_images = false;
+  }
+  config.changes_for_images.clear();
+  return checked(std::move(config), former_defaults());
 }
 
 void check_all_used(Config config, const Json& stored) {

@@ -263,7 +263,7 @@ std::vector<Setting> settings_of(Config& config) {
     {"pixel_range", interval(c.pixel_range), kFixedByModel,
      "The values that count as black and white in every image. null means each image's own range."},
     {"brighten_images", flag(c.brighten_images), kDreamer | kFixedByModel,
-     "Scale each bounded image until its brightest pixel so far is white. pixel_range takes the place of this."},
+     "Scale each bounded image until its brightest pixel so far is white. Not with pixel_range or symlog_obs=true."},
     {"bound_dynamics_actions", flag(c.bound_dynamics_actions), kDreamer | kFixedByModel,
      "Scale continuous actions back to [-1, 1] before the world model sees them. RLlib does not."},
     {"strided_convolutions", flag(c.strided_convolutions), kRecipeOf2025 | kFixedByModel,

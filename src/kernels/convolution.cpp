@@ -33,10 +33,11 @@ HWY_INLINE void each_patch(const Convolution shape, size_t first, size_t count, 
     for (size_t x = (first + i) % shape.small.width; x < shape.small.width && i < count; ++x, ++i) {
       const size_t left = x * shape.stride;
       const size_t column = shape.padding - std::min(shape.padding, left);
-      use(i, Overlap{.in_patch = (row * shape.side + column) * channels,
-                     .in_images = (image_row * width + left + column - shape.padding) * channels,
-                     .runs = runs,
-                     .run = (std::min(shape.side, width + shape.padding - left) - column) * channels});
+      use(i,
+          Overlap{.in_patch = (row * shape.side + column) * channels,
+                  .in_images = (image_row * width + left + column - shape.padding) * channels,
+                  .runs = runs,
+                  .run = (std::min(shape.side, width + shape.padding - left) - column) * channels});
     }
   }
 }
@@ -53,7 +54,8 @@ void cut_patches(const Convolution& shape, In images, size_t first, Out patches)
       for (size_t j = 0; j < side * patch_row; j += kLanes) Whole{j}.store(all(0), patches[i]);
     }
     // Whole vectors are far faster. What spills past a run is zero, and the next run overwrites it.
-    const bool can_read_on = overlap.in_images + side * image_row + kLanes <= images.count * images.width;
+    const bool can_read_on =
+        overlap.in_images + side * image_row + kLanes <= images.count * images.width;
     for (size_t row = 0; row < overlap.runs; ++row, from += image_row, to += patch_row) {
       across(overlap.run, [&](auto at) HWY_ATTR {
         const Whole whole{at.offset};
@@ -67,7 +69,8 @@ void cut_patches(const Convolution& shape, In images, size_t first, Out patches)
 void add_patches(const Convolution& shape, In patches, size_t first, Out images) {
   const size_t patch_row = shape.side * shape.large.channels;
   const size_t image_row = shape.large.width * shape.large.channels;
-  // Neighbours overlap, and a load from a store that is still under way is slow. So they take turns.
+  // Neighbours overlap, and a load from a store that is still under way is slow. So they take
+  // turns.
   for (size_t turn = 0; turn < 4; ++turn) {
     each_patch(shape, first, patches.count, [=](size_t i, const Overlap overlap) HWY_ATTR {
       if (i % 4 != turn) return;
@@ -100,7 +103,8 @@ void in_chunks(const Convolution& shape, size_t images, const auto& use) {
   const size_t stride = (depth / kLine + 2) * kLine | kLine;
   thread_local std::vector<float> space;
   space.resize(std::max(space.size(), chunk * stride + kLine));
-  float* const aligned = space.data() + (kLine - reinterpret_cast<uintptr_t>(space.data()) / sizeof(float) % kLine);
+  float* const aligned =
+      space.data() + (kLine - reinterpret_cast<uintptr_t>(space.data()) / sizeof(float) % kLine);
   const size_t pixels = images * shape.small.height * shape.small.width;
   for (size_t first = 0; first < pixels; first += chunk)
     use(first, Out{.data = aligned, .count = std::min(chunk, pixels - first), .width = stride});

@@ -33,8 +33,7 @@ template <size_t Packed = 0>
 class LayerRow {
  public:
   LayerRow() = default;
-  HWY_INLINE LayerRow(const float* x, size_t width, Norm norm)
-      : x_(x), width_(width), norm_(norm) {
+  HWY_INLINE LayerRow(const float* x, size_t width, Norm norm) : x_(x), width_(width), norm_(norm) {
     Vec total = all(0);
     across(width, [&](auto at) HWY_ATTR { total += at.load(x); });
     mean_ = mean_of<Packed>(total, width);
@@ -188,7 +187,8 @@ struct PackedNorm {
 /// Takes as many rows off the front as fill whole vectors, and gives each vector as one row.
 template <class T>
 Rows<T> take_packed(Rows<T>& rows) {
-  const Rows<T> packed{.data = rows.data, .count = rows.count * rows.width / kLanes, .width = kLanes};
+  const Rows<T> packed{
+      .data = rows.data, .count = rows.count * rows.width / kLanes, .width = kLanes};
   rows = rows.slice(packed.count * kLanes / rows.width, rows.count);
   return packed;
 }
@@ -210,8 +210,10 @@ HWY_INLINE void norm_silu_backward_by(In x, Norm norm, In dy, Out dx, NormGradie
     std::array<float, kLanes> dgain{};
     std::array<float, kLanes> dshift{};
     const NormGradients lanes{.gain = dgain.data(), .shift = dshift.data()};
-    x.width == 4 ? silu_rows_backward<Row<4>>(take_packed(x), packed.norm, take_packed(dy), take_packed(dx), lanes)
-                 : silu_rows_backward<Row<8>>(take_packed(x), packed.norm, take_packed(dy), take_packed(dx), lanes);
+    x.width == 4 ? silu_rows_backward<Row<4>>(take_packed(x), packed.norm, take_packed(dy),
+                                              take_packed(dx), lanes)
+                 : silu_rows_backward<Row<8>>(take_packed(x), packed.norm, take_packed(dy),
+                                              take_packed(dx), lanes);
     for (size_t i = 0; i < kLanes; ++i) {
       dnorm.gain[i % x.width] += dgain[i];
       dnorm.shift[i % x.width] += dshift[i];
@@ -267,7 +269,8 @@ HWY_INLINE void gate_backward(const auto& row, size_t units, const float* h, con
 }
 
 void gru_gate(In x, Norm norm, In h, Out next) {
-  for (size_t i = 0; i < x.count; ++i) gate(LayerRow<>(x[i], x.width, norm), h.width, h[i], next[i]);
+  for (size_t i = 0; i < x.count; ++i)
+    gate(LayerRow<>(x[i], x.width, norm), h.width, h[i], next[i]);
 }
 
 void gru_gate_backward(In x, Norm norm, In h, In dnext, Out dx, Out dh, NormGradients dnorm) {

@@ -63,7 +63,8 @@ HWY_INLINE void mix_softmax(In logits, float unimix, Out probs) {
   if (packs(width)) {
     return across(logits.count * width, [&](auto at) HWY_ATTR {
       const Vec x = at.load(logits.data);
-      const Vec powers = exp(x - within_rows(x, width, [](Vec a, Vec b) HWY_ATTR { return hn::Max(a, b); }));
+      const Vec powers =
+          exp(x - within_rows(x, width, [](Vec a, Vec b) HWY_ATTR { return hn::Max(a, b); }));
       at.store(hn::MulAdd(powers, all(1 - unimix) / row_sums(powers, width), floor), probs.data);
     });
   }
@@ -71,7 +72,8 @@ HWY_INLINE void mix_softmax(In logits, float unimix, Out probs) {
     const Vec top = row_max(logits[i], width);
     across(width, [&](auto at) HWY_ATTR { at.store(at.load(logits[i]) - top, probs[i]); });
   }
-  across(logits.count * width, [&](auto at) HWY_ATTR { at.store(exp(at.load(probs.data)), probs.data); });
+  across(logits.count * width,
+         [&](auto at) HWY_ATTR { at.store(exp(at.load(probs.data)), probs.data); });
   for (size_t i = 0; i < logits.count; ++i) {
     Vec total = all(0);
     across(width, [&](auto at) HWY_ATTR { total += at.load(probs[i]); });

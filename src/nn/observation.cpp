@@ -53,11 +53,8 @@ std::vector<Slice> class_columns(const Space& space) {
 
 ObservationScale::ObservationScale(Space space, Scaling scaling, Statistics statistics)
     : space_(std::move(space)), scaling_(std::move(scaling)), statistics_(statistics) {
-  if (scaling_.brightens && !scaling_.pixel_range) {
-    for (const auto& [key, field] : space_) {
-      if (field.is_image() && scaling_.knows_range(field) && !scaling_.squashes(field))
-        peaks_[key] = at::ones({}, floats());
-    }
+  for (const auto& [key, field] : space_) {
+    if (scaling_.brightens_field(field)) peaks_[key] = at::ones({}, floats());
   }
   if (statistics != Statistics::kNone &&
       std::ranges::any_of(space_, [](auto& entry) { return is_measurement(entry.second); })) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "reverie/env.h"
@@ -17,6 +18,14 @@ struct Scaling {
     return symlog.value_or(!field.is_image() || !knows_range(field));
   }
 
+  /// Only an image that is scaled by its own bounds can be brightened.
+  bool brightens_field(const Field& field) const {
+    return brightens && field.is_image() && !pixel_range && knows_range(field) && !squashes(field);
+  }
+  bool brightens_any(const Space& space) const {
+    return std::ranges::any_of(space, [&](auto& entry) { return brightens_field(entry.second); });
+  }
+
   /// The value that an image's black has, and the distance from there to white.
   std::pair<float, float> range_of(const Field& image) const {
     if (pixel_range) return {pixel_range->first, pixel_range->second - pixel_range->first};
@@ -27,7 +36,7 @@ struct Scaling {
   std::optional<bool> symlog;
   std::optional<std::pair<double, double>> pixel_range;
   bool spares_classes = false;  // Leaves the one-hot vectors of discrete fields as they are.
-  bool brightens = false;  // An image of a known range, until its brightest pixel so far is white.
+  bool brightens = false;       // Until an image's brightest pixel so far is white.
 };
 
 }  // namespace reverie

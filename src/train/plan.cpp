@@ -47,7 +47,8 @@ void check_settings_apply(const Config& config, const Spaces& spaces) {
   refuse(config.pixel_range && blind, "pixel_range", "the observation has no image");
   refuse(config.strided_convolutions && blind, "strided_convolutions",
          "the observation has no image");
-  refuse(config.brighten_images && blind, "brighten_images", "the observation has no image");
+  refuse(config.brighten_images && !config.scaling().brightens_any(spaces.observation),
+         "brighten_images", "no image is scaled by its own bounds");
   refuse(!config.decode_images && blind, "decode_images", "the observation has no image");
   refuse(!config.bound_dynamics_actions && choices == spaces.action.size(),
          "bound_dynamics_actions", "the actions are discrete");
@@ -93,7 +94,8 @@ std::string remedy(const Plan& plan) {
 }  // namespace
 
 Plan::Plan(Config given, EnvDescription env, LearnerGroup learners, double data_memory)
-    : config(with_discount(for_observation(std::move(given), env.spaces.observation), env.time_limit)),
+    : config(
+          with_discount(for_observation(std::move(given), env.spaces.observation), env.time_limit)),
       group(std::move(learners)),
       own(share_of(config, group)),
       gpu(choose_gpu(config.device, group)),
@@ -115,8 +117,7 @@ Plan::Plan(Config given, EnvDescription env, LearnerGroup learners, double data_
   const int64_t agents =
       1 + (config.evaluation_parallel ? 1 : 0) + (config.sampling_parallel ? 1 : 0);
   const double values = real(agents * parameters.total());
-  const double computing =
-      kLearnedBytes * values + cost_of(spaces, own, gpu.has_value()).bytes;
+  const double computing = kLearnedBytes * values + cost_of(spaces, own, gpu.has_value()).bytes;
   gpu_bytes = gpu ? computing : 0;
   training_bytes = here * (kProgramBytes + kSavingBytes * values + computing - gpu_bytes);
   data_bytes = here * data_memory;

@@ -35,6 +35,22 @@ def test_yaml_as_people_save_it(tmp_path, contents):
     assert config_of(tmp_path, contents) == config_of(tmp_path, CLEAN.encode())
 
 
+def test_config_gives_what_a_run_on_images_would_have(tmp_path):
+    words = ("Recall-v0", "--preset", "quick", "prefill_steps=100", "stop.updates=1")
+    result("train", *words, "--out", tmp_path / "run")
+    stored = result("config", "--config", tmp_path / "run/config.yaml")
+    shown = result("config", *words)
+    for name in ("horizon_H", "brighten_images", "model.classes", "batch_length_T"):
+        assert shown[name] == stored[name] != result("config", "--preset", "quick")[name]
+    assert "#   brighten_images=true" in run("config", "--preset", "quick").stdout
+
+
+def test_brightening_is_refused_where_it_would_do_nothing():
+    words = ("describe", "Recall-v0", "symlog_obs=true")
+    assert "no image is scaled by its own bounds" in refusal(*words, "brighten_images=true")
+    assert result(*words, "--preset", "quick")["parameters"]
+
+
 def test_layers_apply_in_order(tmp_path):
     contents = b"gamma: 0.5\nseed: 1\nenv_config: {a: 1, b: 2}"
     settings = config_of(tmp_path, contents, "seed=2", "env_config.b=3", "--preset", "quick")
@@ -196,6 +212,7 @@ def test_bench_reports_time_and_memory():
     assert 0 < timing["seconds_per_act"] < 1
     assert timing["peak_rss_mb"] > 1
     assert timing["product_gflops"] > 0
+    assert 0 < timing["serial_share"] <= 1
 
 
 def test_every_preset_loads():

@@ -3,6 +3,7 @@
 
 #include "base/errors.h"
 #include "config/config_io.h"
+#include "spaces/space.h"
 
 namespace reverie {
 namespace {
@@ -48,6 +49,34 @@ TEST(Config, QuickDreamsOnlyOnDataAloneOrWhenAsked) {
   EXPECT_EQ(quick({"data.path=a.csv"}).horizon, 10);
   EXPECT_EQ(quick({"env=CartPole-v1", "horizon_H=3"}).batch_size, 16);
   EXPECT_TRUE(quick({"env=CartPole-v1", "horizon_H=3"}).soft_continues);
+}
+
+Config quick_on(const std::string& observation, const std::vector<std::string>& assignments) {
+  return for_observation(quick(assignments), parse_spaces(observation, "discrete:2").observation);
+}
+
+TEST(Config, QuickDreamsOnImagesWithALargerModel) {
+  const Config seeing = quick_on("64x64x3", {});
+  EXPECT_TRUE(seeing.dreams() && seeing.brighten_images);
+  EXPECT_EQ(seeing.sizes().classes, 16);
+
+  const Config blind = quick_on("4", {});
+  EXPECT_FALSE(blind.dreams() || blind.brighten_images);
+  EXPECT_EQ(blind.sizes().classes, 8);
+}
+
+TEST(Config, TheUsersSettingsChangeOnlyThemselvesOnImages) {
+  Json expected = config_to_json(quick_on("64x64x3", {}));
+  expected.update({{"horizon_H", 11}, {"replay_value_scale", 0.5}});
+  EXPECT_EQ(config_to_json(quick_on("64x64x3", {"horizon_H=11", "replay_value_scale=0.5"})),
+            expected);
+  EXPECT_EQ(quick_on("64x64x3", {"replay_value_scale=0.5"}).replay_value_scale, 0.5);
+  EXPECT_THROW(quick_on("4", {"replay_value_scale=0.5"}), InputError);
+
+  const Config dreamless = quick_on("64x64x3", {"horizon_H=0"});
+  EXPECT_TRUE(dreamless.brighten_images);
+  EXPECT_EQ(dreamless.batch_size, 64);
+  EXPECT_FALSE(quick_on("64x64x3", {"pixel_range=[0,9]"}).brighten_images);
 }
 
 TEST(Config, WhatNeedsDreamsIsRefusedWithoutThem) {

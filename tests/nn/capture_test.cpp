@@ -80,6 +80,22 @@ TEST(Capture, ReusesThePlacesOfDroppedTensorsAndItsResultsOutliveIt) {
   EXPECT_EQ(number(y.sum()), 2000);
 }
 
+TEST(Capture, RepeatsOperatorsThatAreToldWhereToWrite) {
+  const Tensor x = at::full({3}, 1.0);
+  Tensor sum = at::zeros({3});
+  const auto repeat = nn::capture_on_cpu([&] { at::add_out(sum, x, x); });
+  x.fill_(5);
+  repeat();
+  EXPECT_EQ(number(x.sum()), 15);
+  EXPECT_EQ(number(sum.sum()), 30);
+}
+
+TEST(Threads, PassOnWhatAKernelThrows) {
+  nn::set_threads(2);
+  EXPECT_THROW(nn::on_kernel_threads(2, [] { throw std::bad_alloc(); }), std::bad_alloc);
+  nn::set_threads(1);
+}
+
 TEST(Capture, KeepsNothingOfWorkThatReadsValues) {
   EXPECT_FALSE(nn::capture_on_cpu([] { number(at::zeros({})); }));
   EXPECT_FALSE(nn::is_capturing());
@@ -112,7 +128,8 @@ bool uses_autograd(const auto& work) {
 }
 
 /// A new agent's first update runs in the program's order, as it is captured.
-void expect_repeats_to_equal_first_updates(const Kind& kind, const Config& config, int64_t updates) {
+void expect_repeats_to_equal_first_updates(const Kind& kind, const Config& config,
+                                           int64_t updates) {
   const auto agent = kind.agent(config, nn::cpu_device());
   for (int64_t i = 0; i < updates; ++i) {
     const auto fresh = kind.agent(config, nn::cpu_device());

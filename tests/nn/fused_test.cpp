@@ -107,8 +107,13 @@ TEST_P(CpuFused, Tanh) {
 }
 
 TEST_P(CpuFused, Product) {
-  for (const auto [rows, depth, columns] : std::vector<std::array<int64_t, 3>>{
-           {1, 1, 1}, {5, 3, 2}, {16, 300, 200}, {23, 64, 64}, {31, 17, 81}, {1700, 260, 70}, {300, 530, 1070}}) {
+  for (const auto [rows, depth, columns] : std::vector<std::array<int64_t, 3>>{{1, 1, 1},
+                                                                               {5, 3, 2},
+                                                                               {16, 300, 200},
+                                                                               {23, 64, 64},
+                                                                               {31, 17, 81},
+                                                                               {1700, 260, 70},
+                                                                               {300, 530, 1070}}) {
     const Tensor start = random.normal({rows, columns});
     for (const Tensor& a : {random.normal({rows, depth}), strided(rows, depth)}) {
       for (const Tensor& b : {random.normal({depth, columns}), strided(depth, columns)}) {
@@ -154,8 +159,8 @@ TEST_P(CpuFused, SumOfSquares) {
 TEST_P(CpuFused, Convolutions) {
   using enum nn::Convolution;
   for (const nn::Convolution form : {kNarrow, kWide, kWideStrided}) {
-    for (const auto [images, height, width, few, many] :
-         std::vector<std::array<int64_t, 5>>{{1, 2, 2, 1, 5}, {9, 18, 22, 3, 8}, {7, 12, 6, 20, 70}}) {
+    for (const auto [images, height, width, few, many] : std::vector<std::array<int64_t, 5>>{
+             {1, 2, 2, 1, 5}, {9, 18, 22, 3, 8}, {7, 12, 6, 20, 70}}) {
       nn::Initializer init(0);
       nn::DownBlock down(few, many, form, init);
       nn::UpOutput up(many, few, form, init);

@@ -65,8 +65,9 @@ TEST(TaskGraph, TasksThatOnlyReadTheSameMemoryRunAtOnce) {
   std::promise<void> second_has_run;
   std::future_status seen{};
   TaskGraph graph;
-  graph.add({{.work = [&] { seen = second_has_run.get_future().wait_for(std::chrono::seconds(20)); },
-              .extents = {extent(cells.first(1), false), extent(cells.subspan(1, 1), true)}}});
+  graph.add(
+      {{.work = [&] { seen = second_has_run.get_future().wait_for(std::chrono::seconds(20)); },
+        .extents = {extent(cells.first(1), false), extent(cells.subspan(1, 1), true)}}});
   graph.add({{.work = [&] { second_has_run.set_value(); },
               .extents = {extent(cells.first(1), false), extent(cells.last(1), true)}}});
   graph.run(on_four_threads);

@@ -29,7 +29,7 @@ Tensor ActionCritic::value(const Tensor& features, const Tensor& action, double 
 Tensor ActionCritic::standardize(const Tensor& returns, const Tensor& counts, double share) const {
   const Tensor errors = returns - mean;
   const Tensor sums = nn::average_over_learners(
-      at::stack({counts.sum(), counts.dot(errors), counts.dot(errors.square())}));
+      at::stack({counts.sum(), (counts * errors).sum(), (counts * errors.square()).sum()}));
   // A batch with nothing finite to count changes nothing.
   const Tensor moments = sums.slice(0, 1) / sums[0];
   const Tensor is_sound = moments.isfinite().all();

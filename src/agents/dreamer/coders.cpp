@@ -72,7 +72,8 @@ std::vector<Tensor> Decoder::errors(const nn::Inputs& features, const Observatio
     terms.push_back(error);
   }
   for (size_t i = 0; i < images.size(); ++i) {
-    terms.push_back(nn::sum_of_squares((images[i](features) - target.images[i]).flatten(1)).unsqueeze(1));
+    terms.push_back(
+        nn::sum_of_squares((images[i](features) - target.images[i]).flatten(1)).unsqueeze(1));
   }
   return terms;
 }

@@ -129,8 +129,7 @@ UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
   const double held = config.replay_value_scale > 0 ? world_floats / 2 : 0;
   const double bytes = (plain ? 4 : 1) * sizeof(float) * slots *
                        std::max(world_floats, held + horizon * dream_floats);
-  return {.operations = 2 * slots * (world_products + horizon * dream_products),
-          .bytes = bytes};
+  return {.operations = 2 * slots * (world_products + horizon * dream_products), .bytes = bytes};
 }
 
 }  // namespace reverie::dreamer

@@ -11,13 +11,15 @@ Tensor tanh(const Tensor& x) {
   const Tensor y = at::empty_like(values);
   ParallelRows(y).run([&](RowRange rows) {
     const auto out = rows.out(y);
-    return task(kernels::tanh_values, out.count * out.width, pointer_to(rows.in(values)), pointer_to(out));
+    return task(kernels::tanh_values, out.count * out.width, pointer_to(rows.in(values)),
+                pointer_to(out));
   });
   return with_gradient(y, x, [y](const Tensor& dy, const std::vector<bool>&) {
     const Tensor dx = at::empty_like(y);
     ParallelRows(y).run([&](RowRange rows) {
       const auto out = rows.out(dx);
-      return task(kernels::tanh_backward, out.count * out.width, pointer_to(rows.in(y)), pointer_to(rows.in(dy)), pointer_to(out));
+      return task(kernels::tanh_backward, out.count * out.width, pointer_to(rows.in(y)),
+                  pointer_to(rows.in(dy)), pointer_to(out));
     });
     return std::vector{dx};
   });

@@ -22,15 +22,13 @@ OneHot fused_sample(const Tensor& logits, const Tensor& uniform, float share) {
   const Tensor probs = at::empty_like(x);
   const Tensor classes = at::empty(noise.sizes(), at::kLong);
   ParallelRows(x).run([&](RowRange rows) {
-    return task(kernels::sample, rows.in(x), share,
-                           rows.each_in(noise), rows.out(probs),
-                           rows.each_out<int64_t>(classes));
+    return task(kernels::sample, rows.in(x), share, rows.each_in(noise), rows.out(probs),
+                rows.each_out<int64_t>(classes));
   });
   const auto backward = [probs, share](const Tensor& dprobs, const std::vector<bool>&) {
     const Tensor dx = at::empty_like(probs);
     ParallelRows(dx).run([&](RowRange rows) {
-      return task(kernels::sample_backward, rows.in(probs), share, rows.in(dprobs),
-                             rows.out(dx));
+      return task(kernels::sample_backward, rows.in(probs), share, rows.in(dprobs), rows.out(dx));
     });
     return std::vector{dx};
   };

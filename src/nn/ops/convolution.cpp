@@ -34,13 +34,17 @@ struct Convolver {
   /// Each share reads the whole kernel, so it needs enough pixels to repay that.
   ParallelRows shares(int64_t images, int64_t most = INT64_MAX) const {
     const auto pixels = static_cast<int64_t>(shape.small.height * shape.small.width);
-    return {images, pixels * (kernel.size(0) + kernel.size(1) / 4), std::min(most, images * pixels / 128)};
+    return {images, pixels * (kernel.size(0) + kernel.size(1) / 4),
+            std::min(most, images * pixels / 128)};
   }
 
   Tensor operator()(const Tensor& x, bool grows) const {
     const auto [height, width, channels] = grows ? shape.large : shape.small;
-    const Tensor y = at::empty({x.size(0), static_cast<int64_t>(height), static_cast<int64_t>(width), static_cast<int64_t>(channels)}, at::kFloat);
-    const auto apply = std::bind_front(grows ? &kernels::Convolution::grow : &kernels::Convolution::shrink, shape);
+    const Tensor y = at::empty({x.size(0), static_cast<int64_t>(height),
+                                static_cast<int64_t>(width), static_cast<int64_t>(channels)},
+                               at::kFloat);
+    const auto apply =
+        std::bind_front(grows ? &kernels::Convolution::grow : &kernels::Convolution::shrink, shape);
     shares(x.size(0)).run([&, from = x.flatten(1), to = y.flatten(1)](RowRange images) {
       return task(apply, images.in(from), RowRange{0, kernel.size(0)}.in(kernel), images.out(to));
     });
@@ -49,8 +53,10 @@ struct Convolver {
 
   Tensor kernel_gradient(const Tensor& large, const Tensor& small) const {
     const auto add = std::bind_front(&kernels::Convolution::add_kernel_gradient, shape);
-    // Each share has a whole gradient of its own.
-    const int64_t most = std::max(wanted_shares(), (1 << 20) / kernel.numel());
+    // Each share has a whole gradient of its own. Together those may take 4 MB, or up to 128 MB if
+    // threads would otherwise be idle.
+    const int64_t most = std::clamp<int64_t>(wanted_shares(), (1 << 20) / kernel.numel(),
+                                             (32 << 20) / kernel.numel());
     return shares(large.size(0), most).sum(kernel.numel(), [&](RowRange images, kernels::Out sums) {
       return task(add, images.in(large.flatten(1)), images.in(small.flatten(1)),
                   RowRange{0, kernel.size(0)}.of(sums.data, kernel.size(1)));
@@ -71,7 +77,8 @@ Tensor fused_convolution(const Tensor& x, const Tensor& kernel, Window window) {
                               .channels = static_cast<size_t>(channels)};
   };
   const bool grows = window.grows;
-  TORCH_CHECK(x.size(3) == kernel.size(grows ? 0 : 3), "convolution: the kernel does not fit ", x.sizes());
+  TORCH_CHECK(x.size(3) == kernel.size(grows ? 0 : 3), "convolution: the kernel does not fit ",
+              x.sizes());
   const Convolver convolve{.shape = {.large = size(grows ? window.stride : 1, 1, kernel.size(3)),
                                      .small = size(1, grows ? 1 : window.stride, kernel.size(0)),
                                      .side = static_cast<size_t>(kernel.size(1)),
@@ -84,7 +91,9 @@ Tensor fused_convolution(const Tensor& x, const Tensor& kernel, Window window) {
                             const Tensor& dy, const std::vector<bool>& needed) {
     Tensor dkernel;
     if (needed[1])
-      dkernel = (grows ? convolve.kernel_gradient(dy, input()) : convolve.kernel_gradient(input(), dy)).view(sizes);
+      dkernel =
+          (grows ? convolve.kernel_gradient(dy, input()) : convolve.kernel_gradient(input(), dy))
+              .view(sizes);
     return std::vector{needed[0] ? convolve(dy, !grows) : Tensor(), dkernel};
   };
   return with_gradient(convolve(values, grows), {x, kernel}, backward);
@@ -99,7 +108,8 @@ Tensor convolution(Tensor x, const Tensor& kernel, Window window) {
   if (kernel.size(1) - stride == 2 * padding)
     return from_torch(at::conv2d(given(x), given(kernel), {}, stride, padding));
   x = at::constant_pad_nd(x, {0, 0, padding, padding + 1, padding, padding + 1});
-  return from_torch(at::conv2d(given(x), given(kernel), {}, stride, /*padding=*/at::IntArrayRef{0, 0}));
+  return from_torch(
+      at::conv2d(given(x), given(kernel), {}, stride, /*padding=*/at::IntArrayRef{0, 0}));
 }
 
 Tensor halve_sides(const Tensor& x, const Tensor& kernel, Convolution form) {

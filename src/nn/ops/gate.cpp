@@ -18,15 +18,14 @@ Tensor fused_gru_gate(const Tensor& x, const Norm& norm, const Tensor& h) {
   const Tensor next = at::empty_like(old);
   ParallelRows(x).run([&](RowRange rows) {
     return task(kernels::gru_gate, rows.in(saved.x), saved.read_norm(), rows.in(old),
-                           rows.out(next));
+                rows.out(next));
   });
   const auto backward = [saved, old](const Tensor& dnext, const std::vector<bool>&) {
     const Tensor dh = at::empty_like(old);
-    std::vector<Tensor> gradients =
-        saved.backward([&](RowRange rows, kernels::Out dx, auto dnorm) {
-          return task(kernels::gru_gate_backward, rows.in(saved.x), saved.read_norm(),
-                                 rows.in(old), rows.in(dnext), dx, rows.out(dh), dnorm);
-        });
+    std::vector<Tensor> gradients = saved.backward([&](RowRange rows, kernels::Out dx, auto dnorm) {
+      return task(kernels::gru_gate_backward, rows.in(saved.x), saved.read_norm(), rows.in(old),
+                  rows.in(dnext), dx, rows.out(dh), dnorm);
+    });
     gradients.push_back(dh);
     return gradients;
   };
@@ -65,16 +64,15 @@ Tensor fused_block_gate(const Tensor& input, const Tensor& bias, const Tensor& h
   const Tensor old = data_of(h);
   const Tensor next = at::empty_like(old);
   ParallelRows(x).run([&](RowRange rows) {
-    return task(kernels::block_gate, rows.in(x), reading(offsets), groups,
-                           rows.in(old), rows.out(next));
+    return task(kernels::block_gate, rows.in(x), reading(offsets), groups, rows.in(old),
+                rows.out(next));
   });
   return with_gradient(next, {input, bias, h}, [=](const Tensor& dnext, const std::vector<bool>&) {
     const Tensor dx = at::empty_like(x);
     const Tensor dh = at::empty_like(old);
     const Tensor dbias = ParallelRows(x).sum(x.size(-1), [&](RowRange rows, kernels::Out sums) {
-      return task(kernels::block_gate_backward, rows.in(x),
-                             reading(offsets), groups, rows.in(old), rows.in(dnext),
-                             rows.out(dx), rows.out(dh), pointer_to(sums));
+      return task(kernels::block_gate_backward, rows.in(x), reading(offsets), groups, rows.in(old),
+                  rows.in(dnext), rows.out(dx), rows.out(dh), pointer_to(sums));
     });
     return std::vector{dx, dbias, dh};
   });

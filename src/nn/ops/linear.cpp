@@ -45,8 +45,8 @@ struct LinearBackward {
   std::shared_ptr<Repeats> repeats;
   std::shared_ptr<Repeats> bias_repeats;
   std::vector<int64_t> addend_ranks;  // 1 for a bias, 2 for a premultiplied input.
-  std::vector<Term> terms;  // Without their values.
-  std::vector<Saved> values;  // Of each term, if the weight learns.
+  std::vector<Term> terms;            // Without their values.
+  std::vector<Saved> values;          // Of each term, if the weight learns.
   std::vector<int64_t> class_counts;  // Of each term, if its source is probabilities; or else 0.
 
   std::vector<Tensor> operator()(const Tensor& dy, const std::vector<bool>& needed) const {

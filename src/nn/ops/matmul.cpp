@@ -12,7 +12,7 @@ namespace reverie::nn {
 namespace {
 
 constexpr int64_t kProductsPerElement = 32;  // About the time of one elementwise value.
-constexpr int64_t kFewestRows = 64;  // For a share, which has to pack all of b itself.
+constexpr int64_t kFewestRows = 64;          // For a share, which has to pack all of b itself.
 constexpr int64_t kFewestPanels = 8;
 
 /// The last two axes.
@@ -23,7 +23,8 @@ kernels::Strided strided(const Tensor& x, int64_t index = 0) {
 }
 
 /// Columns [begin, end) of each of the products, whose factors are parts of `b`.
-Task products_task(std::vector<kernels::Product> products, const Tensor& b, size_t begin, size_t end) {
+Task products_task(std::vector<kernels::Product> products, const Tensor& b, size_t begin,
+                   size_t end) {
   Task made;
   if (is_capturing()) {
     made.extents = {extent_of(b, /*is_written=*/false)};
@@ -82,8 +83,9 @@ void matmul(const Tensor& a, const Tensor& b, const Tensor& out, bool add) {
   const int64_t cost = depth * std::clamp<int64_t>(columns, 16, kPanel);  // Of a row of a panel.
   const ParallelRows down(rows, panels * cost / kProductsPerElement + 1, row_shares(rows));
   const int64_t wanted = wanted_shares();
-  const ParallelRows across(panels, down[0].end * cost / kProductsPerElement,
-                            wanted == 1 ? 1 : std::max(wanted / down.size(), panels / kFewestPanels));
+  const ParallelRows across(
+      panels, down[0].end * cost / kProductsPerElement,
+      wanted == 1 ? 1 : std::max(wanted / down.size(), panels / kFewestPanels));
   std::vector<Task> tasks;
   for (int64_t i = 0; i < down.size(); ++i) {
     const kernels::Product product{.a = strided(a).from(down[i].begin, 0),
@@ -124,7 +126,9 @@ void multiply_each(const Tensor& a, const Tensor& b, const Tensor& out, bool add
   };
   const int64_t cost = depth * columns / kProductsPerElement + 1;
   if (row_shares(rows) == wanted_shares()) {
-    ParallelRows(rows, count * cost, wanted_shares()).run([&](RowRange some) { return task_for({0, count}, some); });
+    ParallelRows(rows, count * cost, wanted_shares()).run([&](RowRange some) {
+      return task_for({0, count}, some);
+    });
   } else {
     ParallelRows(count, rows * cost).run([&](RowRange some) { return task_for(some, {0, rows}); });
   }

@@ -19,8 +19,8 @@ Tensor fused_norm_silu(const Tensor& x, const Norm& norm) {
   };
   const auto backward = [saved](const Tensor& dy, const std::vector<bool>&) {
     return saved.backward([&](RowRange rows, kernels::Out dx, auto dnorm) {
-      return task(kernels::norm_silu_backward, rows.in(saved.x), saved.read_norm(),
-                             rows.in(dy), dx, dnorm);
+      return task(kernels::norm_silu_backward, rows.in(saved.x), saved.read_norm(), rows.in(dy), dx,
+                  dnorm);
     });
   };
   // Short rows are slow to remake, and few values save little memory.

@@ -11,8 +11,8 @@ void Term::add_product(const Tensor& weight, const Tensor& y, bool add) const {
   if (groups > 1) return multiply_each(split(x), split(table), split(y), add);
   if (!is_one_hot()) return matmul(x, table, y, add);
   ParallelRows(y.size(0), y.size(1) * x.size(1) / 8, row_shares(y.size(0))).run([&](RowRange rows) {
-    return task(kernels::gather_sum, rows.in<int64_t>(x), RowRange{0, width}.in(table),
-                           rows.out(y), add);
+    return task(kernels::gather_sum, rows.in<int64_t>(x), RowRange{0, width}.in(table), rows.out(y),
+                add);
   });
 }
 
@@ -23,7 +23,7 @@ void Term::add_weight_gradient(const Tensor& dy, const Tensor& dweight) const {
   const RowRange all{.begin = 0, .end = dy.size(0)};
   ParallelRows(x.size(1), dy.numel() / 4, wanted_shares()).run([&](RowRange categoricals) {
     return task(kernels::scatter_add, all.in<int64_t>(x), all.in(dy), categoricals.begin,
-                           categoricals.end, RowRange{0, width}.out(table));
+                categoricals.end, RowRange{0, width}.out(table));
   });
 }
 

@@ -42,15 +42,13 @@ Tensor fused_mean(Twohot units, const Tensor& logits) {
   static const std::array both = {bin_table({false}), bin_table({true})};
   const Pointing<const float*> bin_values{.value = both[units.in_real_units ? 1 : 0].data()};
   const auto kernel = units.in_real_units ? kernels::mirrored_mean : kernels::softmax_mean;
-  ParallelRows(x).run([&](RowRange rows) {
-    return task(kernel, rows.in(x), bin_values, rows.each_out(means));
-  });
+  ParallelRows(x).run(
+      [&](RowRange rows) { return task(kernel, rows.in(x), bin_values, rows.each_out(means)); });
   return with_gradient(means, logits, [=](const Tensor& dmeans, const std::vector<bool>&) {
     const Tensor dx = at::empty_like(x);
     ParallelRows(x).run([&](RowRange rows) {
-      return task(kernels::softmax_mean_backward, rows.in(x), bin_values,
-                             rows.each_in(means),
-                             rows.each_in(dmeans), rows.out(dx));
+      return task(kernels::softmax_mean_backward, rows.in(x), bin_values, rows.each_in(means),
+                  rows.each_in(dmeans), rows.out(dx));
     });
     return std::vector{dx};
   });
@@ -102,8 +100,8 @@ Tensor fused_loss(const Tensor& logits, const Tensor& positions) {
   return with_gradient(losses, logits, [=](const Tensor& dlosses, const std::vector<bool>&) {
     const Tensor dx = at::empty_like(x);
     ParallelRows(x).run([&](RowRange rows) {
-      return task(kernels::twohot_loss_backward, rows.in(x), rows.in(positions),
-                             rows.in(dlosses), rows.out(dx));
+      return task(kernels::twohot_loss_backward, rows.in(x), rows.in(positions), rows.in(dlosses),
+                  rows.out(dx));
     });
     return std::vector{dx};
   });

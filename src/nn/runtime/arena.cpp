@@ -84,7 +84,8 @@ void* Arena::take(size_t size) {
 void Arena::give_back(void* block) {
   const std::scoped_lock lock(mutex_);
   resting_.push_back(block);
-  for (resting_bytes_ += taken_.at(block); resting_bytes_ > most_resting_bytes_; resting_.pop_front()) {
+  for (resting_bytes_ += taken_.at(block); resting_bytes_ > most_resting_bytes_;
+       resting_.pop_front()) {
     resting_bytes_ -= taken_.at(resting_.front());
     free(resting_.front());
   }

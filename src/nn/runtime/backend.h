@@ -8,6 +8,7 @@
 #include "nn/runtime/compute.h"
 #include "nn/runtime/device.h"
 #include "nn/runtime/precision.h"
+#include "nn/runtime/threads.h"
 
 namespace reverie::nn {
 
@@ -56,7 +57,10 @@ class Graph {
       if (replay_) held_ = parameters(inputs);
       return;
     }
-    if (!replay_) return work(inputs);
+    if (!replay_) {
+      const SerialOperators serial;  // As at the first call, which a resumed run makes later.
+      return work(inputs);
+    }
     for (const auto& [name, values] : parameters(inputs)) {
       const Tensor& held = held_.at(name);
       TORCH_CHECK(values.sizes() == held.sizes(), "the shape of ", name, " has changed");
@@ -79,10 +83,12 @@ class GraphedUpdate {
  public:
   GraphedUpdate(const Backend& backend, const Config& config, bool captures_on_cpu = false)
       : precision_(precision_named(config.precision)),
-        // A CPU's capture gives each of libtorch's operators one thread, and cannot wait for others.
-        captures_(backend.is_gpu() ? backend.uses_graphs
-                                   : captures_on_cpu && backend.kernels != Kernels::kPlain &&
-                                         precision_ != at::kHalf && !backend.device->group().is_connected()),
+        // A CPU's capture gives each of libtorch's operators one thread, and cannot wait for
+        // others.
+        captures_(backend.is_gpu()
+                      ? backend.uses_graphs
+                      : captures_on_cpu && backend.kernels != Kernels::kPlain &&
+                            precision_ != at::kHalf && !backend.device->group().is_connected()),
         warm_ups_(backend.is_gpu() ? 2 : 0),  // The second is to be safe.
         graph_(backend.device) {}
 

@@ -11,7 +11,6 @@
 namespace reverie::nn {
 namespace {
 
-
 bool is_any_of(const Call& call, std::initializer_list<std::string_view> names) {
   return std::ranges::find(names, call.op.schema().name()) != names.end();
 }
@@ -78,7 +77,8 @@ void add_copy(const Tensor& to, const Tensor& from, std::vector<Task>& tasks) {
   static const auto copy = c10::Dispatcher::singleton().findSchemaOrThrow("aten::copy_", "");
   for (const Cut& cut : cuts_of(to)) {
     const std::optional<Task> loop = copying_loop(cut(to), cut(from));
-    tasks.push_back(loop ? *loop : as_it_is({.op = copy, .arguments = {cut(to), cut(from), false}}));
+    tasks.push_back(loop ? *loop
+                         : as_it_is({.op = copy, .arguments = {cut(to), cut(from), false}}));
   }
 }
 
@@ -101,10 +101,15 @@ std::vector<Task> as_copies(const Call& call, const Tensor& out) {
   return tasks;
 }
 
+bool is_arithmetic(std::string_view name) {
+  return name == "aten::add" || name == "aten::sub" || name == "aten::mul" || name == "aten::div";
+}
+
 std::optional<Task> as_loop(const Call& call, const Tensor& out) {
   const auto operand = [&](size_t i) {
     const c10::IValue& value = call.arguments[i];
-    return value.isScalar() ? at::full({}, value.toScalar().toFloat(), at::kFloat) : value.toTensor();
+    return value.isScalar() ? at::full({}, value.toScalar().toFloat(), at::kFloat)
+                            : value.toTensor();
   };
   const c10::FunctionSchema& schema = call.op.schema();
   if (schema.name() == "aten::where") return choosing_loop(out, operand(0), operand(1), operand(2));
@@ -112,10 +117,10 @@ std::optional<Task> as_loop(const Call& call, const Tensor& out) {
     return choosing_loop(out, operand(1), operand(2), operand(0));
   const bool has_factor = call.arguments.size() > 2 &&
                           !(call.arguments[2].isScalar() && call.arguments[2].toScalar().equal(1));
-  if (has_factor || !is_any_of(call, {"aten::add", "aten::add_", "aten::sub", "aten::sub_",
-                                      "aten::mul", "aten::mul_", "aten::div", "aten::div_"}))
-    return std::nullopt;
-  return arithmetic_loop(schema.name().substr(0, 9), out, operand(0), operand(1));
+  std::string_view name = schema.name();
+  if (name.ends_with('_')) name.remove_suffix(1);  // In place.
+  if (has_factor || !is_arithmetic(name)) return std::nullopt;
+  return arithmetic_loop(name, out, operand(0), operand(1));
 }
 
 /// With its results among its arguments, if libtorch has such a form.
@@ -123,7 +128,8 @@ Call without_results(Call call) {
   if (call.results.empty()) return call;
   if (const auto form = writing_form(call)) {
     call.op = *form;
-    for (const Tensor& result : std::exchange(call.results, {})) call.arguments.emplace_back(result);
+    for (const Tensor& result : std::exchange(call.results, {}))
+      call.arguments.emplace_back(result);
   }
   return call;
 }
@@ -133,14 +139,17 @@ Call without_results(Call call) {
 std::vector<Task> Call::tasks() const {
   const std::vector<Tensor> changed = results.empty() ? tensors_in(arguments) : results;
   if (changed.empty()) return {};
+  if (std::ranges::any_of(op.schema().arguments(), &c10::Argument::is_out))
+    return {as_it_is(*this)};
   const Tensor& out = changed[0];
   std::vector<Task> tasks = as_copies(*this, out);
   if (!tasks.empty()) return tasks;
 
-  const bool goes_by_rows =
-      (op.hasTag(at::Tag::pointwise) || is_any_of(*this, {"aten::max_pool2d_with_indices",
-                                                          "aten::max_pool2d_with_indices_backward"}));
-  const bool can_be_cut = goes_by_rows && (without_results(*this).results.empty() || as_loop(*this, out));
+  const bool goes_by_rows = (op.hasTag(at::Tag::pointwise) ||
+                             is_any_of(*this, {"aten::max_pool2d_with_indices",
+                                               "aten::max_pool2d_with_indices_backward"}));
+  const bool can_be_cut =
+      goes_by_rows && (without_results(*this).results.empty() || as_loop(*this, out));
   for (const Cut& cut : can_be_cut ? cuts_of(out) : std::vector<Cut>{std::identity()}) {
     Call share = *this;
     for (c10::IValue& argument : share.arguments) {

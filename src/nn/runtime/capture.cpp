@@ -149,7 +149,8 @@ class Capture {
     return alias;
   }
 
-  std::shared_ptr<Arena> arena_ = std::make_shared<Arena>(static_cast<size_t>(memory_bytes()), kernel_threads() > 1 ? kRestingBytes : 0);
+  std::shared_ptr<Arena> arena_ = std::make_shared<Arena>(static_cast<size_t>(memory_bytes()),
+                                                          kernel_threads() > 1 ? kRestingBytes : 0);
   TaskGraph graph_;
   std::optional<Call> open_;
   int64_t depth_ = 0;  // Of calls, from the open one down.

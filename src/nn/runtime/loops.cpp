@@ -1,6 +1,7 @@
 #include "nn/runtime/loops.h"
 
 #include <ATen/TensorUtils.h>
+#include <c10/util/accumulate.h>
 
 #include <array>
 
@@ -25,7 +26,8 @@ void with_readers(const auto& use, Walk<T> walk, auto... others) {
   const auto go_on = [&](auto reader) {
     with_readers([&](auto... readers) { use(reader, readers...); }, others...);
   };
-  if (walk.repeats) return go_on([=](int64_t row, int64_t) { return walk.data[row * walk.row_stride]; });
+  if (walk.repeats)
+    return go_on([=](int64_t row, int64_t) { return walk.data[row * walk.row_stride]; });
   go_on([=](int64_t row, int64_t i) { return walk.data[row * walk.row_stride + i]; });
 }
 
@@ -38,7 +40,8 @@ std::optional<Task> loop(auto operation, const Tensor& out, const auto&... input
   if (out.scalar_type() != kScalarType<Out> || ((inputs.scalar_type() != kScalarType<In>) || ...))
     return std::nullopt;
   // The widest rows that suit them all.
-  for (int64_t axis = 0, rows = 1; axis <= out.dim(); rows *= axis < out.dim() ? out.size(axis) : 1, ++axis) {
+  for (int64_t axes = 0; axes <= out.dim(); ++axes) {
+    const int64_t rows = c10::multiply_integers(out.sizes().slice(0, axes));
     const int64_t width = out.numel() / rows;
     bool suits = true;
     const auto walk = [&]<class T>(const Tensor& x, T* data) {

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "nn/runtime/task_graph.h"
 #include "kernels/rows.h"
 #include "nn/runtime/capture.h"
+#include "nn/runtime/task_graph.h"
 #include "nn/tensor.h"
 
 /// How a kernel's work is cut into tasks, and how each says what memory it touches.
@@ -37,13 +37,9 @@ template <class T = float>
 Pointing<const T*> reading(const Tensor& x) {
   return {.value = x.const_data_ptr<T>(), .extents = {extent_of(x, /*is_written=*/false)}};
 }
-template <class T = float>
-Pointing<T*> writing(const Tensor& x) {
-  return {.value = x.data_ptr<T>(), .extents = {extent_of(x, /*is_written=*/true)}};
-}
 
-/// Calls `kernel` with the arguments. Each is a number, Rows, or Pointing, so that the task knows its
-/// memory. A lambda may hold any other value that points to none.
+/// Calls `kernel` with the arguments. Each is a number, Rows, or Pointing, so that the task knows
+/// its memory. A lambda may hold any other value that points to none.
 Task task(auto kernel, auto... arguments) {
   Task made{.work = [=] { kernel(arguments...); }};
   const auto note = [&]<class T>(const T& argument) {

@@ -12,7 +12,8 @@ namespace reverie::nn {
 namespace {
 
 constexpr int64_t kTimedRuns = 2;
-/// A follower that takes less gains more from a warm cache than a more urgent task loses by waiting.
+/// A follower that takes less gains more from a warm cache than a more urgent task loses by
+/// waiting.
 constexpr float kBriefSeconds = 150e-6F;
 
 /// The lock is held for far less time than it takes to wake a thread.
@@ -84,7 +85,8 @@ void TaskGraph::run(const Team& team) {
   users_.clear();
   ready_ = {};
   has_ready_ = has_failed_ = false;
-  open_ends_ = std::ranges::count_if(nodes_, [](const Node& node) { return node.followers.empty(); });
+  open_ends_ =
+      std::ranges::count_if(nodes_, [](const Node& node) { return node.followers.empty(); });
   for (Index i = 0; Node& node : nodes_) {
     node.awaited = node.leaders;
     if (node.leaders == 0) offer(i);

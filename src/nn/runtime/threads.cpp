@@ -3,6 +3,7 @@
 #include <ATen/Parallel.h>
 #include <omp.h>
 
+#include <exception>
 #include <utility>
 
 #include "nn/runtime/compute.h"
@@ -19,13 +20,21 @@ int64_t kernel_threads() { return kept_threads > 0 ? kept_threads : at::get_num_
 void on_kernel_threads(int64_t most, const std::function<void()>& work) {
   const auto threads = static_cast<int>(kernel_threads());
   if (most == 1 || threads == 1) return work();
+  std::exception_ptr failure;
   // Always the whole team, since OpenMP may end the threads that a smaller one leaves out.
 #pragma omp parallel num_threads(threads)
-  if (omp_get_thread_num() < most) work();
+  try {
+    if (omp_get_thread_num() < most) work();
+  } catch (const std::exception&) {
+#pragma omp critical
+    failure = std::current_exception();
+  }
+  if (failure) std::rethrow_exception(failure);
 }
 
 SerialOperators::SerialOperators()
-    : outer_(std::exchange(kept_threads, kernel_threads())), openmp_threads_(at::get_num_threads()) {
+    : outer_(std::exchange(kept_threads, kernel_threads())),
+      openmp_threads_(at::get_num_threads()) {
   work_alone();
 }
 

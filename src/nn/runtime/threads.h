@@ -8,7 +8,7 @@ namespace reverie::nn {
 
 int64_t kernel_threads();
 
-/// Runs `work`, which must not throw, on up to `most` of them at once.
+/// Runs `work` on up to `most` of them at once.
 void on_kernel_threads(int64_t most, const std::function<void()>& work);
 
 /// While this lives, each of libtorch's operators stays on one thread, and our kernels keep theirs.

@@ -113,7 +113,8 @@ TEST(ObservationScale, BrightensAnImageUntilItsPeakIsWhite) {
   nn::ObservationScale fixed(space, {}, nn::Statistics::kRunning);
   fixed.calibrate(image(10));
   EXPECT_NEAR(five_in(fixed), 5.0 / 255, 1e-6);
-  nn::ObservationScale told(space, {.pixel_range = {{0, 50}}, .brightens = true}, nn::Statistics::kNone);
+  nn::ObservationScale told(space, {.pixel_range = {{0, 50}}, .brightens = true},
+                            nn::Statistics::kNone);
   told.calibrate(image(10));
   EXPECT_NEAR(five_in(told), 0.1, 1e-6);
 }
@@ -121,7 +122,8 @@ TEST(ObservationScale, BrightensAnImageUntilItsPeakIsWhite) {
 TEST(ObservationScale, AnImageWithNoBoundsKeepsItsValues) {
   const Field depths{.dtype = DType::kFloat32, .shape = {16, 16, 1}};
   const Arrays far = {{"x", nn::to_array(at::full({1, 16, 16, 1}, 7.5F))}};
-  nn::ObservationScale scale({{"x", depths}}, {.symlog = false, .brightens = true}, nn::Statistics::kNone);
+  nn::ObservationScale scale({{"x", depths}}, {.symlog = false, .brightens = true},
+                             nn::Statistics::kNone);
   scale.calibrate(far);
   EXPECT_EQ(number(scale.to_model(far).images[0].min()), 7.5);
 }
