@@ -41,6 +41,9 @@ def print_head(*names: str, note: str = "") -> None:
 
 
 def processor() -> str:
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
-    names = (line.split(":")[1].strip() for line in lines if line.startswith("model name"))
-    return next(names, "an unnamed processor")
+    """With its family and model, since a virtual machine often hides the rest of its name."""
+    lines = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
+    facts = {key.strip(): value.strip() for key, _, value in lines}
+    if "model name" not in facts:
+        return "an unnamed processor"
+    return f"{facts['model name']} (family {facts.get('cpu family')}, model {facts.get('model')})"

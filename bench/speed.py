@@ -41,22 +41,34 @@ ALONE = {
 RLLIB = (BENCH.parent / "dev", "rllib", "python", BENCH / "peers/rllib_peer.py")
 AUTHOR = (BENCH.parent / "dev", "author", "python", BENCH / "peers/author_2023_peer.py")
 
+PEERS = ("RLlib", "author")
+
 Turn = dict[str, dict[str, float]]
 
 
-def take_turn(work: Workload, updates: int) -> Turn:
+def time_side(side: str, work: Workload, updates: int) -> dict[str, float]:
     shared = ("--obs", work.observation, "--actions", work.actions, "--updates", str(updates))
     model = f"model_size={work.size}", f"batch_size_B={work.rows}"
-    turn = {"Reverie": run_json("reverie", "bench", *shared, *model, "--json")}
-    if work in ALONE.values():
-        return turn
     tuned = os.environ | TUNED_MALLOC
-    threads = f"--threads={turn['Reverie']['threads']}"
-    return turn | {
-        "bfloat16": run_json("reverie", "bench", *shared, *model, "precision=bfloat16", "--json"),
-        "RLlib": run_json(*RLLIB, *shared, f"--size={work.size}", threads, env=tuned),
-        "author": run_json(*AUTHOR, *shared, "--settings", json.dumps(settings(*model)), env=tuned),
-    }
+    if side == "RLlib":
+        threads = f"--threads={len(os.sched_getaffinity(0))}"
+        return run_json(*RLLIB, *shared, f"--size={work.size}", threads, env=tuned)
+    if side == "author":
+        return run_json(*AUTHOR, *shared, "--settings", json.dumps(settings(*model)), env=tuned)
+    precision = "precision=bfloat16" if side == "bfloat16" else "precision=float32"
+    return run_json("reverie", "bench", *shared, *model, precision, "--json")
+
+
+def take_turns(work: Workload, args: argparse.Namespace) -> list[Turn]:
+    ours = ["Reverie", "bfloat16"] if args.bfloat16 else ["Reverie"]
+    peers = [] if work in ALONE.values() else list(PEERS)
+    turns = []
+    for _ in range(args.turns):
+        turns.append({side: time_side(side, work, args.updates) for side in ours + peers})
+        # A peer that takes twice as long as the other cannot be the faster, and needs no more turns.
+        seconds = {side: turns[0][side]["seconds_per_update"] for side in peers}
+        peers = [side for side in peers if seconds[side] < 2 * min(seconds.values())]
+    return turns
 
 
 def best_rate(turn: Turn) -> float:
@@ -64,23 +76,22 @@ def best_rate(turn: Turn) -> float:
     return max(side.get("product_gflops", 0) for name, side in turn.items() if name != "bfloat16")
 
 
-def compare(work: Workload, count: int, updates: int) -> Sequence[object]:
+def compare(work: Workload, turns: list[Turn]) -> Sequence[object]:
     """A row of the table. Each figure is the median over the turns."""
-    turns = [take_turn(work, updates) for _ in range(count)]
 
     def median(side: str, key: str = "seconds_per_update") -> float:
-        return statistics.median(turn[side][key] for turn in turns)
+        return statistics.median(turn[side][key] for turn in turns if side in turn)
 
     def cell(side: str) -> str:
         if side not in turns[0]:
             return ""
         return f"{median(side):.3g} s, {median(side, 'peak_rss_mb'):,.0f} MB"
 
-    peers = [median(side) for side in ("RLlib", "author") if side in turns[0]]
+    peers = [median(side) for side in PEERS if side in turns[0]]
     rate = statistics.median(map(best_rate, turns))
     return [
         f"{work.size}, {work.observation}, {work.actions}, B {work.rows}",
-        *map(cell, ("Reverie", "bfloat16", "RLlib", "author")),
+        *map(cell, ("Reverie", "bfloat16", *PEERS)),
         f"{min(peers) / median('Reverie'):.1f}x" if peers else "",
         f"{work.gflop / median('Reverie') / rate:.0%} of {rate:.0f} GFLOP/s",
         f"{median('Reverie', 'serial_share'):.0%}",
@@ -93,13 +104,14 @@ def main() -> None:
     parser.add_argument("--workloads", nargs="+", choices=known, default=list(WORKLOADS))
     parser.add_argument("--turns", type=int, default=3, help="runs of each side")
     parser.add_argument("--updates", type=int, default=5, help="timed updates in a run")
+    parser.add_argument("--bfloat16", action="store_true", help="also time Reverie in it")
     args = parser.parse_args()
 
     sides = "Reverie", "in bfloat16", "RLlib", "the author's"
     note = ". The first run also installs the peers"
     print_head("workload", *sides, "over the faster", "of the best products", "serial", note=note)
     for name in args.workloads:
-        print_row(*compare(known[name], args.turns, args.updates))
+        print_row(*compare(known[name], take_turns(known[name], args)))
 
 
 if __name__ == "__main__":

@@ -96,9 +96,8 @@ class Capture {
       on_kernel_threads(most, [&] {
         work_alone();
         const at::AutoDispatchBelowADInplaceOrView no_history;
-        const bool used_arena = use_arena(true);
+        const ArenaScope arena(true);
         work();
-        use_arena(used_arena);
       });
     });
     latest_times = {.tasks = graph_.times(), .seconds = clock.seconds()};
@@ -195,6 +194,7 @@ std::function<void()> capture_on_cpu(const std::function<void()>& work) {
   const auto capture = std::make_shared<Capture>();
   const SerialOperators serial;  // As in a repeat, since a sum's bits depend on its threads.
   const Listener listener(*capture);
+  const ArenaScope arena(false);  // Results move to the capture's, and would leave idle pages here.
   work();
   if (!capture->is_whole()) return {};
   return [capture] { capture->repeat(); };
