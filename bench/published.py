@@ -43,7 +43,8 @@ def train_ours(env: str, seed: int, args: argparse.Namespace, run: Path) -> Reco
         run_json("reverie", "resume", run, "--json")
     else:
         words = (f"seed={seed}", f"threads={args.threads}", f"stop.seconds={60 * args.minutes}")
-        words += ("stop.env_steps=null",)
+        words += ("stop.env_steps=null", f"env_config.side={args.side}", "decode_images=false")
+        words += ("evaluation_interval=0",)  # The peer does not stop for any either.
         run_json("reverie", "train", env, "--preset=quick", *words, "--out", run, "--json")
     rows = [row for row in metrics(run) if "episode_return_mean" in row]
     curve = [(row["env_steps"], row["seconds"], row["episode_return_mean"]) for row in rows]
@@ -66,7 +67,7 @@ def train_peer(env: str, seed: int, args: argparse.Namespace) -> Record:
 
 
 def record_of(game: str, agent: str, seed: int, args: argparse.Namespace) -> Record:
-    run = args.out / f"{game}-{agent}-{seed}-{args.minutes}min-{args.threads}threads"
+    run = args.out / f"{game}-{agent}-{seed}-{args.minutes}min-{args.threads}threads-{args.side}px"
     file = run.with_suffix(".json")
     if not file.exists():
         env = f"ALE/{game}-v5"
@@ -99,6 +100,7 @@ def main() -> None:
     parser.add_argument("--seeds", nargs="+", type=int, default=range(2))
     parser.add_argument("--minutes", type=int, default=30)
     parser.add_argument("--threads", type=int, default=min(cores, 2), help="of each run")
+    parser.add_argument("--side", type=int, default=32, help="of our frames, in pixels")
     parser.add_argument("--alone", nargs="+", default=[], metavar="GAME", help="without the peer")
     parser.add_argument("--out", type=Path, default=Path("runs/published"))
     args = parser.parse_args()

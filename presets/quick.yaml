@@ -33,14 +33,18 @@ without_dreams:
   model:
     recurrent_units: 32
     dense_units: 32
+    categoricals: 8
+    classes: 8
   batch_size_B: 64
   batch_length_T: 9
   training_ratio: 72
   gamma: auto
   gae_lambda: 0.8
   actor_lr: 2.0e-3
+  critic_lr: 2.0e-3
   entropy_scale: 1.0e-4
 
+# If the environment shows an image. With horizon_H=0, without_dreams goes on top.
 with_images:
   model:
     recurrent_units: 128

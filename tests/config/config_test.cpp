@@ -75,9 +75,8 @@ TEST(Config, TheUsersSettingsChangeOnlyThemselvesOnImages) {
   EXPECT_EQ(quick_on("64x64x3", {"replay_value_scale=0.5"}).replay_value_scale, 0.5);
   EXPECT_THROW(quick_on("4", {"replay_value_scale=0.5"}), InputError);
 
-  const Config dreamless = quick_on("64x64x3", {"horizon_H=0"});
-  EXPECT_TRUE(dreamless.brighten_images);
-  EXPECT_EQ(dreamless.batch_size, 64);
+  EXPECT_EQ(quick({"horizon_H=0"}).changes_for_images,
+            std::vector<std::string>{"brighten_images=true"});
   EXPECT_FALSE(quick_on("64x64x3", {"pixel_range=[0,9]"}).brighten_images);
 }
 
