@@ -8,9 +8,9 @@ from speed import WORKLOADS
 
 
 def seconds(name: str, learners: int, updates: int) -> float:
-    size, observation, actions = WORKLOADS[name]
-    spaces = ["--obs", observation, "--actions", actions, "--updates", str(updates)]
-    settings = [f"model_size={size}", f"num_learners={learners}", f"threads={learners}"]
+    work = WORKLOADS[name]
+    spaces = ["--obs", work.observation, "--actions", work.actions, "--updates", str(updates)]
+    settings = [f"model_size={work.size}", f"num_learners={learners}", f"threads={learners}"]
     timing = run_json("reverie", "bench", *spaces, *settings, "device=cpu", "--json")
     return float(timing["seconds_per_update"])
 

@@ -1,5 +1,5 @@
 """Trains `quick` and Stable-Baselines3's PPO on Atari games for the same time, and draws their
-curves beside the published ones. Runs that the folder has are not repeated."""
+curves beside the published ones. Runs that the folder has are continued, or not repeated."""
 
 import argparse
 import itertools
@@ -15,6 +15,8 @@ import matplotlib.pyplot as plt
 from command import metrics, print_head, print_row, run_json
 from matplotlib.axes import Axes
 
+# The peer does not stop to evaluate either.
+QUICK = ("--preset=quick", "decode_images=false", "evaluation_interval=0")
 EPISODES = 20
 FRAMES_A_STEP = 4
 SMOOTHING = 10  # Games, as in `quick`.
@@ -22,7 +24,7 @@ SMOOTHING = 10  # Games, as in `quick`.
 # Thousands of frames: the mean, lowest and highest return of five runs at size S. They are from the
 # score files of danijar/dreamerv3 at 8fa35f8.
 # fmt: off
-PUBLISHED = {
+PUBLISHED: dict[str, dict[int, tuple[float, float, float]]] = {
     "Boxing": {50: (12.6, -2.3, 27), 100: (48.2, 22.8, 61.7), 200: (63.4, 56.8, 73.7),
                300: (74.5, 61.2, 81.3), 400: (74.6, 55.7, 85.7)},
     "MsPacman": {50: (577, 367, 731), 100: (633, 539, 753), 200: (822, 506, 1032),
@@ -39,13 +41,12 @@ class Record:
 
 
 def train_ours(env: str, seed: int, args: argparse.Namespace, run: Path) -> Record:
+    budget = f"stop.seconds={60 * args.minutes}"
     if run.exists():
-        run_json("reverie", "resume", run, "--json")
+        run_json("reverie", "resume", run, budget, "--json")
     else:
-        words = (f"seed={seed}", f"threads={args.threads}", f"stop.seconds={60 * args.minutes}")
-        words += ("stop.env_steps=null", f"env_config.side={args.side}", "decode_images=false")
-        words += ("evaluation_interval=0",)  # The peer does not stop for any either.
-        run_json("reverie", "train", env, "--preset=quick", *words, "--out", run, "--json")
+        words = (f"seed={seed}", f"threads={args.threads}", f"env_config.side={args.side}", budget)
+        run_json("reverie", "train", env, *QUICK, *words, "--out", run, "--json")
     rows = [row for row in metrics(run) if "episode_return_mean" in row]
     curve = [(row["env_steps"], row["seconds"], row["episode_return_mean"]) for row in rows]
     played = run_json(
@@ -67,8 +68,8 @@ def train_peer(env: str, seed: int, args: argparse.Namespace) -> Record:
 
 
 def record_of(game: str, agent: str, seed: int, args: argparse.Namespace) -> Record:
-    run = args.out / f"{game}-{agent}-{seed}-{args.minutes}min-{args.threads}threads-{args.side}px"
-    file = run.with_suffix(".json")
+    run = args.out / f"{game}-{agent}-{seed}-{args.threads}threads-{args.side}px"
+    file = run.with_name(f"{run.name}-{args.minutes}min.json")
     if not file.exists():
         env = f"ALE/{game}-v5"
         record = train_peer(env, seed, args) if agent == "PPO" else train_ours(env, seed, args, run)

@@ -14,6 +14,7 @@ BENCH = Path(__file__).resolve().parent
 
 # Keeps glibc from returning large blocks to the system, which speeds RLlib up by a third or more.
 TUNED_MALLOC = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "20000000000"}
+PEERS = ("RLlib", "author")
 
 
 @dataclass(frozen=True)
@@ -23,25 +24,25 @@ class Workload:
     actions: str
     gflop: float  # In an update, when the latents' zeros are skipped and nothing is computed twice.
     rows: int = 16
+    peers: tuple[str, ...] = PEERS
 
 
 WORKLOADS = {
     "discrete": Workload("XS", "4", "discrete:2", 59),
     "continuous": Workload("XS", "3", "box:1", 118),
-    "pixels": Workload("S", "64x64x3", "discrete:6", 617),
+    # On a CPU, the author's convolutions make an update take over four times as long as RLlib's.
+    "pixels": Workload("S", "64x64x3", "discrete:6", 617, peers=("RLlib",)),
     "adroit": Workload("S", "46", "box:26", 461),
 }
 # The peers need too long for these, or too much memory.
 ALONE = {
-    "adroit-m": Workload("M", "46", "box:26", 1146),
-    "adroit-l": Workload("L", "46", "box:26", 1413, rows=8),
-    "adroit-xl": Workload("XL", "46", "box:26", 4106, rows=8),
+    "adroit-m": Workload("M", "46", "box:26", 1146, peers=()),
+    "adroit-l": Workload("L", "46", "box:26", 1413, rows=8, peers=()),
+    "adroit-xl": Workload("XL", "46", "box:26", 4106, rows=8, peers=()),
 }
 
 RLLIB = (BENCH.parent / "dev", "rllib", "python", BENCH / "peers/rllib_peer.py")
 AUTHOR = (BENCH.parent / "dev", "author", "python", BENCH / "peers/author_2023_peer.py")
-
-PEERS = ("RLlib", "author")
 
 Turn = dict[str, dict[str, float]]
 
@@ -61,11 +62,11 @@ def time_side(side: str, work: Workload, updates: int) -> dict[str, float]:
 
 def take_turns(work: Workload, args: argparse.Namespace) -> list[Turn]:
     ours = ["Reverie", "bfloat16"] if args.bfloat16 else ["Reverie"]
-    peers = [] if work in ALONE.values() else list(PEERS)
+    peers = list(work.peers)
     turns = []
     for _ in range(args.turns):
         turns.append({side: time_side(side, work, args.updates) for side in ours + peers})
-        # A peer that takes twice as long as the other cannot be the faster, and needs no more turns.
+        # A peer that takes twice as long as the other needs no more turns.
         seconds = {side: turns[0][side]["seconds_per_update"] for side in peers}
         peers = [side for side in peers if seconds[side] < 2 * min(seconds.values())]
     return turns

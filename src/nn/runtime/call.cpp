@@ -64,6 +64,7 @@ std::vector<Cut> cuts_of(const Tensor& out) {
   const int64_t unit = kPair / std::gcd(kPair, out.stride(0));
   const ParallelRows shares((out.size(0) + unit - 1) / unit, unit * out.stride(0) / 2);
   std::vector<Cut> cuts;
+  cuts.reserve(shares.size());
   for (int64_t i = 0; i < shares.size(); ++i) {
     cuts.emplace_back([out, unit, some = shares[i]](const Tensor& x) {
       const bool has_rows = x.dim() == out.dim() && x.size(0) == out.size(0);
