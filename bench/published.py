@@ -43,6 +43,8 @@ class Record:
 def train_ours(env: str, seed: int, args: argparse.Namespace, run: Path) -> Record:
     budget = f"stop.seconds={60 * args.minutes}"
     if run.exists():
+        if metrics(run)[-1]["seconds"] > 60 * (args.minutes + 1):
+            sys.exit(f"{run} has trained for longer already; give another --out")
         run_json("reverie", "resume", run, budget, "--json")
     else:
         words = (f"seed={seed}", f"threads={args.threads}", f"env_config.side={args.side}", budget)

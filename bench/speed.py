@@ -47,17 +47,17 @@ AUTHOR = (BENCH.parent / "dev", "author", "python", BENCH / "peers/author_2023_p
 Turn = dict[str, dict[str, float]]
 
 
-def time_side(side: str, work: Workload, updates: int) -> dict[str, float]:
+def time_side(side: str, work: Workload, updates: int, earlier: Turn) -> dict[str, float]:
     shared = ("--obs", work.observation, "--actions", work.actions, "--updates", str(updates))
     model = f"model_size={work.size}", f"batch_size_B={work.rows}"
     tuned = os.environ | TUNED_MALLOC
     if side == "RLlib":
-        threads = f"--threads={len(os.sched_getaffinity(0))}"
+        threads = f"--threads={earlier['Reverie']['threads']}"
         return run_json(*RLLIB, *shared, f"--size={work.size}", threads, env=tuned)
     if side == "author":
         return run_json(*AUTHOR, *shared, "--settings", json.dumps(settings(*model)), env=tuned)
     precision = "precision=bfloat16" if side == "bfloat16" else "precision=float32"
-    return run_json("reverie", "bench", *shared, *model, precision, "--json")
+    return run_json("reverie", "bench", *shared, *model, precision, "device=cpu", "--json")
 
 
 def take_turns(work: Workload, args: argparse.Namespace) -> list[Turn]:
@@ -65,16 +65,14 @@ def take_turns(work: Workload, args: argparse.Namespace) -> list[Turn]:
     peers = list(work.peers)
     turns = []
     for _ in range(args.turns):
-        turns.append({side: time_side(side, work, args.updates) for side in ours + peers})
+        turn: Turn = {}
+        for side in ours + peers:
+            turn[side] = time_side(side, work, args.updates, turn)
+        turns.append(turn)
         # A peer that takes twice as long as the other needs no more turns.
         seconds = {side: turns[0][side]["seconds_per_update"] for side in peers}
         peers = [side for side in peers if seconds[side] < 2 * min(seconds.values())]
     return turns
-
-
-def best_rate(turn: Turn) -> float:
-    """Of large products in float32, whoever's they are."""
-    return max(side.get("product_gflops", 0) for name, side in turn.items() if name != "bfloat16")
 
 
 def compare(work: Workload, turns: list[Turn]) -> Sequence[object]:
@@ -89,7 +87,8 @@ def compare(work: Workload, turns: list[Turn]) -> Sequence[object]:
         return f"{median(side):.3g} s, {median(side, 'peak_rss_mb'):,.0f} MB"
 
     peers = [median(side) for side in PEERS if side in turns[0]]
-    rate = statistics.median(map(best_rate, turns))
+    # The best rate of large products: ours, or that of JAX.
+    rate = max(median(side, "product_gflops") for side in ("Reverie", "author") if side in turns[0])
     return [
         f"{work.size}, {work.observation}, {work.actions}, B {work.rows}",
         *map(cell, ("Reverie", "bfloat16", *PEERS)),

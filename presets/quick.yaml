@@ -44,7 +44,7 @@ without_dreams:
   critic_lr: 2.0e-3
   entropy_scale: 1.0e-4
 
-# If the environment shows an image. With horizon_H=0, without_dreams goes on top.
+# If the observation has an image. With horizon_H=0, without_dreams goes on top.
 with_images:
   model:
     recurrent_units: 128

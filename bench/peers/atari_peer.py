@@ -12,7 +12,6 @@ import ale_py
 import gymnasium as gym
 import stable_baselines3 as sb3
 import torch
-from sb3_peer import falling
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.env_util import make_atari_env
 from stable_baselines3.common.evaluation import evaluate_policy
@@ -52,8 +51,8 @@ def main() -> None:
         n_steps=128,
         n_epochs=4,
         batch_size=256,
-        learning_rate=falling(2.5e-4),
-        clip_range=falling(0.1),
+        learning_rate=lambda remaining: 2.5e-4 * remaining,
+        clip_range=lambda remaining: 0.1 * remaining,
         ent_coef=0.01,
         seed=args.seed,
         device="cpu",

@@ -25,8 +25,7 @@ constexpr std::array kRetired = {"replay_buffer_config.type", "replay_buffer_con
 
 /// A preset may list settings that grow with the number of learners, or with its root. Those under
 /// `without_dreams` hold if the run plays an environment, and no other layer asks for dreams.
-/// Those under `with_images` hold if that environment shows an image, and then it dreams by
-/// default.
+/// Those under `with_images` hold if the observation has an image, and then it dreams by default.
 struct PresetLayer {
   explicit PresetLayer(const std::string& name) {
     Json document = parse_yaml(std::string(find_preset(name).yaml), name);
@@ -133,9 +132,9 @@ Config stack(const std::vector<PresetLayer>& presets, const std::vector<Layer>& 
 }
 
 Config combine(const std::vector<PresetLayer>& presets, const std::vector<Layer>& own) {
-  if (kind_of(presets, own).is_offline()) return stack(presets, own);
-  const auto dreamless = [](const auto& some) {
-    return with_section(some, &PresetLayer::without_dreams);
+  const bool plays = !kind_of(presets, own).is_offline();
+  const auto dreamless = [&](const auto& some) {
+    return plays ? with_section(some, &PresetLayer::without_dreams) : some;
   };
   const auto dreams = [&](const auto& some) { return kind_of(some, own).dreams(); };
   Config config = stack(dreams(dreamless(presets)) ? presets : dreamless(presets), own);

@@ -45,6 +45,15 @@ def test_config_gives_what_a_run_on_images_would_have(tmp_path):
     assert "#   brighten_images=true" in run("config", "--preset", "quick").stdout
 
 
+def test_quick_on_recorded_images_can_start_a_run_that_plays(tmp_path):
+    quick = ("Recall-v0", "--preset", "quick", "env_config.size=16", "stop.updates=1")
+    played, data, offline = (tmp_path / name for name in ("played", "data", "offline"))
+    result("train", *quick, "--out", played)
+    result("data", "record", played, "--episodes", 60, "--out", data)
+    result("train", *quick, "--data", data, "offline=true", "--out", offline)
+    assert result("train", *quick, f"init_from={offline}", "--out", tmp_path / "on")["updates"] == 1
+
+
 def test_brightening_is_refused_where_it_would_do_nothing():
     words = ("describe", "Recall-v0", "symlog_obs=true")
     assert "no image is scaled by its own bounds" in refusal(*words, "brighten_images=true")
