@@ -194,7 +194,6 @@ std::function<void()> capture_on_cpu(const std::function<void()>& work) {
   const auto capture = std::make_shared<Capture>();
   const SerialOperators serial;  // As in a repeat, since a sum's bits depend on its threads.
   const Listener listener(*capture);
-  const ArenaScope arena(false);  // Results move to the capture's, and would leave idle pages here.
   work();
   if (!capture->is_whole()) return {};
   return [capture] { capture->repeat(); };
