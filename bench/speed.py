@@ -62,16 +62,12 @@ def time_side(side: str, work: Workload, updates: int, earlier: Turn) -> dict[st
 
 def take_turns(work: Workload, args: argparse.Namespace) -> list[Turn]:
     ours = ["Reverie", "bfloat16"] if args.bfloat16 else ["Reverie"]
-    peers = list(work.peers)
     turns = []
     for _ in range(args.turns):
         turn: Turn = {}
-        for side in ours + peers:
+        for side in (*ours, *work.peers):
             turn[side] = time_side(side, work, args.updates, turn)
         turns.append(turn)
-        # A peer that takes twice as long as the other needs no more turns.
-        seconds = {side: turns[0][side]["seconds_per_update"] for side in peers}
-        peers = [side for side in peers if seconds[side] < 2 * min(seconds.values())]
     return turns
 
 
@@ -79,14 +75,14 @@ def compare(work: Workload, turns: list[Turn]) -> Sequence[object]:
     """A row of the table. Each figure is the median over the turns."""
 
     def median(side: str, key: str = "seconds_per_update") -> float:
-        return statistics.median(turn[side][key] for turn in turns if side in turn)
+        return statistics.median(turn[side][key] for turn in turns)
 
     def cell(side: str) -> str:
         if side not in turns[0]:
             return ""
         return f"{median(side):.3g} s, {median(side, 'peak_rss_mb'):,.0f} MB"
 
-    peers = [median(side) for side in PEERS if side in turns[0]]
+    peers = [median(side) for side in work.peers]
     # The best rate of large products: ours, or that of JAX.
     rate = max(median(side, "product_gflops") for side in ("Reverie", "author") if side in turns[0])
     return [

@@ -139,6 +139,7 @@ void expect_repeats_to_equal_first_updates(const Kind& kind, const Config& confi
     if (!config.about().has_world_model) batch = kind.batch(i);
     batch.first.values<bool>()[i % batch.first.size()] = true;
     if (i == 4) batch.reward.values<float>()[0] = NAN;
+    if (i == 4 && !config.about().has_world_model) batch.returns.values<float>()[0] = NAN;
     fresh->update(batch, i);
     EXPECT_EQ(uses_autograd([&] { agent->update(batch, i); }),
               i == 0 || !config.about().has_world_model || config.precision == "float16");

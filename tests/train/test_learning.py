@@ -34,7 +34,9 @@ def test_quick_swings_the_pendulum_up(tmp_path, horizon):
     assert score > -650
 
 
-@pytest.mark.parametrize("agent", ["", "horizon_H=0", "horizon_H=0 decode_images=false"])
+@pytest.mark.parametrize(
+    "agent", ["", "horizon_H=0", "horizon_H=5", "horizon_H=0 decode_images=false"]
+)
 def test_the_pixel_task_is_solved_from_memory(tmp_path, agent):
     small = ["env_config.size=16", *agent.split()]
     _, score = learn(

@@ -53,16 +53,4 @@ class Arena {
 /// in the process allocates are not affected.
 bool use_arena(bool enabled);
 
-/// The same, while this lives.
-class ArenaScope {
- public:
-  explicit ArenaScope(bool enabled) : outer_(use_arena(enabled)) {}
-  ~ArenaScope() { use_arena(outer_); }
-  ArenaScope(const ArenaScope&) = delete;
-  ArenaScope& operator=(const ArenaScope&) = delete;
-
- private:
-  bool outer_;
-};
-
 }  // namespace reverie::nn

@@ -96,8 +96,9 @@ class Capture {
       on_kernel_threads(most, [&] {
         work_alone();
         const at::AutoDispatchBelowADInplaceOrView no_history;
-        const ArenaScope arena(true);
+        const bool used_arena = use_arena(true);
         work();
+        use_arena(used_arena);
       });
     });
     latest_times = {.tasks = graph_.times(), .seconds = clock.seconds()};
