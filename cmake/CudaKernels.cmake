@@ -18,7 +18,7 @@ endif()
 
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   # The driver compiles the kernels for other GPUs when they are first used.
-  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real)
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90)
 endif()
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 enable_language(CUDA)

@@ -62,7 +62,7 @@ void run_on_threads(const Kernel& kernel) {
     const int index = number % blocks.threads;
     if (index == 0) all.emplace_back(blocks.threads);
     threads.emplace_back([&kernel, number, thread = HostThread{&all.back(), index}] {
-      std::visit([&](const auto& call) { run_thread(call, number, thread); }, kernel.call);
+      std::visit([&](const auto& call) { with_column(call, [&]<class Column>(Column) { run_thread<Column>(call, number, thread); }); }, kernel.call);
     });
   }
 }
@@ -77,6 +77,7 @@ struct Memory {  // NOLINT(bugprone-random-generator-seed)
     for (float& value : values) value = std::uniform_real_distribution(low, high)(random);
     return values.data();
   }
+  Matrix pixels(int width) { return {floats(4 * kRows * width), width, width, Type::kFloat32}; }
   Matrix rows(int width, float low = -1, float high = 1) {
     return {floats(kRows * width, low, high), width, width, Type::kFloat32};
   }
@@ -97,7 +98,7 @@ struct Memory {  // NOLINT(bugprone-random-generator-seed)
 std::vector<Kernel> every_kernel(int width, Memory& m) {
   static constexpr std::array kFirst = {false, true, false};
   static constexpr double kHalf = 0.5;
-  Grid grid(kRows, width);
+  Grid grid = Grid::of_packs(kRows, width);
   grid.teams = kTeams;
   const int wide = 3 * width;
   const int odd = 2 * width + 1;
@@ -113,6 +114,8 @@ std::vector<Kernel> every_kernel(int width, Memory& m) {
       {BlockGate{grid, m.rows(wide), m.floats(wide), 1, rows(), rows()}},
       {BlockGateBackward{grid, m.rows(wide), m.floats(wide), width, rows(), rows(), m.rows(wide),
                          rows(), m.sums(wide, true)}},
+      {MaxPool{grid, kRows, m.pixels(width), rows(), rows()}},
+      {MaxPoolBackward{grid, 1, m.rows(width, 0, 4), rows(), m.pixels(width)}},
       {Sample{grid, rows(), 0.01F, m.floats(kRows, 0), rows(), rows(), m.classes(kRows)}},
       {SampleBackward{grid, m.rows(width, 0, 0.1F), 0.01F, rows(), rows(), rows()}},
       {SampleNormal{grid, rows(), rows(), rows(), 0.1F, rows(), rows(), rows()}},
@@ -150,8 +153,9 @@ TEST_P(CudaThreads, GiveWhatOneLaneGives) {
   }
 }
 
-// Teams of one lane, of part of a warp, of a warp, and of two and eight warps.
-INSTANTIATE_TEST_SUITE_P(Widths, CudaThreads, ::testing::Values(1, 4, 31, 33, 255),
+// Teams of one lane, of part of a warp, of a warp, and of two and eight warps. The last two
+// widths come in packs.
+INSTANTIATE_TEST_SUITE_P(Widths, CudaThreads, ::testing::Values(1, 4, 31, 33, 255, 24, 264),
                          ::testing::PrintToStringParamName());
 
 TEST(CudaGrid, FitsAGpuWhateverTheShape) {

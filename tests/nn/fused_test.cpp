@@ -1,5 +1,6 @@
 // Each fused operation against its plain twin: on every instruction set that this CPU has, and as a
 // CUDA kernel on a real or a pretend GPU.
+#include <ATen/ops/eye.h>
 #include <ATen/ops/tensor.h>
 
 #include <functional>
@@ -11,6 +12,7 @@
 #include "nn/ops/convolution.h"
 #include "nn/ops/matmul.h"
 #include "nn/ops/normal.h"
+#include "nn/ops/pool.h"
 #include "nn/ops/restart.h"
 #include "nn/ops/squares.h"
 #include "nn/ops/twohot.h"
@@ -371,7 +373,21 @@ TEST_P(CudaFused, NormOfManyShortRows) {
   const Operation operation = [](const Tensors& x) {
     return nn::norm_silu(x[0], norm(x[1], x[2]));
   };
-  expect_twins(operation, {random.normal({20, 64, 64, 6}), random.normal({6}), random.normal({6})});
+  for (const Shape& shape : {Shape{20, 64, 64, 6}, {20, 64, 64, 24}, {1100, 4104}}) {
+    const int64_t width = shape.back();
+    expect_twins(operation, {random.normal(shape), random.normal({width}), random.normal({width})});
+  }
+}
+
+TEST_P(CudaFused, MaxPool) {
+  for (const int64_t width : kWidths) {  // Whole numbers, so that there are ties.
+    expect_twins([](const Tensors& x) { return nn::max_pool(x[0]); },
+                 {random.normal({3, 6, 10, width}).round()});
+  }
+  const nn::DeviceScope place(*device);
+  const nn::KernelScope scope(fused);
+  const Tensor images = at::eye(4, nn::floats()).view({4, 2, 2, 1});
+  EXPECT_EQ(number(nn::max_pool(images.masked_fill(images > 0, NAN)).isnan().sum()), 4);
 }
 
 // The twin widens the same rounded values. The kernel rounds its outputs once, and gets a
@@ -394,14 +410,19 @@ TEST_P(CudaFused, ReadAndWriteSixteenBits) {
       expect_twins(narrow, inputs, 2 * unit);
     };
     const Tensor x = random.normal({40, nn::kBins});
-    const Tensors layer = {x, random.normal({nn::kBins}), random.normal({nn::kBins})};
-    const Tensor h = random.normal({40, nn::kBins / 3});
-    expect_twin([](auto& in) { return nn::norm_silu(in[0], norm(in[1], in[2], true)); }, layer,
-                true);
-    expect_twin([&](auto& in) { return nn::gru_gate(in[0], norm(in[1], in[2]), in[3]); },
-                {x, layer[1], layer[2], h}, true);
-    expect_twin([&](auto& in) { return nn::block_gate(in[0], {in[1]}, in[2], 5); },
-                {x, layer[1], h}, true);
+    for (const int64_t width : {255, 240}) {
+      const Tensors layer = {random.normal({40, width}), random.normal({width}),
+                             random.normal({width})};
+      const Tensor h = random.normal({40, width / 3});
+      // The wider of the two comes one column at a time, and beside a state in float32.
+      const auto state = [&](const Tensor& old) { return width == 240 ? old.to(precision) : old; };
+      expect_twin([](auto& in) { return nn::norm_silu(in[0], norm(in[1], in[2], true)); }, layer,
+                  true);
+      expect_twin([&](auto& in) { return nn::gru_gate(in[0], norm(in[1], in[2]), state(in[3])); },
+                  {layer[0], layer[1], layer[2], h}, true);
+      expect_twin([&](auto& in) { return nn::block_gate(in[0], {in[1]}, state(in[2]), 5); },
+                  {layer[0], layer[1], h}, true);
+    }
     expect_twin(
         [&](auto& in) { return nn::sample(in[0].view({40, 3, -1}), here(uniform)).dense(); }, {x},
         false);

@@ -5,24 +5,25 @@
 namespace reverie::kernels::cuda {
 
 /// The gate of unit i, whose old value is h. Its inputs (r, c, u) lie `group_size` columns apart.
+template <class Column, class Value = ValueOf<Column>>
 class Gate {
  public:
   template <class Input>
-  REVERIE_HOST_DEVICE Gate(const Input& input, int group_size, int i, float h)
-      : first_(i / group_size * 3 * group_size + i % group_size),
+  REVERIE_HOST_DEVICE Gate(const Input& input, int group_size, Column i, const Value& h)
+      : first_(i + first_of(i) / group_size * 2 * group_size),
         step_(group_size),
         h_(h),
         reset_(sigmoid(input(first_))),
         proposal_(input(first_ + step_)),
-        candidate_(tanhf(reset_ * proposal_)),
+        candidate_(tanh(reset_ * proposal_)),
         update_(sigmoid(input(first_ + 2 * step_) - 1)) {}
 
-  REVERIE_HOST_DEVICE float next() const { return update_ * candidate_ + (1 - update_) * h_; }
+  REVERIE_HOST_DEVICE Value next() const { return update_ * candidate_ + (1 - update_) * h_; }
 
   /// Calls `use(column, gradient)` for the three inputs, and returns the gradient of h.
   template <class Use>
-  REVERIE_HOST_DEVICE float backward(float dnext, const Use& use) const {
-    const float dproduct = dnext * update_ * (1 - candidate_ * candidate_);
+  REVERIE_HOST_DEVICE Value backward(const Value& dnext, const Use& use) const {
+    const Value dproduct = dnext * update_ * (1 - candidate_ * candidate_);
     use(first_, dproduct * proposal_ * reset_ * (1 - reset_));
     use(first_ + step_, dproduct * reset_);
     use(first_ + 2 * step_, dnext * (candidate_ - h_) * update_ * (1 - update_));
@@ -30,13 +31,13 @@ class Gate {
   }
 
  private:
-  int first_;
+  Column first_;
   int step_;
-  float h_;
-  float reset_;
-  float proposal_;
-  float candidate_;
-  float update_;
+  Value h_;
+  Value reset_;
+  Value proposal_;
+  Value candidate_;
+  Value update_;
 };
 
 /// The gate on norm(x).
@@ -45,8 +46,9 @@ struct GruGate {
   REVERIE_HOST_DEVICE void operator()(const Lanes& lanes, int64_t row) const {
     const NormedRow<Lanes> input(lanes, x, norm, row);
     across(lanes, h.width,
-           [&](int i) { next.set(row, i, Gate(input, h.width, i, h(row, i)).next()); });
+           [&](auto i) { next.set(row, i, Gate(input, h.width, i, h(row, i)).next()); });
   }
+  Type packs() const { return packed_type({x, h, next}, {norm.gain, norm.shift}); }
 
   Grid grid;
   Matrix x;
@@ -60,12 +62,13 @@ struct GruGateBackward {
   REVERIE_HOST_DEVICE void operator()(const Lanes& lanes, int64_t row) const {
     const NormedRow<Lanes> input(lanes, x, norm, row);
     const auto gradients = [&](const auto& use) {
-      across(lanes, h.width, [&](int i) {
+      across(lanes, h.width, [&](auto i) {
         dh.set(row, i, Gate(input, h.width, i, h(row, i)).backward(dnext(row, i), use));
       });
     };
-    input.backward(gradients, out);
+    input.template backward</*kHolds=*/false>(gradients, out);
   }
+  Type packs() const { return packed_type({x, h, dnext, dh, out.x}, {norm.gain, norm.shift}); }
 
   Grid grid;
   Matrix x;
@@ -80,9 +83,12 @@ struct GruGateBackward {
 struct BlockGate {
   template <class Lanes>
   REVERIE_HOST_DEVICE void operator()(const Lanes& lanes, int64_t row) const {
-    const auto input = [&](int j) { return x(row, j) + bias[j]; };
+    const auto input = [&](auto j) { return x(row, j) + load(bias, j); };
     across(lanes, h.width,
-           [&](int i) { next.set(row, i, Gate(input, group_size, i, h(row, i)).next()); });
+           [&](auto i) { next.set(row, i, Gate(input, group_size, i, h(row, i)).next()); });
+  }
+  Type packs() const {
+    return group_size % kPack == 0 ? packed_type({x, h, next}, {bias}) : Type::kAbsent;
   }
 
   Grid grid;
@@ -96,14 +102,17 @@ struct BlockGate {
 struct BlockGateBackward {
   template <class Lanes>
   REVERIE_HOST_DEVICE void operator()(const Lanes& lanes, int64_t row) const {
-    const auto input = [&](int j) { return x(row, j) + bias[j]; };
-    const auto keep = [&](int j, float gradient) {
+    const auto input = [&](auto j) { return x(row, j) + load(bias, j); };
+    const auto keep = [&](auto j, const auto& gradient) {
       dx.set(row, j, gradient);
       dbias.add(lanes, row, j, gradient);
     };
-    across(lanes, h.width, [&](int i) {
+    across(lanes, h.width, [&](auto i) {
       dh.set(row, i, Gate(input, group_size, i, h(row, i)).backward(dnext(row, i), keep));
     });
+  }
+  Type packs() const {
+    return group_size % kPack == 0 ? packed_type({x, h, dnext, dx, dh}, {bias}) : Type::kAbsent;
   }
 
   Grid grid;

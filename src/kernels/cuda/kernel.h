@@ -5,6 +5,7 @@
 #include "kernels/cuda/adam.h"
 #include "kernels/cuda/gate.h"
 #include "kernels/cuda/normal.h"
+#include "kernels/cuda/pool.h"
 #include "kernels/cuda/restart.h"
 #include "kernels/cuda/twohot.h"
 
@@ -14,7 +15,7 @@ namespace reverie::kernels::cuda {
 
 /// Any one launch.
 struct Kernel {
-  std::variant<Adam, BlockGate, BlockGateBackward, GruGate, GruGateBackward, NormSilu,
+  std::variant<Adam, BlockGate, BlockGateBackward, GruGate, GruGateBackward, MaxPool, MaxPoolBackward, NormSilu,
                NormSiluBackward, Restart, RestartBackward, Sample, SampleBackward, SampleNormal,
                SampleNormalBackward, TwohotLoss, TwohotLossBackward, TwohotMean, TwohotMeanBackward>
       call;

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstring>
+#include <initializer_list>
+#include <type_traits>
 
 #include "kernels/cuda/lanes.h"
 
 #ifdef __CUDACC__
+#include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #endif
 
@@ -18,12 +21,17 @@ using Float16 = _Float16;
 
 /// The upper half of a float32.
 struct Bfloat16 {
+  Bfloat16() = default;
   /// To the nearest, and ties to even.
   REVERIE_HOST_DEVICE explicit Bfloat16(float value) {
+#ifdef __CUDA_ARCH__
+    bits = __bfloat16_as_ushort(__float2bfloat16_rn(value));
+#else
     uint32_t whole = 0;
     memcpy(&whole, &value, sizeof(whole));
     const bool is_nan = (whole & 0x7FFFFFFFU) > 0x7F800000U;
     bits = is_nan ? 0x7FC0U : (whole + 0x7FFFU + (whole >> 16 & 1U)) >> 16;
+#endif
   }
 
   REVERIE_HOST_DEVICE explicit operator float() const {
@@ -37,6 +45,51 @@ struct Bfloat16 {
 };
 
 enum class Type : uint8_t { kAbsent, kFloat32, kBfloat16, kFloat16 };
+
+constexpr size_t kPackAlignment = 16;  // Bytes, which a GPU moves at once.
+
+/// A pack as it lies in memory.
+template <class Number>
+struct alignas(kPackAlignment) Stored {
+  REVERIE_HOST_DEVICE void read(const Number* from) {
+#ifdef __CUDA_ARCH__
+    for (size_t i = 0; i < sizeof(numbers) / sizeof(uint4); ++i)
+      reinterpret_cast<uint4*>(numbers)[i] = reinterpret_cast<const uint4*>(from)[i];
+#else
+    memcpy(numbers, from, sizeof(numbers));
+#endif
+  }
+
+  REVERIE_HOST_DEVICE void write(Number* to) const {
+#ifdef __CUDA_ARCH__
+    for (size_t i = 0; i < sizeof(numbers) / sizeof(uint4); ++i)  // nvcc splits an assignment up.
+      __stwb(reinterpret_cast<uint4*>(to) + i, reinterpret_cast<const uint4*>(numbers)[i]);
+#else
+    memcpy(to, numbers, sizeof(numbers));
+#endif
+  }
+
+  Number numbers[kPack];  // NOLINT(modernize-avoid-c-arrays)
+};
+
+/// Of a vector.
+REVERIE_HOST_DEVICE inline float load(const float* vector, int column) { return vector[column]; }
+template <class Number, class Any>
+REVERIE_HOST_DEVICE Pack load(const Number* vector, Columns<Any> columns) {
+  Stored<Number> stored;
+  stored.read(vector + columns.first);
+  Pack pack;
+  for (int i = 0; i < kPack; ++i) pack.values[i] = static_cast<float>(stored.numbers[i]);
+  return pack;
+}
+
+REVERIE_HOST_DEVICE inline void store(float* vector, int column, float x) { vector[column] = x; }
+template <class Number, class Any>
+REVERIE_HOST_DEVICE void store(Number* vector, Columns<Any> columns, const Pack& pack) {
+  Stored<Number> stored;
+  for (int i = 0; i < kPack; ++i) stored.numbers[i] = static_cast<Number>(pack.values[i]);
+  stored.write(vector + columns.first);
+}
 
 /// Rows that someone else owns, which are read and written as float32 whatever their own type. An
 /// absent matrix reads as zeros, and drops what is written.
@@ -55,25 +108,80 @@ struct Matrix {
     if (type == Type::kFloat16) static_cast<Float16*>(data)[at] = static_cast<Float16>(value);
   }
 
+  template <class Number>
+  REVERIE_HOST_DEVICE Pack operator()(int64_t row, Columns<Number> columns) const {
+    return data == nullptr ? 0 : load(static_cast<const Number*>(data) + row * stride, columns);
+  }
+
+  template <class Number>
+  REVERIE_HOST_DEVICE void set(int64_t row, Columns<Number> columns, const Pack& values) const {
+    if (data != nullptr) store(static_cast<Number*>(data) + row * stride, columns, values);
+  }
+
   void* data = nullptr;
   int64_t stride = 0;  // From row to row; 0 repeats one row.
   int width = 0;
   Type type = Type::kAbsent;
 };
 
+/// The type that the matrices share, if they and the vectors can all be taken in whole packs. Or
+/// else kAbsent. The first matrix must be there.
+inline Type packed_type(std::initializer_list<Matrix> matrices,
+                        std::initializer_list<const float*> vectors = {}) {
+  const Type type = matrices.begin()->type;
+  const auto is_aligned = [](const void* data) {
+    return reinterpret_cast<uintptr_t>(data) % kPackAlignment == 0;
+  };
+  const auto fits = [&](const Matrix& x) {
+    return x.type == Type::kAbsent ||
+           (x.type == type && x.width % kPack == 0 && x.stride % kPack == 0 && is_aligned(x.data));
+  };
+  return std::ranges::all_of(matrices, fits) && std::ranges::all_of(vectors, is_aligned)
+             ? type
+             : Type::kAbsent;
+}
+
+/// Calls `use` with the widest kind of column that this launch can take.
+template <class Kernel, class Use>
+void with_column(const Kernel& kernel, const Use& use) {
+  if constexpr (requires { kernel.packs(); }) {
+    const Type type = kernel.packs();
+    if (type == Type::kFloat32) return use(Columns<float>());
+    if (type == Type::kBfloat16) return use(Columns<Bfloat16>());
+    if (type == Type::kFloat16) return use(Columns<Float16>());
+  }
+  use(0);
+}
+
 /// Sums over a launch's rows, as a parameter's gradient is. Each team has its own, and they are
 /// added up later. Without `data`, nobody wants them.
 struct Sums {
-  template <class Lanes>
-  REVERIE_HOST_DEVICE void add(const Lanes& lanes, int64_t row, int column, float term) const {
+  template <class Lanes, class Column, class Value>
+  REVERIE_HOST_DEVICE void add(const Lanes& lanes, int64_t row, Column column,
+                               const Value& term) const {
     if (data == nullptr) return;
-    float& sum = data[static_cast<int64_t>(lanes.team) * width + column];
-    sum = are_new && row == lanes.team ? term : sum + term;
+    float* const sums = data + static_cast<int64_t>(lanes.team) * width;
+    store(sums, column, are_new && row == lanes.team ? term : load(sums, column) + term);
+  }
+
+  /// The same, but a lane's first pack stays in its registers until its team's last row.
+  template <class Lanes, class Column, class Value>
+  REVERIE_HOST_DEVICE void hold(const Lanes& lanes, int64_t row, Column column,
+                                const Value& term) const {
+    if constexpr (std::is_same_v<Value, Pack>) {
+      if (column.first == lanes.index * kPack) {
+        held = held + term;
+        if (row >= lanes.last_round) add(lanes, lanes.team, column, held);
+        return;
+      }
+    }
+    add(lanes, row, column, term);
   }
 
   float* data = nullptr;  // [teams, width]
   int width = 0;
   bool are_new = false;  // Or else they go on from an earlier launch's.
+  mutable Pack held = 0;
 };
 
 }  // namespace reverie::kernels::cuda

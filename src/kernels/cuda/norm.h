@@ -5,8 +5,6 @@
 
 namespace reverie::kernels::cuda {
 
-REVERIE_HOST_DEVICE inline float sigmoid(float x) { return 1 / (1 + expf(-x)); }
-
 /// Where a norm's backward pass writes.
 struct NormGradients {
   Matrix x;
@@ -17,44 +15,52 @@ struct NormGradients {
 /// One row of norm(x).
 template <class Lanes>
 class NormedRow {
+  using Column = typename Lanes::Column;
+  using Value = ValueOf<Column>;
+
  public:
   REVERIE_HOST_DEVICE NormedRow(const Lanes& lanes, Matrix x, Norm norm, int64_t row)
       : lanes_(lanes), x_(x), norm_(norm), row_(row), share_(1 / static_cast<float>(x.width)) {
-    if (!norm.is_rms) mean_ = share_ * sum_across(lanes, x.width, [&](int j) { return x(row, j); });
+    if (!norm.is_rms) mean_ = share_ * sum_across(lanes, x.width, [&](auto j) { return x(row, j); });
     const float squares =
-        sum_across(lanes, x.width, [&](int j) { return centred(j) * centred(j); });
+        sum_across(lanes, x.width, [&](auto j) { return centred(j) * centred(j); });
     scale_ = 1 / sqrtf(share_ * squares + norm.epsilon);
   }
 
-  REVERIE_HOST_DEVICE float operator()(int j) const {
-    return unit(j) * norm_.gain[j] + (norm_.is_rms ? 0 : norm_.shift[j]);
+  REVERIE_HOST_DEVICE Value operator()(Column j) const {
+    const auto scaled = unit(j) * load(norm_.gain, j);
+    return norm_.is_rms ? scaled : scaled + load(norm_.shift, j);
   }
 
   /// `gradients(use)` calls `use(column, gradient)` for this lane's share of the row's outputs.
-  template <class Gradients>
+  /// Holding the sums pays for many rows, in a kernel with registers to spare.
+  template <bool kHolds, class Gradients>
   REVERIE_HOST_DEVICE void backward(const Gradients& gradients, const NormGradients& out) const {
-    float total = 0;
+    float sum = 0;
     float along = 0;
-    gradients([&](int j, float dy) {
-      total += dy * norm_.gain[j];
-      along += dy * norm_.gain[j] * unit(j);
+    gradients([&](auto j, const auto& dy) {
+      sum += total(dy * load(norm_.gain, j));
+      along += total(dy * load(norm_.gain, j) * unit(j));
     });
-    const float mean = norm_.is_rms ? 0 : share_ * lanes_.sum(total);
+    const float mean = norm_.is_rms ? 0 : share_ * lanes_.sum(sum);
     const float mean_along = share_ * lanes_.sum(along);
-    gradients([&](int j, float dy) {
-      const float normed = unit(j);
-      const float dx = scale_ * (dy * norm_.gain[j] - mean - normed * mean_along);
+    gradients([&](auto j, const auto& dy) {
+      const auto normed = unit(j);
+      const auto dx = scale_ * (dy * load(norm_.gain, j) - mean - normed * mean_along);
       out.x.set(row_, j, dx);
-      out.gain.add(lanes_, row_, j, dy * normed);
-      out.shift.add(lanes_, row_, j, norm_.is_rms ? dx : dy);
+      const auto add = [&](const Sums& sums, const Value& term) {
+        kHolds ? sums.hold(lanes_, row_, j, term) : sums.add(lanes_, row_, j, term);
+      };
+      add(out.gain, dy * normed);
+      add(out.shift, each([&](float a, float b) { return norm_.is_rms ? a : b; }, dx, dy));
     });
   }
 
  private:
-  REVERIE_HOST_DEVICE float centred(int j) const {
-    return x_(row_, j) + (norm_.is_rms ? norm_.shift[j] : -mean_);
+  REVERIE_HOST_DEVICE Value centred(Column j) const {
+    return x_(row_, j) + (norm_.is_rms ? load(norm_.shift, j) : -mean_);
   }
-  REVERIE_HOST_DEVICE float unit(int j) const { return centred(j) * scale_; }
+  REVERIE_HOST_DEVICE Value unit(Column j) const { return centred(j) * scale_; }
 
   const Lanes& lanes_;
   Matrix x_;
@@ -70,8 +76,9 @@ struct NormSilu {
   template <class Lanes>
   REVERIE_HOST_DEVICE void operator()(const Lanes& lanes, int64_t row) const {
     const NormedRow<Lanes> normed(lanes, x, norm, row);
-    across(lanes, x.width, [&](int j) { y.set(row, j, normed(j) * sigmoid(normed(j))); });
+    across(lanes, x.width, [&](auto j) { y.set(row, j, normed(j) * sigmoid(normed(j))); });
   }
+  Type packs() const { return packed_type({x, y}, {norm.gain, norm.shift}); }
 
   Grid grid;
   Matrix x;
@@ -84,14 +91,15 @@ struct NormSiluBackward {
   REVERIE_HOST_DEVICE void operator()(const Lanes& lanes, int64_t row) const {
     const NormedRow<Lanes> normed(lanes, x, norm, row);
     const auto gradients = [&](const auto& use) {
-      across(lanes, x.width, [&](int j) {
-        const float input = normed(j);
-        const float open = sigmoid(input);
+      across(lanes, x.width, [&](auto j) {
+        const auto input = normed(j);
+        const auto open = sigmoid(input);
         use(j, dy(row, j) * open * (1 + input * (1 - open)));
       });
     };
-    normed.backward(gradients, out);
+    normed.template backward</*kHolds=*/true>(gradients, out);
   }
+  Type packs() const { return packed_type({x, dy, out.x}, {norm.gain, norm.shift}); }
 
   Grid grid;
   Matrix x;

@@ -10,13 +10,17 @@ struct Restart {
   template <class Lanes>
   REVERIE_HOST_DEVICE void operator()(const Lanes& lanes, int64_t row) const {
     const bool restarts = first[row];
-    across(lanes, h.width, [&](int j) { next_h.set(row, j, restarts ? start_h[j] : h(row, j)); });
-    const int64_t* const chosen = restarts ? start_classes : classes + row * categoricals;
-    across(lanes, categoricals, [&](int k) { next_classes[row * categoricals + k] = chosen[k]; });
-    across(lanes, next_hot.width, [&](int j) {
-      next_hot.set(row, j, chosen[j / class_count] == j % class_count ? 1 : 0);
+    across(lanes, h.width, [&](auto j) {
+      const auto old = h(row, j);  // So that this load need not wait for `first`.
+      next_h.set(row, j, restarts ? load(start_h, j) : old);
     });
+    const int64_t* const chosen = restarts ? start_classes : classes + row * categoricals;
+    const auto hot = [&](int j) { return chosen[j / class_count] == j % class_count ? 1.0F : 0; };
+    across(lanes, next_hot.width, [&](auto j) { next_hot.set(row, j, tabulate(j, hot)); });
+    for (int k = lanes.index; k < categoricals; k += lanes.count)
+      next_classes[row * categoricals + k] = chosen[k];
   }
+  Type packs() const { return packed_type({h, next_h, next_hot}, {start_h}); }
 
   Grid grid;
   const bool* first;
@@ -35,12 +39,14 @@ struct RestartBackward {
   template <class Lanes>
   REVERIE_HOST_DEVICE void operator()(const Lanes& lanes, int64_t row) const {
     const bool restarts = first[row];
-    across(lanes, dh.width, [&](int j) {
-      dh.set(row, j, restarts ? 0 : dnext_h(row, j));
-      dstart_h.add(lanes, row, j, restarts ? dnext_h(row, j) : 0);
+    across(lanes, dh.width, [&](auto j) {
+      const auto gradient = dnext_h(row, j);
+      dh.set(row, j, restarts ? 0 : gradient);
+      dstart_h.add(lanes, row, j, restarts ? gradient : 0);
     });
-    across(lanes, dhot.width, [&](int j) { dhot.set(row, j, restarts ? 0 : dnext_hot(row, j)); });
+    across(lanes, dhot.width, [&](auto j) { dhot.set(row, j, restarts ? 0 : dnext_hot(row, j)); });
   }
+  Type packs() const { return packed_type({dh, dhot, dnext_h, dnext_hot}); }
 
   Grid grid;
   const bool* first;

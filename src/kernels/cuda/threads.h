@@ -18,11 +18,17 @@ struct Blocks {
 };
 
 /// Lanes that are CUDA threads. `Thread` gives CUDA's own means, so that the tests can stand in.
-template <class Thread>
+template <class Thread, class OwnColumn>
 struct ThreadLanes {
+  using Column = OwnColumn;
+
   /// `number` counts the threads of all the blocks.
   REVERIE_HOST_DEVICE ThreadLanes(const Grid& grid, int number, Thread own)
-      : index(number % grid.lanes), count(grid.lanes), team(number / grid.lanes), thread(own) {
+      : index(number % grid.lanes),
+        count(grid.lanes),
+        team(number / grid.lanes),
+        last_round(grid.rows - grid.teams),
+        thread(own) {
     const int first = (number - index) % kWarpSize;
     teammates = count >= kWarpSize ? ~0U : ((1U << count) - 1) << first;
   }
@@ -53,14 +59,15 @@ struct ThreadLanes {
   int index;
   int count;
   int team;
+  int64_t last_round;  // From this row on, each is its team's last.
   unsigned teammates;  // In this thread's warp, as a mask.
   Thread thread;
 };
 
 /// One CUDA thread's whole part in a launch.
-template <class Kernel, class Thread>
+template <class Column, class Kernel, class Thread>
 REVERIE_HOST_DEVICE void run_thread(const Kernel& kernel, int number, Thread thread) {
-  const ThreadLanes<Thread> lanes(kernel.grid, number, thread);
+  const ThreadLanes<Thread, Column> lanes(kernel.grid, number, thread);
   if (lanes.team < kernel.grid.teams) run_lane(kernel, lanes);
 }
 

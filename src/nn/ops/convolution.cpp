@@ -3,11 +3,11 @@
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/conv2d.h>
 #include <ATen/ops/conv_transpose2d.h>
-#include <ATen/ops/max_pool2d.h>
 
 #include "kernels/convolution.h"
 #include "nn/ops/fused.h"
 #include "nn/ops/matmul.h"
+#include "nn/ops/pool.h"
 #include "nn/runtime/precision.h"
 
 namespace reverie::nn {
@@ -114,8 +114,7 @@ Tensor convolution(Tensor x, const Tensor& kernel, Window window) {
 
 Tensor halve_sides(const Tensor& x, const Tensor& kernel, Convolution form) {
   if (form != Convolution::kWide) return convolution(x, kernel, {.stride = kStride, .padding = 1});
-  const Tensor wide = convolution(x, kernel, {.stride = 1, .padding = 2});
-  return from_torch(at::max_pool2d(to_torch(wide), {2, 2}));
+  return max_pool(convolution(x, kernel, {.stride = 1, .padding = 2}));
 }
 
 /// A wide kernel is defined on the doubled image: each pixel repeated, or if strided, put on the

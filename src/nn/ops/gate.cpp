@@ -36,7 +36,7 @@ Tensor cuda_gru_gate(const Tensor& x, const Norm& norm, const Tensor& h) {
   const Device* const device = &current_device();
   const SavedNorm saved(x, norm);
   const Tensor old = data_of(h);
-  const cuda::Grid grid = grid_over(h);
+  const cuda::Grid grid = packed_grid_over(h);
   const Tensor next = new_activation(h);
   device->launch({cuda::GruGate{.grid = grid,
                                 .x = matrix(saved.x),
@@ -83,7 +83,7 @@ Tensor cuda_block_gate(const Tensor& input, const Weight& bias, const Tensor& h,
   const Tensor x = data_of(input);
   const Tensor offsets = data_of(bias.value);
   const Tensor old = data_of(h);
-  const cuda::Grid grid = grid_over(h);
+  const cuda::Grid grid = packed_grid_over(h);
   const auto group_size = static_cast<int>(h.size(-1) / groups);
   const Tensor next = new_activation(h);
   device->launch({cuda::BlockGate{.grid = grid,

@@ -37,6 +37,9 @@ inline cuda::Matrix matrix(const Tensor& x) {
 }
 
 inline cuda::Grid grid_over(const Tensor& x) { return {row_count(x), x.size(-1)}; }
+inline cuda::Grid packed_grid_over(const Tensor& x) {
+  return cuda::Grid::of_packs(row_count(x), x.size(-1));
+}
 
 /// For an output that goes on to a product: like `x`, but contiguous and in the current precision.
 inline Tensor new_activation(const Tensor& x) {

@@ -32,7 +32,7 @@ Tensor fused_norm_silu(const Tensor& x, const Norm& norm) {
 Tensor cuda_norm_silu(const Tensor& x, const Norm& norm) {
   const Device* const device = &current_device();
   const SavedNorm saved(x, norm);
-  const cuda::Grid grid = grid_over(x);
+  const cuda::Grid grid = packed_grid_over(x);
   const Tensor y = new_activation(x);
   device->launch(
       {cuda::NormSilu{.grid = grid, .x = matrix(saved.x), .norm = saved.norm(), .y = matrix(y)}});

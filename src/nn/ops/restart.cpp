@@ -33,7 +33,7 @@ std::pair<Tensor, OneHot> Restart::launch(const Tensor& first, const Tensor& h,
   const Tensor next_h = new_activation(old);
   const Tensor next_classes = at::empty_like(classes);
   const Tensor next_hot = at::empty({rows, z.width()}, next_h.options());
-  const cuda::Grid grid(rows, std::max(h.size(1), z.width()));
+  const auto grid = cuda::Grid::of_packs(rows, std::max(h.size(1), z.width()));
   device->launch({cuda::Restart{.grid = grid,
                                 .first = marks.const_data_ptr<bool>(),
                                 .categoricals = static_cast<int>(classes.size(1)),
