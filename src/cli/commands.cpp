@@ -206,8 +206,7 @@ Result bench(const Arguments& arguments) {
                                           arguments.updates, format_bytes(timing.peak_bytes))};
         if (const auto share = timing.serial_share) {
           result.json["serial_share"] = *share;
-          result.text +=
-              fmt::format("{:.0f}% of the work is serial, whatever the threads.\n", 100 * *share);
+          result.text += fmt::format("{:.0f}% of the work is serial.\n", 100 * *share);
         }
         if (const auto& gpu = timing.gpu) {
           result.json["peak_gpu_mb"] = gpu->peak_bytes / 1e6;

@@ -138,6 +138,7 @@ Config combine(const std::vector<PresetLayer>& presets, const std::vector<Layer>
   };
   const auto dreams = [&](const auto& some) { return kind_of(some, own).dreams(); };
   Config config = stack(dreams(dreamless(presets)) ? presets : dreamless(presets), own);
+  if (presets.empty()) return config;
 
   const std::vector<PresetLayer> seeing = with_section(presets, &PresetLayer::with_images);
   const Json usual = config_to_json(config);

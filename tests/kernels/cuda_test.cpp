@@ -62,7 +62,12 @@ void run_on_threads(const Kernel& kernel) {
     const int index = number % blocks.threads;
     if (index == 0) all.emplace_back(blocks.threads);
     threads.emplace_back([&kernel, number, thread = HostThread{&all.back(), index}] {
-      std::visit([&](const auto& call) { with_column(call, [&]<class Column>(Column) { run_thread<Column>(call, number, thread); }); }, kernel.call);
+      std::visit(
+          [&](const auto& call) {
+            with_column(call,
+                        [&]<class Column>(Column) { run_thread<Column>(call, number, thread); });
+          },
+          kernel.call);
     });
   }
 }

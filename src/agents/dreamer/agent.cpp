@@ -144,7 +144,7 @@ class Dreamer final : public Agent {
   }
 
  private:
-  /// A GPU keeps its graphs, so one evaluation after another uses the same.
+  /// One evaluation after another uses the same graph.
   std::shared_ptr<PolicyMemory> memory_for(const PolicyOptions& options) const {
     const auto make = [&] {
       return std::make_shared<PolicyMemory>(networks_, backend_, options.rows);

@@ -41,7 +41,7 @@ Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
   if (steps_++ == 0) inputs.first.fill_(true);
 
   if (backend_.uses_graphs) {
-    if (memory_->graph.is_new()) step(inputs);  // To warm up.
+    if (backend_.is_gpu() && memory_->graph.is_new()) step(inputs);  // To warm up.
     memory_->graph(inputs, [&](const PolicyInputs& held) { advance(held); });
   } else {
     advance(inputs);

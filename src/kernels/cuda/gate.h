@@ -79,6 +79,9 @@ struct GruGateBackward {
   NormGradients out;
 };
 
+template <>
+inline constexpr int kMostLanesOf<GruGateBackward> = 256;
+
 /// The gate on x + bias, in each group of units by itself.
 struct BlockGate {
   template <class Lanes>

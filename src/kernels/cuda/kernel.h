@@ -15,9 +15,10 @@ namespace reverie::kernels::cuda {
 
 /// Any one launch.
 struct Kernel {
-  std::variant<Adam, BlockGate, BlockGateBackward, GruGate, GruGateBackward, MaxPool, MaxPoolBackward, NormSilu,
-               NormSiluBackward, Restart, RestartBackward, Sample, SampleBackward, SampleNormal,
-               SampleNormalBackward, TwohotLoss, TwohotLossBackward, TwohotMean, TwohotMeanBackward>
+  std::variant<Adam, BlockGate, BlockGateBackward, GruGate, GruGateBackward, MaxPool,
+               MaxPoolBackward, NormSilu, NormSiluBackward, Restart, RestartBackward, Sample,
+               SampleBackward, SampleNormal, SampleNormalBackward, TwohotLoss, TwohotLossBackward,
+               TwohotMean, TwohotMeanBackward>
       call;
 };
 

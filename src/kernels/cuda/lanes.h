@@ -21,6 +21,9 @@
 namespace reverie::kernels::cuda {
 
 constexpr int kMostLanes = 512;
+/// With fewer, each lane may have more registers.
+template <class Kernel>
+constexpr int kMostLanesOf = kMostLanes;
 
 /// How a kernel's rows are shared out. Team t takes rows t, t + teams, and so on.
 struct Grid {

@@ -18,7 +18,7 @@ struct CudaThread {
 
 // Asked for only one block at a time, ptxas spills no registers to make room for more.
 template <class Column, class Call>
-__global__ void __launch_bounds__(kMostLanes, 1) run(const Call call) {
+__global__ void __launch_bounds__(kMostLanesOf<Call>, 1) run(const Call call) {
 #if __CUDA_ARCH__ >= 900
   cudaGridDependencySynchronize();  // Until the kernel before this has ended.
   cudaTriggerProgrammaticLaunchCompletion();
@@ -35,18 +35,23 @@ void launch_call(const Call& call, cudaStream_t stream) {
   cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
   early.val.programmaticStreamSerializationAllowed = 1;
   const Blocks blocks(call.grid);
-  const cudaLaunchConfig_t config{.gridDim = dim3(blocks.count),
-                                  .blockDim = dim3(blocks.threads),
-                                  .stream = stream,
-                                  .attrs = &early,
-                                  .numAttrs = compiled.ptxVersion >= 90 && !getenv("X_NOPDL") ? 1U : 0U};
+  const cudaLaunchConfig_t config{
+      .gridDim = dim3(blocks.count),
+      .blockDim = dim3(blocks.threads),
+      .stream = stream,
+      .attrs = &early,
+      .numAttrs = compiled.ptxVersion >= 90 && !getenv("X_NOPDL") ? 1U : 0U};
   cudaLaunchKernelEx(&config, run<Column, Call>, call);
 }
 
 }  // namespace
 
 void launch(const Kernel& kernel, cudaStream_t stream) {
-  std::visit([&](const auto& call) { with_column(call, [&](auto column) { launch_call<decltype(column)>(call, stream); }); }, kernel.call);
+  std::visit(
+      [&](const auto& call) {
+        with_column(call, [&](auto column) { launch_call<decltype(column)>(call, stream); });
+      },
+      kernel.call);
 }
 
 }  // namespace reverie::kernels::cuda

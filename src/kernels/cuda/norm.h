@@ -21,7 +21,8 @@ class NormedRow {
  public:
   REVERIE_HOST_DEVICE NormedRow(const Lanes& lanes, Matrix x, Norm norm, int64_t row)
       : lanes_(lanes), x_(x), norm_(norm), row_(row), share_(1 / static_cast<float>(x.width)) {
-    if (!norm.is_rms) mean_ = share_ * sum_across(lanes, x.width, [&](auto j) { return x(row, j); });
+    if (!norm.is_rms)
+      mean_ = share_ * sum_across(lanes, x.width, [&](auto j) { return x(row, j); });
     const float squares =
         sum_across(lanes, x.width, [&](auto j) { return centred(j) * centred(j); });
     scale_ = 1 / sqrtf(share_ * squares + norm.epsilon);

@@ -10,8 +10,8 @@
 #endif
 
 /// A lane that loads one number at a time leaves most of a GPU's bandwidth idle. So a kernel's body
-/// is written once, for a column that is either an `int` or eight neighbours, and for a value that is
-/// a `float` or a `Pack` to match.
+/// is written once, for a column that is either an `int` or eight neighbours, and for a value that
+/// is a `float` or a `Pack` to match.
 namespace reverie::kernels::cuda {
 
 constexpr int kPack = 8;

@@ -20,7 +20,8 @@ struct MaxPool {
       for (int corner = 1; corner < 4; ++corner) {
         const auto x = large(pooled_pixel(row, small_width, corner), j);
         const auto wins = [](float a, float b) { return a > b || a != a; };
-        winner = each([&](float w, float a, float b) { return wins(a, b) ? corner : w; }, winner, x, best);
+        winner = each([&](float w, float a, float b) { return wins(a, b) ? corner : w; }, winner, x,
+                      best);
         best = each([&](float a, float b) { return wins(a, b) ? a : b; }, x, best);
       }
       small.set(row, j, best);

@@ -46,7 +46,9 @@ Tensor cuda_gru_gate(const Tensor& x, const Norm& norm, const Tensor& h) {
   const auto backward = [=](const std::vector<Tensor>& dnext, const std::vector<bool>& needed) {
     const Tensor dx = at::empty_like(saved.x);
     const Tensor dh = at::empty_like(old);
-    device->launch({cuda::GruGateBackward{.grid = grid,
+    cuda::Grid narrow = grid;
+    narrow.lanes = std::min(grid.lanes, cuda::kMostLanesOf<cuda::GruGateBackward>);
+    device->launch({cuda::GruGateBackward{.grid = narrow,
                                           .x = matrix(saved.x),
                                           .norm = saved.norm(),
                                           .h = matrix(old),

@@ -28,7 +28,7 @@ struct Backend {
       : device(std::move(place)),
         kernels(kernels_named(config.kernels)),
         allows_tf32(config.precision == "tf32"),
-        uses_graphs(is_gpu() && config.cuda_graphs) {}
+        uses_graphs(is_gpu() ? config.cuda_graphs : kernels != Kernels::kPlain) {}
 
   bool is_gpu() const { return !device->place().is_cpu(); }
 
@@ -85,10 +85,9 @@ class GraphedUpdate {
       : precision_(precision_named(config.precision)),
         // A CPU's capture gives each of libtorch's operators one thread, and cannot wait for
         // others.
-        captures_(backend.is_gpu()
-                      ? backend.uses_graphs
-                      : captures_on_cpu && backend.kernels != Kernels::kPlain &&
-                            precision_ != at::kHalf && !backend.device->group().is_connected()),
+        captures_(backend.uses_graphs &&
+                  (backend.is_gpu() || (captures_on_cpu && precision_ != at::kHalf &&
+                                        !backend.device->group().is_connected()))),
         warm_ups_(backend.is_gpu() ? 2 : 0),  // The second is to be safe.
         graph_(backend.device) {}
 

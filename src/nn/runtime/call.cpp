@@ -102,10 +102,6 @@ std::vector<Task> as_copies(const Call& call, const Tensor& out) {
   return tasks;
 }
 
-bool is_arithmetic(std::string_view name) {
-  return name == "aten::add" || name == "aten::sub" || name == "aten::mul" || name == "aten::div";
-}
-
 std::optional<Task> as_loop(const Call& call, const Tensor& out) {
   const auto operand = [&](size_t i) {
     const c10::IValue& value = call.arguments[i];
@@ -120,8 +116,7 @@ std::optional<Task> as_loop(const Call& call, const Tensor& out) {
                           !(call.arguments[2].isScalar() && call.arguments[2].toScalar().equal(1));
   std::string_view name = schema.name();
   if (name.ends_with('_')) name.remove_suffix(1);  // In place.
-  if (has_factor || !is_arithmetic(name)) return std::nullopt;
-  return arithmetic_loop(name, out, operand(0), operand(1));
+  return has_factor ? std::nullopt : arithmetic_loop(name, out, operand);
 }
 
 /// With its results among its arguments, if libtorch has such a form.

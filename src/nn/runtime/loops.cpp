@@ -79,9 +79,11 @@ std::optional<Task> copying_loop(const Tensor& out, const Tensor& from) {
   return loop<float, float>(same, out, from);
 }
 
-std::optional<Task> arithmetic_loop(std::string_view name, const Tensor& out, const Tensor& x,
-                                    const Tensor& y) {
-  const auto by = [&](auto operation) { return loop<float, float, float>(operation, out, x, y); };
+std::optional<Task> arithmetic_loop(std::string_view name, const Tensor& out,
+                                    const std::function<Tensor(size_t)>& operand) {
+  const auto by = [&](auto operation) {
+    return loop<float, float, float>(operation, out, operand(0), operand(1));
+  };
   if (name == "aten::add") return by(std::plus());
   if (name == "aten::sub") return by(std::minus());
   if (name == "aten::mul") return by(std::multiplies());

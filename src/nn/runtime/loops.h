@@ -11,9 +11,9 @@ namespace reverie::nn {
 
 /// Each gives nothing for types and layouts that it has no loop for. Inputs are broadcast to `out`.
 std::optional<Task> copying_loop(const Tensor& out, const Tensor& from);
-/// `name` is the operator's, such as "aten::add".
-std::optional<Task> arithmetic_loop(std::string_view name, const Tensor& out, const Tensor& x,
-                                    const Tensor& y);
+/// `name` is the operator's, such as "aten::add". Only such an operator is asked for its operands.
+std::optional<Task> arithmetic_loop(std::string_view name, const Tensor& out,
+                                    const std::function<Tensor(size_t)>& operand);
 std::optional<Task> choosing_loop(const Tensor& out, const Tensor& condition, const Tensor& yes,
                                   const Tensor& no);
 

@@ -93,7 +93,9 @@ void TaskGraph::run(const Team& team) {
     ++i;
   }
   // More threads than this would only take tasks out of each other's caches.
-  const double useful = runs_ < kTimedRuns ? 1024 : std::ceil(2 * times_.work / times_.span);
+  const double most =
+      std::fmin(std::ceil(2 * times_.work / times_.span), times_.work / kBriefSeconds);
+  const double useful = runs_ < kTimedRuns ? 1024 : most;
   team(static_cast<int64_t>(std::fmax(useful, 1)), [this] { work_until_done(); });
   if (has_failed_) std::rethrow_exception(std::exchange(failure_, nullptr));
   if (runs_++ < kTimedRuns) rank();
