@@ -262,6 +262,12 @@ void bind_data(py::module_& module) {
       .def(py::init(&open_data))
       .def_readonly("warnings", &DataReader::warnings)
       .def("layouts", [](const DataReader& self) { return lossy_dump(self.layouts); })
+      .def("save",
+           [](const DataReader& self, const Path& out) {
+             interruptible(py::none(), [&](const EnvChoice&, const auto& cancelled) {
+               return self.save(out, cancelled);
+             });
+           })
       .def("count", [](const DataReader& self) { return self.raw.episodes().size(); })
       .def("episode", [](const DataReader& self, size_t index) {
         data::EpisodeFragment fragment =

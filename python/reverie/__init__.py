@@ -6,7 +6,8 @@ a failure while running raises `RuntimeError`.
 """
 
 from ._agent import Agent, import_rllib, load
-from ._data import DataSet, Episode
+from ._data import DataSet
+from ._episodes import Episode
 from ._loading import VERSION as __version__
 from ._policy import Policy
 from ._trainer import Trainer

@@ -1,31 +1,28 @@
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
 from typing import Any, overload
 
+from ._episodes import Episode, write_episodes
 from ._given import EnvLike, env_choice
 from ._loading import core
 from ._nesting import Nesting
-from ._values import BadInput, NumPyArray, Settings, StrPath, assignments, one_or_more
+from ._values import BadInput, Settings, StrPath, assignments, one_or_more
 
 
-@dataclass(frozen=True, eq=False)
-class Episode:
-    """An episode of n steps. A Dict or a Tuple space gives a dict or a tuple of arrays.
-
-    Attributes:
-        observations: n + 1 rows. Unless `has_final_observation`, the last repeats the one before.
-        actions: n rows.
-        rewards: n numbers; zeros if the data has none.
-    """
-
-    observations: Any
-    actions: Any
-    rewards: NumPyArray
-    terminated: bool
-    truncated: bool
-    has_final_observation: bool = True
+def paths_or_episodes(data: StrPath | Iterable[object]) -> list[str] | Iterator[object]:
+    """By the first item, which a generator gives only once."""
+    if isinstance(data, str | os.PathLike):
+        return one_or_more(data)
+    items: Iterator[Any] = iter([data] if isinstance(data, Episode) else data)
+    head = list(islice(items, 1))
+    if head and not isinstance(head[0], str | os.PathLike):
+        return chain(head, items)
+    return one_or_more(chain(head, items))
 
 
 class DataSet(Sequence[Episode]):
@@ -33,7 +30,8 @@ class DataSet(Sequence[Episode]):
     once; what does not fit in `data.memory_mb` waits on disk.
 
     Args:
-        path: One or more files, folders or patterns.
+        path: One or more files, folders or patterns; or episodes of your own, from a list or a
+            generator.
         config: The `data.…` settings, such as `{"data.columns": {"actions": "torque"}}`.
         env: One that the data must fit. Actions then have its units, and else the stored ones.
 
@@ -45,17 +43,30 @@ class DataSet(Sequence[Episode]):
 
     def __init__(
         self,
-        path: StrPath | Iterable[StrPath],
+        path: StrPath | Iterable[StrPath] | Iterable[Episode],
         config: Settings | None = None,
         *,
         env: EnvLike | None = None,
     ) -> None:
-        if not (paths := one_or_more(path)):
-            raise BadInput("give the path of a data set")
-        self._reader = core.DataReader(paths, env_choice(env), assignments(config))
+        given, rest = paths_or_episodes(path), (env_choice(env), assignments(config))
+        if not given:
+            raise BadInput("give the path of a data set, or at least one episode")
+        if isinstance(given, list):
+            self._reader = core.DataReader(given, *rest)
+        else:
+            with tempfile.TemporaryDirectory() as folder:
+                write_episodes(given, Path(folder))
+                try:
+                    self._reader = core.DataReader([folder], *rest)
+                except BadInput as error:
+                    raise BadInput(str(error).replace(f"{folder}/", "")) from None
         self._observed = Nesting(self._reader.layouts(), "observation")
         self._acted = Nesting(self._reader.layouts(), "action")
         self.warnings = self._reader.warnings
+
+    def save(self, path: StrPath) -> None:
+        """Writes a new data set, as `reverie data convert` does: a folder, or a .parquet file."""
+        self._reader.save(path)
 
     def __len__(self) -> int:
         return self._reader.count()

@@ -1,14 +1,18 @@
 from __future__ import annotations
 
 import os
+import shutil
 import weakref
 from collections.abc import Callable, Iterable
+from itertools import count
 from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
 
 from ._agent import Agent
+from ._data import DataSet, paths_or_episodes
+from ._episodes import Episode
 from ._given import EnvLike, GivenEnv, env_choice
 from ._loading import core
 from ._values import BadInput, Settings, StrPath, assignments, one_or_more, settings_in
@@ -19,6 +23,14 @@ Metrics = dict[str, float]
 def close_own(training: core.Training, process: int) -> None:
     if os.getpid() == process:  # A fork must not write to its parent's run.
         training.close()
+
+
+def save_beside(run: StrPath | None, episodes: Iterable[Any]) -> Path:
+    stem = os.path.abspath("runs/data") if run is None else f"{os.path.abspath(run)}-data"
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    folder = Path(next(name for name in names if not os.path.lexists(name)))
+    (episodes if isinstance(episodes, DataSet) else DataSet(episodes)).save(folder)
+    return folder
 
 
 class Trainer(Agent):
@@ -34,7 +46,8 @@ class Trainer(Agent):
             environment. That is called once for each copy, and played in this process.
         config: Settings by name, such as `{"seed": 1, "stop.env_steps": 10_000}`, or a YAML file.
         preset: One or more presets, which go under `config`.
-        data: Recorded data: one or more files, folders or patterns.
+        data: Recorded data: one or more files, folders or patterns; a `DataSet`; or episodes of
+            your own. The last two are saved beside the run's folder, where `resume` reads them.
         out: The run's folder; by default, a new one under runs/.
         verbose: Whether progress goes to standard error.
     """
@@ -47,16 +60,24 @@ class Trainer(Agent):
         config: Settings | StrPath | None = None,
         *,
         preset: str | Iterable[str] | None = None,
-        data: StrPath | Iterable[StrPath] | None = None,
+        data: StrPath | Iterable[StrPath] | Iterable[Episode] | None = None,
         out: StrPath | None = None,
         verbose: bool = True,
     ) -> None:
         file, settings = (config, None) if isinstance(config, str | os.PathLike) else (None, config)
         words = assignments(settings)
+        choice, presets, saved = env_choice(env), one_or_more(preset), None
         if data is not None:
-            words += assignments({"data.path": one_or_more(data)})
-        presets = one_or_more(preset)
-        training = core.Training(env_choice(env), presets, file, words, out, None, verbose, False)
+            given = data if isinstance(data, DataSet) else paths_or_episodes(data)
+            if not isinstance(given, list):
+                saved = save_beside(out, given)
+            words += assignments({"data.path": saved or given})
+        try:
+            training = core.Training(choice, presets, file, words, out, None, verbose, False)
+        except BaseException:
+            if saved:
+                shutil.rmtree(saved)
+            raise
         self._adopt(training, env)
 
     @classmethod

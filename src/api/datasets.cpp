@@ -55,10 +55,13 @@ data::EpisodeFragment play_episode(EvalEnvs& eval, BatchPolicy& policy, const Gy
 DataReport inspect_data(const Config& config) {
   const data::RawDataset raw(config, {.env = describe_env(config)});
   const std::vector<data::Episode>& episodes = raw.episodes();
+  const auto [shortest, longest] = std::ranges::minmax_element(episodes, {}, &data::Episode::steps);
   DataReport report{.stats = raw.stats(),
                     .files = std::ssize(raw.sources().paths),
                     .steps = raw.steps(),
                     .episodes = std::ssize(episodes),
+                    .shortest = shortest->steps,
+                    .longest = longest->steps,
                     .terminations = std::ranges::count(episodes, true, &data::Episode::terminated),
                     .truncations = std::ranges::count(episodes, true, &data::Episode::truncated),
                     .normalized = raw.normalized(),
@@ -68,9 +71,9 @@ DataReport inspect_data(const Config& config) {
   return report;
 }
 
-DataReader::DataReader(const Config& config, const Path& scratch,
-                       const std::function<bool()>& cancelled)
-    : raw(config, {.env = describe_env(config), .scratch = scratch, .cancelled = cancelled}),
+DataReader::DataReader(Config settings, const Path& scratch, const std::function<bool()>& cancelled)
+    : config(std::move(settings)),
+      raw(config, {.env = describe_env(config), .scratch = scratch, .cancelled = cancelled}),
       layouts(data::layouts_of(raw, config)),
       convert{.from_normalized = raw.normalized(),
               .to_normalized = raw.normalized() && !raw.env(),
@@ -89,14 +92,17 @@ data::EpisodeFragment DataReader::read(const data::Episode& episode) const {
 DataReport convert_data(const Config& config, const Path& out,
                         const std::function<bool()>& cancelled) {
   data::Output::check(out);
-  const DataReader reader(config, out, cancelled);
-  const data::RawDataset& raw = reader.raw;
+  return DataReader(config, out, cancelled).save(out, cancelled);
+}
+
+DataReport DataReader::save(const Path& out, const std::function<bool()>& cancelled) const {
+  data::Output::check(out);
   data::refuse_doubts(raw, config, data::Reliance::kEnds);
   data::WriterOptions options{
       .path = out,
-      .layouts = reader.layouts,
+      .layouts = layouts,
       .has_inferred_spaces = raw.declared().action.empty() && !config.action_bounds,
-      .action_units = reader.convert.to_normalized ? "normalized" : "env",
+      .action_units = convert.to_normalized ? "normalized" : "env",
       .has_rewards = raw.stats().has_rewards};
   // What was only assumed or inferred is not written down as known.
   if (!raw.env() && !raw.normalized() && config.data.action_units == "auto" &&
@@ -108,13 +114,13 @@ DataReport convert_data(const Config& config, const Path& out,
   }
   data::Output output(options);
   for (const data::Episode& episode : raw.episodes()) {
-    raw.check_cancelled();
-    output.add(reader.read(episode), episode.has_final_observation());
+    if (cancelled()) throw Cancelled();
+    output.add(read(episode), episode.has_final_observation());
   }
   output.finish();
 
   DataReport report = read_back(out);
-  report.warnings = reader.warnings;
+  report.warnings = warnings;
   return report;
 }
 

@@ -12,6 +12,8 @@ struct DataReport {
   int64_t files = 0;
   int64_t steps = 0;
   int64_t episodes = 0;
+  int64_t shortest = 0;  // Of the episodes, in steps.
+  int64_t longest = 0;
   int64_t terminations = 0;
   int64_t truncations = 0;
   std::optional<double> mean_return;
@@ -26,10 +28,14 @@ DataReport inspect_data(const Config& config);
 /// `config.env` to put them in the units of.
 struct DataReader {
   /// What does not fit in memory goes near `scratch`. Throws InputError, and Cancelled.
-  DataReader(const Config& config, const Path& scratch, const std::function<bool()>& cancelled);
+  DataReader(Config settings, const Path& scratch, const std::function<bool()>& cancelled);
 
   data::EpisodeFragment read(const data::Episode& episode) const;
 
+  /// As `convert_data` does.
+  DataReport save(const Path& out, const std::function<bool()>& cancelled) const;
+
+  Config config;
   data::RawDataset raw;
   GymSpaces layouts;
   ActionConversion convert;

@@ -71,6 +71,13 @@ std::string text_of(const DataReport& report) {
   text += summary_line(
       "episodes", fmt::format("{} ({} terminated, {} truncated)", format_count(report.episodes),
                               format_count(report.terminations), format_count(report.truncations)));
+  text += summary_line(
+      "lengths",
+      fmt::format("{} to {} steps, {:.0f} on average", format_count(report.shortest),
+                  format_count(report.longest),
+                  static_cast<double>(report.steps) / static_cast<double>(report.episodes)));
+  if (!stats.envs.empty())
+    text += summary_line("recorded in", data::listing({stats.envs.begin(), stats.envs.end()}));
   if (report.mean_return)
     text += summary_line("mean return", fmt::format("{:.6g}", *report.mean_return));
   text += lines_for("observation", stats.observation) + lines_for("action", stats.action);
@@ -88,6 +95,7 @@ Result result_of(const DataReport& report) {
   const Totals action(report.stats.action);
   return {.json = {{"steps", report.steps},
                    {"episodes", report.episodes},
+                   {"length_range", {report.shortest, report.longest}},
                    {"mean_return", or_null(report.mean_return)},
                    {"sum_actions", action.sum},
                    {"warnings", report.warnings},

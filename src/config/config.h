@@ -73,6 +73,7 @@ struct DataConfig {
   bool clip_actions = true;
   std::vector<double> obs_scale;
   std::vector<double> obs_offset;
+  std::vector<int64_t> image_size;  // The height and the width, or one number for both.
   std::string decimal = "auto";
   std::optional<double> held_out;
   double replay_share = 0.25;

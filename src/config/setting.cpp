@@ -151,15 +151,23 @@ Binding flag_or_auto(std::optional<bool>& variable) {
 
 Binding text(Variable<std::string> variable) { return bind_either(variable, "a name", &read_text); }
 
-Binding counts(std::vector<int64_t>& variable, int64_t least, int64_t most) {
-  constexpr size_t kLongest = 64;
-  const auto read = [=](const Json& json) {
+static auto count_within(int64_t least, int64_t most) {
+  return [=](const Json& json) {
     int64_t value = 0;
     return count(value, least, most).set(json) ? std::optional(value) : std::nullopt;
   };
+}
+
+Binding counts(std::vector<int64_t>& variable, int64_t least, int64_t most) {
+  constexpr size_t kLongest = 64;
   return bind_list(
       variable, fmt::format("a list of 1 to {} whole numbers from {} to {}", kLongest, least, most),
-      1, kLongest, read);
+      1, kLongest, count_within(least, most));
+}
+
+Binding sides(std::vector<int64_t>& variable) {
+  return bind_list(variable, "[height, width] or one number for both, from 1 to 4096; or null", 0,
+                   2, count_within(1, 4096));
 }
 
 Binding numbers(std::vector<double>& variable) {

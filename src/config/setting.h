@@ -47,6 +47,7 @@ Binding flag(bool& variable);
 Binding flag_or_auto(std::optional<bool>& variable);
 /// Each of these three takes a list, or one item alone.
 Binding counts(std::vector<int64_t>& variable, int64_t least, int64_t most);
+Binding sides(std::vector<int64_t>& variable);
 Binding numbers(std::vector<double>& variable);
 Binding paths(std::vector<std::string>& variable);
 Binding interval(std::optional<std::pair<double, double>>& variable);

@@ -6,13 +6,13 @@ import_library(Zip zip.h zip)
 
 sources_in(data_sources . codecs formats)
 set(arrow_sources formats/arrow_column.cpp formats/arrow_file.cpp formats/arrow_tables.cpp
-                  formats/rllib_writer.cpp)
-set(hdf5_sources formats/hdf5.cpp formats/hdf5_node.cpp formats/minari_writer.cpp)
+                  formats/lerobot.cpp formats/lerobot_meta.cpp formats/rllib_writer.cpp)
+set(hdf5_sources formats/hdf5.cpp formats/hdf5_node.cpp formats/minari_writer.cpp formats/robomimic.cpp)
 list(REMOVE_ITEM data_sources ${arrow_sources} ${hdf5_sources} formats/without_arrow.cpp
      formats/without_hdf5.cpp)
 add_library(reverie_data STATIC ${data_sources})
 target_link_libraries(reverie_data PUBLIC reverie_base Threads::Threads
-                                   PRIVATE Iconv::Iconv Lz4 TurboJpeg Zip)
+                                   PRIVATE Iconv::Iconv Lz4 PNG::PNG TurboJpeg Zip)
 
 if(REVERIE_ARROW)
   include(Arrow)

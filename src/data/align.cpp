@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "data/codecs/cell.h"
+#include "data/codecs/images.h"
 #include "data/codecs/numbers.h"
 
 namespace reverie::data {
@@ -158,6 +159,12 @@ std::set<std::string> remove_text(EpisodeFragment& fragment, const Source& sourc
 
 std::set<std::string> align(EpisodeFragment& fragment, const Source& source,
                             const GymSpaces& layouts, const std::string& owner) {
+  for (const auto& [theirs, own] : source.env_keys) {
+    Arrays& parts = fragment.observation;
+    if (layouts.observation.contains(theirs) && !layouts.observation.contains(own) &&
+        parts.contains(own) && !parts.contains(theirs))
+      parts[theirs] = std::move(parts.extract(own).mapped());
+  }
   const std::string* column = &source.observation_column;
   try {
     std::set<std::string> spare =
@@ -167,6 +174,27 @@ std::set<std::string> align(EpisodeFragment& fragment, const Source& source,
     return spare;
   } catch (const RowError& error) {
     fragment.origin.blame(error.row, *column, error.what());
+  }
+}
+
+void resize(Arrays& observation, GymSpace& layout, const DataConfig& config) {
+  const Shape& size = config.image_size;
+  bool has_pictures = false;
+  for (auto& [key, array] : observation) {
+    if (!are_pictures(array.dtype(), array.row_shape())) continue;
+    has_pictures = true;
+    array = resized(array, size.front(), size.back());
+    if (const auto leaf = layout.find(key); leaf != layout.end()) {
+      leaf->second.shape = array.row_shape();
+      leaf->second.low = {std::ranges::min(leaf->second.low)};
+      leaf->second.high = {std::ranges::max(leaf->second.high)};
+    }
+  }
+  if (!has_pictures) {
+    throw InputError(
+        "data.image_size is for pictures, which are bytes with their channels last, and the "
+        "observation has none: it has shape {}",
+        describe_shapes(observation, 1));
   }
 }
 

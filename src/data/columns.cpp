@@ -285,6 +285,13 @@ void refuse_column_map(const DataConfig& config) {
   throw InputError("data.columns is for tables, and this holds whole episodes");
 }
 
+Done meaning_of_done(const DataConfig& config) {
+  if (config.columns == decltype(config.columns){{kTerminations[0], kDones[0]}})
+    return Done::kTermination;
+  refuse_column_map(config);
+  return config.columns.empty() ? Done::kEither : Done::kCutOff;
+}
+
 std::string listing(const Names& names) {
   constexpr size_t kMostListed = 20;
   return fmt::format(

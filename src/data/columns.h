@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/errors.h"
-#include "config/config.h"
+#include "data/fragment.h"
 
 namespace reverie::data {
 
@@ -36,6 +36,15 @@ struct NoHeader : InputError {
 
 /// For formats that are not tables: throws InputError if `data.columns` is set.
 void refuse_column_map(const DataConfig& config);
+
+/// For whole episodes whose only flag is a `done`: the same, but it takes what `data.columns` says
+/// that flag is.
+Done meaning_of_done(const DataConfig& config);
+
+/// Runs `work`, and names the column in any InputError from it.
+decltype(auto) in_column(const std::string& name, const auto& work) {
+  return within(fmt::format("column '{}'", excerpt(name)), work);
+}
 
 /// "x, y, z", cut short if there are many.
 std::string listing(const std::vector<std::string>& names);

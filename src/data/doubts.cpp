@@ -193,6 +193,27 @@ Doubts doubts_about(const RawDataset& raw, const Config& config, Reliance relian
   return doubts;
 }
 
+/// Data from another task, or from longer episodes, may be meant. But its returns then mislead.
+void compare_with_env(std::vector<std::string>& found, const RawDataset& raw,
+                      const Config& config) {
+  if (!raw.env()) return;
+  for (const std::string& name : raw.stats().envs) {
+    if (!config.given_env && !lowercase(config.env).ends_with(lowercase(name)))
+      found.push_back(
+          fmt::format("The data was recorded in {}, not in {}.", excerpt(name), config.env));
+  }
+  const int64_t limit = raw.time_limit().value_or(INT64_MAX);
+  const int64_t longer = std::ranges::count_if(
+      raw.episodes(), [&](const Episode& episode) { return episode.steps > limit; });
+  if (longer == 0) return;
+  const std::optional<double> within_limit = raw.mean_return_within_limit();
+  found.push_back(fmt::format(
+      "{} of the {} episodes are longer than the time limit of {} steps{}. max_episode_steps "
+      "changes that limit.",
+      longer, raw.episodes().size(), limit,
+      within_limit ? fmt::format(", within which the mean return is {:.4g}", *within_limit) : ""));
+}
+
 }  // namespace
 
 void refuse_doubts(const RawDataset& raw, const Config& config, Reliance reliance) {
@@ -202,7 +223,8 @@ void refuse_doubts(const RawDataset& raw, const Config& config, Reliance relianc
 }
 
 std::vector<std::string> omissions(const RawDataset& raw, const Config& config) {
-  std::vector<std::string> found;
+  std::vector<std::string> found(raw.stats().warnings.begin(), raw.stats().warnings.end());
+  compare_with_env(found, raw, config);
   if (const auto& keys = raw.stats().spare_keys; !keys.empty()) {
     found.push_back(fmt::format("The part '{}' is not used, since {} leaves it out.",
                                 fmt::join(keys, "', '"),

@@ -22,6 +22,12 @@ Arrays EpisodeFragment::last_observation() const {
   return slice_rows(observation, rows - 1, rows);
 }
 
+void EpisodeFragment::end(bool is_done, Done meaning) {
+  done = is_done && meaning == Done::kEither;
+  terminated = is_done && meaning == Done::kTermination;
+  truncated = !done && !terminated;
+}
+
 uint64_t hash_of_row(const Arrays& arrays, int64_t row) {
   uint64_t hash = 0;
   for (const auto& [key, array] : arrays) {

@@ -33,6 +33,9 @@ struct StepCount {
   }
 };
 
+/// What a file's `done` stands for.
+enum class Done : uint8_t { kEither, kTermination, kCutOff };
+
 /// Consecutive steps of one episode, with the values and types that the file has. It holds only
 /// what the file says; episode_ends.h decides where episodes end.
 struct EpisodeFragment {
@@ -55,6 +58,8 @@ struct EpisodeFragment {
   bool has_final_observation() const { return observation.begin()->second.rows() > steps(); }
   /// One row: the final observation, or else the one before.
   Arrays last_observation() const;
+  /// For a whole episode. One that is not done was cut off.
+  void end(bool is_done, Done meaning);
 };
 
 /// How sure it is which units a file's continuous actions have.
@@ -78,6 +83,10 @@ struct Source {
   std::string observation_column = "observations";
   std::string action_column = "actions";
   std::vector<std::string> unused_columns;
+  /// What an environment may call a part of the observation, and that part's own key.
+  std::map<std::string, std::string> env_keys;
+  std::string env;  // In which it was recorded; may be empty.
+  std::string warning;
   std::string file;
   int64_t recording = 0;  // Counts those that were appended to each other in the file.
 };
@@ -114,6 +123,10 @@ std::set<std::string> remove_text(EpisodeFragment& fragment, const Source& sourc
 /// `owner` says whose layouts they are: "Pendulum-v1".
 std::set<std::string> align(EpisodeFragment& fragment, const Source& source,
                             const GymSpaces& layouts, const std::string& owner);
+
+/// Applies `data.image_size` to the pictures, and to their parts of `layout` if it has those.
+/// Throws InputError if there are none.
+void resize(Arrays& observation, GymSpace& layout, const DataConfig& config);
 
 /// Applies `data.obs_scale` and `data.obs_offset` to the elements of every part but bytes and
 /// classes, in the order of their keys; lists also pass over images. `layout` may be empty.

@@ -1,6 +1,7 @@
 #include "data/raw_dataset.h"
 
 #include <array>
+#include <numeric>
 
 #include "base/errors.h"
 #include "base/machine.h"
@@ -19,11 +20,25 @@ bool have_same_bounds(const GymSpace& a, const GymSpace& b) {
   });
 }
 
+void resize_pictures(Block& block, const DataConfig& config) {
+  std::optional<GymSpaces>& layouts = block.source.layouts;
+  GymSpace layout;
+  for (EpisodeFragment& fragment : block.fragments) {
+    if (layouts) {  // They may be stored flat.
+      block.spare_keys.merge(align(fragment, block.source, *layouts, "its own space"));
+      layout = layouts->observation;
+    }
+    resize(fragment.observation, layout, config);
+  }
+  if (!layout.empty()) layouts->observation = layout;
+}
+
 /// Fits a block to the environment, or else to the spaces that its own file declares.
 void prepare(Block& block, const Config& config, const std::optional<EnvDescription>& env) {
   std::optional<GymSpaces>& layouts = block.source.layouts;
   block.declares_env = env && layouts && have_same_bounds(layouts->action, env->layouts.action) &&
                        have_same_bounds(layouts->observation, env->layouts.observation);
+  if (!config.data.image_size.empty()) resize_pictures(block, config.data);
   if (env) layouts = env->layouts;
   for (EpisodeFragment& fragment : block.fragments) {
     block.spare_keys.merge(
@@ -71,8 +86,12 @@ void RawDataset::add(const Block& block, const Config& config) {
   stats_.note(block);
   for (const EpisodeFragment& fragment : block.fragments) {
     stats_.add(fragment, source, layouts_);
-    joiner_.add(fragment, source, byte_log_.end());
-    if (options_.scratch) store(fragment);
+    joiner_.add(fragment, source, options_.scratch ? byte_log_.end() : std::ssize(rewards_));
+    if (options_.scratch) {
+      store(fragment);
+    } else if (time_limit_) {
+      rewards_.insert(rewards_.end(), fragment.rewards.begin(), fragment.rewards.end());
+    }
   }
   const auto is_whole = [](const auto& entry) { return entry.second.whole; };
   if (normalized_.value_or(normalized) != normalized &&
@@ -92,6 +111,20 @@ int64_t RawDataset::steps() const {
   int64_t count = 0;
   for (const Episode& episode : episodes_) count += episode.steps;
   return count;
+}
+
+std::optional<double> RawDataset::mean_return_within_limit() const {
+  if (rewards_.empty() || !stats_.has_rewards) return std::nullopt;
+  double sum = 0;
+  for (const Episode& episode : episodes_) {
+    for (int64_t left = time_limit_.value_or(0); const Episode::Part& part : episode.parts) {
+      const auto first = rewards_.begin() + part.offset + part.first;
+      const int64_t steps = std::min(left, part.steps);
+      sum = std::accumulate(first, first + steps, sum);
+      left -= steps;
+    }
+  }
+  return sum / static_cast<double>(episodes_.size());
 }
 
 /// Each array follows its type, which may differ from fragment to fragment.

@@ -28,6 +28,8 @@ class RawDataset {
   int64_t steps() const;
 
   std::optional<int64_t> time_limit() const { return time_limit_; }
+  /// Of the episodes' steps up to that limit. It is known only where no values are kept.
+  std::optional<double> mean_return_within_limit() const;
   const std::optional<EnvDescription>& env() const { return options_.env; }
   /// The environment's, or else those that the files declare; empty with neither.
   const GymSpaces& declared() const { return layouts_; }
@@ -55,6 +57,7 @@ class RawDataset {
   EpisodeJoiner joiner_;
   std::vector<Episode> episodes_;
   ByteLog byte_log_;
+  std::vector<float> rewards_;  // In its place, where no values are kept.
 };
 
 /// The memory that a data set may take, which a RawDataset takes a quarter of.

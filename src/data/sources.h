@@ -18,7 +18,7 @@ std::string absolute_source(const std::string& typed);
 void anchor_paths(DataConfig& config);
 
 struct Sources {
-  std::vector<Path> paths;    // Files, and Minari's folders, in the order to read them.
+  std::vector<Path> paths;  // Files, and folders that are one data set, in the order to read them.
   std::vector<Path> skipped;  // Notes, pictures and programs that lay in a folder.
 };
 

@@ -77,6 +77,8 @@ void Extent::add(const Array& rows, int64_t steps, const GymLeaf* space) {
 void DataStats::note(const Block& block) {
   spare_keys.insert(block.spare_keys.begin(), block.spare_keys.end());
   if (unused_columns.empty()) unused_columns = block.source.unused_columns;
+  if (!block.source.env.empty()) envs.insert(block.source.env);
+  if (!block.source.warning.empty()) warnings.insert(block.source.warning);
   units = std::max(units, block.source.units);
   declares_env = declares_env && block.declares_env;
 }

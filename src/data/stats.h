@@ -42,6 +42,8 @@ struct DataStats {
   double first_reward = 0;
   std::set<std::string> formats;
   std::set<std::string> spare_keys;
+  std::set<std::string> envs;  // In which the files say that they were recorded.
+  std::set<std::string> warnings;
   bool has_rewards = true;
   std::vector<std::string> unused_columns;  // Of the first file that has any.
   double total_reward = 0;

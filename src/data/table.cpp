@@ -249,6 +249,17 @@ std::vector<double> Table::flags(const std::string& name, int64_t rows) const {
   return values;
 }
 
+Table table_of(std::map<std::string, Arrays> columns, Origin origin) {
+  const auto held = std::make_shared<const decltype(columns)>(std::move(columns));
+  const auto decode = [held](const std::string& name) {
+    if (!held->contains(name)) throw InputError("it is missing");
+    return held->at(name);
+  };
+  return {.origin = std::move(origin),
+          .decode = decode,
+          .labels = [decode](const std::string& name) { return to_labels(decode(name)); }};
+}
+
 Source source_of(std::string format, const Columns& columns) {
   const bool shows_ends = columns.truncated || columns.first || !columns.next_observation.empty();
   return {
@@ -267,6 +278,41 @@ Source source_of(std::string format, const Columns& columns) {
 
 std::vector<EpisodeFragment> cut_into_fragments(const Table& table, const Columns& columns) {
   return Steps(table, columns).fragments();
+}
+
+void submit_steps(const std::string& format, const Columns& columns, Rows rows,
+                  const ReadContext& reading,
+                  const std::function<std::map<std::string, Arrays>(int64_t, int64_t)>& read) {
+  const auto shared = std::make_shared<const Columns>(columns);
+  const Source source = source_of(format, columns);
+  // Each column of a block has a cost too.
+  const int64_t stride =
+      std::max<int64_t>(kBlockBytes, 4096 * std::ssize(columns.used())) / rows.bytes_each + 1;
+  for (int64_t first = 0; first < rows.count; first += stride) {
+    const Table table =
+        table_of(read(first, std::min(first + stride, rows.count)), {.first = first});
+    reading.submit(
+        [=] { return Block{.source = source, .fragments = cut_into_fragments(table, *shared)}; });
+  }
+}
+
+Source episode_source(std::string format, const EpisodeColumns& names) {
+  return {.format = std::move(format),
+          .has_rewards = !names.rewards.empty(),
+          .observation_column = names.observations,
+          .action_column = names.actions};
+}
+
+EpisodeFragment episode_of(const Table& table, const EpisodeColumns& names,
+                           bool has_final_observation) {
+  Arrays observation = with_root(table.column(names.observations), kObservation);
+  const int64_t steps = row_count(observation) - (has_final_observation ? 1 : 0);
+  if (steps < 1) table.origin.blame(0, names.observations, "the episode has no steps");
+  return {.observation = std::move(observation),
+          .action = with_root(table.column(names.actions, steps), kAction),
+          .rewards = names.rewards.empty() ? std::vector<double>(steps)
+                                           : table.numbers(names.rewards, steps),
+          .origin = table.origin};
 }
 
 EpisodeFragment whole_episode(const Table& table, bool padded, bool has_final_observation) {

@@ -1,16 +1,19 @@
 """Real files, against the figures that RLlib's, Minari's and h5py's own readers gave."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
 from program import refusal, result, run
 from samples import SAMPLES, TRUTH, needs_samples
+from tree import flatten
 
 import reverie
 
 pytestmark = needs_samples
 
+TOOLS = SAMPLES / "other-tools"
 LARGE = SAMPLES / "rllib-parquet-rows/pendulum-v1_large"
 
 
@@ -74,13 +77,57 @@ def test_its_time_limits_and_its_resets_are_told_apart():
     assert sum(not episode.has_final_observation for episode in episodes) == 20
 
 
-def test_d3rlpys_own_dump():
-    name = "d3rlpy-2/pendulum.h5"
-    truth = json.loads((SAMPLES / "other-tools/truth.json").read_text())[name]
-    found = result("data", "inspect", SAMPLES / "other-tools" / name)
-    found["sum_rewards"] = found["mean_return"] * found["episodes"]
+def assert_true_figures(path, name, *settings):
+    truth = json.loads((TOOLS / "truth.json").read_text())[name]
+    found = result("data", "inspect", path, *settings)
+    if found["mean_return"] is not None:
+        found["sum_rewards"] = found["mean_return"] * found["episodes"]
     for key in ("episodes", "steps", "sum_actions", "sum_rewards"):
-        assert found[key] == pytest.approx(truth[key])
+        assert found.get(key) == pytest.approx(truth.get(key), abs=1e-6), key
+    return truth
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "d3rlpy-2/pendulum.h5",
+        "dreamer-npz",
+        "imitation-arrow",
+        "imitation-npz/pendulum.npz",
+        "lerobot-v3",
+        "robomimic/pendulum.hdf5",
+        "stable-baselines-npz/expert_pendulum.npz",
+    ],
+)
+def test_other_tools_own_files(name):
+    truth = assert_true_figures(TOOLS / name, name)
+    episode = reverie.DataSet(TOOLS / name)[0]
+    shapes = sorted(list(part.shape[1:]) for part in flatten(episode.observations))
+    assert shapes == sorted(truth["observation_shapes"].values())
+    assert list(episode.actions.shape[1:]) == truth["action_shape"]
+    found = result("data", "inspect", TOOLS / name, "--env", "Pendulum-v1")
+    assert (found["terminations"], found["truncations"]) == (0, truth["episodes"])
+
+
+def test_a_real_robots_data_of_which_one_video_is_there(tmp_path):
+    assert "episode_000030.mp4 is missing" in refusal("data", "inspect", TOOLS / "lerobot-v2")
+    assert_true_figures(TOOLS / "lerobot-v2", "lerobot-v2", "data.columns.obs=observation.state")
+    others = shutil.ignore_patterns("episode_00003*")
+    (episode,) = reverie.DataSet(
+        shutil.copytree(TOOLS / "lerobot-v2", tmp_path / "a", ignore=others)
+    )
+    assert episode.observations["images"]["cam_high"].shape == (222, 480, 640, 3)
+
+
+def test_a_zipped_zarr_store_is_sent_to_python():
+    assert "reverie.DataSet" in refusal("data", "inspect", TOOLS / "diffusion-policy-zarr")
+
+
+def test_the_door_demonstrations_outlast_their_task():
+    words = ("data", "inspect", SAMPLES / "minari/D4RL/door/human-v2", "--env", "AdroitHandDoor-v1")
+    found = result(*words)
+    assert round(found["mean_return"]) == 803
+    assert any("200 steps, within which the mean return is 174" in w for w in found["warnings"])
 
 
 @pytest.mark.parametrize(

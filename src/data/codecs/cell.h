@@ -45,6 +45,9 @@ Arrays stack_cells(int64_t rows, const std::function<Arrays(int64_t)>& cell);
 /// It counts the values first, and refuses more than `most`.
 Json parse_json(std::string_view text, int64_t most = kMostStepValues);
 
+/// The text under a key of a JSON object; empty if there is none. It does not throw.
+std::string text_in(std::string_view json, const std::string& key);
+
 /// A value as Python, NumPy, pandas or PyTorch prints it: `[ True False]`, `(1, 2)`, `{'a': 1}`,
 /// `array([0.5], dtype=float32)`. Numbers have a decimal point.
 Json parse_printed(std::string_view text);

@@ -100,4 +100,11 @@ Json parse_json(std::string_view text, int64_t most) {
   return builder.result();
 }
 
+std::string text_in(std::string_view json, const std::string& key) try {
+  const Json object = parse_json(json);
+  return object.contains(key) && object[key].is_string() ? object[key].get<std::string>() : "";
+} catch (const InputError&) {
+  return "";
+}
+
 }  // namespace reverie::data

@@ -3,12 +3,11 @@
 #include <lz4frame.h>
 #include <zlib.h>
 
-#include <charconv>
 #include <memory>
 
 #include "base/cursor.h"
 #include "base/text.h"
-#include "data/codecs/numbers.h"
+#include "data/codecs/npy.h"
 #include "data/codecs/pickle.h"
 #include "data/limits.h"
 
@@ -61,14 +60,6 @@ std::string inflate_zlib(std::string_view stream) {
   throw InputError("a space's bounds are damaged, or over {} MiB", kLargestStep >> 20);
 }
 
-/// In a .npy header, what lies between `opening` and `closing`.
-std::string_view entry(std::string_view header, std::string_view opening, char closing) {
-  const size_t start = header.find(opening);
-  if (start == std::string_view::npos) throw InputError("a space's bounds are not a .npy file");
-  header.remove_prefix(start + opening.size());
-  return header.substr(0, header.find(closing));
-}
-
 }  // namespace
 
 bool is_packed(std::string_view text) { return text.starts_with("BCJNG"); }
@@ -82,18 +73,7 @@ Array unpack(std::string_view text) {
 Array unpack_npy(std::string_view text) {
   const std::string file = inflate_zlib(from_base64(text));
   Cursor in(file, "a space's bound");
-  const bool is_short = in.take(8)[6] == 1;  // The magic string, and the version.
-  const std::string_view header = in.take(in.little_endian(is_short ? 2 : 4));
-  Shape shape;
-  const std::string_view sides = entry(header, "'shape': (", ')');
-  for (const char* at = sides.begin(); at < sides.end(); ++at) {
-    int64_t side = 0;
-    const auto [end, error] = std::from_chars(at, sides.end(), side);
-    if (error == std::errc()) shape.push_back(side);
-    at = end;
-  }
-  return decode_numbers(entry(header, "'descr': '", '\''), in.take(in.left()), shape,
-                        entry(header, "'fortran_order': ", ',') == "True");
+  return NpyFile([&](int64_t count) { return std::string(in.take(count)); }).read();
 }
 
 }  // namespace reverie::data

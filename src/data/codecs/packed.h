@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 
-/// Arrays that RLlib has turned into text, and pictures. These throw InputError for anything else.
+/// Arrays that RLlib has turned into text. These throw InputError for anything else.
 namespace reverie::data {
 
 /// Whether `text` starts as a packed cell does.
@@ -15,10 +15,5 @@ Array unpack(std::string_view text);
 
 /// A space's bounds: base64 of zlib's compression of a .npy file.
 Array unpack_npy(std::string_view text);
-
-bool is_jpeg(std::string_view bytes);
-
-/// [height, width, 3], or [height, width] if it is grey. Throws InputError if it is damaged.
-Array decode_jpeg(std::string_view bytes);
 
 }  // namespace reverie::data

@@ -35,7 +35,7 @@ struct ArrowFile {
   std::function<void(const std::set<std::string>& columns, const Use& use)> read;
 };
 
-/// The batch's columns, which may be numbers, lists, tensors, structs, packed text or JPEG files.
+/// The batch's columns, which may be numbers, lists, tensors, structs, packed text or pictures.
 Table table_of(std::shared_ptr<arrow::RecordBatch> batch, Origin origin);
 
 /// The same, for one row whose every cell holds many steps.

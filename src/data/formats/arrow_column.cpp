@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "data/codecs/cell.h"
+#include "data/codecs/images.h"
 #include "data/codecs/numbers.h"
 #include "data/codecs/packed.h"
 #include "data/codecs/pickle.h"
@@ -65,13 +66,17 @@ Arrays decode_lists(const List& lists) {
 }
 
 Arrays decode_struct(const arrow::StructArray& column) {
+  // A picture of Hugging Face's. Its path is only a name.
+  if (const auto bytes = column.GetFieldByName("bytes");
+      bytes && column.num_fields() == 2 && column.GetFieldByName("path"))
+    return decode(*bytes, arrow::Field("", bytes->type()));
   Arrays whole;
   for (int i = 0; i < column.num_fields(); ++i) {
     const arrow::Field& field = *column.type()->field(i);
     const auto* coded = dynamic_cast<const arrow::DictionaryArray*>(column.field(i).get());
     const auto texts = texts_of(coded != nullptr ? *coded->dictionary() : *column.field(i));
     const bool is_words =
-        texts && !texts->empty() && !is_packed(texts->front()) && !is_jpeg(texts->front());
+        texts && !texts->empty() && !is_packed(texts->front()) && !is_image_file(texts->front());
     add_parts(
         whole, field.name(),
         is_words ? Arrays{{"", text_part({column.length()})}} : decode(*column.field(i), field));
@@ -114,7 +119,7 @@ Arrays decode_storage(const arrow::Array& column) {
   if (!texts) throw InputError("its type is {}, not numbers", excerpt(column.type()->ToString()));
   return stack_cells(column.length(), [&](int64_t row) -> Arrays {
     const std::string_view text = (*texts)[row];
-    if (is_jpeg(text)) return {{"", decode_jpeg(text)}};
+    if (is_image_file(text)) return {{"", decode_image(text)}};
     return is_packed(text) ? Arrays{{"", unpack(text)}} : cell_of(parse_printed(text));
   });
 }

@@ -6,6 +6,7 @@
 #include "data/codecs/numbers.h"
 #include "data/formats/arrow.h"
 #include "data/formats/formats.h"
+#include "data/formats/imitation.h"
 #include "data/formats/minari.h"
 
 namespace reverie::data {
@@ -65,6 +66,20 @@ Block decode_steps(const Batch& batch, int64_t first, const Columns& columns, So
   return block;
 }
 
+void read_imitation_rows(const ArrowFile& file, const ReadContext& reading) {
+  const Done done = meaning_of_done(reading.config);
+  const bool has_rewards = file.schema->GetFieldIndex("rews") >= 0;
+  int64_t first = 0;
+  file.read({"obs", "acts", "rews", "terminal"}, [&](const Batch& batch) {
+    for (int64_t row = 0; const double terminal :
+                          table_of(batch, {.first = first}).flags("terminal", batch->num_rows())) {
+      const Origin origin{.holder = fmt::format("episode {}", first++), .unit = "step"};
+      reading.submit(std::bind_front(imitation_episode, table_in_row(batch, row++, origin),
+                                     has_rewards, terminal != 0, done));
+    }
+  });
+}
+
 }  // namespace
 
 void read_arrow(const Path& path, const ReadContext& reading) {
@@ -75,6 +90,8 @@ void read_arrow(const Path& path, const ReadContext& reading) {
     refuse_column_map(reading.config);
     return submit_batches(file, {"item"}, reading, decode_episode_rows);
   }
+  if (schema->CanReferenceFieldsByNames({"obs", "acts", "infos", "terminal"}).ok())
+    return read_imitation_rows(file, reading);
   const Columns columns(schema->field_names(), reading.config);
   Source source = source_of(columns.is_rllibs ? "RLlib steps" : "table", columns);
   if (schema->metadata() && schema->metadata()->Contains(kOurMetadata)) {
@@ -97,7 +114,7 @@ EpisodeFragment read_arrow_episode(const std::vector<Path>& files, const Origin&
   for (const Path& path : files) {
     within(join_path(origin.holder, path.filename()), [&] {
       ArrowFile::open(path).read(
-          {"observations", "actions", "rewards", "terminations", "truncations"},
+          {kEpisodeColumns.begin(), kEpisodeColumns.end()},
           [&](const Batch& batch) { tables.push_back(table_of(batch, {})); });
     });
   }

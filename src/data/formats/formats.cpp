@@ -24,6 +24,14 @@ bool is_named_as_text(const Path& file) {
   return std::ranges::count(kExtensions, lowercase(file.extension().string())) > 0;
 }
 
+bool is_lerobot(const Path& folder) {
+  return is_directory(folder) && exists(folder / "meta/info.json") && is_directory(folder / "data");
+}
+
+bool is_zarr(const Path& folder) {
+  return is_directory(folder) && (exists(folder / ".zgroup") || exists(folder / "zarr.json"));
+}
+
 /// zlib hands over a file that is not compressed as it is.
 Lines::Fill open_text(const Path& path) {
   const std::shared_ptr<gzFile_s> file(gzopen(path.c_str(), "rbe"), gzclose);
@@ -45,14 +53,21 @@ std::vector<Format>& formats() {
   // clang-format off
   static std::vector<Format> rows = {
     {{},                 [](const Path& p) { return is_directory(p) && is_minari(p); }, read_minari},
+    {{},                 is_lerobot,                                                    read_lerobot},
+    {{},                 is_zarr,                            [](auto&, auto&) { refuse_zarr(); }},
     {{".parquet"},       [](const Path& p) { return starts_with(p, "PAR1"); },          read_arrow},
     {{".arrow"},         [](const Path& p) { return starts_with(p, "ARROW1"); },        read_arrow},
     {{".arrows"},        [](const Path& p) { return starts_with(p, "\xff\xff\xff\xff"); }, read_arrow},
     {{".h5", ".hdf5"},   [](const Path& p) { return starts_with(p, "\x89HDF"); },       read_hdf5},
-    {{".zip"},           [](const Path& p) { return starts_with(p, "PK\x03\x04"); },    read_zip},
+    {{".zip", ".npz"},   [](const Path& p) { return starts_with(p, "PK\x03\x04"); },    read_zip},
   };
   // clang-format on
   return rows;
+}
+
+void refuse_zarr() {
+  throw InputError(
+      "this is a zarr store; open it in Python, and give its episodes to reverie.DataSet");
 }
 
 bool looks_like_data(const Path& path) {
@@ -83,7 +98,7 @@ void read_text(Lines lines, const ReadContext& reading) {
   }
   const auto is_binary = [](unsigned char c) { return c < '\t' || (c > '\r' && c < 26); };
   if (std::ranges::any_of(start.substr(0, 1024), is_binary)) {
-    throw InputError("this is not Parquet, Arrow, HDF5, JSON lines or CSV");
+    throw InputError("this is not Parquet, Arrow, HDF5, .npz, JSON lines or CSV");
   }
   if (start.starts_with('[') && trim(start, "[ \t\r\n").starts_with('{')) {
     throw InputError("this is one JSON list; write one object on each line instead");

@@ -1,14 +1,15 @@
 // Minari's HDF5 file has a group for each episode. D4RL's has one long dataset for each column,
 // and d3rlpy's one for each column of each episode.
 // The reader's own thread does all the reading, and leaves the checks and the cutting to tasks.
+#include "data/formats/hdf5.h"
+
 #include <algorithm>
 #include <memory>
 
 #include "data/codecs/cell.h"
+#include "data/codecs/images.h"
 #include "data/codecs/numbers.h"
-#include "data/codecs/packed.h"
 #include "data/formats/formats.h"
-#include "data/formats/hdf5_node.h"
 #include "data/formats/minari.h"
 #include "data/limits.h"
 #include "data/table.h"
@@ -17,8 +18,6 @@ namespace reverie::data {
 namespace {
 
 constexpr size_t kMostDatasets = 4096;  // In one column. Groups can hold each other in a ring.
-
-using Datasets = std::map<std::string, Hdf5Node>;
 
 /// A column's datasets, by their paths.
 void find_datasets(const Hdf5Node& node, const std::string& path, Datasets& found,
@@ -38,25 +37,6 @@ void find_datasets(const Hdf5Node& node, const std::string& path, Datasets& foun
   }
 }
 
-Datasets datasets_of(const Hdf5Node& group, const std::string& column) {
-  Datasets found;
-  size_t visited = 0;
-  find_datasets(group.child(column), "", found, visited);
-  if (found.empty()) throw InputError("it has no numbers");
-  return found;
-}
-
-decltype(auto) in_column(const std::string& name, const auto& work) {
-  return within(fmt::format("column '{}'", excerpt(name)), work);
-}
-
-Table table_of(std::map<std::string, Arrays> columns, Origin origin) {
-  const auto held = std::make_shared<const decltype(columns)>(std::move(columns));
-  return {.origin = std::move(origin),
-          .decode = [held](const std::string& name) { return held->at(name); },
-          .labels = [held](const std::string& name) { return to_labels(held->at(name)); }};
-}
-
 /// JPEG files are stored as blobs, or as the rows of a matrix if they all have one length.
 Array read_whole(const Hdf5Node& dataset, bool is_image) {
   if (dataset.holds_text()) return text_part({dataset.shape()[0]});
@@ -72,7 +52,7 @@ Array read_whole(const Hdf5Node& dataset, bool is_image) {
     }
   }
   return stack_cells(std::ssize(files),
-                     [&](int64_t row) -> Arrays { return {{"", decode_jpeg(files[row])}}; })[""];
+                     [&](int64_t row) -> Arrays { return {{"", decode_image(files[row])}}; })[""];
 }
 
 Table read_episode(const Hdf5Node& episode, const std::string& name, const Source& source) {
@@ -83,8 +63,7 @@ Table read_episode(const Hdf5Node& episode, const std::string& name, const Sourc
     return leaf != layout.end() && leaf->second.shape.size() >= 2;
   };
   std::map<std::string, Arrays> columns;
-  for (const std::string column :
-       {"observations", "actions", "rewards", "terminations", "truncations"}) {
+  for (const std::string column : kEpisodeColumns) {
     in_column(column, [&] {
       for (const auto& [key, dataset] : datasets_of(episode, column)) {
         columns[column][key] = read_whole(dataset, is_image(column, key));
@@ -146,17 +125,10 @@ struct FlatFile {
 };
 
 void read_flat(const Hdf5Node& root, const ReadContext& reading) {
-  const auto columns = std::make_shared<const Columns>(root.names(), reading.config);
-  const FlatFile file(root, columns->used());
-  const Source source = source_of("D4RL", *columns);
-  const int64_t stride =
-      std::max<int64_t>(kBlockBytes, 4096 * std::ssize(file.columns)) / file.row_bytes + 1;
-  for (int64_t first = 0; first < file.rows; first += stride) {
-    const Table table =
-        table_of(file.read(first, std::min(first + stride, file.rows)), {.first = first});
-    reading.submit(
-        [=] { return Block{.source = source, .fragments = cut_into_fragments(table, *columns)}; });
-  }
+  const Columns columns(root.names(), reading.config);
+  const FlatFile file(root, columns.used());
+  submit_steps("D4RL", columns, {.count = file.rows, .bytes_each = file.row_bytes}, reading,
+               std::bind_front(&FlatFile::read, &file));
 }
 
 /// As version 2 dumps them: `actions_3`, and for a Tuple `observations_3_0` and so on. An episode
@@ -181,24 +153,26 @@ void read_d3rlpy(const Hdf5Node& root, const ReadContext& reading) {
     }
     const Table table = table_of(std::move(columns), {.holder = fmt::format("episode {}", i)});
     reading.submit([table, terminated = integer(fmt::format("terminated_{}", i)) != 0] {
-      Arrays observation = with_root(table.column("observations"), kObservation);
-      const int64_t steps = observation.begin()->second.rows();
-      if (steps == 0) table.origin.blame(0, "observations", "the episode has no steps");
-      return Block{.source = {.format = "d3rlpy"},
-                   .fragments = {{.observation = std::move(observation),
-                                  .action = with_root(table.column("actions", steps), kAction),
-                                  .rewards = table.numbers("rewards", steps),
-                                  .terminated = terminated,
-                                  .truncated = !terminated,
-                                  .origin = table.origin}}};
+      EpisodeFragment episode = episode_of(table, {}, /*has_final_observation=*/false);
+      episode.end(terminated, Done::kTermination);
+      return Block{.source = {.format = "d3rlpy"}, .fragments = {std::move(episode)}};
     });
   }
 }
 
 }  // namespace
 
+Datasets datasets_of(const Hdf5Node& group, const std::string& column) {
+  Datasets found;
+  size_t visited = 0;
+  find_datasets(group.child(column), "", found, visited);
+  if (found.empty()) throw InputError("it has no numbers");
+  return found;
+}
+
 void read_hdf5(const Path& file, const ReadContext& reading) {
   const Hdf5Node root = Hdf5Node::open(file);
+  if (is_robomimic(root)) return read_robomimic(root, reading);
   std::vector<std::string> episodes = root.names();
   if (std::ranges::count(episodes, "num_episodes") > 0 &&
       std::ranges::count(episodes, "actions_0") > 0)

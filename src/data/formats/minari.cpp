@@ -55,6 +55,8 @@ Json write_metadata(const WriterOptions& options) {
 void read_metadata(const Json& metadata, Source& source) try {
   if (metadata.contains(kVersionKey))
     check_format_version("it", metadata[kVersionKey], kFormatVersion);
+  if (metadata.contains("env_spec") && metadata["env_spec"].is_string())
+    source.env = text_in(metadata["env_spec"].get<std::string>(), "id");
   if (metadata.contains(kRewardsKey)) source.has_rewards = metadata[kRewardsKey];
   if (metadata.contains(kUnitsKey) && metadata[kUnitsKey] != "unknown") {
     source.normalized = metadata[kUnitsKey] == "normalized";

@@ -10,7 +10,7 @@ namespace reverie::data {
 inline const std::string kOurMetadata = "reverie";
 
 /// Where an episode's final observation is only a stand-in, its group in HDF5 has the first as an
-/// attribute, and its last row in Parquet has the second false.
+/// attribute, or its .npz file as an array; and its last row in Parquet has the second false.
 inline const std::string kLacksFinal = "reverie_lacks_final_observation";
 inline const std::string kHasFinal = "reverie_has_new_obs";
 

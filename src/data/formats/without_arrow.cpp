@@ -14,6 +14,7 @@ namespace {
 }  // namespace
 
 void read_arrow(const Path& /*path*/, const ReadContext& /*reading*/) { refuse_arrow(); }
+void read_lerobot(const Path& /*folder*/, const ReadContext& /*reading*/) { refuse_arrow(); }
 EpisodeFragment read_arrow_episode(const std::vector<Path>& /*files*/, const Origin& /*origin*/) {
   refuse_arrow();
 }
