@@ -274,7 +274,8 @@ void bind_data(py::module_& module) {
             released([&] { return self.read(self.raw.episodes().at(index)); });
         return std::tuple(std::move(fragment.observation), std::move(fragment.action),
                           Array::doubles(fragment.rewards), fragment.terminated, fragment.truncated,
-                          self.raw.episodes().at(index).has_final_observation());
+                          self.raw.episodes().at(index).has_final_observation(),
+                          self.raw.stats().has_rewards);
       });
 }
 

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -59,7 +60,8 @@ class DataSet(Sequence[Episode]):
                 try:
                     self._reader = core.DataReader([folder], *rest)
                 except BadInput as error:
-                    raise BadInput(str(error).replace(f"{folder}/", "")) from None
+                    place = re.escape(folder) + r"/episode_(\d+)\.npz"
+                    raise BadInput(re.sub(place, r"episode \1", str(error))) from None
         self._observed = Nesting(self._reader.layouts(), "observation")
         self._acted = Nesting(self._reader.layouts(), "action")
         self.warnings = self._reader.warnings

@@ -20,7 +20,7 @@ class Episode:
         observations: n + 1 rows. Unless `has_final_observation`, the last repeats the one before.
             An episode of your own may have n, if its final observation is not known.
         actions: n rows.
-        rewards: n numbers; zeros if the data has none. An episode of your own may leave them out.
+        rewards: n numbers; zeros unless `has_rewards`. An episode of your own may leave them out.
     """
 
     observations: Any
@@ -29,6 +29,7 @@ class Episode:
     terminated: bool = False
     truncated: bool = False
     has_final_observation: bool = True
+    has_rewards: bool = True
 
 
 def parts_by_path(path: str, value: Any) -> Arrays:
@@ -64,7 +65,7 @@ def arrays_of(episode: Episode) -> Arrays:
     arrays = observations | actions
     if rows == {steps} or not episode.has_final_observation:
         arrays["reverie_lacks_final_observation"] = np.ones(1)
-    if (rewards := numbers("rewards", episode.rewards)).size > 0:
+    if (rewards := numbers("rewards", episode.rewards)).size > 0 and episode.has_rewards:
         arrays["rewards"] = rewards
     for name, flag in ("terminations", episode.terminated), ("truncations", episode.truncated):
         if np.ndim(flag) > 0:
@@ -79,7 +80,6 @@ def write_episodes(episodes: Iterable[object], folder: Path) -> None:
         try:
             if not isinstance(episode, Episode):
                 raise BadInput(f"got a {type(episode).__name__}; expected a reverie.Episode")
-            with (folder / f"episode {number}").open("wb") as file:
-                np.savez(file, **arrays_of(episode))  # type: ignore[arg-type]
+            np.savez(folder / f"episode_{number}.npz", **arrays_of(episode))  # type: ignore[arg-type]
         except BadInput as error:
             raise BadInput(f"episode {number}: {error}") from None

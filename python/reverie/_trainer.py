@@ -3,7 +3,8 @@ from __future__ import annotations
 import os
 import shutil
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any, NoReturn
@@ -12,7 +13,7 @@ import numpy as np
 
 from ._agent import Agent
 from ._data import DataSet, paths_or_episodes
-from ._episodes import Episode
+from ._episodes import Episode, write_episodes
 from ._given import EnvLike, GivenEnv, env_choice
 from ._loading import core
 from ._values import BadInput, Settings, StrPath, assignments, one_or_more, settings_in
@@ -25,12 +26,26 @@ def close_own(training: core.Training, process: int) -> None:
         training.close()
 
 
-def save_beside(run: StrPath | None, episodes: Iterable[Any]) -> Path:
+@contextmanager
+def as_paths(data: StrPath | Iterable[object], run: StrPath | None) -> Iterator[list[str]]:
+    """Episodes are saved beside the run, and are removed again if it fails to start."""
+    given = data if isinstance(data, DataSet) else paths_or_episodes(data)
+    if isinstance(given, list):
+        yield given
+        return
     stem = os.path.abspath("runs/data") if run is None else f"{os.path.abspath(run)}-data"
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     folder = Path(next(name for name in names if not os.path.lexists(name)))
-    (episodes if isinstance(episodes, DataSet) else DataSet(episodes)).save(folder)
-    return folder
+    folder.mkdir(parents=True)
+    try:
+        if isinstance(given, DataSet):
+            given.save(folder)
+        else:
+            write_episodes(given, folder)
+        yield [str(folder)]
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
 
 
 class Trainer(Agent):
@@ -66,18 +81,11 @@ class Trainer(Agent):
     ) -> None:
         file, settings = (config, None) if isinstance(config, str | os.PathLike) else (None, config)
         words = assignments(settings)
-        choice, presets, saved = env_choice(env), one_or_more(preset), None
-        if data is not None:
-            given = data if isinstance(data, DataSet) else paths_or_episodes(data)
-            if not isinstance(given, list):
-                saved = save_beside(out, given)
-            words += assignments({"data.path": saved or given})
-        try:
+        choice, presets = env_choice(env), one_or_more(preset)
+        with as_paths([] if data is None else data, out) as paths:
+            if data is not None:
+                words += assignments({"data.path": paths})
             training = core.Training(choice, presets, file, words, out, None, verbose, False)
-        except BaseException:
-            if saved:
-                shutil.rmtree(saved)
-            raise
         self._adopt(training, env)
 
     @classmethod

@@ -209,7 +209,7 @@ std::vector<Setting> settings_of(Config& config) {
     {"data.obs_offset", numbers(c.data.obs_offset), kData,
      "Is then added, to give the environment's units."},
     {"data.image_size", sides(c.data.image_size), kData,
-     "Resizes recorded pictures to [height, width], or to a square of one number's side."},
+     "Resizes recorded images to [height, width], or to a square of one number's side."},
     {"data.decimal", choice(c.data.decimal, {"auto", "point", "comma"}), kData,
      "The decimal mark of CSV files. auto takes it from each file's own numbers."},
     {"data.held_out", number(c.data.held_out, 0, 0.9), kOffline | kData | kFixedByRun,

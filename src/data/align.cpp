@@ -10,6 +10,7 @@
 #include "data/codecs/cell.h"
 #include "data/codecs/images.h"
 #include "data/codecs/numbers.h"
+#include "spaces/fields.h"
 
 namespace reverie::data {
 namespace {
@@ -177,24 +178,30 @@ std::set<std::string> align(EpisodeFragment& fragment, const Source& source,
   }
 }
 
-void resize(Arrays& observation, GymSpace& layout, const DataConfig& config) {
-  const Shape& size = config.image_size;
-  bool has_pictures = false;
+void resize(Arrays& observation, GymSpace& layout, const Config& config) {
+  const Shape& size = config.data.image_size;
+  bool has_images = false;
   for (auto& [key, array] : observation) {
-    if (!are_pictures(array.dtype(), array.row_shape())) continue;
-    has_pictures = true;
-    array = resized(array, size.front(), size.back());
+    auto choices = config.obs_keys;
+    std::erase_if(choices,
+                  [&](auto& choice) { return !(key + "/").starts_with(choice.first + "/"); });
+    GymSpace part = {{key, GymLeaf::box(array.dtype(), array.row_shape())}};
+    choose_readings(part, choices, config.least_image_values);
+    const std::string& reading = part[key].reading;
+    const size_t axes = array.shape().size();
+    if (!reading.starts_with("image") || axes < 3) continue;
+    has_images = true;
+    const bool ends_in_channels = reading == "image" && axes > 3;
+    array = resized(array, axes - (ends_in_channels ? 3 : 2), size.front(), size.back());
     if (const auto leaf = layout.find(key); leaf != layout.end()) {
       leaf->second.shape = array.row_shape();
       leaf->second.low = {std::ranges::min(leaf->second.low)};
       leaf->second.high = {std::ranges::max(leaf->second.high)};
     }
   }
-  if (!has_pictures) {
-    throw InputError(
-        "data.image_size is for pictures, which are bytes with their channels last, and the "
-        "observation has none: it has shape {}",
-        describe_shapes(observation, 1));
+  if (!has_images) {
+    throw InputError("data.image_size is for images, and the observation has none: it has shape {}",
+                     describe_shapes(observation, 1));
   }
 }
 

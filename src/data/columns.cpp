@@ -282,7 +282,9 @@ void refuse_column_map(const DataConfig& config) {
   if (config.columns.empty() ||
       config.columns == decltype(config.columns){{kTruncations[0], kDones[0]}})
     return;
-  throw InputError("data.columns is for tables, and this holds whole episodes");
+  throw InputError(
+      "data.columns is for tables, and this holds whole episodes; obs_keys.KEY=ignore leaves out a "
+      "part of their observations");
 }
 
 Done meaning_of_done(const DataConfig& config) {

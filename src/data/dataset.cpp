@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "data/codecs/numbers.h"
 #include "data/raw_dataset.h"
+#include "replay/calibration.h"
 #include "replay/replay.h"
 #include "spaces/fields.h"
 
@@ -131,10 +132,9 @@ Batch Episodes::shuffled(int64_t first, int64_t count, uint64_t seed) const {
   return gather(picked);
 }
 
-Batch Episodes::calibration_batch(int64_t most) const {
-  Shape picked(std::min(most, steps()));
-  for (int64_t i = 0; i < std::ssize(picked); ++i) picked[i] = i * steps() / std::ssize(picked);
-  return gather(picked);
+CalibrationBatch Episodes::calibration_batch(int64_t most) const {
+  return draw_calibration(stream->spaces().observation, steps(), most,
+                          [&](const Shape& chosen) { return gather(chosen); });
 }
 
 Dataset::Dataset(const RawDataset& raw, const Config& config, const Path& scratch) {

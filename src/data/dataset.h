@@ -22,7 +22,7 @@ struct Episodes {
   /// epoch, and is shuffled anew for the next.
   Batch shuffled(int64_t first, int64_t count, uint64_t seed) const;
   /// All the steps, or evenly spaced ones if there are more than `most`.
-  Batch calibration_batch(int64_t most) const;
+  CalibrationBatch calibration_batch(int64_t most) const;
 };
 
 /// A recording, made ready for training. What does not fit in `data.memory_mb` lies in `scratch`.

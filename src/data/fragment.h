@@ -124,9 +124,9 @@ std::set<std::string> remove_text(EpisodeFragment& fragment, const Source& sourc
 std::set<std::string> align(EpisodeFragment& fragment, const Source& source,
                             const GymSpaces& layouts, const std::string& owner);
 
-/// Applies `data.image_size` to the pictures, and to their parts of `layout` if it has those.
+/// Applies `data.image_size` to the parts that are read as images, and to those of `layout`.
 /// Throws InputError if there are none.
-void resize(Arrays& observation, GymSpace& layout, const DataConfig& config);
+void resize(Arrays& observation, GymSpace& layout, const Config& config);
 
 /// Applies `data.obs_scale` and `data.obs_offset` to the elements of every part but bytes and
 /// classes, in the order of their keys; lists also pass over images. `layout` may be empty.

@@ -20,7 +20,7 @@ bool have_same_bounds(const GymSpace& a, const GymSpace& b) {
   });
 }
 
-void resize_pictures(Block& block, const DataConfig& config) {
+void resize_images(Block& block, const Config& config) {
   std::optional<GymSpaces>& layouts = block.source.layouts;
   GymSpace layout;
   for (EpisodeFragment& fragment : block.fragments) {
@@ -38,7 +38,7 @@ void prepare(Block& block, const Config& config, const std::optional<EnvDescript
   std::optional<GymSpaces>& layouts = block.source.layouts;
   block.declares_env = env && layouts && have_same_bounds(layouts->action, env->layouts.action) &&
                        have_same_bounds(layouts->observation, env->layouts.observation);
-  if (!config.data.image_size.empty()) resize_pictures(block, config.data);
+  if (!config.data.image_size.empty()) resize_images(block, config);
   if (env) layouts = env->layouts;
   for (EpisodeFragment& fragment : block.fragments) {
     block.spare_keys.merge(

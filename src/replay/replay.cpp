@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include "replay/calibration.h"
 
 namespace reverie {
 
@@ -116,14 +117,15 @@ std::vector<Replay::Piece> Replay::fill_row(Place start, Batch& batch, int64_t r
   return pieces;
 }
 
-Batch Replay::calibration_batch(int64_t most) const {
-  const int64_t stored = slots();
-  Batch batch(spaces_, 1, std::min(most, stored));
-  for (int64_t i = 0; i < batch.rows; ++i) {
-    const auto [stream, slot] = locate(i * stored / batch.rows);
-    stream->copy(slot, 1, batch, i);
-  }
-  return batch;
+CalibrationBatch Replay::calibration_batch(int64_t most) const {
+  return draw_calibration(spaces_.observation, slots(), most, [&](const Shape& chosen) {
+    Batch batch(spaces_, 1, std::ssize(chosen));
+    for (int64_t i = 0; i < batch.rows; ++i) {
+      const auto [stream, slot] = locate(chosen[i]);
+      stream->copy(slot, 1, batch, i);
+    }
+    return batch;
+  });
 }
 
 }  // namespace reverie

@@ -50,9 +50,8 @@ class Replay {
   /// A negative row only uses up its draws.
   std::vector<Piece> fill_row(Place start, Batch& batch, int64_t row, Rng& rng) const;
 
-  /// One step with a row for each stored slot, or for evenly spaced ones if there are more than
-  /// `most`.
-  Batch calibration_batch(int64_t most) const;
+  /// All the stored slots, or evenly spaced ones if there are more than `most`.
+  CalibrationBatch calibration_batch(int64_t most) const;
 
   /// As a Stream's. Both need a folder. A stream that the archive lacks stays empty.
   void serialize(const Archive& archive);

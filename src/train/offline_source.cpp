@@ -31,10 +31,7 @@ class OfflineSource final : public BatchSource {
   }
 
   CalibrationBatch calibration_batch(int64_t most) const override {
-    Batch steps = episodes_.calibration_batch(most);
-    return {.observation = std::move(steps.observation),
-            .returns = std::move(steps.returns),
-            .final_discount = std::move(steps.final_discount)};
+    return episodes_.calibration_batch(most);
   }
 
   Scalars metrics(const Counters& counters) const override {

@@ -79,7 +79,7 @@ class OnlineSource final : public BatchSource {
   }
 
   CalibrationBatch calibration_batch(int64_t most) const override {
-    const Batch own =
+    const CalibrationBatch own =
         collector_.replay().calibration_batch(std::max<int64_t>(1, most / group_.size()));
     return {.observation = join_rows(group_.gather(own.observation))};
   }

@@ -37,7 +37,7 @@ class Data : public ::testing::Test {
   static std::vector<float> values(const Array& array) {
     return {array.values<float>().begin(), array.values<float>().end()};
   }
-  static std::vector<float> seen(const Batch& batch) {
+  static std::vector<float> seen(const auto& batch) {
     return values(batch.observation.at(kObservation));
   }
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from PIL import Image
-from program import refusal, result
+from program import peak_megabytes, refusal, result
 
 import reverie
 
@@ -43,9 +43,9 @@ def greys(height, width):
     return np.broadcast_to(shades[:, None, None, None], (STEPS, height, width, 3))
 
 
-def write_video(path, frames):
+def write_video(path, frames, fps=FPS):
     path.parent.mkdir(parents=True, exist_ok=True)
-    given = f"-f rawvideo -pix_fmt rgb24 -s {frames.shape[2]}x{frames.shape[1]} -r {FPS} -i -"
+    given = f"-f rawvideo -pix_fmt rgb24 -s {frames.shape[2]}x{frames.shape[1]} -r {fps} -i -"
     made = "-c:v libx264 -crf 5 -g 9 -pix_fmt yuv420p"
     words = ["ffmpeg", "-v", "error", *given.split(), *made.split(), path]
     subprocess.run(words, input=frames.tobytes(), check=True)
@@ -129,6 +129,14 @@ def test_each_step_gets_its_own_frame_of_a_video(tmp_path, version):
     np.testing.assert_allclose(frames_in(data)[:, 9, 9], frames[:, 9, 9].astype(int), atol=1.9)
 
 
+def test_a_faster_video_is_read_by_its_times(tmp_path):
+    frames = greys(32, 32)
+    folder = write_lerobot(tmp_path, 2, frames, "video")
+    (video := folder / f"videos/chunk-000/{CAMERA}/episode_000000.mp4").unlink()
+    write_video(video, frames[: LENGTHS[0]].repeat(2, 0), 2 * FPS)
+    np.testing.assert_allclose(frames_in(reverie.DataSet(folder)), frames.astype(int), atol=1.9)
+
+
 @pytest.mark.parametrize("size", [[6, 9], [5, 7], 4, [20, 30]])
 def test_pictures_are_resized_to_the_means_of_their_areas(tmp_path, size):
     height, width = np.broadcast_to(size, 2)
@@ -185,6 +193,20 @@ def test_it_trains_in_an_environment_with_lerobots_names(tmp_path):
         assert found["updates"] == 2
 
 
+@pytest.mark.measures_memory
+def test_ten_times_the_frames_train_in_the_same_memory(tmp_path):
+    write_lerobot(tmp_path / "sets/0", 3, greys(480, 640), "video")  # 54 MB of frames.
+    for copy in range(1, 10):
+        shutil.copytree(tmp_path / "sets/0", tmp_path / f"sets/{copy}")
+    words = ("--preset=clone", "data.memory_mb=10", "data.held_out=0", "fcnet_hiddens=[8]")
+    words += ("train_batch_size_per_learner=2", "stop.updates=1", "threads=1")
+    few, many = (
+        peak_megabytes("train", "--data", tmp_path / data, *words, "--out", tmp_path / run)
+        for data, run in (("sets/0", "a"), ("sets", "b"))
+    )
+    assert many < few + 50
+
+
 def test_some_of_the_episodes_may_be_missing(tmp_path):
     shutil.rmtree(write_lerobot(tmp_path, 2) / "data/chunk-001")
     found = result("data", "inspect", tmp_path)
@@ -215,6 +237,7 @@ def test_faults_of_videos_are_named(tmp_path):
     [
         ({}, {"codebase_version": "v1.6"}, "only v2 and v3"),
         ({}, {"features": 3}, "meta/info.json: it is malformed"),
+        ({"episode_index": np.repeat([0, 1, 0], LENGTHS)}, {}, "episode 0 comes a second time"),
         ({"frame_index": np.zeros(STEPS, int)}, {}, "row 1, column 'frame_index': it is 0"),
         ({CAMERA: [png(NOISE[0, ..., 0].astype(np.uint16))] * STEPS}, {}, "16 bits"),
         ({CAMERA: [{"bytes": png(NOISE[0])["bytes"][:99], "path": ""}] * STEPS}, {}, "is damaged"),

@@ -125,11 +125,40 @@ def test_dreamers_one_hot_actions_are_classes(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "more", [{"is_first": [1, 0, 1]}, {"is_first": [1, 0, 0], "stepid": [1] * 3}]
+    "changes",
+    [{"is_first": [1, 1, 0]}, {"stepid": [1] * 3}, {"action": [0.5] * 3}, {"discount": [1, 0, 1]}],
 )
-def test_a_piece_of_dreamers_replay_is_not_taken_for_an_episode(tmp_path, more):
-    np.savez(tmp_path / "a.npz", state=[1.0] * 3, action=[0.5] * 3, reward=[0] * 3, **more)
-    assert "a piece of a replay" in refusal("data", "inspect", tmp_path)
+def test_other_files_with_dreamers_names_are_not_shifted(tmp_path, changes):
+    columns = {
+        "state": [1.5] * 3,
+        "action": [0, 0.2, 0.3],
+        "reward": [0, 1, 2],
+        "discount": [1] * 3,
+    }
+    np.savez(tmp_path / "a.npz", **columns | changes)
+    assert "is not one episode that starts with a reset" in refusal("data", "inspect", tmp_path)
+    settings = ("data.columns.actions=action", "data.columns.is_first=null")
+    assert result("data", "inspect", tmp_path, *settings)["steps"] == 3
+    np.savez(tmp_path / "a.npz", **columns, next_state=[1.5] * 3)
+    assert result("data", "inspect", tmp_path)["steps"] == 3
+
+
+def test_an_npz_with_one_more_observation_is_one_episode(tmp_path):
+    for i, episode in enumerate(EPISODES):
+        columns = {"obs": episode.observations, "action": episode.actions, "rew": episode.rewards}
+        last = np.arange(len(episode.rewards)) == len(episode.rewards) - 1
+        np.savez(tmp_path / f"{i}.npz", **columns, done=last, term=last & episode.terminated)
+    assert_read(tmp_path)
+    np.savez(tmp_path / "2.npz", **columns, done=[0, 1, 0, 1])
+    assert "row 1, column 'done': an episode ends here" in refusal("data", "inspect", tmp_path)
+
+
+def test_one_wrong_bit_in_an_npz_is_noticed(tmp_path):
+    np.savez(file := tmp_path / "a.npz", **imitations_arrays())
+    contents = bytearray(file.read_bytes())
+    contents[contents.index(EPISODES[1].observations.tobytes())] ^= 1
+    file.write_bytes(contents)
+    assert "column 'obs': it is damaged" in refusal("data", "inspect", file)
 
 
 @pytest.mark.parametrize("order", "CF")
@@ -150,6 +179,7 @@ def test_an_npz_is_a_table_too_and_is_read_in_blocks(tmp_path, order):
     [
         ({"indices": [8, 5]}, "'indices' do not fit"),
         ({"indices": [5, 5]}, "episode 1, row 0, column 'obs'"),
+        ({"rews": np.zeros(13)}, "column 'rews': ragged: it has 13 rows, not 12"),
         ({"rews": np.zeros(11)}, "column 'rews': ragged"),
         ({"rews": np.full(12, np.nan)}, "episode 0, row 0, column 'rews': it holds NaN"),
         ({"obs": np.array(["a.png"] * 15)}, "only plain numbers"),
@@ -223,9 +253,19 @@ def test_resizing_changes_a_declared_space_too(tmp_path, storage):
     )
 
 
-def test_resizing_needs_pictures(tmp_path):
+def test_resizing_takes_the_parts_that_are_read_as_images():
+    rng = np.random.default_rng(0)
+    first, depth, codes = rng.random((2, 3, 8, 8)), rng.random((2, 16, 16)), rng.random((2, 2, 5))
+    episode = reverie.Episode({"first": first, "depth": depth, "codes": codes}, [0])
+    seen = reverie.DataSet(episode, {"data.image_size": 4})[0].observations
+    np.testing.assert_allclose(seen["first"], first.reshape(2, 3, 4, 2, 4, 2).mean((3, 5)), 1e-6)
+    np.testing.assert_allclose(seen["depth"], depth.reshape(2, 4, 4, 4, 4).mean((2, 4)), 1e-6)
+    np.testing.assert_array_equal(seen["codes"], codes)
+
+
+def test_resizing_needs_images(tmp_path):
     words = ("data", "inspect", write_robomimic(tmp_path / "a.hdf5"), "data.image_size=8")
-    assert "data.image_size is for pictures" in refusal(*words)
+    assert "data.image_size is for images" in refusal(*words)
 
 
 def test_zarr_is_sent_to_python(tmp_path):

@@ -35,8 +35,8 @@ def test_they_come_back_and_are_saved(tmp_path):
 
 
 def test_rewards_and_the_final_observation_may_be_missing():
-    data = reverie.DataSet(Episode([[1.5], [2.5]], [0, 1]))
-    assert data[0].observations.tolist() == [[1.5], [2.5], [2.5]]
+    data = reverie.DataSet(list(reverie.DataSet(Episode({".x": [[1.5], [2.5]]}, [0, 1]))))
+    assert data[0].observations[".x"].tolist() == [[1.5], [2.5], [2.5]]
     assert not data[0].has_final_observation
     assert ["no rewards" in warning for warning in data.warnings] == [True]
 
@@ -65,6 +65,14 @@ def test_they_train_as_their_files_do_and_the_run_resumes(tmp_path, form):
     assert not any((tmp_path / "run-data").iterdir())
     resumed = reverie.Trainer.resume(tmp_path / "run", {"stop.updates": 3}, verbose=False)
     assert resumed.fit()["updates"] == 3
+
+
+def test_the_trainers_settings_say_what_they_are(tmp_path):
+    episodes = [Episode([0.5, 1.5, 2.5], [-7, 30])] * 2
+    config = CLONE | {"action_bounds": [-10, 40]}
+    reverie.Trainer(config=config, preset="clone", data=episodes, out=tmp_path / "a", verbose=False)
+    with pytest.raises(reverie.BadInput, match="classes or amounts"):
+        reverie.Trainer(config=CLONE, preset="clone", data=episodes, out=tmp_path / "b")
 
 
 def test_a_trainer_that_cannot_start_leaves_no_data(tmp_path):

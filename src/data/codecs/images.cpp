@@ -4,7 +4,6 @@
 #include <turbojpeg.h>
 
 #include <algorithm>
-#include <cmath>
 #include <memory>
 
 #include "base/errors.h"
@@ -85,27 +84,26 @@ Array decode_image(std::string_view bytes) {
   return is_png(bytes) ? decode_png(bytes) : decode_jpeg(bytes);
 }
 
-bool are_pictures(DType dtype, const Shape& row_shape) {
-  constexpr int64_t kMostChannels = 4;
-  return dtype == DType::kUint8 &&
-         (row_shape.size() == 2 || (row_shape.size() == 3 && row_shape[2] <= kMostChannels));
-}
-
-Array resized(const Array& pictures, int64_t height, int64_t width) {
-  const Shape old = pictures.row_shape();
-  const int64_t channels = old.size() == 3 ? old[2] : 1;
-  Shape shape = pictures.shape();
-  shape[1] = height;
-  shape[2] = width;
-  checked_bytes(shape, 1, kLargestRead);
-  Array all(DType::kUint8, shape);
-  uint8_t* next = all.values<uint8_t>().data();
-  const int64_t size = element_count(old);
-  for (int64_t row = 0; row < pictures.rows(); ++row) {
-    const std::vector<float> lines = area_means(
-        pictures.values<uint8_t>().subspan(row * size, size), old[0], height, old[1] * channels);
-    for (const float mean : area_means(std::span(lines), old[1], width, channels))
-      *next++ = static_cast<uint8_t>(std::lround(mean));
+Array resized(const Array& images, size_t height_axis, int64_t height, int64_t width) {
+  const Shape& old = images.shape();
+  const int64_t inner =
+      element_count({old.begin() + static_cast<int64_t>(height_axis) + 2, old.end()});
+  Shape shape = old;
+  shape[height_axis] = height;
+  shape[height_axis + 1] = width;
+  checked_bytes(shape, static_cast<int64_t>(size_of(images.dtype())), kLargestRead);
+  Array all(images.dtype(), shape);
+  Array means(DType::kFloat32, all.row_shape());
+  const int64_t size = element_count(images.row_shape());
+  for (int64_t row = 0; row < images.rows(); ++row) {
+    const std::vector<float> lines = with_values(images, [&](auto values) {
+      return area_means(values.subspan(row * size, size), old[height_axis], height,
+                        old[height_axis + 1] * inner);
+    });
+    std::ranges::copy(area_means(std::span(lines), old[height_axis + 1], width, inner),
+                      means.values<float>().begin());
+    const Array rounded = cast(means, all.dtype());
+    std::ranges::copy(rounded.bytes(), all.row(row).begin());
   }
   return all;
 }

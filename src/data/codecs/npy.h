@@ -15,6 +15,7 @@ class NpyFile {
   explicit NpyFile(Take take);
 
   const Shape& shape() const { return shape_; }
+  int64_t rows_read() const { return next_row_; }
   /// The whole array, or its next rows.
   Array read();
   Array read(int64_t rows);

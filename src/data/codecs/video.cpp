@@ -13,7 +13,8 @@
 
 namespace reverie::data {
 
-Video::Video(Path file, double start) : file_(std::move(file)), messages_(tmpfile(), fclose) {
+Video::Video(Path file, double start, double fps)
+    : file_(std::move(file)), messages_(tmpfile(), fclose) {
   std::array<int, 2> ends{};
   if (!messages_ || pipe2(ends.data(), O_CLOEXEC) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot start ffmpeg");
@@ -24,7 +25,8 @@ Video::Video(Path file, double start) : file_(std::move(file)), messages_(tmpfil
   // clang-format off
   const std::vector<std::string> command = {
       "ffmpeg", "-v", "error", "-xerror", "-ss", fmt::format("{:.6f}", start),
-      "-f", "mp4", "-i", "file:" + file_.string(), "-an", "-vf", "setpts=PTS-STARTPTS",
+      "-f", "mp4", "-i", "file:" + file_.string(), 
+      "-an", "-vf", fmt::format("setpts=PTS-STARTPTS,fps={}", fps),
       "-f", "image2pipe", "-c:v", "ppm", "-pix_fmt", "rgb24", "pipe:1"};
   // clang-format on
   try {

@@ -13,8 +13,9 @@ namespace reverie::data {
 /// throws InputError.
 class Video {
  public:
-  /// Begins with the first frame that is not before `start`, in seconds.
-  Video(Path file, double start);
+  /// Begins with the first frame that is not before `start`, in seconds, and gives `fps` of
+  /// them for each second.
+  Video(Path file, double start, double fps);
   ~Video();
   Video(const Video&) = delete;
   Video& operator=(const Video&) = delete;

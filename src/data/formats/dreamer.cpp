@@ -11,6 +11,8 @@
 namespace reverie::data {
 namespace {
 
+constexpr std::array kDreamersFlags = {"discount", "done", "is_first", "is_last", "is_terminal"};
+
 /// The rows' classes if all are one-hot, and else the rows as they are.
 Array without_one_hot(const Array& actions) {
   if (actions.shape().size() != 2 || actions.shape()[1] < 2) return actions;
@@ -26,46 +28,59 @@ Array without_one_hot(const Array& actions) {
   return classes;
 }
 
+bool starts_with_zeros(const Arrays& column) {
+  return std::ranges::all_of(column, [](const auto& part) {
+    return std::ranges::all_of(to_doubles(slice_rows(part.second, 0, 1)), std::logical_not());
+  });
+}
+
+[[noreturn]] void refuse_as_dreamers() {
+  throw InputError(
+      "it has Dreamer's names, but is not one episode that starts with a reset. If each row's "
+      "action "
+      "follows its observation, set data.columns.actions=action; or else cut it into episodes in "
+      "Python, and give those to reverie.DataSet");
+}
+
 }  // namespace
 
-bool is_dreamer(const NpzFile& file) {
-  const bool has_dreamers_flags = file.has("discount") || file.has("is_first");
-  return file.has("action") && file.has("reward") && has_dreamers_flags;
+bool is_dreamer(const NpzFile& file, const DataConfig& config) {
+  const auto is_next = [](const std::string& name) {
+    return name.find("next") != std::string::npos || name.starts_with("new_");
+  };
+  return file.has("action") && file.has("reward") &&
+         (file.has("discount") || file.has("is_first")) &&
+         std::ranges::none_of(file.columns(), is_next) && !config.columns.contains("actions");
 }
 
 void read_dreamer(NpzFile& file, const ReadContext& reading) {
   const int64_t rows = file.rows("action");
-  const std::vector<double> firsts =
-      file.has("is_first") ? file.numbers("is_first") : std::vector{1.0};
-  if (file.has("id") || file.has("stepid") || firsts.empty() || firsts[0] != 1 ||
-      std::ranges::count(firsts, 1) > 1) {
-    throw InputError(
-        "it has Dreamer's names, but is a piece of a replay, not one episode; cut it into episodes "
-        "in Python, and give those to reverie.DataSet");
-  }
+  if (rows < 2 || file.has("id") || file.has("stepid")) refuse_as_dreamers();
   refuse_column_map(reading.config);
   const EpisodeColumns names{"observation", "action", "reward"};
   Source source = episode_source("Dreamer", names);
   source.normalized = true;
   std::map<std::string, Arrays> columns;
+  std::map<std::string, bool> is_set_at_end;
   for (const std::string& name : file.columns()) {
     if (name == names.actions || name == names.rewards) {
-      columns[name] = slice_rows(file.read(name, rows), 1, rows);
+      const Arrays all = file.read(name, rows);
+      if (!starts_with_zeros(all)) refuse_as_dreamers();
+      columns[name] = slice_rows(all, 1, rows);
+    } else if (std::ranges::count(kDreamersFlags, name) > 0) {
+      std::vector<double> flags = table_of({{name, file.read(name, rows)}}, {}).numbers(name, rows);
+      if (name == "discount") std::ranges::transform(flags, flags.begin(), std::logical_not());
+      if (std::count(flags.begin() + 1, flags.end() - 1, 1) > 0) refuse_as_dreamers();
+      is_set_at_end[name] = flags.back() == 1;
     } else if (starts_with_any(name, {"log_", "logprob"})) {
       source.unused_columns.push_back(name);
-    } else if (name != "discount" && name != "is_first" && name != "is_last" &&
-               name != "is_terminal") {
+    } else {
       add_parts(columns[names.observations], name, file.read(name, rows));
     }
   }
   for (auto& [key, actions] : columns[names.actions]) actions = without_one_hot(actions);
-  const auto ends_with = [&](const std::string& name, double value) {
-    const std::vector<double> flags = file.numbers(name);
-    return !flags.empty() && flags.back() == value;
-  };
   // Some wrappers make the discount 0 at a time limit too.
-  const bool terminated =
-      file.has("is_terminal") ? ends_with("is_terminal", 1) : ends_with("discount", 0);
+  const bool terminated = is_set_at_end[file.has("is_terminal") ? "is_terminal" : "discount"];
   reading.submit([=, table = table_of(std::move(columns), {})] {
     EpisodeFragment episode = episode_of(table, names, /*has_final_observation=*/true);
     episode.end(terminated, Done::kTermination);

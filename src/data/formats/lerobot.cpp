@@ -26,7 +26,7 @@ DataConfig with_lerobots_columns(DataConfig config, const LeRobotMeta& meta) {
   for (const auto& [name, feature] : meta.features) {
     if (!name.starts_with(kPrefix) || feature.type == "string") continue;
     std::string key = name.substr(kPrefix.size());
-    std::ranges::replace(key, '.', '/');
+    if (key.starts_with("images.")) key[key.find('.')] = '/';
     parts[key] = name;
   }
   if (!parts.empty()) config.columns.try_emplace("obs", inline_yaml(parts));
@@ -122,9 +122,9 @@ class LeRobotReader {
       });
     }
     std::string warning;
-    if (episodes_ != meta_.episodes) {
+    if (std::ssize(episodes_) != meta_.episodes) {
       warning = fmt::format("{} holds {} of the {} episodes that its meta/info.json counts.",
-                            layout_->folder.string(), episodes_, meta_.episodes);
+                            layout_->folder.string(), episodes_.size(), meta_.episodes);
     }
     submit_waiting(/*is_last=*/true, warning);
   }
@@ -154,7 +154,10 @@ class LeRobotReader {
       Origin{.first = piece.origin.first}.blame(
           0, "frame_index", fmt::format("it is {}, but should be {}", piece.first_frame, expected));
     }
-    if (!goes_on) ++episodes_;
+    if (!goes_on && !episodes_.insert(piece.episode).second) {
+      Origin{.first = piece.origin.first}.blame(
+          0, "episode_index", fmt::format("episode {} comes a second time", piece.episode));
+    }
     submit_waiting(/*is_last=*/!goes_on);
     if (!goes_on) videos_.clear();
     for (const std::string& camera : cameras_) piece.frames[camera] = frames_of(camera, piece);
@@ -164,7 +167,7 @@ class LeRobotReader {
   Arrays frames_of(const std::string& camera, const Piece& piece) try {
     if (!videos_.contains(camera)) {
       const auto [file, start] = meta_.clip(camera, piece.episode);
-      videos_.try_emplace(camera, file, start);
+      videos_.try_emplace(camera, file, start, meta_.fps);
     }
     return stack_cells(piece.rows->num_rows(),
                        [&](int64_t) -> Arrays { return {{"", videos_.at(camera).next()}}; });
@@ -189,7 +192,7 @@ class LeRobotReader {
   std::set<std::string> stored_ = {"episode_index", "frame_index"};
   std::set<std::string> cameras_;
   int64_t most_rows_ = 0;
-  int64_t episodes_ = 0;
+  std::set<int64_t> episodes_;
   std::map<std::string, Video> videos_;
   std::optional<Piece> waiting_;
 };

@@ -1,6 +1,7 @@
 #include "data/formats/lerobot_meta.h"
 
 #include <arrow/record_batch.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 
@@ -22,13 +23,13 @@ LeRobotMeta::LeRobotMeta(Path folder) : folder_(std::move(folder)) {
       for (const auto& [name, feature] : info.at("features").items())
         features[name] = {.type = feature.at("dtype"), .shape = feature.at("shape")};
       episodes = info.at("total_episodes");
-      fps_ = info.at("fps");
+      fps = info.at("fps");
       episodes_a_chunk_ = info.value("chunks_size", 1000);
       if (info.value("video_path", Json()).is_string()) video_path_ = info["video_path"];
     } catch (const Json::exception& error) {
       throw InputError("it is malformed ({})", excerpt(error.what()));
     }
-    if (fps_ <= 0 || episodes_a_chunk_ <= 0) throw InputError("fps or chunks_size is not positive");
+    if (fps <= 0 || episodes_a_chunk_ <= 0) throw InputError("fps or chunks_size is not positive");
   });
   for (const auto& [name, feature] : features) {
     if (shares_videos_ && feature.type == "video") read_places(name);
@@ -60,7 +61,9 @@ LeRobotMeta::Clip LeRobotMeta::clip(const std::string& camera, int64_t episode) 
   if (shares_videos_ && !places_.contains({camera, episode}))
     throw InputError("meta/episodes does not say where the video of episode {} is", episode);
   const Place place = shares_videos_ ? places_.at({camera, episode}) : Place();
-  // Python's templates are fmt's too.
+  // Python's templates are fmt's too. A huge width would take long to fill.
+  if (fnmatch("*:*[0-9][0-9][0-9][0-9]*", video_path_.c_str(), 0) == 0)
+    throw fmt::format_error("too wide");
   std::array<char, 1024> name{};
   fmt::format_to_n(name.data(), name.size() - 1, fmt::runtime(video_path_),
                    fmt::arg("video_key", camera), fmt::arg("episode_index", episode),
@@ -70,15 +73,16 @@ LeRobotMeta::Clip LeRobotMeta::clip(const std::string& camera, int64_t episode) 
   if (inside.empty() || inside.is_absolute() || *inside.begin() == "..")
     throw InputError("the video_path of meta/info.json does not lead into the data set");
   if (std::error_code unreadable; !is_regular_file(folder_ / inside, unreadable))
-    throw InputError("{} is missing", inside.string());
-  return {.file = folder_ / inside, .start = std::max(0.0, place.start - 0.25 / fps_)};
+    throw InputError("{:.200} is missing", inside.string());
+  return {.file = folder_ / inside, .start = std::max(0.0, place.start - 0.25 / fps)};
 } catch (const fmt::format_error&) {
   throw InputError("the video_path of meta/info.json is malformed");
 }
 
 std::vector<Path> parquet_files_in(const Path& folder) try {
   std::vector<Path> files;
-  for (const Path& path : std::filesystem::recursive_directory_iterator(folder)) {
+  for (const Path& path : std::filesystem::recursive_directory_iterator(
+           folder, std::filesystem::directory_options::follow_directory_symlink)) {
     if (path.extension() == ".parquet" && !path.filename().string().starts_with('.'))
       files.push_back(path);
   }

@@ -25,6 +25,7 @@ class LeRobotMeta {
 
   std::map<std::string, Feature> features;
   int64_t episodes = 0;
+  double fps = 0;
 
  private:
   /// In version 3, several episodes share a video.
@@ -38,7 +39,6 @@ class LeRobotMeta {
 
   Path folder_;
   std::string video_path_;
-  double fps_ = 0;
   int64_t episodes_a_chunk_ = 0;
   bool shares_videos_ = false;
   std::map<std::pair<std::string, int64_t>, Place> places_;

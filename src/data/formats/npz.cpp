@@ -22,33 +22,52 @@ std::string take_exactly(const Lines::Fill& fill, int64_t count) {
   return bytes;
 }
 
-/// With Minari's names, and an observation more than it has steps.
-bool is_one_episode(NpzFile& file) {
-  return file.has("observations") && file.has("actions") &&
-         file.rows("observations") - 1 == file.rows("actions");
+/// As a loop leaves it that notes the reset's observation, and then each step.
+bool is_one_episode(NpzFile& file, const Columns& columns) {
+  const std::vector<std::string> seen = names_in(columns.observation);
+  const std::vector<std::string> taken = names_in(columns.action);
+  return seen.size() == 1 && taken.size() == 1 && columns.next_observation.empty() &&
+         file.rows(seen[0]) - 1 == file.rows(taken[0]);
 }
 
-void read_one_episode(NpzFile& file, const ReadContext& reading) {
-  refuse_column_map(reading.config);
-  std::map<std::string, Arrays> columns;
-  Source source{.format = "NumPy", .has_rewards = file.has("rewards")};
-  for (const std::string& name : file.columns()) {
-    if (std::ranges::count(kEpisodeColumns, name) > 0) {
-      columns[name] = file.read(name, file.rows(name));
-    } else if (name != kLacksFinal) {
-      source.unused_columns.push_back(name);
-    }
+void read_one_episode(NpzFile& file, const Columns& columns, const ReadContext& reading) {
+  const EpisodeColumns names{names_in(columns.observation)[0], names_in(columns.action)[0],
+                             columns.reward.value_or("")};
+  const int64_t steps = file.rows(names.actions);
+  std::map<std::string, Arrays> values;
+  for (const std::string& name : columns.used()) {
+    if (!values.contains(name)) values[name] = file.read(name, file.rows(name));
   }
-  columns.try_emplace("rewards", Arrays{{"", Array(DType::kFloat32, {file.rows("actions")})}});
-  reading.submit(
-      [source, table = table_of(std::move(columns), {}), has_final = !file.has(kLacksFinal)] {
-        return Block{.source = source,
-                     .fragments = {whole_episode(table, /*padded=*/false, has_final)}};
-      });
+  Source source = episode_source("NumPy", names);
+  source.unused_columns = columns.unused;
+  std::erase(source.unused_columns, kLacksFinal);
+  reading.submit([=, table = table_of(std::move(values), {}), has_final = !file.has(kLacksFinal)] {
+    EpisodeFragment episode = episode_of(table, names, /*has_final_observation=*/true);
+    const auto ends = [&](const std::optional<std::string>& name) {
+      const std::vector<double> flags = name ? table.flags(*name, steps) : std::vector{0.0};
+      if (const auto end = std::ranges::find(flags, 1); end < flags.end() - 1) {
+        table.origin.blame(end - flags.begin(), name.value_or(""),
+                           "an episode ends here, but a file with an observation more than it has "
+                           "actions must be one episode");
+      }
+      return flags.back() == 1;
+    };
+    episode.terminated = ends(columns.terminated);
+    episode.truncated = ends(columns.truncated);
+    if (ends(columns.done) && !episode.terminated && !episode.truncated) {
+      // Beside a flag for one kind of end, it marks the other kind.
+      episode.end(true, columns.terminated  ? Done::kCutOff
+                        : columns.truncated ? Done::kTermination
+                                            : Done::kEither);
+    }
+    if (!has_final) episode.observation = slice_rows(episode.observation, 0, steps);
+    return Block{.source = source, .fragments = {std::move(episode)}};
+  });
 }
 
-void read_npz_table(NpzFile& file, const ReadContext& reading) {
+void read_own_npz(NpzFile& file, const ReadContext& reading) {
   const Columns columns(file.columns(), reading.config);
+  if (is_one_episode(file, columns)) return read_one_episode(file, columns, reading);
   const std::vector<std::string> used = columns.used();
   const std::set<std::string> names(used.begin(), used.end());
   int64_t rows = 0;
@@ -80,7 +99,8 @@ void NpzFile::for_parts(const std::string& column, const auto& use) {
   in_column(column, [&] {
     if (!has(column)) throw InputError("it is missing");
     for (auto& [key, part] : columns_.at(column)) {
-      if (!part.file) part.file.emplace(std::bind_front(take_exactly, archive_.open(part.entry)));
+      if (!part.file)
+        part.file.emplace(std::bind_front(take_exactly, part.fill = archive_.open(part.entry)));
       if (part.file->shape().empty()) throw InputError("it is one number, not a list of steps");
       use(key, *part.file);
     }
@@ -118,12 +138,28 @@ std::vector<double> NpzFile::numbers(const std::string& column) {
   return table_of({{column, read(column, count)}}, {}).numbers(column, count);
 }
 
+void NpzFile::check_ends() {
+  for (auto& [column, parts] : columns_) {
+    in_column(column, [&] {
+      for (const auto& [entry, fill, file] : std::views::values(parts)) {
+        if (!file || file->rows_read() == 0) continue;
+        if (file->rows_read() < file->shape()[0])
+          throw InputError("ragged: it has {} rows, not {}", file->shape()[0], file->rows_read());
+        // Only a read that meets the entry's end compares its checksum.
+        if (char spare = 0; fill({&spare, 1}) > 0) throw InputError("it is damaged");
+      }
+    });
+  }
+}
+
 void read_npz(const ZipFile& archive, const ReadContext& reading) {
   NpzFile file(archive);
-  if (is_imitation(file)) return read_imitation(file, reading);
-  if (is_stable_baselines(file)) return read_stable_baselines(file, reading);
-  if (is_dreamer(file)) return read_dreamer(file, reading);
-  is_one_episode(file) ? read_one_episode(file, reading) : read_npz_table(file, reading);
+  const auto read = is_imitation(file)                 ? read_imitation
+                    : is_stable_baselines(file)        ? read_stable_baselines
+                    : is_dreamer(file, reading.config) ? read_dreamer
+                                                       : read_own_npz;
+  read(file, reading);
+  file.check_ends();
 }
 
 }  // namespace reverie::data

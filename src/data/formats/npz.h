@@ -22,10 +22,13 @@ class NpzFile {
   Arrays read(const std::string& column, int64_t count);
   /// A column of one number a row.
   std::vector<double> numbers(const std::string& column);
+  /// Once all is read: that no column had rows to spare, and that their checksums hold.
+  void check_ends();
 
  private:
   struct Part {
     std::string entry;
+    Lines::Fill fill;
     std::optional<NpyFile> file;
   };
 
@@ -41,7 +44,7 @@ bool is_imitation(const NpzFile& file);
 void read_imitation(NpzFile& file, const ReadContext& reading);
 bool is_stable_baselines(const NpzFile& file);
 void read_stable_baselines(NpzFile& file, const ReadContext& reading);
-bool is_dreamer(const NpzFile& file);
+bool is_dreamer(const NpzFile& file, const DataConfig& config);
 void read_dreamer(NpzFile& file, const ReadContext& reading);
 
 }  // namespace reverie::data

@@ -24,7 +24,8 @@ std::vector<std::string> ZipFile::names() const {
     const std::string file = Path(name).filename();
     if (file == "[Content_Types].xml") throw InputError("this is a workbook; save it as CSV");
     if (file == ".zarray" || file == "zarr.json") refuse_zarr();
-    if (!file.empty() && !file.starts_with('.')) names.emplace_back(name);
+    if (file.ends_with(".npy") || (!file.empty() && !file.starts_with('.')))
+      names.emplace_back(name);
   }
   std::ranges::sort(names, natural_less);
   return names;
@@ -44,7 +45,9 @@ Lines::Fill ZipFile::open(const std::string& name) const {
 void read_zip(const Path& file, const ReadContext& reading) {
   const ZipFile archive(file);
   const std::vector<std::string> names = archive.names();
-  if (!names.empty() && names[0].ends_with(".npy")) return read_npz(archive, reading);
+  if (!names.empty() &&
+      std::ranges::all_of(names, [](auto& name) { return name.ends_with(".npy"); }))
+    return read_npz(archive, reading);
   for (const std::string& name : names) {
     ReadContext inside = reading;
     inside.submit = [&](ReadContext::Task task) {
