@@ -24,6 +24,7 @@ WORKLOADS = {
     "200m on pixels": (*PIXELS, "model_size=200m"),
     "XL on Adroit": ("--obs=46", "--actions=box:26", "model_size=XL"),
 }
+AUTHORS_WORKLOADS = ("1m", "12m on pixels", "200m on pixels")
 BFLOAT16 = ("precision=bfloat16 kernels=cuda", "precision=bfloat16 kernels=fused")
 OTHER_MODES = (
     "precision=float32 kernels=fused",
@@ -75,6 +76,14 @@ class Check:
         )
         env = {"PYTHONPATH": os.environ.get("REVERIE_PEER_PATH", "")}
         return Stage(name, seconds, words, partial(self.describe_timing, name), env)
+
+    def author(self, workload: str, checkout: Path) -> Stage:
+        name = f"author, {workload}"
+        options = [f"--size={workload.split()[0]}", *(["--pixels"] if "pixels" in workload else [])]
+        script = f"{BENCH}/peers/author_2025_peer.py"
+        words = (sys.executable, script, f"--device={self.device}", "--updates=20", *options)
+        env = {"PYTHONPATH": str(checkout)}
+        return Stage(name, 240, words, partial(self.describe_timing, name), env)
 
     def pendulum(self, mode: str) -> Stage:
         goal = ("stop.eval_return=-200", "stop.env_steps=20000", f"--out={self.scratch / mode}")
@@ -159,7 +168,10 @@ def main() -> None:
         "names",
         nargs="*",
         help="run only the stages whose names start so, such as build, tests, 1m, TorchRL or "
-        "Pendulum; sanitizer runs only when it is named",
+        "Pendulum; sanitizer and author run only when they are named",
+    )
+    parser.add_argument(
+        "--author", type=Path, metavar="CHECKOUT", help="danijar/dreamerv3, with its requirements"
     )
     parser.add_argument("--device", default="cuda", help="cpu rehearses it all without a GPU")
     parser.add_argument("--slack", type=float, default=1, help="multiplies the time limits")
@@ -170,11 +182,12 @@ def main() -> None:
         check = Check(args.device, Path(scratch))
         stages = check.stages(build)
         if args.names:
-            stages = [
-                s
-                for s in stages + sanitizer_stages(args.device)
-                if s.name.startswith((*args.names,))
-            ]
+            stages += sanitizer_stages(args.device)
+            if args.author:
+                stages += [check.author(name, args.author) for name in AUTHORS_WORKLOADS]
+            stages = [stage for stage in stages if stage.name.startswith((*args.names,))]
+        if args.author and not any(stage.name.startswith("author") for stage in stages):
+            parser.error("--author needs the stage's name too: ./dev check-gpu build 1m author")
         for name in args.names:
             if not any(stage.name.startswith(name) for stage in stages):
                 parser.error(f"no stage's name starts with '{name}'")

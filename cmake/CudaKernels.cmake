@@ -18,14 +18,15 @@ endif()
 
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   # The driver compiles the kernels for other GPUs when they are first used.
-  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90)
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real)
 endif()
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 enable_language(CUDA)
 
 add_library(reverie_cuda STATIC kernels/cuda/launch.cu)
 target_include_directories(reverie_cuda PRIVATE .)
-# With REVERIE_WARNINGS_AS_ERRORS, a spilled register fails the build.
-target_compile_options(reverie_cuda PRIVATE -Xptxas=--warn-on-spills)
+# With REVERIE_WARNINGS_AS_ERRORS, a spilled register fails the build. The standard is a flag,
+# since Debian 12's CMake does not know that nvcc has it.
+target_compile_options(reverie_cuda PRIVATE -std=c++20 -Xptxas=--warn-on-spills)
 target_link_libraries(reverie_cuda PRIVATE ${CudaRuntime_LIBRARY})
-set_target_properties(reverie_cuda PROPERTIES CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden)
+set_target_properties(reverie_cuda PROPERTIES CUDA_VISIBILITY_PRESET hidden)

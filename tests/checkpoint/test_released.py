@@ -116,7 +116,7 @@ def test_every_setting_has_a_value_in_a_released_run():
     If it does not, give stored configs the old value in config_io.cpp."""
     added_with_the_old_behaviour_as_default = {"offline", "data.decimal", "least_image_values"}
     added_with_the_old_behaviour_as_default |= {"hindsight_share", "decode_images"}
-    added_with_the_old_behaviour_as_default |= {"brighten_images"}
+    added_with_the_old_behaviour_as_default |= {"brighten_images", "data.image_size"}
     known = manifest(STORED / "bc")["config"].keys() | added_with_the_old_behaviour_as_default
     known |= {"find_action_mask"}  # As the next test shows.
     assert result("config").keys() <= known

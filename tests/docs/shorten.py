@@ -18,6 +18,8 @@ def the_package():
 
     def shortened(env, presets, file, settings, out, resumed, *flags):
         more = SHORT if resumed else for_new_run(presets)
+        if not env and not resumed:  # There is nothing to evaluate in.
+            more.remove("evaluation_duration=1")
         return training(env, presets, file, settings + more, out, resumed, *flags)
 
     core.Training = shortened

@@ -61,10 +61,7 @@ GpuMathScope::GpuMathScope(bool tf32) {
   const std::scoped_lock lock(mutex);
   if (scopes++ == 0) found = current_settings();
   const Float32Precision precision = tf32 ? Float32Precision::TF32 : Float32Precision::IEEE;
-  apply({.products = precision,
-         .convolutions = precision,
-         .is_deterministic = !getenv("X_ANY"),
-         .tries_algorithms = getenv("X_TRY") != nullptr});
+  apply({.products = precision, .convolutions = precision});
 }
 
 GpuMathScope::~GpuMathScope() {

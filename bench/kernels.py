@@ -50,7 +50,7 @@ def short_name(kernel: str) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev bench kernels", description=__doc__)
     parser.add_argument("--trace", type=Path, help="also keep the timeline, for Perfetto")
     args, words = parser.parse_known_args()
 
