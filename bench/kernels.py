@@ -1,6 +1,6 @@
 """Shows where the time of one update on a GPU goes, kernel by kernel.
 
-It runs `reverie bench` inside PyTorch's profiler, so it needs the PyTorch that Reverie was built for.
+It runs `reverie bench` inside the profiler of the PyTorch that Reverie was built for.
 """
 
 import argparse

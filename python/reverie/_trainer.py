@@ -33,7 +33,7 @@ def as_paths(data: StrPath | Iterable[object], run: StrPath | None) -> Iterator[
     if isinstance(given, list):
         yield given
         return
-    stem = os.path.abspath("runs/data") if run is None else f"{os.path.abspath(run)}-data"
+    stem = str(Path.cwd() / "runs/data") if run is None else f"{Path(run).resolve()}-data"
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     folder = Path(next(name for name in names if not os.path.lexists(name)))
     folder.mkdir(parents=True)

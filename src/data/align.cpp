@@ -182,9 +182,9 @@ void resize(Arrays& observation, GymSpace& layout, const Config& config) {
   const Shape& size = config.data.image_size;
   bool has_images = false;
   for (auto& [key, array] : observation) {
+    const std::string path = key + "/";
     auto choices = config.obs_keys;
-    std::erase_if(choices,
-                  [&](auto& choice) { return !(key + "/").starts_with(choice.first + "/"); });
+    std::erase_if(choices, [&](auto& choice) { return !path.starts_with(choice.first + "/"); });
     GymSpace part = {{key, GymLeaf::box(array.dtype(), array.row_shape())}};
     choose_readings(part, choices, config.least_image_values);
     const std::string& reading = part[key].reading;

@@ -30,7 +30,7 @@ void resize_images(Block& block, const Config& config) {
     }
     resize(fragment.observation, layout, config);
   }
-  if (!layout.empty()) layouts->observation = layout;
+  if (layouts && !layout.empty()) layouts->observation = layout;
 }
 
 /// Fits a block to the environment, or else to the spaces that its own file declares.

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -177,7 +178,8 @@ ENV = """
 import gymnasium as gym, numpy as np
 from gymnasium.spaces import Box, Dict
 class Arm(gym.Env):
-    observation_space = Dict(agent_pos=Box(-1, 1, (3,)), pixels=Dict(top=Box(0, 255, (16, 16, 3), np.uint8)))
+    cameras = Dict(top=Box(0, 255, (16, 16, 3), np.uint8))
+    observation_space = Dict(agent_pos=Box(-1, 1, (3,)), pixels=cameras)
     action_space = Box(-2, 2, (1,))
     def reset(self, seed=None, options=None): return self.observation_space.sample(), {}
     def step(self, action): return self.observation_space.sample(), 0.0, True, False, {}
@@ -218,7 +220,7 @@ def test_faults_of_videos_are_named(tmp_path):
     folder = write_lerobot(tmp_path / "set", 2, greys(32, 32), "video")
     video = folder / f"videos/chunk-000/{CAMERA}/episode_000001.mp4"
     words = ("data", "inspect", folder)
-    no_ffmpeg = os.environ | {"PATH": os.path.dirname(shutil.which("reverie"))}
+    no_ffmpeg = os.environ | {"PATH": str(Path(shutil.which("reverie")).parent)}
     assert "need FFmpeg" in refusal(*words, env=no_ffmpeg)
     shutil.copy(video.with_stem("episode_000000"), video)
     assert "episode_000001.mp4 has fewer frames" in refusal(*words)

@@ -28,7 +28,7 @@ NpyFile::NpyFile(Take take) : take_(std::move(take)) {
   const std::string start = take_(8);  // The magic string, and the version.
   if (!start.starts_with("\x93NUMPY")) refuse_npy();
   const std::string size = take_(start[6] == 1 ? 2 : 4);
-  const uint64_t bytes = Cursor(size, "the header").little_endian(size.size());
+  const uint64_t bytes = Cursor(size, "the header").little_endian(static_cast<int>(size.size()));
   if (bytes > kLargestNpyHeader) refuse_npy();
   const std::string header = take_(static_cast<int64_t>(bytes));
 

@@ -138,18 +138,17 @@ std::vector<double> NpzFile::numbers(const std::string& column) {
   return table_of({{column, read(column, count)}}, {}).numbers(column, count);
 }
 
-void NpzFile::check_ends() {
-  for (auto& [column, parts] : columns_) {
-    in_column(column, [&] {
-      for (const auto& [entry, fill, file] : std::views::values(parts)) {
-        if (!file || file->rows_read() == 0) continue;
-        if (file->rows_read() < file->shape()[0])
-          throw InputError("ragged: it has {} rows, not {}", file->shape()[0], file->rows_read());
-        // Only a read that meets the entry's end compares its checksum.
-        if (char spare = 0; fill({&spare, 1}) > 0) throw InputError("it is damaged");
-      }
-    });
-  }
+void NpzFile::check_ends() const {
+  const auto check = [](const Part& part) {
+    if (!part.file || part.file->rows_read() == 0) return;
+    if (const int64_t rows = part.file->shape()[0]; part.file->rows_read() < rows)
+      throw InputError("ragged: it has {} rows, not {}", rows, part.file->rows_read());
+    // Only a read that meets the entry's end compares its checksum.
+    if (char spare = 0; part.fill({&spare, 1}) > 0) throw InputError("it is damaged");
+  };
+  for (const auto& column : columns_)
+    in_column(column.first,
+              [&] { std::ranges::for_each(std::views::values(column.second), check); });
 }
 
 void read_npz(const ZipFile& archive, const ReadContext& reading) {

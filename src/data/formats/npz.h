@@ -23,7 +23,7 @@ class NpzFile {
   /// A column of one number a row.
   std::vector<double> numbers(const std::string& column);
   /// Once all is read: that no column had rows to spare, and that their checksums hold.
-  void check_ends();
+  void check_ends() const;
 
  private:
   struct Part {

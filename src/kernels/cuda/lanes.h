@@ -56,7 +56,7 @@ REVERIE_HOST_DEVICE void run_lane(Kernel kernel, const Lanes& lanes) {
 /// Calls `use(column)` for this lane's share of the columns.
 template <class Lanes, class Use>
 REVERIE_HOST_DEVICE void across(const Lanes& lanes, int width, const Use& use) {
-  using Column = typename Lanes::Column;
+  using Column = Lanes::Column;
   for (int j = lanes.index * kCountOf<Column>; j < width; j += lanes.count * kCountOf<Column>)
     use(Column{j});
 }

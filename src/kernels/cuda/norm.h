@@ -15,7 +15,7 @@ struct NormGradients {
 /// One row of norm(x).
 template <class Lanes>
 class NormedRow {
-  using Column = typename Lanes::Column;
+  using Column = Lanes::Column;
   using Value = ValueOf<Column>;
 
  public:
