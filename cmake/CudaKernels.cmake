@@ -7,12 +7,13 @@ string(REGEX MATCH "[0-9]+$" runtime ${CudaRuntime_LIBRARY})
 if(Nvcc)
   execute_process(COMMAND ${Nvcc} --version OUTPUT_VARIABLE version)
 endif()
-if(version MATCHES "release ${runtime}\\.")
+# An earlier CMake cannot ask nvcc for C++20.
+if(version MATCHES "release ${runtime}\\." AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.25.2)
   set(ENV{CUDACXX} ${Nvcc})
   check_language(CUDA)
 endif()
 if(NOT CMAKE_CUDA_COMPILER)
-  message(NOTICE "No working nvcc ${runtime} was found, so this build will refuse kernels=cuda.")
+  message(NOTICE "This build will refuse kernels=cuda, which needs nvcc ${runtime} and CMake 3.25.2.")
   return()
 endif()
 
@@ -25,8 +26,7 @@ enable_language(CUDA)
 
 add_library(reverie_cuda STATIC kernels/cuda/launch.cu)
 target_include_directories(reverie_cuda PRIVATE .)
-# With REVERIE_WARNINGS_AS_ERRORS, a spilled register fails the build. The standard is a flag,
-# since Debian 12's CMake does not know that nvcc has it.
-target_compile_options(reverie_cuda PRIVATE -std=c++20 -Xptxas=--warn-on-spills)
+# With REVERIE_WARNINGS_AS_ERRORS, a spilled register fails the build.
+target_compile_options(reverie_cuda PRIVATE -Xptxas=--warn-on-spills)
 target_link_libraries(reverie_cuda PRIVATE ${CudaRuntime_LIBRARY})
-set_target_properties(reverie_cuda PROPERTIES CUDA_VISIBILITY_PRESET hidden)
+set_target_properties(reverie_cuda PROPERTIES CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden)
