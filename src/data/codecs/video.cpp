@@ -25,7 +25,7 @@ Video::Video(Path file, double start, double fps)
   // clang-format off
   const std::vector<std::string> command = {
       "ffmpeg", "-v", "error", "-xerror", "-ss", fmt::format("{:.6f}", start),
-      "-f", "mp4", "-i", "file:" + file_.string(), 
+      "-f", "mp4", "-i", "file:" + file_.string(),
       "-an", "-vf", fmt::format("setpts=PTS-STARTPTS,fps={}", fps),
       "-f", "image2pipe", "-c:v", "ppm", "-pix_fmt", "rgb24", "pipe:1"};
   // clang-format on

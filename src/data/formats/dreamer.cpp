@@ -37,9 +37,8 @@ bool starts_with_zeros(const Arrays& column) {
 [[noreturn]] void refuse_as_dreamers() {
   throw InputError(
       "it has Dreamer's names, but is not one episode that starts with a reset. If each row's "
-      "action "
-      "follows its observation, set data.columns.actions=action; or else cut it into episodes in "
-      "Python, and give those to reverie.DataSet");
+      "action follows its observation, set data.columns.actions=action; or else cut it into "
+      "episodes in Python, and give those to reverie.DataSet");
 }
 
 }  // namespace

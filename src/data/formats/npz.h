@@ -15,7 +15,7 @@ class NpzFile {
   std::vector<std::string> columns() const;
   bool has(const std::string& column) const { return columns_.contains(column); }
   int64_t rows(const std::string& column);
-  /// An upper bound.
+  /// As if its numbers were float32.
   int64_t row_bytes(const std::string& column);
 
   /// A column's next rows.

@@ -53,6 +53,7 @@ class NormedRow {
         kHolds ? sums.hold(lanes_, row_, j, term) : sums.add(lanes_, row_, j, term);
       };
       add(out.gain, dy * normed);
+      // A choice between whole packs would move them out of the registers.
       add(out.shift, each([&](float a, float b) { return norm_.is_rms ? a : b; }, dx, dy));
     });
   }
