@@ -1,10 +1,12 @@
-# Behaviour cloning that fits a small data set in seconds.
+# Behaviour cloning that fits a small data set in under a minute.
 algorithm: bc
-train_batch_size_per_learner: 1024
-lr: 8.0e-4
+fcnet_hiddens: [256, 256, 256]
 fcnet_activation: relu
+train_batch_size_per_learner: 128
+lr: 1.0e-3
+average_weights: true
 dataset_num_iters_per_learner: 100
-evaluation_interval: 5
-evaluation_duration: 50
+evaluation_interval: 50
+evaluation_duration: 20
 stop:
-  updates: 2000
+  updates: 15000

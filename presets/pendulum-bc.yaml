@@ -8,6 +8,7 @@ times_root_of_learners: [lr]
 dataset_num_iters_per_learner: 1
 evaluation_interval: 3
 evaluation_duration: 5
+evaluation_explore: false
 evaluation_parallel_to_training: true
 stop:
   eval_return: -200

@@ -18,7 +18,8 @@ class BatchPolicy {
   virtual Arrays act(const Arrays& observation, const Array& first) = 0;
   /// What it had in mind when it last acted, in the form of `Agent::states`.
   virtual Array states() const { return {}; }
-  virtual void serialize(const Archive& archive) = 0;
+  /// Only a policy that collects is ever saved.
+  virtual void serialize(const Archive& /*archive*/) {}
 };
 
 struct PolicyOptions {
@@ -72,7 +73,8 @@ class Agent {
   virtual Scalars metrics() const = 0;
   /// The terms that the metrics are means of.
   virtual Arrays details() const { return {}; }
-  /// What it made of each slot of the latest update's batch, as a row of bytes.
+  /// What it made of each slot of the latest update's batch, as a row of bytes. Along lanes, of
+  /// each row's last slot.
   virtual Array states() const { return {}; }
   /// The latest steps that an optimiser has skipped, since their gradients were not finite. It
   /// waits for a GPU to finish its updates.

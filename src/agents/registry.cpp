@@ -14,6 +14,7 @@ std::vector<AgentKind>& agent_kinds() {
     {"dreamer", dreamer::make_agent, dreamer::count_parameters, dreamer::estimate_update, dreamer::describe_model},
     {"bc",      cloning::make_agent, cloning::count_parameters, cloning::estimate_update, cloning::describe_model},
     {"marwil",  cloning::make_agent, cloning::count_parameters, cloning::estimate_update, cloning::describe_model},
+    {"iql",     cloning::make_agent, cloning::count_parameters, cloning::estimate_update, cloning::describe_model},
   };
   // clang-format on
   return rows;

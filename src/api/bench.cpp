@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/machine.h"
+#include "base/rows.h"
 #include "base/stopwatch.h"
 #include "nn/runtime/capture.h"
 #include "nn/runtime/compute.h"
@@ -72,9 +73,11 @@ Timing time_updates(const Plan& plan, int64_t updates) {
     const Stopwatch clock;
     Batch batch =
         windows ? windows->sample(spec.rows, rng) : replay.sample(spec.steps, spec.rows, rng);
-    if (spec.has_returns) {
+    if (spec.chunk > 1) batch.chunk = join_rows(std::vector(spec.chunk, batch.action));
+    if (spec.returns != Returns::kNone) {
       batch.returns = batch.final_discount = batch.reward;
       batch.final_observation = batch.observation;
+      batch.final_distance = Array(DType::kInt64, {spec.slots()});
     }
     agent->update(batch, 0);
     if (windows) windows->refresh(agent->states());

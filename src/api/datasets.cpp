@@ -130,7 +130,7 @@ DataReport record_data(const Checkpoint& checkpoint, const RecordOptions& option
   const GymSpaces layouts = without_ignored(eval.envs->description().layouts);
   const uint64_t seed = derive(options.seed, Purpose::kRecording);
   const auto policy =
-      checkpoint.agent->policy({.mode = options.mode.value_or(eval.config.evaluation_mode()),
+      checkpoint.agent->policy({.mode = options.mode.value_or(checkpoint.mode()),
                                 .seed = derive(seed, Purpose::kActing)});
   data::Output output({.path = options.out, .layouts = layouts});
   for (int64_t played = 0, kept = 0; kept < options.episodes; ++played) {

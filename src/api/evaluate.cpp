@@ -59,7 +59,7 @@ Evaluation evaluate(const Checkpoint& checkpoint, const PlayOptions& play) {
       {.size = play.episodes, .renders = play.video.has_value(), .cancelled = play.cancelled});
   EvaluationOptions options{.episodes = play.episodes,
                             .seed = derive(play.seed, Purpose::kEvaluation),
-                            .mode = play.mode,
+                            .mode = play.mode.value_or(checkpoint.mode()),
                             .units = eval.units,
                             .cancelled = play.cancelled};
   Gif gif(eval.envs->description().frames_per_second);

@@ -36,7 +36,7 @@ deploy::PolicySpec policy_spec_of(const Checkpoint& checkpoint, const EnvChoice&
   const Plan& plan = checkpoint.plan;
   const Config& config = plan.config;
   deploy::PolicySpec spec{
-      .mode = mode.value_or(config.evaluation_mode()),
+      .mode = mode.value_or(checkpoint.mode()),
       .layouts = plan.layouts,
       .spaces = plan.spaces,
       .scaling = config.scaling(),

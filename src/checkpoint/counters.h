@@ -18,8 +18,9 @@ struct Counters {
   double earning_steps = 0;  // Played in iterations, so not in the prefill.
   double seconds = 0;
   Scalars phase_seconds;
-  std::optional<double> eval_return;  // These two are the latest evaluation's.
+  std::optional<double> eval_return;  // These three are the latest evaluation's.
   std::optional<double> held_out_loss;
+  std::optional<Mode> better_mode;  // If it tried both.
 
   bool has_updates_due() const { return updates < updates_due; }
   /// What the run's progress is counted in: environment steps, or on data alone, updates.
@@ -43,6 +44,10 @@ struct Counters {
     archive("phase_seconds", phase_seconds);
     archive("eval_return", eval_return);
     archive("held_out_loss", held_out_loss);
+    std::optional<double> explores;
+    if (better_mode) explores = better_mode == Mode::kExplore ? 1 : 0;
+    archive("explores", explores);
+    if (explores) better_mode = explores == 1 ? Mode::kExplore : Mode::kEvaluate;
     archive("trained_steps", trained_steps);
     archive("earning_steps", earning_steps);
   }

@@ -68,6 +68,7 @@ void save_checkpoint(const Path& folder, const Path& partial, const Contents& co
                    {"spaces", spaces},
                    {"layouts", layouts},
                    {"config", config_to_json(task.config)}};
+  if (counters.better_mode) manifest["explores"] = counters.better_mode == Mode::kExplore;
   for (const auto& [name, arrays] : parts) manifest["parts"][name] = checksum_of(arrays);
   write_checkpoint(folder, partial, manifest, [&] {
     for (const auto& [name, arrays] : contents.parts)
@@ -101,6 +102,8 @@ Manifest::Manifest(Path checkpoint) : folder(std::move(checkpoint)) {
                 .iterations = json.at("iterations"),
                 .seconds = json.at("seconds"),
                 .eval_return = unless_null<double>(json.at("eval_return"))};
+    if (json.contains("explores"))
+      counters.better_mode = json["explores"].get<bool>() ? Mode::kExplore : Mode::kEvaluate;
     score = unless_null<double>(json.at("merit"));
     json.at("parts").get_to(checksums_);
   } catch (const Json::exception& error) {

@@ -66,10 +66,12 @@ Change data_change(const Task& trained, const Task& now) {
 
 Json evaluation_settings(const Config& config) {
   if (!config.evaluates()) return nullptr;
-  if (!config.env.empty()) return {config.evaluation_explore, or_null(config.evaluation_duration)};
-  // A cloned policy's held-out loss is over single steps, and a world model's over rows.
-  return !config.batch().is_sequences ? Json::array()
-                                      : Json{config.batch_size, config.batch_length, config.gamma};
+  const Json modes = config.evaluation_explore ? Json(*config.evaluation_explore) : Json("both");
+  if (!config.env.empty()) return {modes, or_null(config.evaluation_duration)};
+  // A held-out loss over rows depends on their shape.
+  const BatchSpec batch = config.batch();
+  if (batch.draw == Draw::kSteps) return Json::array();
+  return {batch.rows / (batch.draw == Draw::kLanes ? config.learners() : 1), batch.steps, config.gamma};
 }
 
 }  // namespace

@@ -1,17 +1,25 @@
 #include "config/algorithms.h"
 
+#include <algorithm>
+
 #include "config/config.h"
 
 namespace reverie {
 namespace {
 
 BatchSpec dreamer_batch(const Config& config) {
-  return {.rows = config.batch_size, .steps = config.batch_length, .is_sequences = true};
+  return {.rows = config.batch_size, .steps = config.batch_length, .draw = Draw::kSequences};
 }
 
-template <bool kHasReturns>
+template <Returns kReturns>
 BatchSpec cloning_batch(const Config& config) {
-  return {.rows = config.cloning.batch_size * config.learners(), .has_returns = kHasReturns};
+  const CloningConfig& cloning = config.cloning;
+  const int64_t steps = cloning.has_memory() ? cloning.window : 1;
+  return {.rows = std::max<int64_t>(1, cloning.batch_size / steps) * config.learners(),
+          .steps = steps,
+          .draw = cloning.has_memory() ? Draw::kLanes : Draw::kSteps,
+          .chunk = cloning.chunk.value_or(1),
+          .returns = kReturns};
 }
 
 void dreamer_defaults(const Config& kind, Config& config) {
@@ -31,6 +39,12 @@ void dreamer_defaults(const Config& kind, Config& config) {
 void cloning_defaults(const Config& /*kind*/, Config& config) {
   config.gamma = 0.99;
   config.standardize_obs = true;
+  config.evaluation_explore = std::nullopt;
+}
+
+void iql_defaults(const Config& kind, Config& config) {
+  cloning_defaults(kind, config);
+  config.cloning.beta = 10;
 }
 
 }  // namespace
@@ -42,9 +56,11 @@ std::vector<Algorithm>& algorithms() {
     {.name = "dreamer", .settings = kDreamer | kDiscount, .plays_env = true, .needs_rewards = true,
      .has_world_model = true, .batch = dreamer_batch, .set_defaults = dreamer_defaults},
     {.name = "bc", .settings = kCloning,
-     .batch = cloning_batch<false>, .set_defaults = cloning_defaults},
-    {.name = "marwil", .settings = kCloning | kMarwil | kDiscount, .needs_rewards = true,
-     .batch = cloning_batch<true>, .set_defaults = cloning_defaults},
+     .batch = cloning_batch<Returns::kNone>, .set_defaults = cloning_defaults},
+    {.name = "marwil", .settings = kCloning | kWeighted | kMarwil | kDiscount, .needs_rewards = true,
+     .batch = cloning_batch<Returns::kOfEpisode>, .set_defaults = cloning_defaults},
+    {.name = "iql", .settings = kCloning | kWeighted | kIql | kDiscount, .needs_rewards = true,
+     .batch = cloning_batch<Returns::kOfChunk>, .set_defaults = iql_defaults},
   };
   // clang-format on
   return rows;

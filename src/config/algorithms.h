@@ -9,12 +9,23 @@ namespace reverie {
 
 struct Config;
 
+/// How a batch is drawn.
+enum class Draw : uint8_t {
+  kSteps,      // Single steps, which each epoch shuffles.
+  kSequences,  // Rows that start anywhere, and afresh.
+  kLanes,      // Rows that go on where earlier ones ended, with their state.
+};
+
+/// How far a batch's `returns` reach.
+enum class Returns : uint8_t { kNone, kOfChunk, kOfEpisode };
+
 /// What one update learns from, over all learners.
 struct BatchSpec {
   int64_t rows;
   int64_t steps = 1;
-  bool is_sequences = false;  // Or else single steps, which each epoch shuffles.
-  bool has_returns = false;
+  Draw draw = Draw::kSteps;
+  int64_t chunk = 1;  // Actions that are chosen at once.
+  Returns returns = Returns::kNone;
 
   int64_t slots() const { return rows * steps; }
 };

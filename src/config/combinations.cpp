@@ -44,11 +44,24 @@ void check_recipe(const Config& config) {
   }
 }
 
+void check_memory(const Config& config) {
+  const CloningConfig& cloning = config.cloning;
+  if (!cloning.has_memory()) return;
+  if (config.reads(trait::kMarwil))
+    throw InputError("MARWIL cannot have memory; give algorithm=iql, or memory_units=0");
+  if (const int64_t least = 2 * cloning.chunk.value_or(1);
+      config.reads(trait::kIql) && cloning.window < least) {
+    throw InputError("max_seq_len is {}, but IQL needs two chunks of actions in it; give {} or more",
+                     cloning.window, least);
+  }
+}
+
 }  // namespace
 
 void check_combinations(const Config& config) {
   check_shares(config);
   check_recipe(config);
+  check_memory(config);
   if (config.replay_value_scale > 0 && config.train_critic && config.batch_length < 2) {
     throw InputError("replay_value_scale needs a batch_length_T of 2 or more; or set it to 0");
   }

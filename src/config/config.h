@@ -82,17 +82,24 @@ struct DataConfig {
   int64_t prefetch_batches = 2;
 };
 
-/// Behaviour cloning, and from `beta` on MARWIL.
+/// Behaviour cloning, MARWIL and IQL.
 struct CloningConfig {
   std::vector<int64_t> hiddens = {256, 256};
   std::string activation = "tanh";
+  int64_t memory_units = 0;
+  int64_t window = 32;
+  std::optional<int64_t> chunk;  // Of a flow. Without one, continuous actions have a Gaussian.
   int64_t batch_size = 2000;
   OptimizerConfig optimizer = {.learning_rate = Schedule::constant(1e-4)};
+  bool averages_weights = false;
   double beta = 1;
+  double expectile = 0.7;
   double value_weight = 1;
   double log_deviation_weight = 0;
   std::optional<double> advantage_start;
   double advantage_rate = 0.01;
+
+  bool has_memory() const { return memory_units > 0; }
 };
 
 /// An environment's arguments by name, each as one line of YAML.
@@ -149,6 +156,7 @@ struct Config {
   double return_normalization_decay = 0.99;
   bool soft_continues = false;
   double replay_value_scale = 0;
+  double imitation_scale = 0.1;
   bool train_actor = true;
   bool train_critic = true;
   OptimizerConfig world_model = {.learning_rate = Schedule::constant(1e-4), .clip = 1000};
@@ -175,7 +183,7 @@ struct Config {
 
   std::optional<int64_t> evaluation_interval = 1000;
   std::optional<int64_t> evaluation_duration = 10;  // None fits the episodes to the need.
-  bool evaluation_explore = false;
+  std::optional<bool> evaluation_explore = false;  // None tries both.
   bool evaluation_parallel = false;
   int64_t smoothing_episodes = 1;
   int64_t log_every_steps = 200;
@@ -226,7 +234,12 @@ struct Config {
                                   (replays_windows() ? num_envs * batch_length : 0));
   }
   Mode training_mode() const { return explore ? Mode::kExplore : Mode::kEvaluate; }
-  Mode evaluation_mode() const { return evaluation_explore ? Mode::kExplore : Mode::kEvaluate; }
+  /// `better` is the mode that an evaluation of both has preferred. Only a flow's samples are known
+  /// to be like the data.
+  Mode evaluation_mode(std::optional<Mode> better = std::nullopt) const {
+    if (!evaluation_explore && better) return *better;
+    return evaluation_explore.value_or(cloning.chunk.has_value()) ? Mode::kExplore : Mode::kEvaluate;
+  }
   bool evaluates() const { return evaluation_interval.value_or(0) > 0; }
 };
 

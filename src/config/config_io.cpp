@@ -185,6 +185,8 @@ Layer upgraded(Json stored, const std::string& source) {
   within(source, [&] { apply_layer(layer, kind); });
   if (kind.is_offline() && kind.about().has_world_model && !kind.data.held_out)
     layer["data.held_out"] = 0;
+  if (!kind.data.paths.empty() && kind.about().has_world_model && kind.train_actor)
+    layer.emplace("imitation_scale", 0);
   if (retired["data.dones"] == "truncated" && !kind.data.columns.contains("truncateds")) {
     Json& columns = layer["data.columns"];
     columns["truncateds"] = columns.contains("dones") ? Json(columns["dones"]) : Json("dones");

@@ -7,8 +7,6 @@
 #include "base/random.h"
 #include "data/codecs/numbers.h"
 #include "data/raw_dataset.h"
-#include "replay/calibration.h"
-#include "replay/replay.h"
 #include "spaces/fields.h"
 
 namespace reverie::data {
@@ -41,8 +39,7 @@ class Loader {
       to.stream->extend(slots);
       if (&part == &episode.parts.back()) add_final_slot(episode, fragment, *to.stream);
     }
-    if (!config_.batch().has_returns) return;
-    to.gamma = config_.gamma;
+    if (to.spec.returns != Returns::kOfEpisode) return;
     to.returns.resize(to.stream->end());
     double later = 0;
     for (int64_t back = 1; back <= episode.steps; ++back) {
@@ -92,51 +89,6 @@ int64_t held_out_count(int64_t episodes, const Config& config) {
 
 }  // namespace
 
-Batch Episodes::batch(const Config& config, int64_t update, int64_t learner) const {
-  const uint64_t seed = derive(config.seed, Purpose::kReplay);
-  const BatchSpec spec = config.batch();
-  const Slice rows = slice_of(spec.rows, learner, config.learners());
-  if (!spec.is_sequences) return shuffled(update * spec.rows + rows.first, rows.count, seed);
-  Rng rng(derive(seed, update));
-  return Replay(stream->spaces(), 0, 0, {.demonstrations = stream})
-      .sample_rows(spec.steps, rows, rng);
-}
-
-Batch Episodes::gather(std::span<const int64_t> steps) const {
-  Batch batch(stream->spaces(), 1, std::ssize(steps));
-  for (int64_t row = 0; row < batch.rows; ++row)
-    stream->copy(stream->slot_of_step(steps[row]), 1, batch, row);
-  if (returns.empty()) return batch;
-
-  Batch last(stream->spaces(), 1, batch.rows);
-  batch.returns = batch.final_discount = Array(DType::kFloat32, {batch.rows});
-  for (int64_t row = 0; row < batch.rows; ++row) {
-    const int64_t slot = stream->slot_of_step(steps[row]);
-    const int64_t end = stream->episode_at(slot).end - 1;
-    stream->copy(end, 1, last, row);
-    batch.returns.values<float>()[row] = returns[slot];
-    // With no discount, what would have followed a cut-off has no finite worth.
-    if (!last.terminal.values<bool>()[row] && gamma < 1)
-      batch.final_discount.values<float>()[row] = static_cast<float>(std::pow(gamma, end - slot));
-  }
-  batch.final_observation = std::move(last.observation);
-  return batch;
-}
-
-Batch Episodes::shuffled(int64_t first, int64_t count, uint64_t seed) const {
-  Shape picked(count);
-  for (int64_t i = 0; i < count; ++i) {
-    const auto [epoch, place] = std::div(first + i, steps());
-    picked[i] = permuted(place, steps(), derive(seed, epoch));
-  }
-  return gather(picked);
-}
-
-CalibrationBatch Episodes::calibration_batch(int64_t most) const {
-  return draw_calibration(stream->spaces().observation, steps(), most,
-                          [&](const Shape& chosen) { return gather(chosen); });
-}
-
 Dataset::Dataset(const RawDataset& raw, const Config& config, const Path& scratch) {
   if (!raw.stats().has_rewards && config.about().needs_rewards) {
     throw InputError(
@@ -149,13 +101,14 @@ Dataset::Dataset(const RawDataset& raw, const Config& config, const Path& scratc
   const int64_t count = std::ssize(raw.episodes());
   const int64_t held = held_out_count(count, config);
   const double budget = 0.75 * memory_budget(config);
-  const auto stream_for = [&](int64_t episodes) {
+  const auto room_for = [&](int64_t episodes) -> Episodes {
     const double share = static_cast<double>(episodes) / static_cast<double>(count);
-    return std::make_shared<Stream>(
-        spaces, ByteLog(share * budget, std::make_shared<ScratchDisk>(scratch)));
+    return {.stream = std::make_shared<Stream>(
+        spaces, ByteLog(share * budget, std::make_shared<ScratchDisk>(scratch))),
+        .spec = config.batch(), .gamma = config.gamma};
   };
-  training.stream = stream_for(count - held);
-  held_out.stream = stream_for(held);
+  training = room_for(count - held);
+  held_out = room_for(held);
   const uint64_t seed = derive(config.seed, Purpose::kHeldOut);
   for (int64_t i = 0; i < count; ++i) {
     raw.check_cancelled();

@@ -1,4 +1,4 @@
-// What agents/dreamer/policy.cpp and agents/cloning/network.cpp compute, for one environment and
+// What agents/dreamer/policy.cpp and agents/cloning/policy.cpp compute, for one environment and
 // without libtorch.
 #include "deploy/acting_graph.h"
 
@@ -32,16 +32,18 @@ class Builder {
     const Value given = graph.input("state", DType::kFloat32, start.shape());
     const Value state = select(graph.input("is_first", DType::kBool, {}), start, given);
     const auto [action, next] =
-        spec_.has_world_model ? dreamer_step(seen, state) : std::pair(cloned_action(seen), state);
+        spec_.has_world_model ? dreamer_step(seen, state) : cloned_step(seen, state);
     write_action(graph, spec_, action);
     graph.output("next_state", DType::kFloat32, next);
   }
 
   /// The learned h and the prior's most likely z there, or else zeros; and no action.
   Value start_state() {
-    const Value nothing =
-        graph.constant(Array(DType::kFloat32, {spec_.has_world_model ? choices_ + values_ : 1}));
-    if (!spec_.has_world_model) return nothing;  // Some runtimes take no empty tensor.
+    if (!spec_.has_world_model) {  // Some runtimes take no empty tensor.
+      const int64_t width = std::max<int64_t>(1, memory_units() + queue_width());
+      return graph.constant(Array(DType::kFloat32, {width}));
+    }
+    const Value nothing = graph.constant(Array(DType::kFloat32, {choices_ + values_}));
     if (has_block_gru()) {
       const int64_t latents = layers_["world_model.dynamics.posterior.out.bias"].size();
       return graph.constant(Array(DType::kFloat32, {recurrent_units() + latents + nothing.size()}));
@@ -129,21 +131,76 @@ class Builder {
     return join(features);
   }
 
-  Value cloned_action(const Seen& seen) {
-    Value x = layers_.embed("images", seen.vector, seen.images);
-    for (int i = 0; layers_.has(fmt::format("hidden.{}.weight", i)); ++i) {
+  int64_t memory_units() {
+    return layers_.has("memory.gru.norm.gain") ? layers_["memory.gru.norm.gain"].size() / 3 : 0;
+  }
+
+  /// Of a flow's actions that are yet to be played, and their count.
+  int64_t queue_width() {
+    const int64_t later = has_flow() ? layers_["flow.out.bias"].size() - values_ : 0;
+    return later > 0 ? later + 1 : 0;
+  }
+
+  bool has_flow() const { return layers_.has("flow.out.bias"); }
+
+  /// The action and the next state. A state is the memory and the queue, as far as there are any.
+  std::pair<Value, Value> cloned_step(const Seen& seen, Value state) {
+    std::vector<Value> next;
+    Value features = layers_.embed("images", seen.vector, seen.images);
+    if (memory_units() > 0) {
+      const Value input = tanh(layers_.linear("memory.input", features));
+      next.push_back(layers_.gru("memory.gru", slice(state, 0, memory_units()), input));
+      features = join({features, next[0]});
+    }
+
+    std::vector<Value> parts;
+    if (!has_flow() || choices_ > 0) {
+      const Value output = layers_.linear("policy", perceptron("hidden", features));
+      parts = choose(output, seen.mask, /*unimix=*/0);
+      if (values_ > 0 && !has_flow()) parts.push_back(gaussian(output));
+    }
+    if (has_flow()) {
+      Value chunk = flow(parts.empty() ? features : join({features, join(parts)}));
+      if (queue_width() > 0) {
+        const int64_t later = queue_width() - 1;
+        const Value queue = slice(state, memory_units(), later);
+        const Value queued = slice(state, memory_units() + later, 1);
+        chunk = select(queued, join({queue, slice(chunk, later, values_) * 0.0}), chunk);
+        const int64_t count = later / values_;
+        next.push_back(slice(chunk, values_, later));
+        next.push_back(select(queued, queued - 1.0, queued + static_cast<double>(count)));
+      }
+      parts.push_back(slice(chunk, 0, values_));
+    }
+    return {join(parts), next.empty() ? state : reshape(join(next), state.shape())};
+  }
+
+  Value perceptron(const std::string& name, Value x) {
+    for (int i = 0; layers_.has(fmt::format("{}.{}.weight", name, i)); ++i) {
       x = apply(spec_.uses_relu ? Op::kRelu : Op::kTanh,
-                layers_.linear(fmt::format("hidden.{}", i), x));
+                layers_.linear(fmt::format("{}.{}", name, i), x));
     }
-    const Value output = layers_.linear("policy", x);
-    std::vector<Value> parts = choose(output, seen.mask, /*unimix=*/0);
-    if (values_ > 0) parts.push_back(slice(output, choices_, values_));
-    if (values_ > 0 && explores()) {
-      const Value spread = clamp(slice(output, choices_ + values_, values_), kLeastLogDeviation,
-                                 kLargestLogDeviation);
-      parts.back() = parts.back() + apply(Op::kExp, spread) * normal_like(spread);
+    return x;
+  }
+
+  Value gaussian(Value output) const {
+    const Value mean = slice(output, choices_, values_);
+    if (!explores()) return mean;
+    const Value spread =
+        clamp(slice(output, choices_ + values_, values_), kLeastLogDeviation, kLargestLogDeviation);
+    return mean + apply(Op::kExp, spread) * normal_like(spread);
+  }
+
+  Value flow(Value features) {
+    const Value zero = slice(features, 0, 1) * 0.0;  // Unlike a constant, it has a batch's axis.
+    Value x = take(zero, Shape(layers_["flow.out.bias"].size(), 0));
+    if (explores()) x = normal_like(x);
+    for (int pass = 0; pass < kFlowPasses; ++pass) {
+      const Value time = zero + pass / double{kFlowPasses};
+      const Value hidden = perceptron("flow.hidden", join({features, x, time}));
+      x = x + layers_.linear("flow.out", hidden) / double{kFlowPasses};
     }
-    return join(parts);
+    return x * layers_["flow.deviation"] + layers_["flow.mean"];
   }
 
   Value latent(Value logits, bool samples) const {

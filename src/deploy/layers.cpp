@@ -17,6 +17,11 @@ std::string block_name(const std::string& name, int i) {
 
 }  // namespace
 
+Value Layers::operator[](const std::string& name) {
+  if (!constants_.contains(name)) constants_.emplace(name, graph_.constant(stored(name)));
+  return constants_.at(name);
+}
+
 Value Layers::linear(const std::string& name, Value x) {
   return product(x, (*this)[name + ".weight"]) + (*this)[name + ".bias"];
 }

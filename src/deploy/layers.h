@@ -17,7 +17,7 @@ class Layers {
   bool has(const std::string& name) const { return weights_.contains(name); }
   const std::set<std::string>& used() const { return used_; }
 
-  Value operator[](const std::string& name) { return graph_.constant(stored(name)); }
+  Value operator[](const std::string& name);
 
   Value linear(const std::string& name, Value x);
   Value block(const std::string& name, Value x);
@@ -39,6 +39,7 @@ class Layers {
   const Arrays& weights_;
   bool pools_;
   std::set<std::string> used_;
+  std::map<std::string, Value> constants_;  // A weight is held once, however often it is used.
 };
 
 }  // namespace reverie::deploy

@@ -11,6 +11,7 @@ CalibrationBatch draw_calibration(const Space& observation, int64_t stored, int6
   constexpr int64_t kAtOnce = 16;
   const int64_t count = std::min(most, stored);
   std::vector<Arrays> observations;
+  std::vector<Arrays> actions;
   std::vector<Array> returns;
   std::vector<Array> discounts;
   for (int64_t first = 0; first == 0 || first < count; first += kAtOnce) {
@@ -25,10 +26,12 @@ CalibrationBatch draw_calibration(const Space& observation, int64_t stored, int6
       }));
     }
     observations.push_back(std::move(some.observation));
+    actions.push_back(std::move(some.action));
     returns.push_back(std::move(some.returns));
     discounts.push_back(std::move(some.final_discount));
   }
   return {.observation = join_rows(observations),
+          .action = join_rows(actions),
           .returns = join_rows(returns),
           .final_discount = join_rows(discounts)};
 }

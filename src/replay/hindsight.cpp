@@ -24,7 +24,7 @@ bool is_close(float a, float b) { return std::abs(a - b) <= 1e-4F * (1 + std::ab
 
 Batch sample_with_hindsight(const Replay& replay, int64_t steps, int64_t rows, double share,
                             const GoalRewards& rewards, Rng& rng) {
-  Batch batch(replay.spaces(), steps, rows);
+  Batch batch = replay.empty_batch(steps, rows);
   Array& desired = batch.observation.at(kDesiredGoal);
   Array goals = desired;
   Batch later(replay.spaces(), 1, 1);

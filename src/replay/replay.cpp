@@ -69,6 +69,11 @@ int64_t Replay::episodes() const {
 
 int64_t Replay::slots() const { return steps_ + episodes() + demonstrations_->end(); }
 
+double Replay::share_shown() const {
+  const auto shown = static_cast<double>(demonstrations_->steps());
+  return shown / (shown + static_cast<double>(steps_));
+}
+
 Replay::Place Replay::locate(int64_t index) const {
   for (const Stream& stream : streams_) {
     if (stream.begin() + index < stream.end()) {
@@ -82,8 +87,7 @@ Replay::Place Replay::locate(int64_t index) const {
 Replay::Place Replay::draw_step(Rng& rng) const {
   const int64_t shown = demonstrations_->steps();
   if (steps_ + shown == 0) throw std::logic_error("the replay is empty");
-  const double share = static_cast<double>(shown) / static_cast<double>(steps_ + shown);
-  if (shown > 0 && rng.uniform() < std::max(share, least_share_)) {
+  if (shown > 0 && rng.uniform() < share_drawn()) {
     return {.stream = demonstrations_.get(),
             .slot = demonstrations_->slot_of_step(rng.below(shown))};
   }
@@ -93,8 +97,14 @@ Replay::Place Replay::draw_step(Rng& rng) const {
   }
 }
 
+Batch Replay::empty_batch(int64_t steps, int64_t rows) const {
+  Batch batch(spaces_, steps, rows);
+  if (demonstrations_->steps() > 0) batch.imitation = Array(DType::kFloat32, {steps * rows});
+  return batch;
+}
+
 Batch Replay::sample_rows(int64_t steps, Slice rows, Rng& rng) const {
-  Batch batch(spaces_, steps, rows.count);
+  Batch batch = empty_batch(steps, rows.count);
   for (int64_t row = -rows.first; row < rows.count; ++row)
     fill_row(draw_step(rng), batch, row, rng);
   return batch;
@@ -113,6 +123,11 @@ std::vector<Replay::Piece> Replay::fill_row(Place start, Batch& batch, int64_t r
     stream->copy(first, count, batch, index);
     batch.first.values<bool>()[index] = true;
     pieces.push_back({.start = {.stream = stream, .slot = first}, .count = count, .index = index});
+    if (stream != demonstrations_.get()) continue;
+    // Drawing them more often does not make them count for more.
+    const auto weight = static_cast<float>(share_shown() / share_drawn());
+    for (int64_t i = 0; i < std::min(count, episode.end - 1 - first); ++i)
+      batch.imitation.values<float>()[index + i * batch.rows] = weight;
   }
   return pieces;
 }

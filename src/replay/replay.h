@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "base/random.h"
@@ -35,6 +36,7 @@ class Replay {
   Batch sample_rows(int64_t steps, Slice rows, Rng& rng) const;
 
   // The parts of that, for other ways to sample.
+  Batch empty_batch(int64_t steps, int64_t rows) const;
   struct Place {
     const Stream* stream;
     int64_t slot;
@@ -68,6 +70,9 @@ class Replay {
 
  private:
   int64_t slots() const;
+  /// The demonstrations' share of all the steps, and of those that are drawn.
+  double share_shown() const;
+  double share_drawn() const { return std::max(share_shown(), least_share_); }
   /// Counts through all the streams' slots.
   Place locate(int64_t index) const;
   void evict();

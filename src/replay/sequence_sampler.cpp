@@ -25,7 +25,7 @@ void SequenceSampler::note(const Array& states) {
 }
 
 Batch SequenceSampler::sample(int64_t rows, Rng& rng) {
-  Batch batch(replay_.spaces(), steps_, rows);
+  Batch batch = replay_.empty_batch(steps_, rows);
   batch.previous_state = Array(DType::kUint8, {rows, state_bytes_});
   batch.previous_action = allocate(replay_.spaces().action, rows);
   sampled_.clear();

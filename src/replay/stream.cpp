@@ -96,6 +96,20 @@ void Stream::copy(int64_t slot, int64_t count, Batch& to, int64_t index) const {
   }
 }
 
+void Stream::copy_action(int64_t slot, Arrays& to, int64_t row) const {
+  int64_t offset = (slot + 1) * slot_bytes_;
+  for (Array& array : to | std::views::values | std::views::reverse) {
+    offset -= std::ssize(array.row(row));
+    byte_log_.read(offset, array.row(row));
+  }
+}
+
+float Stream::reward(int64_t slot) const {
+  std::array<float, 1> value{};
+  byte_log_.read(slot * slot_bytes_, std::as_writable_bytes(std::span(value)));
+  return value[0];
+}
+
 int64_t Stream::checksum_from(int64_t first, int64_t before) const {
   std::vector<std::byte> bytes;
   for (int64_t offset = first * slot_bytes_; offset < byte_log_.end();

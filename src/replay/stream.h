@@ -43,6 +43,9 @@ class Stream {
 
   /// Copies `count` slots to `index` of the batch and to the steps that follow it in its row.
   void copy(int64_t slot, int64_t count, Batch& to, int64_t index) const;
+  /// These two read no observation. The first needs a slot that has an action.
+  void copy_action(int64_t slot, Arrays& to, int64_t row) const;
+  float reward(int64_t slot) const;
 
   /// Of the slots from `first` on, going on from the checksum of what came `before`.
   int64_t checksum_from(int64_t first, int64_t before) const;

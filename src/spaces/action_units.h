@@ -9,6 +9,8 @@ namespace reverie {
 /// would narrow it until training falls apart.
 constexpr double kLeastLogDeviation = -5;
 constexpr double kLargestLogDeviation = 20;
+/// The steps in which a flow carries noise to actions.
+constexpr int kFlowPasses = 10;
 
 /// Relates an agent's actions to an environment's. When `normalized`, the agent's continuous
 /// actions span [−1, 1] whatever the environment's bounds.

@@ -25,11 +25,17 @@ struct Batch {
   Array first;     // Nothing before this slot leads to it.
   Array terminal;  // The environment terminated here.
 
-  // Only for agents that ask: the discounted rewards from here to the episode's last slot, the
-  // observation there, and the discount of its value, which is 0 if the task ended.
+  /// How much each slot's action is to be imitated, if slots differ in that.
+  Array imitation;
+
+  // Only for agents that ask.
+  Arrays chunk;  // [K·slots]: each slot's action, then each one's next... An episode's last repeats.
+  // The discounted rewards from here to a final slot, the observation there, and the discount of
+  // its value, which is 0 if the task ended.
   Array returns;
   Arrays final_observation;
   Array final_discount;
+  Array final_distance;  // In steps. Lanes have it in place of the observation.
 
   // What came before step 0, with one row for each of the batch's. Without these, and in rows that
   // are `first` at step 0, the agent starts afresh.
@@ -40,6 +46,7 @@ struct Batch {
 /// Steps from all over the experience, in no order.
 struct CalibrationBatch {
   Arrays observation;
+  Arrays action;
   Array returns;  // These two as a batch's.
   Array final_discount;
 };

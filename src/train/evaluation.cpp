@@ -17,7 +17,7 @@ Evaluation play(const Agent& agent, EnvPool& envs, const Config& config, int64_t
       .space = envs.description().spaces.action, .normalized = config.normalize_actions});
   const int64_t limit = longest_episode(envs);
   const auto policy = agent.policy({.rows = rows,
-                                    .mode = options.mode.value_or(config.evaluation_mode()),
+                                    .mode = options.mode,
                                     .seed = derive(seed, Purpose::kActing)});
   Arrays observations = allocate(envs.description().spaces.observation, rows);
   Array first(DType::kBool, {rows});

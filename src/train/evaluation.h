@@ -46,7 +46,7 @@ struct EvaluationOptions {
   /// Is asked after each round of episodes side by side, and may end it before that many.
   std::function<bool(const Evaluation&)> is_enough = [](const Evaluation&) { return false; };
   uint64_t seed = 0;
-  std::optional<Mode> mode;          // In place of the run's own.
+  Mode mode = Mode::kEvaluate;
   std::optional<ActionUnits> units;  // In place of the environments' own.
   std::function<bool()> cancelled = [] { return false; };
   /// Called with each observation of the first episode, while the first environment shows it.

@@ -18,6 +18,7 @@ std::string describe(const EvalResult& result) {
   std::vector<std::string> parts;
   if (const auto mean = result.counters.eval_return)
     parts.push_back(fmt::format("evaluation {:.4g}", *mean));
+  if (result.counters.better_mode == Mode::kExplore) parts.back() += " by sampling";
   if (result.cut_off > 0)
     parts.push_back(fmt::format(
         "with episodes cut off after {} steps for want of max_episode_steps", kLongestEpisode));
@@ -75,6 +76,7 @@ void Evaluator::accept(const EvalResult& result, const Arrays* snapshot) {
   }
   state_.counters.eval_return = result.counters.eval_return;
   state_.counters.held_out_loss = result.counters.held_out_loss;
+  state_.counters.better_mode = result.counters.better_mode;
   scores_ = result.metrics;
   listener_(result, snapshot);
 }
@@ -83,52 +85,50 @@ std::optional<EvalResult> Evaluator::score_agent(const Agent& agent, const Count
   if (cancelled_()) return std::nullopt;
   const Config& config = plan_.config;
   EvalResult result{.counters = counters};
+  result.counters.better_mode.reset();
   if (!config.env.empty()) {
-    const Evaluation evaluation = play(agent, counters);
-    if (evaluation.episodes.empty()) return std::nullopt;
+    open();
+    const Stopwatch clock;
+    const bool tries_both = !config.evaluation_explore;
+    Evaluation evaluation = play(agent, counters, config.evaluation_mode(Mode::kEvaluate));
+    Evaluation sampled = tries_both ? play(agent, counters, Mode::kExplore) : evaluation;
+    if (evaluation.episodes.empty() || sampled.episodes.empty()) return std::nullopt;
+    // Our own tasks are cheap, and their runs repeat exactly, so they do not go by the clock.
+    if (!config.evaluation_duration && !is_built_in(config))
+      rests_until_ = counters.seconds + kRest * clock.seconds();
+
+    if (tries_both) {
+      result.metrics["eval_return_likeliest"] = evaluation.mean();
+      result.metrics["eval_return_sampled"] = sampled.mean();
+      const bool explores = sampled.mean() > evaluation.mean();
+      result.counters.better_mode = explores ? Mode::kExplore : Mode::kEvaluate;
+      if (explores) evaluation = std::move(sampled);
+    }
     result.cut_off = evaluation.cut_off;
     result.ended = std::ssize(evaluation.episodes) - evaluation.cut_off;
     result.counters.eval_return = result.metrics["eval_return"] = evaluation.mean();
     for (const auto& [name, value] : mean_info(evaluation.episodes))
       result.metrics["eval_" + name] = value;
   }
-  if (held_out_ != nullptr)
-    result.counters.held_out_loss = result.metrics["held_out_loss"] = held_out_loss(agent);
+  if (held_out_ != nullptr) {
+    result.counters.held_out_loss = result.metrics["held_out_loss"] = held_out_->mean_loss(
+        config, kMostHeldOutSteps, [&](const Batch& batch) { return agent.loss(batch); });
+  }
   return result;
 }
 
-Evaluation Evaluator::play(const Agent& agent, const Counters& counters) {
-  open();
+Evaluation Evaluator::play(const Agent& agent, const Counters& counters, Mode mode) {
   const Config& config = plan_.config;
-  EvaluationOptions options{
-      .episodes = config.evaluation_duration.value_or(kMostAutoEpisodes),
-      .seed = derive(derive(config.seed, Purpose::kValidation), counters.iterations),
-      .cancelled = cancelled_};
-  if (config.evaluation_duration) return evaluate(agent, *envs_, config, options);
-
-  options.is_enough = [&](const Evaluation& played) {
-    return is_conclusive(played, plan_.stop.eval_return);
-  };
-  const Stopwatch clock;
-  Evaluation evaluation = evaluate(agent, *envs_, config, options);
-  // Our own tasks are cheap, and their runs repeat exactly, so they do not go by the clock.
-  if (!is_built_in(config)) rests_until_ = counters.seconds + kRest * clock.seconds();
-  return evaluation;
-}
-
-/// On the same batches every time.
-double Evaluator::held_out_loss(const Agent& agent) const {
-  Config config = plan_.config;
-  config.num_learners = 0;
-  const int64_t steps = std::min(held_out_->steps(), kMostHeldOutSteps);
-  double sum = 0;
-  for (int64_t done = 0; done < steps; done += config.batch_slots()) {
-    const int64_t count = std::min(config.batch_slots(), steps - done);
-    const Batch batch = config.batch().is_sequences ? held_out_->batch(config, done)
-                                                    : held_out_->shuffled(done, count, 0);
-    sum += agent.loss(batch) * static_cast<double>(count);
-  }
-  return sum / static_cast<double>(steps);
+  return evaluate(agent, *envs_, config,
+                  {.episodes = config.evaluation_duration.value_or(kMostAutoEpisodes),
+                   .is_enough =
+                       [&](const Evaluation& played) {
+                         return !config.evaluation_duration &&
+                                is_conclusive(played, plan_.stop.eval_return);
+                       },
+                   .seed = derive(derive(config.seed, Purpose::kValidation), counters.iterations),
+                   .mode = mode,
+                   .cancelled = cancelled_});
 }
 
 void Evaluator::start_snapshot() {

@@ -59,9 +59,8 @@ class Evaluator {
   /// Both give nothing if they were interrupted.
   std::optional<EvalResult> score_agent(const Agent& agent, const Counters& counters);
   std::optional<EvalResult> wait_for_snapshot();
-  Evaluation play(const Agent& agent, const Counters& counters);
+  Evaluation play(const Agent& agent, const Counters& counters, Mode mode);
   void open();
-  double held_out_loss(const Agent& agent) const;
 
   TrainingState& state_;
   const Plan& plan_;

@@ -12,6 +12,9 @@ struct Checkpoint {
   /// `config` is the manifest's, made fit for this user and this machine.
   Checkpoint(Manifest stored, const Config& config);
 
+  /// That it plays in, unless it is told otherwise.
+  Mode mode() const { return plan.config.evaluation_mode(manifest.counters.better_mode); }
+
   Manifest manifest;
   Plan plan;
   std::unique_ptr<Agent> agent;

@@ -1,12 +1,17 @@
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <deque>
 #include <future>
 
+#include "base/rows.h"
 #include "train/batch_source.h"
 
 namespace reverie {
 namespace {
 
-/// A batch depends only on the seed and its update's number, so it can be drawn at any time.
+/// A batch's steps depend only on the seed and its update's number, so they can be drawn at any
+/// time.
 class OfflineSource final : public BatchSource {
  public:
   OfflineSource(const Plan& plan, const data::Episodes& episodes)
@@ -27,7 +32,29 @@ class OfflineSource final : public BatchSource {
     }
     Batch next = ahead_.front().get();
     ahead_.pop_front();
+    if (config_.batch().draw != Draw::kLanes) return next;
+    lanes_ = data::lanes_in(config_, counters.updates, learner_);
+    if (states_.size() > 0) next.previous_state = take_rows(states_, lanes_);
     return next;
+  }
+
+  void note_update(const Agent& agent) override {
+    if (lanes_.empty()) return;
+    const Array ended = agent.states();
+    if (states_.size() == 0) states_ = Array(ended.dtype(), {lane_count(), ended.shape()[1]});
+    for (int64_t row = 0; const int64_t lane : lanes_)
+      std::ranges::copy(ended.row(row++), states_.row(lane).begin());
+  }
+
+  /// With a batch of another shape the lanes lie elsewhere, and start afresh.
+  void serialize(const Archive& archive, Counters& /*counters*/) override {
+    const BatchSpec spec = config_.batch();
+    const std::string name =
+        fmt::format("{}_of_{}_with_{}x{}", learner_, config_.learners(), spec.rows, spec.steps);
+    Arrays kept;
+    if (states_.size() > 0) kept[name] = states_;
+    archive("lanes", kept);
+    if (kept.contains(name) && kept[name].rows() == lane_count()) states_ = kept[name];
   }
 
   CalibrationBatch calibration_batch(int64_t most) const override {
@@ -40,10 +67,14 @@ class OfflineSource final : public BatchSource {
   }
 
  private:
+  int64_t lane_count() const { return episodes_.spec.rows * data::kLanesOfARow; }
+
   const Config& config_;
   int64_t learner_;
   const data::Episodes& episodes_;
   std::deque<std::future<Batch>> ahead_;
+  Shape lanes_;   // Of the latest batch's rows.
+  Array states_;  // In which each lane's latest row ended.
 };
 
 }  // namespace

@@ -53,6 +53,10 @@ void check_settings_apply(const Config& config, const Spaces& spaces) {
   refuse(!config.bound_dynamics_actions && choices == spaces.action.size(),
          "bound_dynamics_actions", "the actions are discrete");
   refuse(!config.actor_unimix && choices == 0, "actor_unimix", "the actions are continuous");
+  refuse(config.cloning.chunk && choices == spaces.action.size(), "action_chunk",
+         "the actions are discrete");
+  if (config.cloning.chunk > 1 && choices > 0)
+    throw InputError("action_chunk must be 1 where a part of the action is discrete");
 }
 
 /// The least change that makes a plan fit, as settings: first less stored in memory, then a smaller

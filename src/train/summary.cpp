@@ -88,7 +88,7 @@ std::string device_lines(const Plan& plan) {
   if (config.precision != "float32") device += ", " + config.precision;
   if (plan.group.size() == 1) return summary_line("device", device);
   const int64_t own_rows = plan.own.batch().rows;
-  const std::string share = config.batch().is_sequences
+  const std::string share = config.batch().draw != Draw::kSteps
                                 ? fmt::format("{} of the {} rows", own_rows, config.batch().rows)
                                 : fmt::format("{} steps", own_rows);
   return summary_line("device", device) +

@@ -3,57 +3,28 @@
 #include <fmt/ranges.h>
 
 #include "agents/cloning/learner.h"
-#include "nn/runtime/backend.h"
+#include "agents/cloning/policy.h"
 
 namespace reverie::cloning {
 namespace {
 
-/// All that acting needs.
-struct Model {
-  Network network;
-  nn::ObservationScale scale;
-  nn::Backend backend;
-};
-
-class ClonedPolicy final : public BatchPolicy {
- public:
-  ClonedPolicy(Model model, const PolicyOptions& options)
-      : model_(std::move(model)), options_(options) {}
-
-  Arrays act(const Arrays& observation, const Array& /*first*/) override {
-    const nn::Backend::Scope scope(model_.backend);
-    const c10::InferenceMode no_gradients;
-    const Network& network = model_.network;
-    const nn::ActionLayout& layout = network.layout;
-    const nn::Observations seen = model_.scale.to_model(observation);
-    const ActionDistribution policy = network.distribution(network.features(seen), seen.mask);
-    if (options_.mode != Mode::kExplore) return layout.from_vector(policy.mode(layout));
-    const uint64_t seed = derive(options_.seed, steps_++);
-    const Tensor uniform = nn::to_tensor(uniform_noise(seed, 1, options_.rows, layout.choices()));
-    const Tensor normal =
-        nn::to_tensor(normal_noise(derive(seed, 1), 1, options_.rows, layout.values()));
-    return layout.from_vector(policy.sample(uniform[0], normal[0], layout));
-  }
-
-  void serialize(const Archive& archive) override { archive("steps", steps_); }
-
- private:
-  Model model_;
-  PolicyOptions options_;
-  int64_t steps_ = 0;
-};
+/// The average of the weights gives the nth update a share of this over n + 9, so that it follows
+/// about the last tenth of a run of any length (Shamir and Zhang, 2013).
+constexpr double kAveraging = 10;
+constexpr std::string_view kLatest = "latest";
 
 class Cloner final : public Agent {
  public:
   Cloner(const Spaces& spaces, const Config& config, const nn::Backend& backend)
-      : model_{.network =
-                   Network(spaces, config, nn::Initializer(derive(config.seed, Purpose::kWeights))),
+      : config_(config),
+        network_(spaces, config, nn::Initializer(derive(config.seed, Purpose::kWeights))),
+        model_{.network = config.cloning.averages_weights ? nn::frozen_copy(network_) : network_,
                .scale = nn::ObservationScale(
                    spaces.observation, config.scaling(),
                    config.standardize_obs ? nn::Statistics::kFixed : nn::Statistics::kNone),
                .backend = backend},
-        learner_(model_.network, config),
-        updater_(backend, config) {}
+        learner_(network_, spaces, config),
+        updater_(backend, config, /*captures_on_cpu=*/true) {}
 
   std::unique_ptr<BatchPolicy> policy(const PolicyOptions& options) const override {
     const nn::DeviceScope scope(*model_.backend.device);
@@ -63,20 +34,34 @@ class Cloner final : public Agent {
   void calibrate(const CalibrationBatch& calibration) override {
     const nn::DeviceScope scope(*model_.backend.device);
     model_.scale.calibrate(calibration.observation);
-    learner_.calibrate(nn::to_tensor(calibration.returns),
-                       nn::to_tensor(calibration.final_discount));
+    learner_.calibrate(network_.layout.to_vector(calibration.action),
+                       {.returns = nn::to_tensor(calibration.returns),
+                        .discounts = nn::to_tensor(calibration.final_discount)});
   }
 
   void update(const Batch& batch, int64_t steps) override {
     const nn::Backend::Scope scope(model_.backend);
+    const LearnerGroup& group = model_.backend.device->group();
     learner_.set_learning_rate(steps);
-    updater_(examples(batch), [&](const Examples& shown) { learner_.update(shown); });
+    const uint64_t seed = derive(derive(config_.seed, Purpose::kUpdates), steps);
+    updater_(examples(batch, seed, group.rank() * batch.rows),
+             [&](const Examples& shown) { learner_.update(shown); });
+    if (!config_.cloning.averages_weights) return;
+    const double earlier =
+        static_cast<double>(steps) / static_cast<double>(batch.steps * batch.rows * group.size());
+    nn::move_towards(averages_, latest_, kAveraging / (kAveraging + earlier));
   }
 
   double loss(const Batch& batch) const override {
     const nn::Backend::Scope scope(model_.backend);
     const c10::NoGradGuard no_gradients;
-    return learner_.imitation_loss(examples(batch)).item<double>();
+    return imitation_loss(model_.network, examples(batch, config_.seed, 0)).item<double>();
+  }
+
+  Array states() const override {
+    if (!config_.cloning.has_memory()) return {};
+    const nn::DeviceScope scope(*model_.backend.device);
+    return nn::to_array(learner_.last_states().view(at::kByte));
   }
 
   Scalars metrics() const override {
@@ -97,37 +82,85 @@ class Cloner final : public Agent {
   void load_weights(const Arrays& weights) override {
     const nn::DeviceScope scope(*model_.backend.device);
     nn::assign(state(), weights);
+    for (const auto& [name, values] : latest_) values.detach().copy_(averages_.at(name).detach());
   }
 
   Arrays optimizer_state() const override {
     const nn::DeviceScope scope(*model_.backend.device);
-    return nn::to_arrays(learner_.optimizer_state());
+    return nn::to_arrays(learning_state(config_.cloning.averages_weights));
   }
 
   void load_optimizer_state(const Arrays& state) override {
     const nn::DeviceScope scope(*model_.backend.device);
-    nn::restore_optimizers(learner_.optimizer_state(), state);
+    const bool was_averaged = std::ranges::any_of(
+        state, [](const auto& entry) { return entry.first.starts_with(kLatest); });
+    nn::restore_optimizers(learning_state(was_averaged), state);
   }
 
  private:
-  Examples examples(const Batch& batch) const {
-    return {.observations = model_.scale.to_model(batch.observation),
-            .actions = model_.network.layout.to_vector(batch.action),
-            .returns = nn::to_tensor(batch.returns),
-            .final_observations = batch.final_observation.empty()
-                                      ? nn::Observations()
-                                      : model_.scale.to_model(batch.final_observation),
-            .final_discounts = nn::to_tensor(batch.final_discount)};
+  /// `first_row` is the batch's among all learners', which keys a flow's noise.
+  Examples examples(const Batch& batch, uint64_t seed, int64_t first_row) const {
+    const int64_t slots = batch.steps * batch.rows;
+    const int64_t chunk = config_.batch().chunk;
+    const Tensor actions = network_.layout.to_vector(chunk > 1 ? batch.chunk : batch.action);
+    Examples made{.observations = model_.scale.to_model(batch.observation),
+                  .actions = actions.view({chunk, slots, -1}).transpose(0, 1).flatten(1),
+                  .outcomes = outcomes(batch)};
+    if (network_.flow) {
+      const Slice rows{.first = first_row, .count = batch.rows};
+      made.noise =
+          nn::to_tensor(normal_rows(seed, batch.steps, rows, network_.flow->width)).flatten(0, 1);
+      made.times = nn::to_tensor(uniform_rows(derive(seed, 1), batch.steps, rows, 1)).flatten(0, 1);
+    }
+    if (!config_.cloning.has_memory()) return made;
+
+    const int64_t units = config_.cloning.memory_units;
+    const auto history = [&](int64_t which) -> History {
+      const Array& before = batch.previous_state;
+      return {.state = before.size() == 0
+                           ? at::zeros({batch.rows, units}, nn::floats())
+                           : nn::to_tensor(before).view(at::kFloat).narrow(1, which * units, units).contiguous(),
+              .first = nn::to_tensor(batch.first).view({batch.steps, batch.rows})};
+    };
+    made.counts = nn::to_tensor(batch.imitation);
+    made.history = history(0);
+    if (config_.reads(trait::kIql)) made.critics_history = history(1);
+    return made;
+  }
+
+  Outcomes outcomes(const Batch& batch) const {
+    if (config_.batch().returns == Returns::kNone) return {};
+    Outcomes made{.returns = nn::to_tensor(batch.returns),
+                  .discounts = nn::to_tensor(batch.final_discount)};
+    if (config_.cloning.has_memory()) {
+      const Tensor distances = nn::to_tensor(batch.final_distance);
+      made.slots = at::arange(distances.size(0), distances.options()) + distances * batch.rows;
+    } else {
+      made.observations = model_.scale.to_model(batch.final_observation);
+    }
+    return made;
   }
 
   nn::NamedTensors state() const {
-    nn::NamedTensors state = nn::parameters(model_.network);
+    nn::NamedTensors state = averages_;
+    if (network_.flow) state.merge(network_.flow->scale());
     state.merge(model_.scale.state());
     state.merge(learner_.state());
     return state;
   }
 
+  /// Where the weights that act are averages, only learning needs the latest.
+  nn::NamedTensors learning_state(bool with_latest) const {
+    nn::NamedTensors state = learner_.optimizer_state();
+    if (with_latest) state.merge(nn::parameters(network_, std::string(kLatest)));
+    return state;
+  }
+
+  Config config_;
+  Network network_;  // It learns. The model's is the same, or its average.
   Model model_;
+  nn::NamedTensors latest_ = nn::parameters(network_);
+  nn::NamedTensors averages_ = nn::parameters(model_.network);
   Learner learner_;
   nn::GraphedUpdate<Examples> updater_;
 };
@@ -143,24 +176,32 @@ std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config,
 
 ParameterCounts count_parameters(const Spaces& spaces, const Config& config) {
   const Network network(spaces, config, nn::Initializer::shapes_only());
-  const int64_t critic = nn::parameter_count(network.value);
-  return {.actor = nn::parameter_count(network) - critic, .critic = critic};
+  const int64_t head = nn::parameter_count(network.value);
+  ParameterCounts counts{.actor = nn::parameter_count(network) - head, .critic = head};
+  if (config.reads(trait::kIql))
+    counts.critic = nn::parameter_count(Critics(spaces, config.cloning, nn::Initializer::shapes_only()));
+  return counts;
 }
 
 UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
   // Each layer keeps its input and its output, and then has a gradient. An image's convolutions
   // give 7.5 numbers for each pixel.
-  int64_t floats = 2 * nn::vector_width(spaces.observation);
-  for (const int64_t width : config.cloning.hiddens) floats += 3 * width;
-  for (const Field& image : nn::image_fields(spaces.observation)) {
-    floats += image.shape[0] * image.shape[1] * (3 * image.shape[2] + 24);
-  }
-  return {.bytes = static_cast<double>(floats * config.cloning.batch_size) * sizeof(float)};
+  int64_t encoder = 2 * nn::vector_width(spaces.observation) + 12 * config.cloning.memory_units;
+  for (const Field& image : nn::image_fields(spaces.observation))
+    encoder += image.shape[0] * image.shape[1] * (3 * image.shape[2] + 24);
+  int64_t hidden = 4 * nn::ActionLayout(spaces.action).width() * config.batch().chunk;
+  for (const int64_t width : config.cloning.hiddens) hidden += 3 * width;
+  const int64_t floats = config.reads(trait::kIql) ? 2 * encoder + 4 * hidden : encoder + hidden;
+  const int64_t slots = config.batch_slots() / config.learners();
+  return {.bytes = static_cast<double>(floats * slots) * sizeof(float)};
 }
 
 std::string describe_model(const Config& config) {
-  return fmt::format("{}: {} {}", config.algorithm, fmt::join(config.cloning.hiddens, "x"),
-                     config.cloning.activation);
+  const CloningConfig& cloning = config.cloning;
+  return fmt::format("{}: {}{} {}{}", config.algorithm,
+                     cloning.has_memory() ? fmt::format("GRU {}, ", cloning.memory_units) : "",
+                     fmt::join(cloning.hiddens, "x"), cloning.activation,
+                     cloning.chunk ? fmt::format(", flow over chunks of {}", *cloning.chunk) : "");
 }
 
 }  // namespace reverie::cloning

@@ -4,13 +4,13 @@
 #include "config/config.h"
 #include "nn/runtime/compute.h"
 
-/// Behaviour cloning and MARWIL. Their batches have one step.
+/// Behaviour cloning, MARWIL and IQL.
 namespace reverie::cloning {
 
 std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config,
                                   std::shared_ptr<const nn::Device> device = nn::cpu_device());
 
-/// The value's head is the critic, and all else the actor.
+/// What gives values is the critic, and all else the actor.
 ParameterCounts count_parameters(const Spaces& spaces, const Config& config);
 
 UpdateCost estimate_update(const Spaces& spaces, const Config& config);

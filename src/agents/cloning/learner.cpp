@@ -1,11 +1,9 @@
 #include "agents/cloning/learner.h"
 
-#include "nn/runtime/device.h"
+#include <algorithm>
 
 namespace reverie::cloning {
 namespace {
-
-constexpr double kLargestWeight = 20;  // One lucky step must not outweigh its whole batch.
 
 /// A recorded action counts as legal, whatever the mask beside it says.
 Tensor mask_for(const Examples& examples) {
@@ -13,98 +11,105 @@ Tensor mask_for(const Examples& examples) {
   return mask.defined() ? mask | (examples.actions.narrow(1, 0, mask.size(1)) > 0) : mask;
 }
 
+/// How far a network is from the recorded actions.
+struct Imitation {
+  Imitation(const Network& network, const Examples& examples)
+      : features(network.encoder(examples.observations, examples.history)),
+        trunk(network.trunk(features)) {
+    const Tensor& actions = examples.actions;
+    if (network.policy) {
+      policy = network.distribution(trunk, mask_for(examples));
+      errors = -policy.log_prob(actions, network.layout);
+    }
+    if (network.flow) {
+      const int64_t choices = network.layout.choices();
+      const Tensor own = network.flow->errors(features, actions.slice(1, 0, choices),
+                                              actions.slice(1, choices), examples);
+      errors = network.policy ? errors + own : own;
+    }
+  }
+
+  Features features;
+  Tensor trunk;
+  ActionDistribution policy;
+  Tensor errors;  // [N]
+};
+
 }  // namespace
 
-Learner::Learner(Network network, const Config& config)
+Tensor imitation_loss(const Network& network, const Examples& examples) {
+  return Imitation(network, examples).errors.mean();
+}
+
+Learner::Learner(Network network, const Spaces& spaces, const Config& config)
     : network_(std::move(network)),
       config_(config.cloning),
       optimizer_(nn::parameters(network_),
-                 {.clip = config_.optimizer.clip, .scales_loss = config.precision == "float16"}) {}
+                 {.clip = config_.optimizer.clip, .scales_loss = config.precision == "float16"}) {
+  if (config.reads(trait::kMarwil)) marwil_.emplace(network_, config_);
+  if (config.reads(trait::kIql)) iql_.emplace(spaces, config);
+}
 
-void Learner::calibrate(const Tensor& rewards_to_go, const Tensor& final_discounts) {
-  if (!network_.value) return;
-  // Until there is a better one, the value is the constant that agrees with its own returns.
-  const Tensor returns =
-      rewards_to_go + final_discounts * (rewards_to_go.mean() / (1 - final_discounts.mean()));
-  const Tensor deviation = (returns - returns.mean()).square().mean().sqrt();
-  return_mean_.copy_(returns.mean());
-  return_deviation_.copy_(
-      at::where(deviation > 1e-6 * (1 + 10 * returns.mean().abs()), deviation, 1));
-  squared_advantage_.copy_(return_deviation_.square());
-  if (config_.advantage_start) squared_advantage_.fill_(*config_.advantage_start);
+void Learner::calibrate(const Tensor& actions, const Outcomes& outcomes) const {
+  if (network_.flow) network_.flow->calibrate(actions.slice(1, network_.layout.choices()));
+  if (marwil_) marwil_->calibrate(outcomes.returns, outcomes.discounts);
+  if (iql_) iql_->calibrate(outcomes.returns);
 }
 
 void Learner::set_learning_rate(int64_t rows_trained) {
-  optimizer_.set_learning_rate(
-      config_.optimizer.learning_rate.at(static_cast<double>(rows_trained)));
+  const double rate = config_.optimizer.learning_rate.at(static_cast<double>(rows_trained));
+  optimizer_.set_learning_rate(rate);
+  if (iql_) iql_->optimizer().set_learning_rate(rate);
 }
 
 void Learner::update(const Examples& examples) {
-  const Tensor features = network_.features(examples.observations);
-  const ActionDistribution policy = network_.distribution(features, mask_for(examples));
-  const Tensor loss = network_.value ? marwil_loss(examples, features, policy)
-                                     : -policy.log_prob(examples.actions, network_.layout).mean();
+  auto [features, trunk, policy, errors] = Imitation(network_, examples);
+  last_state_ = features.last_state;
+  Tensor value_loss;
+  if (marwil_) {
+    if (!network_.flow && network_.layout.values() > 0)
+      errors = errors - config_.log_deviation_weight * policy.log_deviation.mean(1);
+    const Marwil::Judgement judged = marwil_->judge(examples.outcomes, trunk);
+    errors = judged.weights * errors;
+    value_loss = judged.value_loss;
+    recorded_["vf_loss"] = value_loss.detach();
+    recorded_["moving_avg_sqd_adv_norm"] = marwil_->squared_advantage();
+  }
+  if (iql_) errors = iql_->update(examples, recorded_) * errors;
+
+  const Tensor policy_loss = mean_over(examples.counts, errors);
+  const Tensor loss = marwil_ ? policy_loss + config_.value_weight * value_loss : policy_loss;
+  recorded_["policy_loss"] = policy_loss.detach();
   recorded_["total_loss"] = loss.detach();
-  if (!network_.value) recorded_["policy_loss"] = loss.detach();
   optimizer_.backward(loss);
   optimizer_.step();
-}
-
-Tensor Learner::value(const Tensor& features) const {
-  return (*network_.value)({features}).squeeze(1);  // NOLINT(bugprone-unchecked-optional-access)
-}
-
-Tensor Learner::returns(const Examples& examples) const {
-  const c10::NoGradGuard no_gradients;
-  const Tensor beyond =
-      return_mean_ + return_deviation_ * value(network_.features(examples.final_observations));
-  return examples.returns + examples.final_discounts * beyond;
-}
-
-Tensor Learner::marwil_loss(const Examples& examples, const Tensor& features,
-                            const ActionDistribution& policy) {
-  // The head works in the returns' own deviations. In real units its error would swamp the
-  // policy's gradient in the layers that they share.
-  const Tensor target = (returns(examples) - return_mean_) / return_deviation_;
-  const Tensor error = target - value(features);
-  const Tensor advantage = error.detach() * return_deviation_;
-  const Tensor mean_square = nn::average_over_learners(advantage.square().mean());
-  const Tensor moved = squared_advantage_.lerp(mean_square, config_.advantage_rate);
-  squared_advantage_.copy_(at::where(moved.isfinite(), moved, squared_advantage_));
-  const Tensor weight = (config_.beta * advantage / (1e-8 + squared_advantage_.sqrt()))
-                            .exp()
-                            .clamp_max(kLargestWeight);
-
-  Tensor objective = policy.log_prob(examples.actions, network_.layout);
-  if (network_.layout.values() > 0)
-    objective = objective + config_.log_deviation_weight * policy.log_deviation.mean(1);
-  const Tensor policy_loss = -(weight * objective).mean();
-  const Tensor value_loss = 0.5 * error.square().mean();
-  recorded_["policy_loss"] = policy_loss.detach();
-  recorded_["vf_loss"] = value_loss.detach();
-  recorded_["moving_avg_sqd_adv_norm"] = squared_advantage_;
-  return policy_loss + config_.value_weight * value_loss;
-}
-
-Tensor Learner::imitation_loss(const Examples& examples) const {
-  const Tensor features = network_.features(examples.observations);
-  return -network_.distribution(features, mask_for(examples))
-              .log_prob(examples.actions, network_.layout)
-              .mean();
 }
 
 Scalars Learner::metrics() const {
   if (recorded_.empty()) return {};
   Scalars scalars = optimizer_.metrics("POLICY");
+  if (iql_) scalars.merge(iql_->optimizer().metrics("CRITIC"));
   for (const auto& [name, value] : recorded_) scalars[name] = value.item<double>();
   return scalars;
 }
 
+Tensor Learner::last_states() const {
+  return iql_ ? nn::join({last_state_, iql_->last_state()}) : last_state_;
+}
+
+int64_t Learner::skipped_in_a_row() const {
+  return std::max(optimizer_.skipped_in_a_row(), iql_ ? iql_->optimizer().skipped_in_a_row() : 0);
+}
+
 nn::NamedTensors Learner::state() const {
-  if (!network_.value) return {};
-  return {{"returns.mean", return_mean_},
-          {"returns.deviation", return_deviation_},
-          {"squared_advantage", squared_advantage_}};
+  if (marwil_) return marwil_->state();
+  return iql_ ? iql_->state() : nn::NamedTensors();
+}
+
+nn::NamedTensors Learner::optimizer_state() const {
+  nn::NamedTensors state = optimizer_.state("policy");
+  if (iql_) state.merge(iql_->optimizer().state("critic"));
+  return state;
 }
 
 }  // namespace reverie::cloning

@@ -1,64 +1,42 @@
 #pragma once
 
-#include "agents/cloning/network.h"
-#include "nn/optimizer.h"
+#include "agents/cloning/iql.h"
+#include "agents/cloning/marwil.h"
 
 namespace reverie::cloning {
 
-/// N recorded steps, as the network takes them.
-struct Examples {
-  nn::Observations observations;
-  Tensor actions;  // [N, A]
-  // Only for MARWIL; see Batch.
-  Tensor returns;  // [N]
-  nn::Observations final_observations;
-  Tensor final_discounts;  // [N]
-
-  void parts(auto&& part) {
-    part("observations", observations);
-    part("actions", actions);
-    part("returns", returns);
-    part("final_observations", final_observations);
-    part("final_discounts", final_discounts);
-  }
-};
-
-/// Behaviour cloning, and MARWIL (Wang et al., 2018), which is cloning with each action weighted by
-/// how much better than expected things went after it. It shares the network's tensors.
+/// Imitates recorded actions: all alike, or with the weights that MARWIL or IQL give them. It shares
+/// the network's tensors.
 class Learner {
  public:
-  Learner(Network network, const Config& config);
+  Learner(Network network, const Spaces& spaces, const Config& config);
 
-  /// Sets the scale of the value from typical returns.
-  void calibrate(const Tensor& rewards_to_go, const Tensor& final_discounts);
+  /// From typical examples.
+  void calibrate(const Tensor& actions, const Outcomes& outcomes) const;
   void set_learning_rate(int64_t rows_trained);
-  /// Has fixed shapes, and on plain kernels reads no value back to the host.
+  /// Has fixed shapes, and reads no value back to the host.
   void update(const Examples& examples);
-  /// The mean negative log-likelihood of the actions, unweighted.
-  Tensor imitation_loss(const Examples& examples) const;
 
   /// Of the latest update.
   Scalars metrics() const;
-  int64_t skipped_in_a_row() const { return optimizer_.skipped_in_a_row(); }
+  /// In which its rows ended: the policy's memory, and beside it the critics'.
+  Tensor last_states() const;
+  int64_t skipped_in_a_row() const;
   /// What it has learned beside the network's weights.
   nn::NamedTensors state() const;
-  nn::NamedTensors optimizer_state() const { return optimizer_.state("policy"); }
+  nn::NamedTensors optimizer_state() const;
 
  private:
-  /// In the returns' own deviations from their mean.
-  Tensor value(const Tensor& features) const;
-  /// Past a cut-off, they go on by the value of the last observation.
-  Tensor returns(const Examples& examples) const;
-  Tensor marwil_loss(const Examples& examples, const Tensor& features,
-                     const ActionDistribution& policy);
-
   Network network_;
   CloningConfig config_;
   nn::Optimizer optimizer_;
-  Tensor return_mean_ = at::zeros({}, nn::floats());
-  Tensor return_deviation_ = at::full({}, 1, nn::floats());
-  Tensor squared_advantage_ = at::full({}, 1, nn::floats());  // The paper's c², a moving average.
+  std::optional<Marwil> marwil_;
+  std::optional<Iql> iql_;
+  Tensor last_state_;
   nn::NamedTensors recorded_;
 };
+
+/// The mean of the unweighted errors: negative log-likelihoods, and a flow's squared ones.
+Tensor imitation_loss(const Network& network, const Examples& examples);
 
 }  // namespace reverie::cloning

@@ -1,16 +1,12 @@
 #pragma once
 
-#include "config/config.h"
+#include "agents/cloning/flow.h"
 #include "nn/action_layout.h"
-#include "nn/image_coders.h"
-#include "nn/observation.h"
 
 namespace reverie::cloning {
 
-using nn::Tensor;
-
 /// A policy's distribution in N rows: a categorical for each discrete field of the action, and a
-/// diagonal Gaussian, with no squashing, for its continuous values.
+/// diagonal Gaussian, with no squashing, for its continuous values unless a flow gives them.
 struct ActionDistribution {
   Tensor logits;         // [N, choices]; an illegal choice's is far below the rest.
   Tensor mean;           // [N, values]
@@ -24,28 +20,32 @@ struct ActionDistribution {
   Tensor sample(const Tensor& uniform, const Tensor& normal, const nn::ActionLayout& layout) const;
 };
 
-/// Observation → hidden layers → the policy's head, and for MARWIL a value's. An image first goes
-/// through Dreamer's convolutions. It has no memory of earlier steps.
+/// Features → hidden layers → the policy's head, and for MARWIL a value's. A flow has its own hidden
+/// layers. What has nothing to give is left out.
 struct Network {
   Network(const Spaces& spaces, const Config& config, nn::Initializer init);
 
-  Tensor features(const nn::Observations& observations) const;
-  /// `mask`, [N, choices] bool, may be undefined.
-  ActionDistribution distribution(const Tensor& features, const Tensor& mask) const;
+  /// Undefined if there is no head to read it.
+  Tensor trunk(const Features& features) const {
+    return policy || value ? hidden(features.parts) : Tensor();
+  }
+  /// `mask`, [N, choices] bool, may be undefined. Needs `policy`.
+  ActionDistribution distribution(const Tensor& trunk, const Tensor& mask) const;
 
   void parts(auto&& part) {
-    part("images", images);
+    encoder.parts(part);
     part("hidden", hidden);
     part("policy", policy);
     part("value", value);
+    part("flow", flow);
   }
 
   nn::ActionLayout layout;
-  bool uses_relu;
-  std::vector<nn::ImageEncoder> images;
-  std::vector<nn::Linear> hidden;
-  nn::Linear policy;  // Gives the logits, then the means, then the log deviations.
+  Encoder encoder;
+  Hidden hidden;
+  std::optional<nn::Linear> policy;  // Gives the logits, then the means, then the log deviations.
   std::optional<nn::Linear> value;
+  std::optional<Flow> flow;
 };
 
 }  // namespace reverie::cloning

@@ -87,7 +87,9 @@ Tensor Learner::learn_behavior(const State& posterior, const Sequences& data,
   if (config_.train_actor) {
     const Tensor scale = return_scale_.update(dream.returns);
     const ActorLoss loss = actor_loss(dream, trajectory.choices, scale, config_.entropy_scale);
-    actor_optimizer_.backward(loss.total, /*keep_graph=*/true);  // The critic shares it.
+    const Tensor total =
+        with_imitation(loss.total, trajectory.first_choice, data.actions.flatten(0, 1), data.imitation);
+    actor_optimizer_.backward(total, /*keep_graph=*/true);  // The critic shares it.
     record(loss);
   }
   const CriticLoss loss = critic_loss(dream, networks_.world_model.twohot);
@@ -101,6 +103,14 @@ Tensor Learner::learn_behavior(const State& posterior, const Sequences& data,
   const Tensor scaled = config_.replay_value_scale * replayed;
   critic_optimizer_.backward(loss.total + scaled, /*keep_graph=*/true);
   return scaled;
+}
+
+Tensor Learner::with_imitation(const Tensor& loss, const ActionSample& choice, const Tensor& shown,
+                               const Tensor& weights) {
+  if (!weights.defined() || config_.imitation_scale == 0) return loss;
+  const Tensor imitation = (weights * choice.surprise_at(shown)).mean();
+  recorded_["ACTOR_L_imitation"] = imitation.detach();
+  return loss + config_.imitation_scale * imitation;
 }
 
 void Learner::step() {

@@ -55,6 +55,9 @@ class Learner {
   void learn_ensemble(const State& posterior, const Sequences& data);
   /// Returns the scaled loss of the critic on the replay, if there is one.
   Tensor learn_behavior(const State& posterior, const Sequences& data, const DreamNoise& noise);
+  /// Adds to the actor's loss that of imitating the actions that the data has `shown`.
+  Tensor with_imitation(const Tensor& loss, const ActionSample& choice, const Tensor& shown,
+                        const Tensor& weights);
   void step();
 
   // In without_dreams.cpp. `noise` is [2, T·B, ...], and they read the latest posterior.
@@ -64,7 +67,7 @@ class Learner {
                         const Tensor& noise);
   /// One step of the actor and of its temperatures.
   void improve_actor(const nn::Head& judge, const Tensor& features, const Tensor& mask,
-                     const Tensor& noise);
+                     const Tensor& noise, const Tensor& shown, const Tensor& imitation);
 
   void record(const WorldModelLoss& loss, const Tensor& total);
   void record(const CriticLoss& loss, const ImaginedTargets& dream);

@@ -30,6 +30,7 @@ Sequences Preprocessor::unseen_sequences(const Batch& batch) const {
           .rewards = nn::to_tensor(batch.reward),
           .continues = nn::to_tensor(batch.terminal).logical_not().to(at::kFloat),
           .first = first,
+          .imitation = batch.imitation.size() > 0 ? nn::to_tensor(batch.imitation) : Tensor(),
           .previous_state = has_context ? nn::to_tensor(batch.previous_state) : Tensor(),
           .previous_action = has_context ? actions_.to_vector(batch.previous_action) : Tensor()};
 }

@@ -91,7 +91,7 @@ void Learner::learn_from_replay(const Sequences& data, const Tensor& noise) {
     // The actor follows at half the pace, and asks the heads in turn.
     if (config_.train_actor && (minibatches - i) % 2 == 1) {
       improve_actor(critic.heads[i / 2 % 2], part(features), part(data.observations.mask),
-                    part(noise[1]));
+                    part(noise[1]), part(data.actions.flatten(0, 1)), part(data.imitation));
     }
   }
 
@@ -134,7 +134,7 @@ Tensor Learner::action_returns(const Tensor& features, const Tensor& taken, cons
 }
 
 void Learner::improve_actor(const nn::Head& judge, const Tensor& features, const Tensor& mask,
-                            const Tensor& noise) {
+                            const Tensor& noise, const Tensor& shown, const Tensor& imitation) {
   const ActionLayout& layout = networks_.actor.layout;
   const ActionSample choice = networks_.fast_actor.sample({features}, noise, mask);
   const Tensor action = networks_.world_model.dynamics.within_bounds(choice.action);
@@ -154,7 +154,7 @@ void Learner::improve_actor(const nn::Head& judge, const Tensor& features, const
     continuous = value_objective(choice, value, temperatures[1]);
   }
   const Tensor loss = discrete.loss + continuous.loss;
-  actor_optimizer_.backward(loss);
+  actor_optimizer_.backward(with_imitation(loss, choice, shown, imitation));
   actor_optimizer_.step();
 
   const Tensor lacking =

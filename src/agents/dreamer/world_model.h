@@ -15,6 +15,7 @@ struct Sequences {
   Tensor rewards;             // [T·B]: received on arriving.
   Tensor continues;           // [T·B]: 0 where the environment terminated.
   Tensor first;               // [T, B] bool
+  Tensor imitation;           // [T·B], as a Batch's. Undefined without recorded data.
   // [B, ...]: what came before step 0. If these are undefined, every row is `first` there.
   Tensor previous_state;  // Packed.
   Tensor previous_action;
@@ -25,6 +26,7 @@ struct Sequences {
     part("rewards", rewards);
     part("continues", continues);
     part("first", first);
+    part("imitation", imitation);
     part("previous_state", previous_state);
     part("previous_action", previous_action);
   }

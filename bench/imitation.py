@@ -1,0 +1,161 @@
+"""Learns from recorded episodes, exports the policy as a user would, and plays it on new ones.
+
+Each cell has the score, and the CPU seconds of the whole training command.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import demonstrations
+from command import print_head, print_row, run_json
+
+import reverie
+from reverie._worker.loading import make
+
+FIRST_SEED = 1000
+CLONE = ("--preset", "clone")
+FLOW = (*CLONE, "action_chunk=8")
+QUICK = ("--preset", "quick", "stop.eval_return=null")
+OFFLINE = ("--preset", "quick", "offline=true", "stop.updates=4000")
+DOOR = (*QUICK, "stop.env_steps=200000")
+
+# Of an episode's rewards and its last info.
+Measure = Callable[[list[float], dict[str, Any]], float]
+
+
+def total(rewards: list[float], _: dict[str, Any]) -> float:
+    return sum(rewards)
+
+
+def highest(rewards: list[float], _: dict[str, Any]) -> float:
+    return max(rewards)
+
+
+def success(_: list[float], info: dict[str, Any]) -> float:
+    return float(info["success"])
+
+
+@dataclass(frozen=True)
+class Task:
+    env: str
+    data: Path | None
+    settings: tuple[str, ...] = CLONE
+    measure: Measure = total
+    arguments: dict[str, str] = field(default_factory=dict)
+
+    def given(self, *settings: str) -> "Task":
+        return replace(self, settings=settings)
+
+
+def own_tasks(folder: Path) -> dict[str, Task]:
+    def swings(good: int, poor: int) -> Task:
+        demonstrations.record_pendulum(folder / f"{good}-{poor}.csv", good, poor)
+        return Task("Pendulum-v1", folder / f"{good}-{poor}.csv")
+
+    few, good, mixed = swings(5, 0), swings(30, 0), swings(30, 70)
+    return {
+        "few-clone": few,
+        "good-clone": good,
+        "good-dreamer": good.given(*OFFLINE),
+        "good-dreamer-unbound": good.given(*OFFLINE, "imitation_scale=0"),
+        "mixed-clone": mixed,
+        "mixed-marwil": mixed.given(*CLONE, "algorithm=marwil"),
+        "mixed-iql": mixed.given(*CLONE, "algorithm=iql"),
+        "mixed-dreamer": mixed.given(*OFFLINE),
+    }
+
+
+def pusht_tasks(data: Path) -> dict[str, Task]:
+    columns = "data.columns.obs={agent_pos: agent_pos, environment_state: environment_state}"
+    arguments = {"obs_type": "environment_state_agent_pos"}
+    task = Task("gym_pusht:gym_pusht/PushT-v0", data, CLONE, highest, arguments)
+    return {
+        "pusht-clone": task.given(*CLONE, columns),
+        "pusht-flow": task.given(*FLOW, columns),
+        "pusht-flow-long": task.given(*FLOW, columns),
+    }
+
+
+def door_tasks(data: Path) -> dict[str, Task]:
+    task = Task("AdroitHandDoor-v1", data, CLONE, success)
+    return {
+        "door-clone": task,
+        "door-dreamer": task.given(*DOOR),
+        "door-dreamer-alone": replace(task.given(*DOOR), data=None),
+    }
+
+
+def train(task: Task, settings: list[str], out: Path) -> float:
+    """Returns the CPU seconds, with those of the environments' processes."""
+    words = ["reverie", "train", task.env, *task.settings, *settings, "--out", str(out), "--json"]
+    words += [f"env_config.{name}={value}" for name, value in task.arguments.items()]
+    words += ["--data", str(task.data)] if task.data else []
+    before = os.times()
+    done = subprocess.run(words, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(done.stderr)
+    after = os.times()
+    return sum(after[2:4]) - sum(before[2:4])
+
+
+def play(task: Task, file: Path, episodes: int) -> float:
+    env, policy, scores = make(task.env, task.arguments, None, None), reverie.Policy(file), []
+    for seed in range(FIRST_SEED, FIRST_SEED + episodes):
+        observation, info = env.reset(seed=seed)
+        policy.reset(seed=seed)
+        rewards, done = [], False
+        while not done:
+            observation, reward, terminated, truncated, info = env.step(policy.act(observation))
+            rewards.append(float(reward))
+            done = terminated or truncated
+        scores.append(task.measure(rewards, info))
+    return statistics.mean(scores)
+
+
+def trial(task: Task, settings: list[str], episodes: int, out: Path) -> tuple[float, float]:
+    seconds = train(task, ["threads=1", *settings], out)
+    run_json("reverie", "export", out, "--out", out / "policy.safetensors", "--json")
+    return play(task, out / "policy.safetensors", episodes), seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench imitation", description=__doc__)
+    parser.add_argument("--pusht", type=Path, help="the PushT demonstrations; see the docs")
+    parser.add_argument("--door", type=Path, help="Minari's D4RL/door/human-v2")
+    parser.add_argument("--tasks", nargs="+", help="all of them, by default")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[30, 31, 32])
+    parser.add_argument("--episodes", type=int, default=200)
+    parser.add_argument("--jobs", type=int, default=2)
+    args = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(args.jobs) as pool:
+        tasks = own_tasks(Path(scratch))
+        tasks |= pusht_tasks(args.pusht) if args.pusht else {}
+        tasks |= door_tasks(args.door) if args.door else {}
+        runs = {
+            name: [
+                pool.submit(
+                    trial, tasks[name], [f"seed={seed}"], args.episodes, Path(scratch, f"{name}{seed}")
+                )
+                for seed in args.seeds
+            ]
+            for name in args.tasks or tasks
+        }
+        print_head("task", *(f"seed {seed}" for seed in args.seeds), "mean")
+        for name, trials in runs.items():
+            cells = [run.result() for run in trials]
+            cells.append((statistics.mean(c[0] for c in cells), statistics.mean(c[1] for c in cells)))
+            print_row(name, *(f"{score:.3g} in {seconds:.0f} s" for score, seconds in cells))
+
+
+if __name__ == "__main__":
+    main()
