@@ -1,4 +1,4 @@
-"""Two tasks for learning from data, with scripted players that write their episodes as CSV."""
+"""Tasks for learning from data, with scripted players that write their episodes as CSV."""
 
 import csv
 from collections.abc import Callable, Iterable
@@ -34,6 +34,29 @@ class Corridor(gymnasium.Env[int, int]):
         self.cell = self.cell + 1 if action == self.FORWARD[self.cell] else max(self.cell - 1, 0)
         arrived = self.cell == len(self.FORWARD)
         return self.cell, float(arrived), arrived, self.steps == self.STEPS, {}
+
+
+class Ledge(gymnasium.Env[Any, Any]):
+    """A harder push pays more, up to a ledge that the recorded player never came near."""
+
+    STEPS = 10
+
+    def __init__(self) -> None:
+        self.observation_space = self.action_space = gymnasium.spaces.Box(-1, 1, (1,))
+        self.steps = 0
+
+    def observe(self) -> Any:
+        return self.np_random.uniform(-1, 1, 1).astype(np.float32)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.steps = 0
+        return self.observe(), {}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        self.steps += 1
+        reward = float(action[0]) if action[0] < 0.7 else -1.0
+        return self.observe(), reward, False, self.steps == self.STEPS, {}
 
 
 def swing_up(observation: Any) -> float:
@@ -74,6 +97,12 @@ def record_corridor(path: Path) -> float:
         return int(rng.integers(4)) if rng.random() < 0.1 else Corridor.FORWARD[cell]
 
     return record(path, Corridor(), [walk] * 10)
+
+
+def record_ledge(path: Path) -> float:
+    """Pushes from -0.3 to 0.3, which pay nothing on average."""
+    rng = np.random.default_rng(0)
+    return record(path, Ledge(), [lambda _: rng.uniform(-0.3, 0.3, 1)] * 200)
 
 
 def record_pendulum(path: Path, good: int, poor: int) -> float:

@@ -3,6 +3,7 @@
 #include "agents/cloning/agent.h"
 #include "agents/dreamer/testing.h"
 #include "agents/registry.h"
+#include "base/rows.h"
 
 /// Each kind of agent, for tests of what holds for them all.
 namespace reverie::testing {
@@ -15,6 +16,9 @@ struct Kind {
   int64_t recipe = 2023;
   bool dreams = true;
   bool decodes_images = true;
+  int64_t memory_units = 0;
+  std::optional<int64_t> chunk;
+  std::string data;  // For Dreamer: "shown" beside an environment, or "alone".
 
   /// Images come with everything else beside them.
   Spaces spaces() const {
@@ -37,7 +41,11 @@ struct Kind {
     tiny.decode_images = decodes_images;
     tiny.brighten_images = !dreams;
     tiny.batch_size = 4;
-    if (!tiny.batch().is_sequences) tiny.batch_length = 1;
+    tiny.cloning.memory_units = memory_units;
+    tiny.cloning.chunk = chunk;
+    tiny.cloning.averages_weights = chunk.has_value();
+    if (data == "alone") tiny.data.paths = {"steps.csv"};
+    if (tiny.batch().draw == Draw::kSteps) tiny.batch_length = 1;
     tiny.cloning.hiddens = {16, 16};
     tiny.standardize_obs = true;
     tiny.world_model.learning_rate = {{{.step = 0, .value = 1e-4}, {.step = 10, .value = 1e-3}}};
@@ -54,6 +62,14 @@ struct Kind {
     drawn.returns = drawn.reward;
     drawn.final_observation = drawn.observation;
     drawn.final_discount = Array::floats(std::vector(drawn.reward.size(), 0.5));
+    drawn.final_distance = Array(DType::kInt64, {drawn.reward.size()});
+    std::ranges::fill(drawn.final_distance.values<int64_t>(), chunk.value_or(1));
+    std::vector<Arrays> actions;
+    for (int64_t k = 0; k < chunk.value_or(1); ++k)
+      actions.push_back(random_batch(spaces(), config(), seed + k).action);
+    drawn.chunk = join_rows(actions);
+    if (memory_units > 0 || !data.empty())
+      drawn.imitation = nn::to_array((nn::to_tensor(drawn.reward) > -1).to(at::kFloat));
     return drawn;
   }
 
@@ -66,7 +82,7 @@ struct Kind {
     for (auto& [name, array] : weights) {
       for (float& value : array.values<float>()) {
         const bool is_scale = name.ends_with("gain") || name.ends_with("deviation") ||
-                              name.starts_with("squared") || name.starts_with("observation.peak");
+                              name.ends_with("unit") || name.starts_with("squared") || name.starts_with("observation.peak");
         value = (is_scale ? 1.0F : 0.0F) + static_cast<float>(rng.uniform(-0.2, 0.2));
       }
       if (recipe == 2025 && array.shape() == Shape{nn::kBins}) {  // The outer bins are huge.
@@ -81,7 +97,9 @@ struct Kind {
 inline std::ostream& operator<<(std::ostream& out, const Kind& kind) {
   return out << kind.algorithm << "_" << kind.observation << (kind.is_curious ? "_curious" : "")
              << (kind.recipe == 2025 ? "_2025" : "") << (kind.dreams ? "" : "_without_dreams")
-             << (kind.decodes_images ? "" : "_without_decoder");
+             << (kind.decodes_images ? "" : "_without_decoder")
+             << (kind.memory_units > 0 ? "_memory" : "") << (kind.chunk ? "_flow" : "")
+             << (kind.data.empty() ? "" : "_data_" + kind.data);
 }
 
 inline auto every_kind() {
@@ -92,7 +110,11 @@ inline auto every_kind() {
                            Kind{"dreamer", "16x20x3", "discrete:3", true, 2025},
                            Kind{"dreamer", "3", "box:2", false, 2023, false},
                            Kind{"dreamer", "16x20x3", "discrete:3", true, 2023, false},
-                           Kind{"dreamer", "16x20x3", "discrete:3", false, 2023, true, false});
+                           Kind{"dreamer", "16x20x3", "discrete:3", false, 2023, true, false},
+      Kind{.algorithm = "iql", .observation = "3", .action = "box:2", .memory_units = 8, .chunk = 3},
+      Kind{.algorithm = "iql", .observation = "16x20x3", .action = "discrete:3", .chunk = 1},
+      Kind{.algorithm = "dreamer", .observation = "3", .action = "box:2", .dreams = false, .data = "shown"},
+      Kind{.algorithm = "dreamer", .observation = "16x20x3", .action = "discrete:3", .data = "alone"});
 }
 
 /// Array by array.

@@ -70,10 +70,10 @@ void check_combinations(const Config& config) {
       throw InputError("horizon_H=0 needs a batch_length_T of 2 or more");
     if (config.return_normalization_decay == 1)
       throw InputError("horizon_H=0 needs a return_normalization_decay below 1");
-    if (config.is_offline()) {
+    if (config.is_offline() && config.train_actor && config.imitation_scale == 0) {
       throw InputError(
-          "horizon_H=0 needs an environment to play, since data alone never corrects the values of "
-          "untried actions; give horizon_H=10");
+          "horizon_H=0 needs an environment to play or an imitation_scale, since data alone never "
+          "corrects the values of untried actions; give horizon_H=10");
     }
   }
   if (!config.decode_images && config.batch_slots() < 2) {

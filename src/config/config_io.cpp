@@ -24,7 +24,7 @@ constexpr std::array kRetired = {"replay_buffer_config.type", "replay_buffer_con
                                  "data.dones"};
 
 /// A preset may list settings that grow with the number of learners, or with its root. Those under
-/// `without_dreams` hold if the run plays an environment, and no other layer asks for dreams.
+/// `without_dreams` hold if no other layer asks for dreams.
 /// Those under `with_images` hold if the observation has an image, and then it dreams by default.
 struct PresetLayer {
   explicit PresetLayer(const std::string& name) {
@@ -132,9 +132,8 @@ Config stack(const std::vector<PresetLayer>& presets, const std::vector<Layer>& 
 }
 
 Config combine(const std::vector<PresetLayer>& presets, const std::vector<Layer>& own) {
-  const bool plays = !kind_of(presets, own).is_offline();
-  const auto dreamless = [&](const auto& some) {
-    return plays ? with_section(some, &PresetLayer::without_dreams) : some;
+  const auto dreamless = [](const auto& some) {
+    return with_section(some, &PresetLayer::without_dreams);
   };
   const auto dreams = [&](const auto& some) { return kind_of(some, own).dreams(); };
   Config config = stack(dreams(dreamless(presets)) ? presets : dreamless(presets), own);

@@ -117,8 +117,10 @@ def test_every_setting_has_a_value_in_a_released_run():
     added_with_the_old_behaviour_as_default = {"offline", "data.decimal", "least_image_values"}
     added_with_the_old_behaviour_as_default |= {"hindsight_share", "decode_images"}
     added_with_the_old_behaviour_as_default |= {"brighten_images", "data.image_size"}
+    added_with_the_old_behaviour_as_default |= {"memory_units", "max_seq_len", "action_chunk"}
+    added_with_the_old_behaviour_as_default |= {"average_weights", "expectile"}
     known = manifest(STORED / "bc")["config"].keys() | added_with_the_old_behaviour_as_default
-    known |= {"find_action_mask"}  # As the next test shows.
+    known |= {"find_action_mask", "imitation_scale"}  # As the next test shows.
     assert result("config").keys() <= known
 
 
@@ -134,7 +136,7 @@ def test_changed_defaults_and_retired_settings_keep_their_meaning(tmp_path):
     config["data"] |= {"path": ["a.csv"], "dones": "truncated"}
     (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
     found = result("config", "--config", folder / "config.yaml")
-    assert found["data.held_out"]["value"] == 0
+    assert found["data.held_out"]["value"] == found["imitation_scale"]["value"] == 0
     assert found["data.columns"]["value"] == {"truncateds": "dones"}
 
 

@@ -76,6 +76,55 @@ TEST_F(Data, ReturnsRunToTheEndOfTheWholeEpisode) {
   }
 }
 
+TEST_F(Data, AChunkAndItsReturnStopAtTheEpisodesEnd) {
+  Config config{.algorithm = "iql", .gamma = 0.5, .normalize_actions = false};
+  config.cloning.chunk = 3;
+  config.action_bounds = {0, 9};
+  for (const std::string end : {"terminated", "truncated"}) {
+    const Batch batch = load(config, 2, 4, end).training.gather(Shape{0, 2, 7});
+    EXPECT_EQ(values(batch.chunk.at(kAction)),
+              (std::vector<float>{0, 1, 1.5, 0.5, 1.5, 1.5, 1, 1.5, 1.5}));
+    EXPECT_EQ(values(batch.returns), (std::vector<float>{1 + 2 / 2.0 + 3 / 4.0, 3 + 4 / 2.0, 4}));
+    EXPECT_EQ(values(batch.final_observation.at(kObservation)), (std::vector<float>{3, 4, 104}));
+    const float goes_on = end == "truncated" ? 1 : 0;
+    EXPECT_EQ(values(batch.final_discount), (std::vector<float>{0.125, goes_on / 4, goes_on / 2}));
+  }
+}
+
+TEST_F(Data, EachLaneGoesOnWhereItEndedAndTogetherTheyCoverTheData) {
+  Config config{.algorithm = "bc"};
+  config.cloning = {.memory_units = 4, .window = 4, .batch_size = 8};
+  const Dataset dataset = load(config, 30, 9);
+  std::map<int64_t, float> latest;
+  std::set<float> all;
+  for (int64_t update = 0; update < 5 * kLanesOfARow; ++update) {
+    const Batch batch = dataset.training.batch(config, update);
+    const Shape lanes = lanes_in(config, update, 0);
+    for (int64_t i = 0; const float value : seen(batch)) {
+      const int64_t lane = lanes[i % 2];
+      const int step = static_cast<int>(value) % 100;
+      EXPECT_EQ(batch.first.values<bool>()[i], step == 0);
+      EXPECT_EQ(values(batch.imitation)[i++], step < 9 ? 1 : 0);
+      if (latest.contains(lane))
+        EXPECT_EQ(value, static_cast<int>(latest[lane] + (step == 0 ? 91 : 1)) % 3000);
+      all.insert(latest[lane] = value);
+    }
+  }
+  EXPECT_EQ(latest.size(), 2 * kLanesOfARow);
+  EXPECT_EQ(all.size(), 300);
+}
+
+TEST_F(Data, AHeldOutLossWithMemoryIsOverWholeEpisodes) {
+  Config config{.algorithm = "bc"};
+  config.cloning = {.memory_units = 4, .window = 4, .batch_size = 8};
+  const auto sum = [](const Batch& batch) {
+    EXPECT_EQ(batch.steps, 9);
+    EXPECT_TRUE(batch.first.values<bool>()[0]);
+    return seen(batch)[0];
+  };
+  EXPECT_DOUBLE_EQ(load(config, 3, 9).training.mean_loss(config, 1000, sum), 100);
+}
+
 TEST_F(Data, EachEpochHasEveryStepOnceInANewOrder) {
   const Dataset dataset = load({.algorithm = "bc"}, 7, 9);
   const std::vector<float> all = seen(dataset.training.calibration_batch(1000));
@@ -126,6 +175,13 @@ TEST_F(Data, DemonstrationsAreNeverEvicted) {
     const std::vector<float> drawn = seen(replay.sample(1, 4000, rng));
     EXPECT_EQ(std::set(drawn.begin(), drawn.end()).size(), 11);
     EXPECT_NEAR(std::ranges::count(drawn, -1), 4000 * (1 - std::max(share, 0.25)), 150);
+
+    // They are 10 of the 40 steps, and are imitated that much however often they are drawn.
+    const Batch batch = replay.sample(3, 4000, rng);
+    const std::vector<float> weights = values(batch.imitation);
+    EXPECT_NEAR(std::reduce(weights.begin(), weights.begin() + 4000), 1000, 60);
+    for (size_t i = 0; const float value : seen(batch))
+      EXPECT_EQ(weights[i++] > 0, value >= 0 && static_cast<int>(value) % 100 < 5);
   }
 }
 

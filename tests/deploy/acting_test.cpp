@@ -68,6 +68,7 @@ class LikeliestDreamer final : public BatchPolicy {
     nn::NamedTensors tensors = nn::parameters(networks_);
     tensors.merge(preprocessor_.scale().state());
     weights.erase("return_percentiles");
+    std::erase_if(weights, [](const auto& entry) { return entry.first.starts_with("behavior."); });
     nn::assign(tensors, weights);
   }
 
@@ -83,8 +84,6 @@ class LikeliestDreamer final : public BatchPolicy {
     action_ = networks_.actor.mode(networks_.actor_inputs(state, seen), seen.mask);
     return preprocessor_.actions().from_vector(action_);
   }
-
-  void serialize(const Archive& /*archive*/) override {}
 
  private:
   dreamer::Networks networks_;

@@ -43,6 +43,10 @@ TASKS = {
 RECIPES = {"dreamer": [], "2025": ["recipe=2025", "warmup_updates=0"]}
 RECIPES["strided"] = [*RECIPES["2025"], "strided_convolutions=true"]
 RECIPES["without dreams"] = ["horizon_H=0", "standardize_obs=true"]
+CLONES = {"bc": [], "marwil": ["algorithm=marwil", "fcnet_activation=relu"]}
+CLONES["memory and flow"] = ["algorithm=iql", "memory_units=8", "action_chunk=1"]
+CLONES["memory and chunks"] = ["memory_units=8", "action_chunk=4", "average_weights=true"]
+CLONES["chunks"] = ["algorithm=marwil", "action_chunk=3"]
 ONNX_TYPES = {
     "tensor(float)": np.float32,
     "tensor(uint8)": np.uint8,
@@ -70,14 +74,13 @@ class Agents(dict):
             result(
                 "data", "record", self[task, "dreamer"], "--explore", "--episodes", 6, "--out", data
             )
-            activation = "fcnet_activation=" + ("relu" if algorithm == "marwil" else "tanh")
             result(
                 "train",
                 env,
                 "--data",
                 data,
-                f"algorithm={algorithm}",
-                activation,
+                "algorithm=bc",
+                *CLONES[algorithm],
                 *BC,
                 *settings,
                 "--out",
@@ -121,7 +124,9 @@ def feed(session, space, observation, state, first):
 @pytest.mark.parametrize(
     ("task", "algorithm"),
     [(task, algorithm) for task in TASKS for algorithm in ("dreamer", "bc")]
-    + [("dict, mixed", algorithm) for algorithm in ("marwil", "2025", "strided", "without dreams")],
+    + [("dict, mixed", algorithm) for algorithm in ("marwil", "2025", "strided", "without dreams")]
+    + [("dict, mixed", "memory and flow"), ("image, continuous", "memory and chunks")]
+    + [("vector, continuous", "chunks")],
 )
 def test_onnxruntime_gives_the_policys_actions(agents, tmp_path, task, algorithm):
     model = export(agents[task, algorithm], tmp_path / "policy.onnx", "--deterministic")
@@ -155,8 +160,11 @@ def test_onnxruntime_gives_the_policys_actions(agents, tmp_path, task, algorithm
     assert len(taken) > 1 or (algorithm, task.split()[-1]) == ("bc", "discrete")
 
 
-@pytest.mark.parametrize("algorithm", ["dreamer", "bc"])
-@pytest.mark.parametrize("task", ["vector, continuous", "masked"])
+@pytest.mark.parametrize(
+    ("task", "algorithm"),
+    [(task, algorithm) for task in ("vector, continuous", "masked") for algorithm in ("dreamer", "bc")]
+    + [("vector, continuous", "chunks")],
+)
 def test_onnxruntime_samples_as_the_policy_does(agents, tmp_path, task, algorithm):
     rows = 3000
     onnxruntime.set_seed(0)

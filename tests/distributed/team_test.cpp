@@ -21,6 +21,15 @@ Batch own_half(const Batch& whole, const Spaces& spaces) {
   half.reward = half.returns = take_rows(whole.reward, slots);
   half.final_observation = half.observation;
   half.final_discount = take_rows(whole.final_discount, slots);
+  half.final_distance = take_rows(whole.final_distance, slots);
+  if (whole.imitation.size() > 0) half.imitation = take_rows(whole.imitation, slots);
+  for (const auto& [key, array] : whole.chunk) {
+    Shape own;
+    for (int64_t slot = 0; slot < array.rows(); ++slot) {
+      if (rows.holds(slot % whole.rows)) own.push_back(slot);
+    }
+    half.chunk[key] = take_rows(array, own);
+  }
   if (whole.previous_action.empty()) return half;
   slots.resize(rows.count);
   half.previous_state = take_rows(whole.previous_state, slots);

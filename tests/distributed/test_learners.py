@@ -39,7 +39,7 @@ def test_rllibs_own_test_with_two_learners(tmp_path, env, actions, observation):
     assert shapes["observations_dreamed_t0_to_H_BxT"] == [46, 1, *observation]
 
 
-@pytest.mark.parametrize("algorithm", ["bc", "marwil", "dreamer"])
+@pytest.mark.parametrize("algorithm", ["bc", "marwil", "iql", "dreamer"])
 def test_on_data_two_learners_see_the_batches_that_one_does(tmp_path, algorithm):
     demonstrations.record_pendulum(tmp_path / "a.csv", good=2, poor=2)
     moments = []
@@ -47,9 +47,13 @@ def test_on_data_two_learners_see_the_batches_that_one_does(tmp_path, algorithm)
         size = (f"train_batch_size_per_learner={64 // learners}",)
         if algorithm == "dreamer":
             size = ("model_size=nano", "batch_length_T=4")
+        if algorithm == "iql":
+            size += ("memory_units=8", "max_seq_len=8", "action_chunk=3")
         out = tmp_path / str(learners)
         words = (f"algorithm={algorithm}", *size, f"num_learners={learners}", "stop.updates=3")
         result("train", "--data", tmp_path / "a.csv", *words, "--out", out)
+        if algorithm == "iql":  # Until lanes go on from the states that each learner has saved.
+            result("resume", out, "stop.updates=20")
         state = load_file(out / "checkpoints/latest/optimizer.safetensors")
         moments.append(np.concatenate([state[k].ravel() for k in sorted(state) if "first" in k]))
     assert np.linalg.norm(moments[1] - moments[0]) < 1e-5 * np.linalg.norm(moments[0])

@@ -136,13 +136,13 @@ void expect_repeats_to_equal_first_updates(const Kind& kind, const Config& confi
     fresh->load_weights(agent->weights());
     fresh->load_optimizer_state(agent->optimizer_state());
     Batch batch = random_batch(kind.spaces(), config, i);
-    if (!config.about().has_world_model) batch = kind.batch(i);
+    if (!config.about().has_world_model || !kind.data.empty()) batch = kind.batch(i);
     batch.first.values<bool>()[i % batch.first.size()] = true;
     if (i == 4) batch.reward.values<float>()[0] = NAN;
     if (i == 4 && !config.about().has_world_model) batch.returns.values<float>()[0] = NAN;
     fresh->update(batch, i);
     EXPECT_EQ(uses_autograd([&] { agent->update(batch, i); }),
-              i == 0 || !config.about().has_world_model || config.precision == "float16");
+              i == 0 || config.precision == "float16");
     expect_close(agent->weights(), fresh->weights(), 0);
     expect_close(agent->optimizer_state(), fresh->optimizer_state(), 0);
     EXPECT_EQ(fmt::to_string(agent->metrics()), fmt::to_string(fresh->metrics()));  // NaNs too.

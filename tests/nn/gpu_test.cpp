@@ -35,6 +35,7 @@ TEST_P(Gpu, LossesAndGradientsAreTheCpus) {
   for (Agent* agent : {expected.get(), actual.get()}) {
     const Batch batch = kind.batch(0);
     agent->calibrate({.observation = batch.observation,
+                      .action = batch.action,
                       .returns = batch.returns,
                       .final_discount = batch.final_discount});
     agent->update(batch, 0);

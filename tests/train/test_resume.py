@@ -84,12 +84,14 @@ def test_curiosity_can_be_turned_on_and_off(tmp_path):
     assert not has_ensemble(run)
 
 
-@pytest.mark.parametrize("algorithm", ["bc", "marwil", "dreamer"])
+@pytest.mark.parametrize("algorithm", ["bc", "marwil", "iql", "dreamer"])
 def test_so_is_a_run_on_data(tmp_path, algorithm):
     demonstrations.record_pendulum(tmp_path / "a.csv", good=2, poor=2)
     small = (
         ("model_size=nano", "batch_length_T=4") if algorithm == "dreamer" else ("fcnet_hiddens=16",)
     )
+    if algorithm == "iql":  # With every part, and lanes that come round again.
+        small += ("memory_units=8", "max_seq_len=8", "action_chunk=3", "average_weights=true")
     words = (
         "train",
         "--data",
@@ -98,9 +100,9 @@ def test_so_is_a_run_on_data(tmp_path, algorithm):
         *small,
         "standardize_obs=true",
     )
-    result(*words, "stop.updates=14", "--out", tmp_path / "whole")
+    result(*words, "stop.updates=30", "--out", tmp_path / "whole")
     result(*words, "stop.updates=7", "--out", tmp_path / "parts")
-    result("resume", tmp_path / "parts", "stop.updates=14")
+    result("resume", tmp_path / "parts", "stop.updates=30")
     assert weights(tmp_path / "parts") == weights(tmp_path / "whole")
 
 

@@ -31,13 +31,6 @@ Tensor ActionSample::entropy() const {
   return nn::join(terms).sum(-1);
 }
 
-Tensor ActionSample::surprise_at(const Tensor& shown) const {
-  ActionSample other = *this;
-  other.action = shown;
-  if (is_reparameterised()) other.mean = centre.tanh();
-  return -other.log_prob();
-}
-
 ActionSample stack(std::span<const ActionSample> choices) {
   const auto stacked = [&](Tensor ActionSample::* member) {
     std::vector<Tensor> tensors;

@@ -21,8 +21,6 @@ struct ActionSample {
   /// Of the parts that are not; undefined if there are none.
   Tensor log_prob() const;
   Tensor entropy() const;
-  /// The negative log-likelihood of actions that someone else took.
-  Tensor surprise_at(const Tensor& shown) const;
 };
 
 ActionSample stack(std::span<const ActionSample> choices);

@@ -8,14 +8,16 @@
 namespace reverie::dreamer {
 namespace {
 
-/// Curiosity may be turned on or off in a trained agent: an ensemble that is not stored stays as it
-/// is, and one that is not wanted is passed over.
+/// A trained agent may go on with or without curiosity, and on data alone or not. A network for
+/// those that is not stored stays as it is, and one that is not wanted is passed over.
 nn::NamedTensors matching(nn::NamedTensors own, const Arrays& stored) {
-  const auto in_ensemble = [](const auto& entry) { return entry.first.starts_with("ensemble."); };
-  if (std::ranges::none_of(stored, in_ensemble)) std::erase_if(own, in_ensemble);
-  if (std::ranges::any_of(own, in_ensemble)) return own;
-  for (const auto& entry : stored) {
-    if (in_ensemble(entry)) own[entry.first] = nn::to_tensor(entry.second);
+  for (const std::string_view network : {"ensemble.", "behavior."}) {
+    const auto is_in = [&](const auto& entry) { return entry.first.starts_with(network); };
+    if (std::ranges::none_of(stored, is_in)) std::erase_if(own, is_in);
+    if (std::ranges::any_of(own, is_in)) continue;
+    for (const auto& entry : stored) {
+      if (is_in(entry)) own[entry.first] = nn::to_tensor(entry.second);
+    }
   }
   return own;
 }
@@ -40,7 +42,7 @@ class Dreamer final : public Agent {
         seed_(derive(config.seed, Purpose::kUpdates)),
         preprocessor_(spaces, config),
         networks_(spaces, config.sizes(), nn::Initializer(derive(config.seed, Purpose::kWeights))),
-        learner_(networks_, config),
+        learner_(networks_, spaces, config),
         updater_(backend, config, /*captures_on_cpu=*/true) {}
 
   std::unique_ptr<BatchPolicy> policy(const PolicyOptions& options) const override {
@@ -177,6 +179,7 @@ class Dreamer final : public Agent {
   nn::NamedTensors state() const {
     nn::NamedTensors state = nn::parameters(networks_);
     state.merge(preprocessor_.scale().state());
+    state.merge(learner_.behavior_state());
     if (networks_.dreams) state["return_percentiles"] = learner_.return_scale().percentiles();
     return state;
   }

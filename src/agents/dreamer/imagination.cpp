@@ -58,7 +58,7 @@ Trajectory imagine(const Networks& networks, const State& start, const DreamNois
         actor.sample(seen.features(), noise.actions[t], world.predict_mask(seen, actor.layout)));
     states.push_back(world.dynamics.imagine(states[t], choices[t].action, noise.latents[t]));
   }
-  Trajectory trajectory{.states = states, .choices = stack(choices), .first_choice = choices[0]};
+  Trajectory trajectory{.states = states, .choices = stack(choices), .steps = choices};
   if (noise.actions.size(0) > noise.latents.size(0)) {
     const State last = states.back().detach();
     trajectory.last_action =

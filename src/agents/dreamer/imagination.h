@@ -19,7 +19,7 @@ struct DreamNoise {
 struct Trajectory {
   std::vector<State> states;  // H + 1
   ActionSample choices;       // [H, N]: the one that leaves each state but the last.
-  ActionSample first_choice;  // [N]: in the replayed states.
+  std::vector<ActionSample> steps;  // The same, one by one.
   Tensor last_action;         // [N, A]: chosen in the last state, if the noise has a step for it.
 };
 

@@ -25,7 +25,7 @@ nn::Optimizer optimizer(nn::NamedTensors parameters, double adam_epsilon,
 
 }  // namespace
 
-Learner::Learner(Networks networks, Config config)
+Learner::Learner(Networks networks, const Spaces& spaces, Config config)
     : networks_(std::move(networks)),
       config_(std::move(config)),
       return_scale_(config_.return_normalization_decay,
@@ -39,6 +39,11 @@ Learner::Learner(Networks networks, Config config)
   if (config_.use_curiosity)
     ensemble_optimizer_ =
         optimizer(nn::parameters(networks_.ensemble, "ensemble"), 1e-5, config_.curiosity, config_);
+  if (!learns_behavior(config_)) return;
+  behavior_.emplace(spaces, config_.sizes(),
+                    nn::Initializer(derive(derive(config_.seed, Purpose::kWeights), -1)));
+  behavior_optimizer_ =
+      optimizer(behavior_state(), 1e-8, config_.actor, config_, actor_steps(config_));
 }
 
 void Learner::update(const UpdateInputs& inputs) {
@@ -87,8 +92,10 @@ Tensor Learner::learn_behavior(const State& posterior, const Sequences& data,
   if (config_.train_actor) {
     const Tensor scale = return_scale_.update(dream.returns);
     const ActorLoss loss = actor_loss(dream, trajectory.choices, scale, config_.entropy_scale);
-    const Tensor total =
-        with_imitation(loss.total, trajectory.first_choice, data.actions.flatten(0, 1), data.imitation);
+    std::vector<nn::Inputs> seen;
+    for (const State& state : trajectory.states) seen.push_back(state.detach().features());
+    const Tensor total = with_data(loss.total, seen, trajectory.steps,
+                                   {.actions = data.actions.flatten(0, 1), .weights = data.imitation});
     actor_optimizer_.backward(total, /*keep_graph=*/true);  // The critic shares it.
     record(loss);
   }
@@ -105,12 +112,27 @@ Tensor Learner::learn_behavior(const State& posterior, const Sequences& data,
   return scaled;
 }
 
-Tensor Learner::with_imitation(const Tensor& loss, const ActionSample& choice, const Tensor& shown,
-                               const Tensor& weights) {
-  if (!weights.defined() || config_.imitation_scale == 0) return loss;
-  const Tensor imitation = (weights * choice.surprise_at(shown)).mean();
-  recorded_["ACTOR_L_imitation"] = imitation.detach();
-  return loss + config_.imitation_scale * imitation;
+Tensor Learner::with_data(const Tensor& loss, std::span<const nn::Inputs> features,
+                          std::span<const ActionSample> choices, const Shown& shown) {
+  if (!shown.weights.defined() || config_.imitation_scale == 0) return loss;
+  if (!behavior_ || !behavior_optimizer_) {
+    const Tensor imitation = imitation_loss(choices[0], shown);
+    recorded_["ACTOR_L_imitation"] = imitation.detach();
+    return loss + config_.imitation_scale * imitation;
+  }
+
+  std::vector<Tensor> costs;
+  for (size_t t = 0; t < choices.size(); ++t)
+    costs.push_back(behavior_->straying(features[t], choices[t]));
+  const Tensor straying = nn::join_rows(costs).mean();
+  const Tensor& probs = choices[0].probs;
+  const Tensor surprise =
+      imitation_loss((*behavior_)(features[0], probs.defined() ? probs > 0 : probs), shown);
+  behavior_optimizer_->backward(surprise);
+  behavior_optimizer_->step();
+  recorded_["ACTOR_L_straying"] = straying.detach();
+  recorded_["BEHAVIOR_L_total"] = surprise.detach();
+  return loss + config_.imitation_scale * straying;
 }
 
 void Learner::step() {
@@ -130,6 +152,8 @@ void Learner::set_learning_rates(int64_t env_steps) {
   critic_optimizer_.set_learning_rate(config_.critic.learning_rate.at(now));
   if (ensemble_optimizer_)
     ensemble_optimizer_->set_learning_rate(config_.curiosity.learning_rate.at(now));
+  if (behavior_optimizer_)
+    behavior_optimizer_->set_learning_rate(config_.world_model.learning_rate.at(now));
 }
 
 nn::NamedTensors Learner::optimizer_state() const {
@@ -137,6 +161,7 @@ nn::NamedTensors Learner::optimizer_state() const {
   state.merge(actor_optimizer_.state("actor"));
   state.merge(critic_optimizer_.state("critic"));
   if (ensemble_optimizer_) state.merge(ensemble_optimizer_->state("ensemble"));
+  if (behavior_optimizer_) state.merge(behavior_optimizer_->state("behavior"));
   return state;
 }
 

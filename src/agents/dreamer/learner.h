@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agents/dreamer/imagination.h"
+#include "agents/dreamer/imitation.h"
 #include "agents/dreamer/returns.h"
 #include "nn/optimizer.h"
 
@@ -34,7 +35,7 @@ inline int64_t actor_steps(const Config& config) { return (critic_steps(config) 
 /// Trains the networks, whose tensors it shares.
 class Learner {
  public:
-  Learner(Networks networks, Config config);
+  Learner(Networks networks, const Spaces& spaces, Config config);
 
   void set_learning_rates(int64_t env_steps);
   /// Has fixed shapes, and reads no value back to the host.
@@ -46,6 +47,8 @@ class Learner {
   Arrays details() const;
   int64_t skipped_in_a_row() const;
   const ReturnScale& return_scale() const { return return_scale_; }
+  /// Of the recorded behaviour, if it learns that.
+  nn::NamedTensors behavior_state() const { return nn::parameters(behavior_, "behavior"); }
   nn::NamedTensors optimizer_state() const;
 
  private:
@@ -55,9 +58,10 @@ class Learner {
   void learn_ensemble(const State& posterior, const Sequences& data);
   /// Returns the scaled loss of the critic on the replay, if there is one.
   Tensor learn_behavior(const State& posterior, const Sequences& data, const DreamNoise& noise);
-  /// Adds to the actor's loss that of imitating the actions that the data has `shown`.
-  Tensor with_imitation(const Tensor& loss, const ActionSample& choice, const Tensor& shown,
-                        const Tensor& weights);
+  /// The actor's `loss`, and what recorded data adds to it. The actor has made `choices` at those
+  /// features, step by step, and the first are the `shown` slots'.
+  Tensor with_data(const Tensor& loss, std::span<const nn::Inputs> features,
+                   std::span<const ActionSample> choices, const Shown& shown);
   void step();
 
   // In without_dreams.cpp. `noise` is [2, T·B, ...], and they read the latest posterior.
@@ -67,7 +71,7 @@ class Learner {
                         const Tensor& noise);
   /// One step of the actor and of its temperatures.
   void improve_actor(const nn::Head& judge, const Tensor& features, const Tensor& mask,
-                     const Tensor& noise, const Tensor& shown, const Tensor& imitation);
+                     const Tensor& noise, const Shown& shown);
 
   void record(const WorldModelLoss& loss, const Tensor& total);
   void record(const CriticLoss& loss, const ImaginedTargets& dream);
@@ -80,6 +84,8 @@ class Learner {
   nn::Optimizer actor_optimizer_;
   nn::Optimizer critic_optimizer_;
   std::optional<nn::Optimizer> ensemble_optimizer_;
+  std::optional<Behavior> behavior_;
+  std::optional<nn::Optimizer> behavior_optimizer_;
   State posterior_;
   nn::NamedTensors recorded_;  // The metrics, unreduced, until someone asks for them.
   nn::NamedTensors workings_;  // More terms, which only `details` gives.

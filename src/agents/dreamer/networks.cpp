@@ -26,11 +26,15 @@ nn::MlpShape direct_mlp(const Spaces& spaces, const ModelSize& size) {
           .layers = std::max<int64_t>(size.layers, 2)};
 }
 
+Actor make_actor(const Spaces& spaces, const ModelSize& size, nn::Initializer& init) {
+  return {spaces.action, size.dreams ? feature_mlp(size) : direct_mlp(spaces, size), size,
+          init.with_rms_layers(has_biased_heads(size))};
+}
+
 Networks::Networks(const Spaces& spaces, const ModelSize& size, nn::Initializer init)
     : dreams(size.dreams),
       world_model(spaces, size, init.with_rms_layers(size.recipe.rms_layers)),
-      actor(spaces.action, dreams ? feature_mlp(size) : direct_mlp(spaces, size), size,
-            init.with_rms_layers(has_biased_heads(size))) {
+      actor(make_actor(spaces, size, init)) {
   if (dreams) {
     critic = nn::Head::silent(feature_mlp(size), nn::kBins, init);
     slow_critic = nn::frozen_copy(critic);

@@ -9,6 +9,8 @@ namespace reverie::dreamer {
 /// The MLP of the actor and of the critic's heads in an agent without dreams.
 nn::MlpShape direct_mlp(const Spaces& spaces, const ModelSize& size);
 
+Actor make_actor(const Spaces& spaces, const ModelSize& size, nn::Initializer& init);
+
 /// All of an agent's networks.
 struct Networks {
   Networks(const Spaces& spaces, const ModelSize& size, nn::Initializer init);

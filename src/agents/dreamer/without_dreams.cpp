@@ -1,5 +1,6 @@
 // With a horizon of 0, the actor and the critic learn from the replayed steps themselves, much as
 // in soft actor-critic (Haarnoja et al., 2018). The world model gives them memory and sight.
+#include <array>
 #include <cmath>
 
 #include "agents/dreamer/learner.h"
@@ -91,7 +92,7 @@ void Learner::learn_from_replay(const Sequences& data, const Tensor& noise) {
     // The actor follows at half the pace, and asks the heads in turn.
     if (config_.train_actor && (minibatches - i) % 2 == 1) {
       improve_actor(critic.heads[i / 2 % 2], part(features), part(data.observations.mask),
-                    part(noise[1]), part(data.actions.flatten(0, 1)), part(data.imitation));
+                    part(noise[1]), {.actions = part(data.actions.flatten(0, 1)), .weights = part(data.imitation)});
     }
   }
 
@@ -134,7 +135,7 @@ Tensor Learner::action_returns(const Tensor& features, const Tensor& taken, cons
 }
 
 void Learner::improve_actor(const nn::Head& judge, const Tensor& features, const Tensor& mask,
-                            const Tensor& noise, const Tensor& shown, const Tensor& imitation) {
+                            const Tensor& noise, const Shown& shown) {
   const ActionLayout& layout = networks_.actor.layout;
   const ActionSample choice = networks_.fast_actor.sample({features}, noise, mask);
   const Tensor action = networks_.world_model.dynamics.within_bounds(choice.action);
@@ -154,7 +155,7 @@ void Learner::improve_actor(const nn::Head& judge, const Tensor& features, const
     continuous = value_objective(choice, value, temperatures[1]);
   }
   const Tensor loss = discrete.loss + continuous.loss;
-  actor_optimizer_.backward(with_imitation(loss, choice, shown, imitation));
+  actor_optimizer_.backward(with_data(loss, std::array{nn::Inputs{features}}, std::array{choice}, shown));
   actor_optimizer_.step();
 
   const Tensor lacking =

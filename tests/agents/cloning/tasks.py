@@ -48,3 +48,56 @@ class Medley(gymnasium.Env):
         best = self.best_action()
         right = all(np.allclose(action[key], best[key], atol=2 * (key == "push")) for key in best)
         return self.observe(), float(right), False, self.steps == self.STEPS, {}
+
+
+class Cue(gymnasium.Env):
+    """Shows a cue at the first step only, which the last action must match."""
+
+    observation_space, action_space = spaces.Box(-1, 1, (2,)), spaces.Box(-1, 1, (1,))
+
+    def __init__(self, delay=20):
+        self.delay = delay
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.steps, self.cue = 0, self.np_random.choice([-1.0, 1.0])
+        return np.float32([self.cue, 0]), {}
+
+    def step(self, action):
+        self.steps += 1
+        ends = self.steps > self.delay
+        seen = np.float32([0, self.steps == self.delay])
+        return seen, float(ends and action[0] * self.cue > 0.25), ends, False, {}
+
+
+class Obstacle(gymnasium.Env):
+    """Moves ahead by itself, and must be 0.5 to one side when it passes. It sees only the time."""
+
+    observation_space, action_space = spaces.Box(0, 1, (1,)), spaces.Box(-1, 1, (1,))
+    STEPS = 8
+
+    def reset(self, *, seed=None, options=None):
+        self.steps, self.side = 0, 0.0
+        return np.float32([0]), {}
+
+    def step(self, action):
+        self.steps += 1
+        self.side += float(action[0]) / self.STEPS
+        ends = self.steps == self.STEPS
+        passed = float(ends and abs(self.side) > 0.5)
+        return np.float32([self.steps / self.STEPS]), passed, ends, False, {"left": self.side < 0}
+
+
+class Shaky(gymnasium.Env):
+    """Pays for small actions, or with `restless` for large ones."""
+
+    observation_space = action_space = spaces.Box(-1, 1, (1,))
+
+    def __init__(self, restless=False):
+        self.sign = 1 if restless else -1
+
+    def reset(self, *, seed=None, options=None):
+        return np.float32([0.5]), {}
+
+    def step(self, action):
+        return np.float32([0.5]), self.sign * abs(float(action[0])), True, False, {}

@@ -27,6 +27,7 @@ SMALL = (
     "fcnet_hiddens=[64,64]",
     "train_batch_size_per_learner=256",
     "threads=1",
+    "evaluation_interval=5",
 )
 
 
@@ -38,7 +39,7 @@ def swings(tmp_path_factory):
 
 
 def clone(out, *words):
-    return result("train", *SMALL, *words, "--out", out)
+    return result("train", *SMALL, "stop.updates=2000", *words, "--out", out)
 
 
 def reference_updates(start, observations, actions, rewards_to_go, marwil, updates):
@@ -119,7 +120,7 @@ def test_updates_match_pytorch(tmp_path, algorithm, kernels):
         assert (found[8][name] - values).norm() < 1e-3 * moved.norm(), name
 
 
-@pytest.mark.parametrize("algorithm", ["bc", "marwil"])
+@pytest.mark.parametrize("algorithm", ["bc", "marwil", "iql"])
 def test_every_kind_of_space_is_cloned(tmp_path, algorithm):
     env, episodes, rng = Medley(), [], np.random.default_rng(0)
     for seed in range(50):
@@ -135,6 +136,8 @@ def test_every_kind_of_space_is_cloned(tmp_path, algorithm):
     words = (f"{TASKS}:Medley", "--data", tmp_path / "medley-v0", f"algorithm={algorithm}")
     words += ("train_batch_size_per_learner=32", "lr=2e-3", "evaluation_duration=5")
     words += ("gamma=0",) if algorithm == "marwil" else ()  # No step bears on the next.
+    if algorithm == "iql":
+        words += ("gamma=0", "beta=1", "memory_units=8", "max_seq_len=2", "action_chunk=1")
     assert clone(tmp_path / "run", *words, "stop.updates=300")["eval_return"] > 0.9 * Medley.STEPS
 
     result("data", "record", tmp_path / "run", "--episodes", 2, "--out", tmp_path / "played")

@@ -61,7 +61,7 @@ TEST_P(Parity, LossesAndGradientsAgree) {
   };
 
   const nn::KernelScope scope(kernels);
-  dreamer::Learner learner(networks, config);
+  dreamer::Learner learner(networks, spaces, config);
   learner.set_learning_rates(0);
   if (test.recipe == 2025) learner.return_scale().percentiles()[1].add_(3);
   learner.update({.data = dreamer::Preprocessor(spaces, config)
