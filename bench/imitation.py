@@ -25,8 +25,9 @@ FIRST_SEED = 1000
 CLONE = ("--preset", "clone")
 FLOW = (*CLONE, "action_chunk=8")
 QUICK = ("--preset", "quick", "stop.eval_return=null")
-OFFLINE = ("--preset", "quick", "offline=true", "stop.updates=4000")
-DOOR = (*QUICK, "stop.env_steps=200000")
+OFFLINE = ("--preset", "quick", "offline=true", "stop.updates=4000", "evaluation_interval=0")
+HAND = ("gamma=0.99", "actor_lr=0.0005", "critic_lr=0.001", "evaluation_duration=20")
+DOOR = (*QUICK, *HAND, "evaluation_interval=5000", "stop.env_steps=200000")
 
 # Of an episode's rewards and its last info.
 Measure = Callable[[list[float], dict[str, Any]], float]
@@ -66,11 +67,12 @@ def own_tasks(folder: Path) -> dict[str, Task]:
         "few-clone": few,
         "good-clone": good,
         "good-dreamer": good.given(*OFFLINE),
-        "good-dreamer-unbound": good.given(*OFFLINE, "imitation_scale=0"),
+        "good-dreamer-unbound": good.given(*OFFLINE, "imitation_scale=1e-9"),
         "mixed-clone": mixed,
         "mixed-marwil": mixed.given(*CLONE, "algorithm=marwil"),
         "mixed-iql": mixed.given(*CLONE, "algorithm=iql"),
         "mixed-dreamer": mixed.given(*OFFLINE),
+        "mixed-dreaming": mixed.given(*OFFLINE, "horizon_H=10", "actor_lr=0.002"),
     }
 
 
@@ -80,8 +82,10 @@ def pusht_tasks(data: Path) -> dict[str, Task]:
     task = Task("gym_pusht:gym_pusht/PushT-v0", data, CLONE, highest, arguments)
     return {
         "pusht-clone": task.given(*CLONE, columns),
-        "pusht-flow": task.given(*FLOW, columns),
-        "pusht-flow-long": task.given(*FLOW, columns),
+        "pusht-flow": task.given(*FLOW, columns, "stop.updates=20000", "evaluation_interval=200"),
+        "pusht-flow-long": task.given(
+            *FLOW, columns, "stop.updates=60000", "evaluation_interval=600"
+        ),
     }
 
 
@@ -89,7 +93,7 @@ def door_tasks(data: Path) -> dict[str, Task]:
     task = Task("AdroitHandDoor-v1", data, CLONE, success)
     return {
         "door-clone": task,
-        "door-dreamer": task.given(*DOOR),
+        "door-dreamer": task.given(*DOOR, "data.replay_share=0.5", "training_ratio=144"),
         "door-dreamer-alone": replace(task.given(*DOOR), data=None),
     }
 
@@ -144,7 +148,11 @@ def main() -> None:
         runs = {
             name: [
                 pool.submit(
-                    trial, tasks[name], [f"seed={seed}"], args.episodes, Path(scratch, f"{name}{seed}")
+                    trial,
+                    tasks[name],
+                    [f"seed={seed}"],
+                    args.episodes,
+                    Path(scratch, f"{name}{seed}"),
                 )
                 for seed in args.seeds
             ]
@@ -153,7 +161,9 @@ def main() -> None:
         print_head("task", *(f"seed {seed}" for seed in args.seeds), "mean")
         for name, trials in runs.items():
             cells = [run.result() for run in trials]
-            cells.append((statistics.mean(c[0] for c in cells), statistics.mean(c[1] for c in cells)))
+            cells.append(
+                (statistics.mean(c[0] for c in cells), statistics.mean(c[1] for c in cells))
+            )
             print_row(name, *(f"{score:.3g} in {seconds:.0f} s" for score, seconds in cells))
 
 

@@ -2,11 +2,11 @@
 algorithm: bc
 fcnet_hiddens: [256, 256, 256]
 fcnet_activation: relu
-train_batch_size_per_learner: 128
-lr: 1.0e-3
+train_batch_size_per_learner: 256
+lr: 2.0e-3
 average_weights: true
 dataset_num_iters_per_learner: 100
-evaluation_interval: 50
+evaluation_interval: 40
 evaluation_duration: 20
 stop:
-  updates: 15000
+  updates: 8000

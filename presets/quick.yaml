@@ -18,7 +18,7 @@ stop:
   eval_return: solved
   env_steps: 100000
 
-# On data alone, or if you give horizon_H.
+# If you give horizon_H.
 batch_length_T: 8
 horizon_H: 10
 training_ratio: 64

@@ -44,7 +44,8 @@ struct Kind {
     tiny.cloning.memory_units = memory_units;
     tiny.cloning.chunk = chunk;
     tiny.cloning.averages_weights = chunk.has_value();
-    if (data == "alone") tiny.data.paths = {"steps.csv"};
+    if (!data.empty()) tiny.data.paths = {"steps.csv"};
+    if (data == "shown") tiny.env = "Task";
     if (tiny.batch().draw == Draw::kSteps) tiny.batch_length = 1;
     tiny.cloning.hiddens = {16, 16};
     tiny.standardize_obs = true;
@@ -82,7 +83,8 @@ struct Kind {
     for (auto& [name, array] : weights) {
       for (float& value : array.values<float>()) {
         const bool is_scale = name.ends_with("gain") || name.ends_with("deviation") ||
-                              name.ends_with("unit") || name.starts_with("squared") || name.starts_with("observation.peak");
+                              name.ends_with("unit") || name.starts_with("squared") ||
+                              name.starts_with("observation.peak");
         value = (is_scale ? 1.0F : 0.0F) + static_cast<float>(rng.uniform(-0.2, 0.2));
       }
       if (recipe == 2025 && array.shape() == Shape{nn::kBins}) {  // The outer bins are huge.
@@ -103,18 +105,26 @@ inline std::ostream& operator<<(std::ostream& out, const Kind& kind) {
 }
 
 inline auto every_kind() {
-  return ::testing::Values(Kind{"dreamer", "5", "discrete:3"}, Kind{"dreamer", "3", "box:2"},
-                           Kind{"dreamer", "16x20x3", "discrete:3"},
-                           Kind{"dreamer", "3", "box:2", true}, Kind{"bc", "16x20x3", "discrete:3"},
-                           Kind{"marwil", "3", "box:2"},
-                           Kind{"dreamer", "16x20x3", "discrete:3", true, 2025},
-                           Kind{"dreamer", "3", "box:2", false, 2023, false},
-                           Kind{"dreamer", "16x20x3", "discrete:3", true, 2023, false},
-                           Kind{"dreamer", "16x20x3", "discrete:3", false, 2023, true, false},
-      Kind{.algorithm = "iql", .observation = "3", .action = "box:2", .memory_units = 8, .chunk = 3},
+  return ::testing::Values(
+      Kind{"dreamer", "5", "discrete:3"}, Kind{"dreamer", "3", "box:2"},
+      Kind{"dreamer", "16x20x3", "discrete:3"}, Kind{"dreamer", "3", "box:2", true},
+      Kind{"bc", "16x20x3", "discrete:3"}, Kind{"marwil", "3", "box:2"},
+      Kind{"dreamer", "16x20x3", "discrete:3", true, 2025},
+      Kind{"dreamer", "3", "box:2", false, 2023, false},
+      Kind{"dreamer", "16x20x3", "discrete:3", true, 2023, false},
+      Kind{"dreamer", "16x20x3", "discrete:3", false, 2023, true, false},
+      Kind{
+          .algorithm = "iql", .observation = "3", .action = "box:2", .memory_units = 8, .chunk = 3},
       Kind{.algorithm = "iql", .observation = "16x20x3", .action = "discrete:3", .chunk = 1},
-      Kind{.algorithm = "dreamer", .observation = "3", .action = "box:2", .dreams = false, .data = "shown"},
-      Kind{.algorithm = "dreamer", .observation = "16x20x3", .action = "discrete:3", .data = "alone"});
+      Kind{.algorithm = "dreamer",
+           .observation = "3",
+           .action = "box:2",
+           .dreams = false,
+           .data = "shown"},
+      Kind{.algorithm = "dreamer",
+           .observation = "16x20x3",
+           .action = "discrete:3",
+           .data = "alone"});
 }
 
 /// Array by array.

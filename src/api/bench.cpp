@@ -73,7 +73,7 @@ Timing time_updates(const Plan& plan, int64_t updates) {
     const Stopwatch clock;
     Batch batch =
         windows ? windows->sample(spec.rows, rng) : replay.sample(spec.steps, spec.rows, rng);
-    if (config.is_offline() && spec.draw != Draw::kSteps)
+    if (spec.draw == Draw::kLanes || !config.data.paths.empty())
       batch.imitation = Array::floats(std::vector(spec.slots(), 1.0));
     if (spec.chunk > 1) batch.chunk = join_rows(std::vector(spec.chunk, batch.action));
     if (spec.returns != Returns::kNone) {

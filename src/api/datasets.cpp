@@ -129,9 +129,8 @@ DataReport record_data(const Checkpoint& checkpoint, const RecordOptions& option
   EvalEnvs eval(checkpoint, {}, {.cancelled = options.cancelled});
   const GymSpaces layouts = without_ignored(eval.envs->description().layouts);
   const uint64_t seed = derive(options.seed, Purpose::kRecording);
-  const auto policy =
-      checkpoint.agent->policy({.mode = options.mode.value_or(checkpoint.mode()),
-                                .seed = derive(seed, Purpose::kActing)});
+  const auto policy = checkpoint.agent->policy(
+      {.mode = options.mode.value_or(checkpoint.mode()), .seed = derive(seed, Purpose::kActing)});
   data::Output output({.path = options.out, .layouts = layouts});
   for (int64_t played = 0, kept = 0; kept < options.episodes; ++played) {
     data::EpisodeFragment episode =

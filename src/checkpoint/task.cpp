@@ -71,7 +71,8 @@ Json evaluation_settings(const Config& config) {
   // A held-out loss over rows depends on their shape.
   const BatchSpec batch = config.batch();
   if (batch.draw == Draw::kSteps) return Json::array();
-  return {batch.rows / (batch.draw == Draw::kLanes ? config.learners() : 1), batch.steps, config.gamma};
+  return {batch.rows / (batch.draw == Draw::kLanes ? config.learners() : 1), batch.steps,
+          config.gamma};
 }
 
 }  // namespace

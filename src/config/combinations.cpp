@@ -51,8 +51,9 @@ void check_memory(const Config& config) {
     throw InputError("MARWIL cannot have memory; give algorithm=iql, or memory_units=0");
   if (const int64_t least = 2 * cloning.chunk.value_or(1);
       config.reads(trait::kIql) && cloning.window < least) {
-    throw InputError("max_seq_len is {}, but IQL needs two chunks of actions in it; give {} or more",
-                     cloning.window, least);
+    throw InputError(
+        "max_seq_len is {}, but IQL needs two chunks of actions in it; give {} or more",
+        cloning.window, least);
   }
 }
 

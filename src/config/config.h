@@ -156,7 +156,7 @@ struct Config {
   double return_normalization_decay = 0.99;
   bool soft_continues = false;
   double replay_value_scale = 0;
-  double imitation_scale = 0.1;
+  double imitation_scale = 1;
   bool train_actor = true;
   bool train_critic = true;
   OptimizerConfig world_model = {.learning_rate = Schedule::constant(1e-4), .clip = 1000};
@@ -183,7 +183,7 @@ struct Config {
 
   std::optional<int64_t> evaluation_interval = 1000;
   std::optional<int64_t> evaluation_duration = 10;  // None fits the episodes to the need.
-  std::optional<bool> evaluation_explore = false;  // None tries both.
+  std::optional<bool> evaluation_explore = false;   // None tries both.
   bool evaluation_parallel = false;
   int64_t smoothing_episodes = 1;
   int64_t log_every_steps = 200;
@@ -238,7 +238,8 @@ struct Config {
   /// to be like the data.
   Mode evaluation_mode(std::optional<Mode> better = std::nullopt) const {
     if (!evaluation_explore && better) return *better;
-    return evaluation_explore.value_or(cloning.chunk.has_value()) ? Mode::kExplore : Mode::kEvaluate;
+    return evaluation_explore.value_or(cloning.chunk.has_value()) ? Mode::kExplore
+                                                                  : Mode::kEvaluate;
   }
   bool evaluates() const { return evaluation_interval.value_or(0) > 0; }
 };

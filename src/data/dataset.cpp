@@ -104,8 +104,9 @@ Dataset::Dataset(const RawDataset& raw, const Config& config, const Path& scratc
   const auto room_for = [&](int64_t episodes) -> Episodes {
     const double share = static_cast<double>(episodes) / static_cast<double>(count);
     return {.stream = std::make_shared<Stream>(
-        spaces, ByteLog(share * budget, std::make_shared<ScratchDisk>(scratch))),
-        .spec = config.batch(), .gamma = config.gamma};
+                spaces, ByteLog(share * budget, std::make_shared<ScratchDisk>(scratch))),
+            .spec = config.batch(),
+            .gamma = config.gamma};
   };
   training = room_for(count - held);
   held_out = room_for(held);

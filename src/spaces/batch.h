@@ -29,7 +29,8 @@ struct Batch {
   Array imitation;
 
   // Only for agents that ask.
-  Arrays chunk;  // [K·slots]: each slot's action, then each one's next... An episode's last repeats.
+  Arrays
+      chunk;  // [K·slots]: each slot's action, then each one's next... An episode's last repeats.
   // The discounted rewards from here to a final slot, the observation there, and the discount of
   // its value, which is 0 if the task ended.
   Array returns;

@@ -16,9 +16,8 @@ Evaluation play(const Agent& agent, EnvPool& envs, const Config& config, int64_t
   const ActionUnits units = options.units.value_or(ActionUnits{
       .space = envs.description().spaces.action, .normalized = config.normalize_actions});
   const int64_t limit = longest_episode(envs);
-  const auto policy = agent.policy({.rows = rows,
-                                    .mode = options.mode,
-                                    .seed = derive(seed, Purpose::kActing)});
+  const auto policy =
+      agent.policy({.rows = rows, .mode = options.mode, .seed = derive(seed, Purpose::kActing)});
   Arrays observations = allocate(envs.description().spaces.observation, rows);
   Array first(DType::kBool, {rows});
   std::ranges::fill(first.values<bool>(), true);

@@ -105,8 +105,9 @@ TEST_F(Data, EachLaneGoesOnWhereItEndedAndTogetherTheyCoverTheData) {
       const int step = static_cast<int>(value) % 100;
       EXPECT_EQ(batch.first.values<bool>()[i], step == 0);
       EXPECT_EQ(values(batch.imitation)[i++], step < 9 ? 1 : 0);
-      if (latest.contains(lane))
+      if (latest.contains(lane)) {
         EXPECT_EQ(value, static_cast<int>(latest[lane] + (step == 0 ? 91 : 1)) % 3000);
+      }
       all.insert(latest[lane] = value);
     }
   }

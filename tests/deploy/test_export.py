@@ -162,7 +162,11 @@ def test_onnxruntime_gives_the_policys_actions(agents, tmp_path, task, algorithm
 
 @pytest.mark.parametrize(
     ("task", "algorithm"),
-    [(task, algorithm) for task in ("vector, continuous", "masked") for algorithm in ("dreamer", "bc")]
+    [
+        (task, algorithm)
+        for task in ("vector, continuous", "masked")
+        for algorithm in ("dreamer", "bc")
+    ]
     + [("vector, continuous", "chunks")],
 )
 def test_onnxruntime_samples_as_the_policy_does(agents, tmp_path, task, algorithm):

@@ -117,9 +117,11 @@ class Cloner final : public Agent {
     const int64_t units = config_.cloning.memory_units;
     const auto history = [&](int64_t which) -> History {
       const Array& before = batch.previous_state;
-      return {.state = before.size() == 0
-                           ? at::zeros({batch.rows, units}, nn::floats())
-                           : nn::to_tensor(before).view(at::kFloat).narrow(1, which * units, units).contiguous(),
+      return {.state = before.size() == 0 ? at::zeros({batch.rows, units}, nn::floats())
+                                          : nn::to_tensor(before)
+                                                .view(at::kFloat)
+                                                .narrow(1, which * units, units)
+                                                .contiguous(),
               .first = nn::to_tensor(batch.first).view({batch.steps, batch.rows})};
     };
     made.counts = nn::to_tensor(batch.imitation);
@@ -179,7 +181,8 @@ ParameterCounts count_parameters(const Spaces& spaces, const Config& config) {
   const int64_t head = nn::parameter_count(network.value);
   ParameterCounts counts{.actor = nn::parameter_count(network) - head, .critic = head};
   if (config.reads(trait::kIql))
-    counts.critic = nn::parameter_count(Critics(spaces, config.cloning, nn::Initializer::shapes_only()));
+    counts.critic =
+        nn::parameter_count(Critics(spaces, config.cloning, nn::Initializer::shapes_only()));
   return counts;
 }
 

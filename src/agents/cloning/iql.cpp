@@ -18,7 +18,8 @@ Critics::Critics(const Spaces& spaces, const CloningConfig& config, nn::Initiali
 
 Iql::Iql(const Spaces& spaces, const Config& config)
     : config_(config.cloning),
-      critics_(spaces, config_, nn::Initializer(derive(derive(config.seed, Purpose::kWeights), -1))),
+      critics_(spaces, config_,
+               nn::Initializer(derive(derive(config.seed, Purpose::kWeights), -1))),
       slow_q_(nn::frozen_copy(critics_.q)),
       optimizer_(nn::parameters(critics_, "critics"),
                  {.clip = config_.optimizer.clip, .scales_loss = config.precision == "float16"}) {}

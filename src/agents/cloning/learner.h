@@ -5,8 +5,8 @@
 
 namespace reverie::cloning {
 
-/// Imitates recorded actions: all alike, or with the weights that MARWIL or IQL give them. It shares
-/// the network's tensors.
+/// Imitates recorded actions: all alike, or with the weights that MARWIL or IQL give them. It
+/// shares the network's tensors.
 class Learner {
  public:
   Learner(Network network, const Spaces& spaces, const Config& config);

@@ -20,8 +20,8 @@ struct ActionDistribution {
   Tensor sample(const Tensor& uniform, const Tensor& normal, const nn::ActionLayout& layout) const;
 };
 
-/// Features → hidden layers → the policy's head, and for MARWIL a value's. A flow has its own hidden
-/// layers. What has nothing to give is left out.
+/// Features → hidden layers → the policy's head, and for MARWIL a value's. A flow has its own
+/// hidden layers. What has nothing to give is left out.
 struct Network {
   Network(const Spaces& spaces, const Config& config, nn::Initializer init);
 

@@ -8,7 +8,7 @@
 namespace reverie::dreamer {
 namespace {
 
-/// A trained agent may go on with or without curiosity, and on data alone or not. A network for
+/// A trained agent may go on with or without curiosity, and with or without data. A network for
 /// those that is not stored stays as it is, and one that is not wanted is passed over.
 nn::NamedTensors matching(nn::NamedTensors own, const Arrays& stored) {
   for (const std::string_view network : {"ensemble.", "behavior."}) {

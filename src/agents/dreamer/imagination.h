@@ -17,10 +17,10 @@ struct DreamNoise {
 };
 
 struct Trajectory {
-  std::vector<State> states;  // H + 1
-  ActionSample choices;       // [H, N]: the one that leaves each state but the last.
+  std::vector<State> states;        // H + 1
+  ActionSample choices;             // [H, N]: the one that leaves each state but the last.
   std::vector<ActionSample> steps;  // The same, one by one.
-  Tensor last_action;         // [N, A]: chosen in the last state, if the noise has a step for it.
+  Tensor last_action;  // [N, A]: chosen in the last state, if the noise has a step for it.
 };
 
 /// Lets the actor loose in the model. Gradients reach the actor, and no other parameters.

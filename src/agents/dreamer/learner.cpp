@@ -40,8 +40,7 @@ Learner::Learner(Networks networks, const Spaces& spaces, Config config)
     ensemble_optimizer_ =
         optimizer(nn::parameters(networks_.ensemble, "ensemble"), 1e-5, config_.curiosity, config_);
   if (!learns_behavior(config_)) return;
-  behavior_.emplace(spaces, config_.sizes(),
-                    nn::Initializer(derive(derive(config_.seed, Purpose::kWeights), -1)));
+  behavior_.emplace(spaces, config_);
   behavior_optimizer_ =
       optimizer(behavior_state(), 1e-8, config_.actor, config_, actor_steps(config_));
 }
@@ -94,8 +93,9 @@ Tensor Learner::learn_behavior(const State& posterior, const Sequences& data,
     const ActorLoss loss = actor_loss(dream, trajectory.choices, scale, config_.entropy_scale);
     std::vector<nn::Inputs> seen;
     for (const State& state : trajectory.states) seen.push_back(state.detach().features());
-    const Tensor total = with_data(loss.total, seen, trajectory.steps,
-                                   {.actions = data.actions.flatten(0, 1), .weights = data.imitation});
+    const Tensor total =
+        with_data(loss.total, seen, trajectory.steps,
+                  {.actions = data.actions.flatten(0, 1), .weights = data.imitation});
     actor_optimizer_.backward(total, /*keep_graph=*/true);  // The critic shares it.
     record(loss);
   }
@@ -114,24 +114,18 @@ Tensor Learner::learn_behavior(const State& posterior, const Sequences& data,
 
 Tensor Learner::with_data(const Tensor& loss, std::span<const nn::Inputs> features,
                           std::span<const ActionSample> choices, const Shown& shown) {
-  if (!shown.weights.defined() || config_.imitation_scale == 0) return loss;
-  if (!behavior_ || !behavior_optimizer_) {
-    const Tensor imitation = imitation_loss(choices[0], shown);
-    recorded_["ACTOR_L_imitation"] = imitation.detach();
-    return loss + config_.imitation_scale * imitation;
-  }
-
-  std::vector<Tensor> costs;
-  for (size_t t = 0; t < choices.size(); ++t)
+  if (!behavior_ || !behavior_optimizer_) return loss;
+  // A wall stands along whole dreams, and a pull acts only where the data has been.
+  std::vector<Tensor> costs = {shown.weights * behavior_->straying(features[0], choices[0])};
+  for (size_t t = 1; t < choices.size() && behavior_->is_wall; ++t)
     costs.push_back(behavior_->straying(features[t], choices[t]));
   const Tensor straying = nn::join_rows(costs).mean();
-  const Tensor& probs = choices[0].probs;
-  const Tensor surprise =
-      imitation_loss((*behavior_)(features[0], probs.defined() ? probs > 0 : probs), shown);
-  behavior_optimizer_->backward(surprise);
+
+  const Tensor own_loss = behavior_->loss(features[0], choices[0], shown);
+  behavior_optimizer_->backward(own_loss);
   behavior_optimizer_->step();
   recorded_["ACTOR_L_straying"] = straying.detach();
-  recorded_["BEHAVIOR_L_total"] = surprise.detach();
+  recorded_["BEHAVIOR_L_total"] = own_loss.detach();
   return loss + config_.imitation_scale * straying;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "agents/dreamer/behavior.h"
 #include "agents/dreamer/imagination.h"
-#include "agents/dreamer/imitation.h"
 #include "agents/dreamer/returns.h"
 #include "nn/optimizer.h"
 
@@ -58,8 +58,8 @@ class Learner {
   void learn_ensemble(const State& posterior, const Sequences& data);
   /// Returns the scaled loss of the critic on the replay, if there is one.
   Tensor learn_behavior(const State& posterior, const Sequences& data, const DreamNoise& noise);
-  /// The actor's `loss`, and what recorded data adds to it. The actor has made `choices` at those
-  /// features, step by step, and the first are the `shown` slots'.
+  /// The actor's `loss` and its straying from recorded data, whose behaviour also takes a step. It
+  /// has made `choices` at those features, step by step, and the first are the `shown` slots'.
   Tensor with_data(const Tensor& loss, std::span<const nn::Inputs> features,
                    std::span<const ActionSample> choices, const Shown& shown);
   void step();

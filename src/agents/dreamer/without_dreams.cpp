@@ -21,6 +21,9 @@ constexpr double kWantedDeviation = 0.3;   // Of continuous values.
 constexpr double kTemperatureRate = 0.05;  // Of its logarithm, for each unit of entropy missed.
 constexpr double kTargetNoise = 0.3;       // Of the actor's own.
 constexpr double kCaution = 0.5;
+/// Recorded data shows high returns after a few actions among a great many untried, to which the
+/// critic spreads them.
+constexpr double kCautionWithDataPerValue = 1 / 11.0;
 constexpr double kSaturationCost = 1e-4;  // Far out, tanh would pass no gradient.
 
 /// A loss of the actor, and how much entropy it lacks.
@@ -92,7 +95,8 @@ void Learner::learn_from_replay(const Sequences& data, const Tensor& noise) {
     // The actor follows at half the pace, and asks the heads in turn.
     if (config_.train_actor && (minibatches - i) % 2 == 1) {
       improve_actor(critic.heads[i / 2 % 2], part(features), part(data.observations.mask),
-                    part(noise[1]), {.actions = part(data.actions.flatten(0, 1)), .weights = part(data.imitation)});
+                    part(noise[1]),
+                    {.actions = part(data.actions.flatten(0, 1)), .weights = part(data.imitation)});
     }
   }
 
@@ -118,7 +122,9 @@ Tensor Learner::action_returns(const Tensor& features, const Tensor& taken, cons
   if (layout.choices() > 0) next.slice(1, 0, layout.choices()).copy_(layout.best(choice.probs));
   // An actor that climbs the critic's gradient seeks out its errors. Among choices, caution only
   // holds exploration back.
-  const double caution = layout.values() > 0 ? kCaution : 0;
+  double caution = layout.values() > 0 ? kCaution : 0;
+  if (behavior_)
+    caution = std::max(caution, kCautionWithDataPerValue * static_cast<double>(layout.values()));
   const Tensor values = networks_.action_critic.value(features, next, caution);
 
   Tensor rewards = by_step(data.rewards);
@@ -155,7 +161,8 @@ void Learner::improve_actor(const nn::Head& judge, const Tensor& features, const
     continuous = value_objective(choice, value, temperatures[1]);
   }
   const Tensor loss = discrete.loss + continuous.loss;
-  actor_optimizer_.backward(with_data(loss, std::array{nn::Inputs{features}}, std::array{choice}, shown));
+  actor_optimizer_.backward(
+      with_data(loss, std::array{nn::Inputs{features}}, std::array{choice}, shown));
   actor_optimizer_.step();
 
   const Tensor lacking =

@@ -7,7 +7,9 @@ from program import refusal, result
 pytestmark = pytest.mark.slow
 
 LEDGE, CORRIDOR = (f"{demonstrations.__file__}:{name}" for name in ("Ledge", "Corridor"))
-KINDS = pytest.mark.parametrize("dreams", [(), ("horizon_H=3", "actor_lr=2e-3")], ids=["direct", "dreaming"])
+KINDS = pytest.mark.parametrize(
+    "dreams", [(), ("horizon_H=3", "actor_lr=2e-3")], ids=["direct", "dreaming"]
+)
 
 
 def score(folder, env, *words):
