@@ -37,12 +37,13 @@ class Corridor(gymnasium.Env[int, int]):
 
 
 class Ledge(gymnasium.Env[Any, Any]):
-    """A harder push pays more, up to a ledge that the recorded player never came near."""
+    """A harder push pays more, up to a ledge just beyond what the recorded player tried."""
 
     STEPS = 10
 
-    def __init__(self) -> None:
+    def __init__(self, edge: float = 0.32) -> None:
         self.observation_space = self.action_space = gymnasium.spaces.Box(-1, 1, (1,))
+        self.edge = edge
         self.steps = 0
 
     def observe(self) -> Any:
@@ -55,7 +56,7 @@ class Ledge(gymnasium.Env[Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self.steps += 1
-        reward = float(action[0]) if action[0] < 0.7 else -1.0
+        reward = float(action[0]) if action[0] < self.edge else -1.0
         return self.observe(), reward, False, self.steps == self.STEPS, {}
 
 

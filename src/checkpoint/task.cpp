@@ -68,11 +68,9 @@ Json evaluation_settings(const Config& config) {
   if (!config.evaluates()) return nullptr;
   const Json modes = config.evaluation_explore ? Json(*config.evaluation_explore) : Json("both");
   if (!config.env.empty()) return {modes, or_null(config.evaluation_duration)};
-  // A held-out loss over rows depends on their shape.
-  const BatchSpec batch = config.batch();
-  if (batch.draw == Draw::kSteps) return Json::array();
-  return {batch.rows / (batch.draw == Draw::kLanes ? config.learners() : 1), batch.steps,
-          config.gamma};
+  // A cloned policy's held-out loss is over steps or episodes, and a world model's over rows.
+  if (config.batch().draw != Draw::kSequences) return Json::array();
+  return {config.batch_size, config.batch_length, config.gamma};
 }
 
 }  // namespace

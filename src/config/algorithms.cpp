@@ -42,11 +42,6 @@ void cloning_defaults(const Config& /*kind*/, Config& config) {
   config.evaluation_explore = std::nullopt;
 }
 
-void iql_defaults(const Config& kind, Config& config) {
-  cloning_defaults(kind, config);
-  config.cloning.beta = 10;
-}
-
 }  // namespace
 
 std::vector<Algorithm>& algorithms() {
@@ -60,7 +55,7 @@ std::vector<Algorithm>& algorithms() {
     {.name = "marwil", .settings = kCloning | kWeighted | kMarwil | kDiscount, .needs_rewards = true,
      .batch = cloning_batch<Returns::kOfEpisode>, .set_defaults = cloning_defaults},
     {.name = "iql", .settings = kCloning | kWeighted | kIql | kDiscount, .needs_rewards = true,
-     .batch = cloning_batch<Returns::kOfChunk>, .set_defaults = iql_defaults},
+     .batch = cloning_batch<Returns::kOfChunk>, .set_defaults = cloning_defaults},
   };
   // clang-format on
   return rows;

@@ -196,8 +196,10 @@ Layer upgraded(Json stored, const std::string& source) {
 
 /// Those of 0.1 that differ from today's.
 Json former_defaults() {
-  return {
-      {"data.clip_actions", false}, {"find_action_mask", false}, {"intrinsic_rewards_scale", 0.1}};
+  return {{"data.clip_actions", false},
+          {"find_action_mask", false},
+          {"intrinsic_rewards_scale", 0.1},
+          {"imitation_scale", 0}};
 }
 
 bool is_stored_by_a_run(const Path& file) {

@@ -301,7 +301,7 @@ std::vector<Setting> settings_of(Config& config) {
     {"replay_value_scale", number(c.replay_value_scale, 0, 1000), kDreamer | kDreams | kCritic,
      "The weight of the critic's loss on replayed rewards, which also trains the world model."},
     {"imitation_scale", number(c.imitation_scale, 0, 1000), kDreamer | kData | kActor,
-     "How strongly the actor keeps to the data's actions. That fades as the data's share of all experience does."},
+     "How strongly the actor keeps to the data's actions. That fades as the data's share of the replay does."},
     {"train_actor", flag(c.train_actor), kDreamer, "Train the actor. Needs train_critic."},
     {"train_critic", flag(c.train_critic), kDreamer, "Train the critic."},
     {"world_model_lr", schedule(c.world_model.learning_rate), kDreamer,

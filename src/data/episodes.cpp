@@ -127,8 +127,15 @@ Batch Episodes::shuffled(int64_t first, int64_t count, uint64_t seed) const {
 }
 
 CalibrationBatch Episodes::calibration_batch(int64_t most) const {
-  return draw_calibration(stream->spaces().observation, steps(), most,
-                          [&](const Shape& chosen) { return gather(chosen); });
+  CalibrationBatch typical = draw_calibration(stream->spaces().observation, steps(), most,
+                                              [&](const Shape& chosen) { return gather(chosen); });
+  if (spec.returns != Returns::kOfChunk) return typical;
+  // A sample could miss rare rewards, so one return stands for the size of them all.
+  double squares = 0;
+  for (int64_t slot = 0; slot < stream->end(); ++slot) squares += std::pow(stream->reward(slot), 2);
+  const double size = std::sqrt(squares / static_cast<double>(steps()));
+  typical.returns = Array::floats({static_cast<double>(spec.chunk) * size});
+  return typical;
 }
 
 double Episodes::mean_loss(Config config, int64_t most,

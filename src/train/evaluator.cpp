@@ -12,6 +12,10 @@ constexpr int64_t kMostHeldOutSteps = 50'000;
 /// With `evaluation_duration=auto`, the least time between two, as a multiple of the first's own.
 constexpr double kRest = 10;
 
+std::string name_of_return(Mode mode) {
+  return mode == Mode::kExplore ? "eval_return_sampled" : "eval_return_likeliest";
+}
+
 }  // namespace
 
 std::string describe(const EvalResult& result) {
@@ -89,21 +93,22 @@ std::optional<EvalResult> Evaluator::score_agent(const Agent& agent, const Count
   if (!config.env.empty()) {
     open();
     const Stopwatch clock;
-    const bool tries_both = !config.evaluation_explore;
-    Evaluation evaluation = play(agent, counters, config.evaluation_mode(Mode::kEvaluate));
-    Evaluation sampled = tries_both ? play(agent, counters, Mode::kExplore) : evaluation;
-    if (evaluation.episodes.empty() || sampled.episodes.empty()) return std::nullopt;
+    Evaluation evaluation = play(agent, counters, config.evaluation_mode());
+    if (evaluation.episodes.empty()) return std::nullopt;
+    if (!config.evaluation_explore) {  // The other mode has to be better, and not just as good.
+      const Mode usual = config.evaluation_mode();
+      const Mode other = usual == Mode::kExplore ? Mode::kEvaluate : Mode::kExplore;
+      Evaluation second = play(agent, counters, other);
+      if (second.episodes.empty()) return std::nullopt;
+      result.metrics[name_of_return(usual)] = evaluation.mean();
+      result.metrics[name_of_return(other)] = second.mean();
+      result.counters.better_mode = second.mean() > evaluation.mean() ? other : usual;
+      if (result.counters.better_mode == other) evaluation = std::move(second);
+    }
     // Our own tasks are cheap, and their runs repeat exactly, so they do not go by the clock.
     if (!config.evaluation_duration && !is_built_in(config))
       rests_until_ = counters.seconds + kRest * clock.seconds();
 
-    if (tries_both) {
-      result.metrics["eval_return_likeliest"] = evaluation.mean();
-      result.metrics["eval_return_sampled"] = sampled.mean();
-      const bool explores = sampled.mean() > evaluation.mean();
-      result.counters.better_mode = explores ? Mode::kExplore : Mode::kEvaluate;
-      if (explores) evaluation = std::move(sampled);
-    }
     result.cut_off = evaluation.cut_off;
     result.ended = std::ssize(evaluation.episodes) - evaluation.cut_off;
     result.counters.eval_return = result.metrics["eval_return"] = evaluation.mean();

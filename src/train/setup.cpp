@@ -35,8 +35,9 @@ Plan Setup::prepare(Config config, const LearnerGroup& group, const Path& scratc
   }
 
   const data::RawDataset raw(own, {.env = env, .scratch = scratch, .cancelled = cancelled});
-  data::refuse_doubts(
-      raw, config, config.about().needs_rewards ? data::Reliance::kOrder : data::Reliance::kValues);
+  const bool needs_order =
+      config.about().needs_rewards || config.batch().steps > 1 || config.batch().chunk > 1;
+  data::refuse_doubts(raw, config, needs_order ? data::Reliance::kOrder : data::Reliance::kValues);
   dataset.emplace(raw, own, scratch);
   warnings = data::omissions(raw, config);
   data_summary = fmt::format("{} steps in {} episodes", format_count(raw.steps()),

@@ -55,7 +55,7 @@ class Cloner final : public Agent {
   double loss(const Batch& batch) const override {
     const nn::Backend::Scope scope(model_.backend);
     const c10::NoGradGuard no_gradients;
-    return imitation_loss(model_.network, examples(batch, config_.seed, 0)).item<double>();
+    return learner_.imitation_loss(model_.network, examples(batch, config_.seed, 0)).item<double>();
   }
 
   Array states() const override {

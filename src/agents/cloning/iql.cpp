@@ -6,6 +6,7 @@ namespace reverie::cloning {
 namespace {
 
 constexpr double kSlowRate = 0.005;
+constexpr double kBetaUnit = 10;
 constexpr double kLargestAdvantageWeight = 100;
 
 }  // namespace
@@ -21,8 +22,7 @@ Iql::Iql(const Spaces& spaces, const Config& config)
       critics_(spaces, config_,
                nn::Initializer(derive(derive(config.seed, Purpose::kWeights), -1))),
       slow_q_(nn::frozen_copy(critics_.q)),
-      optimizer_(nn::parameters(critics_, "critics"),
-                 {.clip = config_.optimizer.clip, .scales_loss = config.precision == "float16"}) {}
+      optimizer_(nn::parameters(critics_, "critics"), {.clip = config_.optimizer.clip}) {}
 
 void Iql::calibrate(const Tensor& rewards) const {
   const Tensor size = rewards.square().mean().sqrt();
@@ -30,6 +30,7 @@ void Iql::calibrate(const Tensor& rewards) const {
 }
 
 Tensor Iql::update(const Examples& examples, nn::NamedTensors& recorded) {
+  const nn::PrecisionScope exact(at::kFloat);  // An advantage is a small gap between large values.
   const Outcomes& outcomes = examples.outcomes;
   const Features features = critics_.encoder(examples.observations, examples.critics_history);
   const nn::Inputs taken = features.with({examples.actions});
@@ -52,7 +53,17 @@ Tensor Iql::update(const Examples& examples, nn::NamedTensors& recorded) {
   nn::move_towards(nn::parameters(slow_q_), nn::parameters(critics_.q), kSlowRate);
   recorded["vf_loss"] = v_loss.detach();
   recorded["qf_loss"] = q_loss.detach();
-  return (config_.beta * advantages.detach()).exp().clamp_max(kLargestAdvantageWeight);
+  return weights_of(advantages.detach());
+}
+
+Tensor Iql::weights(const Examples& examples) const {
+  const Features features = critics_.encoder(examples.observations, examples.critics_history);
+  return weights_of(slow_q(features.with({examples.actions})) -
+                    critics_.v(features.parts).squeeze(1));
+}
+
+Tensor Iql::weights_of(const Tensor& advantages) const {
+  return (kBetaUnit * config_.beta * advantages).exp().clamp_max(kLargestAdvantageWeight);
 }
 
 Tensor Iql::next_values(const Outcomes& outcomes, const Tensor& values) const {

@@ -31,6 +31,8 @@ class Iql {
   void calibrate(const Tensor& rewards) const;
   /// One step of the critics. Returns each example's weight, [N], as it was before that step.
   Tensor update(const Examples& examples, nn::NamedTensors& recorded);
+  /// The same weights, with no step.
+  Tensor weights(const Examples& examples) const;
 
   nn::Optimizer& optimizer() { return optimizer_; }
   const nn::Optimizer& optimizer() const { return optimizer_; }
@@ -39,6 +41,7 @@ class Iql {
   nn::NamedTensors state() const;
 
  private:
+  Tensor weights_of(const Tensor& advantages) const;
   /// V where each chunk ends. `values` are those of the batch's own slots.
   Tensor next_values(const Outcomes& outcomes, const Tensor& values) const;
   /// The lower of the two slow Qs.

@@ -37,10 +37,6 @@ struct Imitation {
 
 }  // namespace
 
-Tensor imitation_loss(const Network& network, const Examples& examples) {
-  return Imitation(network, examples).errors.mean();
-}
-
 Learner::Learner(Network network, const Spaces& spaces, const Config& config)
     : network_(std::move(network)),
       config_(config.cloning),
@@ -83,6 +79,13 @@ void Learner::update(const Examples& examples) {
   recorded_["total_loss"] = loss.detach();
   optimizer_.backward(loss);
   optimizer_.step();
+}
+
+Tensor Learner::imitation_loss(const Network& network, const Examples& examples) const {
+  const Tensor errors = Imitation(network, examples).errors;
+  if (!iql_) return errors.mean();
+  const Tensor weights = iql_->weights(examples) + 1e-12;
+  return (weights * errors).sum() / weights.sum();
 }
 
 Scalars Learner::metrics() const {

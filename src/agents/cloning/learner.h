@@ -16,6 +16,9 @@ class Learner {
   void set_learning_rate(int64_t rows_trained);
   /// Has fixed shapes, and reads no value back to the host.
   void update(const Examples& examples);
+  /// The mean of that network's errors: negative log-likelihoods, and a flow's squared ones. Only
+  /// IQL's weights apply.
+  Tensor imitation_loss(const Network& network, const Examples& examples) const;
 
   /// Of the latest update.
   Scalars metrics() const;
@@ -35,8 +38,5 @@ class Learner {
   Tensor last_state_;
   nn::NamedTensors recorded_;
 };
-
-/// The mean of the unweighted errors: negative log-likelihoods, and a flow's squared ones.
-Tensor imitation_loss(const Network& network, const Examples& examples);
 
 }  // namespace reverie::cloning

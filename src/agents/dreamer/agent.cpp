@@ -210,7 +210,7 @@ std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config,
 ParameterCounts count_parameters(const Spaces& spaces, const Config& config) {
   const Networks networks(spaces, config.sizes(), nn::Initializer::shapes_only());
   return {.world_model = nn::parameter_count(networks.world_model),
-          .actor = nn::parameter_count(networks.actor),
+          .actor = nn::parameter_count(networks.actor) * (learns_behavior(config) ? 2 : 1),
           .critic = networks.dreams ? nn::parameter_count(networks.critic)
                                     : nn::parameter_count(networks.action_critic.heads),
           .ensemble = nn::parameter_count(networks.ensemble)};

@@ -24,6 +24,7 @@ constexpr double kCaution = 0.5;
 /// Recorded data shows high returns after a few actions among a great many untried, to which the
 /// critic spreads them.
 constexpr double kCautionWithDataPerValue = 1 / 11.0;
+constexpr double kMostCaution = 3;
 constexpr double kSaturationCost = 1e-4;  // Far out, tanh would pass no gradient.
 
 /// A loss of the actor, and how much entropy it lacks.
@@ -123,8 +124,8 @@ Tensor Learner::action_returns(const Tensor& features, const Tensor& taken, cons
   // An actor that climbs the critic's gradient seeks out its errors. Among choices, caution only
   // holds exploration back.
   double caution = layout.values() > 0 ? kCaution : 0;
-  if (behavior_)
-    caution = std::max(caution, kCautionWithDataPerValue * static_cast<double>(layout.values()));
+  const double with_data = kCautionWithDataPerValue * static_cast<double>(layout.values());
+  if (behavior_) caution = std::clamp(with_data, caution, kMostCaution);
   const Tensor values = networks_.action_critic.value(features, next, caution);
 
   Tensor rewards = by_step(data.rewards);

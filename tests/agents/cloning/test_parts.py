@@ -42,13 +42,13 @@ def iql_in_pytorch(start, s, a, r, s2, ends, updates):
     def critic(name, *inputs):
         return mlp(f"critics.{name}.", "out", torch.cat(inputs, 1))[:, 0]
 
-    for _ in range(updates):
+    for update in range(updates):
         u = torch.min(critic("slow_q.0", s, a), critic("slow_q.1", s, a)) - critic("v", s)
         y = r / r.square().mean().sqrt() + 0.9 * (1 - ends) * critic("v", s2).detach()
         mean, log_std = mlp("", "policy", s).chunk(2, 1)
         log_p = torch.distributions.Normal(mean, log_std.exp()).log_prob(a).sum(1)
-        weight = torch.exp(30 * u.detach()).clamp(max=100)
-        assert weight.min() < 100 == weight.max()
+        weight = torch.exp(200 * u.detach()).clamp(max=100)
+        assert update > 0 or weight.min() < 100 == weight.max()
         losses = {
             "vf_loss": (torch.where(u < 0, 0.2, 0.8) * u**2).mean(),
             "qf_loss": sum(torch.nn.MSELoss()(critic(q, s, a), y) for q in ("q.0", "q.1")) / 2,
@@ -72,7 +72,7 @@ def test_iql_matches_pytorch(tmp_path, kernels):
             row = {"obs": list(s[t]), "new_obs": list(s2[t]), "actions": list(a[t]), "reward": r[t]}
             print(json.dumps(row | {"truncated": t == 19, "terminated": t == 39}), file=file)
     words = ["train", "--data", tmp_path / "steps.json", "data.held_out=0", "action_bounds=[-1,1]"]
-    words += ["algorithm=iql", "beta=30", "expectile=0.8", "gamma=0.9", "standardize_obs=false"]
+    words += ["algorithm=iql", "beta=20", "expectile=0.8", "gamma=0.9", "standardize_obs=false"]
     words += ["fcnet_hiddens=[24,17]", "fcnet_activation=relu", "lr=1e-3", f"kernels={kernels}"]
     for updates in (0, 8):
         out = ("--out", tmp_path / str(updates))
@@ -85,6 +85,17 @@ def test_iql_matches_pytorch(tmp_path, kernels):
     assert {name: last[name] for name in losses} == pytest.approx(losses, rel=1e-4)
     for name, values in expected.items():
         assert (found[name] - values).norm() < 1e-2 * (values - start[name]).norm(), name
+
+
+def test_iql_finds_the_size_of_a_rare_reward(tmp_path):
+    rows = "".join(f"0.5,0.5,{300 * (t == 7)},{t % 100 == 99}\n" for t in range(90_000))
+    words = ("--data", tmp_path / "a.csv", "action_bounds=[-1,1]", "data.held_out=0", *SMALL)
+    for value in 300, 600:
+        (tmp_path / "a.csv").write_text(
+            f"obs,action,reward,terminated\n{rows.replace('300', str(value))}"
+        )
+        result("train", *words, "algorithm=iql", "stop.updates=1", "--out", tmp_path / str(value))
+        assert stored(tmp_path / str(value))["critics.reward_unit"] == pytest.approx(value / 300)
 
 
 def record_cues(path, delay, share_right=1.0):
@@ -126,7 +137,7 @@ def test_a_chunk_keeps_to_one_of_two_ways(tmp_path):
     demonstrations.record(tmp_path / "a.csv", Obstacle(), ways * 100)
     clone(tmp_path, f"{TASKS}:Obstacle", "action_chunk=8", "stop.updates=2000")
 
-    env, policy, ends = Obstacle(), reverie.load(tmp_path / "run").policy("explore"), []
+    env, policy, ends = Obstacle(), reverie.load(tmp_path / "run").policy(), []
     for seed in range(400):
         policy.reset(seed=seed)
         seen, _ = env.reset()
