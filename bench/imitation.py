@@ -70,7 +70,7 @@ def own_tasks(folder: Path) -> dict[str, Task]:
         "good-dreamer-unbound": good.given(*OFFLINE, "imitation_scale=1e-9"),
         "mixed-clone": mixed,
         "mixed-marwil": mixed.given(*CLONE, "algorithm=marwil"),
-        "mixed-iql": mixed.given(*CLONE, "algorithm=iql"),
+        "mixed-iql": mixed.given(*CLONE, "algorithm=iql", "stop.updates=4000"),
         "mixed-dreamer": mixed.given(*OFFLINE),
         "mixed-dreaming": mixed.given(*OFFLINE, "horizon_H=10", "actor_lr=0.002"),
     }

@@ -16,7 +16,13 @@ CORRIDOR_RUN = (
     *("horizon_H=8", "replay_value_scale=0"),
 )
 # The example's network, batch and rate, with nothing that belongs to its data set.
-EXAMPLE = ("algorithm=bc", "train_batch_size_per_learner=1024", "lr=8e-4", "stop.updates=2000")
+EXAMPLE: tuple[str, ...] = (
+    "algorithm=bc",
+    "train_batch_size_per_learner=1024",
+    "lr=8e-4",
+    "stop.updates=2000",
+)
+EXAMPLE += ("evaluation_explore=false",)
 
 
 @dataclass
@@ -28,12 +34,9 @@ class Task:
 
 
 def own_tasks(folder: Path) -> dict[str, Task]:
-    mixture, walks = folder / "mixture.csv", folder / "walks.csv"
-    demonstrations.record_pendulum(mixture, good=30, poor=70)
+    walks = folder / "walks.csv"
     demonstrations.record_corridor(walks)
     return {
-        "mixture-bc": Task("Pendulum-v1", mixture, ("--preset", "clone")),
-        "mixture-marwil": Task("Pendulum-v1", mixture, ("--preset", "clone", "algorithm=marwil")),
         "corridor-alone": Task(CORRIDOR, None, CORRIDOR_RUN, 100),
         "corridor-shown": Task(CORRIDOR, walks, CORRIDOR_RUN, 100),
     }

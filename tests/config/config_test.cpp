@@ -44,11 +44,11 @@ TEST(Config, ATargetAloneKeepsThePresetsBudget) {
   EXPECT_FALSE(stop.when_solved);
 }
 
-TEST(Config, QuickDreamsOnlyOnDataAloneOrWhenAsked) {
+TEST(Config, OnNumbersQuickDreamsOnlyWhenAsked) {
   EXPECT_EQ(quick({"env=CartPole-v1"}).horizon, 0);
   EXPECT_EQ(quick({"env=CartPole-v1"}).batch_size, 64);
   EXPECT_EQ(quick({"env=CartPole-v1", "data.path=a.csv"}).horizon, 0);
-  EXPECT_EQ(quick({"data.path=a.csv"}).horizon, 10);
+  EXPECT_EQ(quick({"data.path=a.csv"}).horizon, 0);
   EXPECT_EQ(quick({"env=CartPole-v1", "horizon_H=3"}).batch_size, 16);
   EXPECT_TRUE(quick({"env=CartPole-v1", "horizon_H=3"}).soft_continues);
 }
@@ -83,8 +83,7 @@ TEST(Config, TheUsersSettingsChangeOnlyThemselvesOnImages) {
 TEST(Config, WhatNeedsDreamsIsRefusedWithoutThem) {
   for (const auto& [assignment, cause] : {std::pair("replay_value_scale=1", "runs that dream"),
                                           {"batch_length_T=1", "2 or more"},
-                                          {"return_normalization_decay=1", "below 1"},
-                                          {"data.path=a.csv", "needs an environment"}}) {
+                                          {"return_normalization_decay=1", "below 1"}}) {
     const std::vector<std::string> assignments = {"horizon_H=0", assignment};
     EXPECT_THAT([&] { quick(assignments); },
                 testing::ThrowsMessage<InputError>(testing::HasSubstr(cause)));

@@ -180,9 +180,10 @@ TEST_F(Data, DemonstrationsAreNeverEvicted) {
     // They are 10 of the 40 steps, and are imitated that much however often they are drawn.
     const Batch batch = replay.sample(3, 4000, rng);
     const std::vector<float> weights = values(batch.imitation);
-    EXPECT_NEAR(std::reduce(weights.begin(), weights.begin() + 4000), 1000, 60);
-    for (size_t i = 0; const float value : seen(batch))
-      EXPECT_EQ(weights[i++] > 0, value >= 0 && static_cast<int>(value) % 100 < 5);
+    for (size_t i = 0; const float value : seen(batch)) {
+      const bool is_shown = value >= 0 && static_cast<int>(value) % 100 < 5;
+      EXPECT_FLOAT_EQ(weights[i++], is_shown ? 0.25 / std::max(share, 0.25) : 0);
+    }
   }
 }
 
