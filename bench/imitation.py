@@ -5,7 +5,6 @@ Each cell has the score, and the CPU seconds of the whole training command.
 
 import argparse
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import demonstrations
+import numpy as np
 from command import print_head, print_row, run_json
 
 import reverie
@@ -29,20 +29,21 @@ OFFLINE = ("--preset", "quick", "offline=true", "stop.updates=4000", "evaluation
 HAND = ("gamma=0.99", "actor_lr=0.0005", "critic_lr=0.001", "evaluation_duration=20")
 DOOR = (*QUICK, *HAND, "evaluation_interval=5000", "stop.env_steps=200000")
 
-# Of an episode's rewards and its last info.
-Measure = Callable[[list[float], dict[str, Any]], float]
+# Of an episode's rewards and infos.
+Measure = Callable[[list[float], list[dict[str, Any]]], list[float]]
 
 
-def total(rewards: list[float], _: dict[str, Any]) -> float:
-    return sum(rewards)
+def total(rewards: list[float], _: list[dict[str, Any]]) -> list[float]:
+    return [sum(rewards)]
 
 
-def highest(rewards: list[float], _: dict[str, Any]) -> float:
-    return max(rewards)
+def highest(rewards: list[float], _: list[dict[str, Any]]) -> list[float]:
+    return [max(rewards)]
 
 
-def success(_: list[float], info: dict[str, Any]) -> float:
-    return float(info["success"])
+def door_open(_: list[float], infos: list[dict[str, Any]]) -> list[float]:
+    """At the last step, and for over 25 steps."""
+    return [float(infos[-1]["success"]), float(sum(info["success"] for info in infos) > 25)]
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,6 @@ def own_tasks(folder: Path) -> dict[str, Task]:
     few, good, mixed = swings(5, 0), swings(30, 0), swings(30, 70)
     return {
         "few-clone": few,
-        "good-clone": good,
         "good-dreamer": good.given(*OFFLINE),
         "good-dreamer-unbound": good.given(*OFFLINE, "imitation_scale=1e-9"),
         "mixed-clone": mixed,
@@ -83,14 +83,11 @@ def pusht_tasks(data: Path) -> dict[str, Task]:
     return {
         "pusht-clone": task.given(*CLONE, columns),
         "pusht-flow": task.given(*FLOW, columns, "stop.updates=20000", "evaluation_interval=200"),
-        "pusht-flow-long": task.given(
-            *FLOW, columns, "stop.updates=60000", "evaluation_interval=600"
-        ),
     }
 
 
 def door_tasks(data: Path) -> dict[str, Task]:
-    task = Task("AdroitHandDoor-v1", data, CLONE, success)
+    task = Task("AdroitHandDoor-v1", data, CLONE, door_open)
     return {
         "door-clone": task,
         "door-dreamer": task.given(*DOOR, "data.replay_share=0.5", "training_ratio=144"),
@@ -111,24 +108,26 @@ def train(task: Task, settings: list[str], out: Path) -> float:
     return sum(after[2:4]) - sum(before[2:4])
 
 
-def play(task: Task, file: Path, episodes: int) -> float:
+def play(task: Task, file: Path, episodes: int) -> list[float]:
     env, policy, scores = make(task.env, task.arguments, None, None), reverie.Policy(file), []
     for seed in range(FIRST_SEED, FIRST_SEED + episodes):
-        observation, info = env.reset(seed=seed)
+        observation, _ = env.reset(seed=seed)
         policy.reset(seed=seed)
-        rewards, done = [], False
+        rewards, infos, done = [], [], False
         while not done:
             observation, reward, terminated, truncated, info = env.step(policy.act(observation))
             rewards.append(float(reward))
+            infos.append(info)
             done = terminated or truncated
-        scores.append(task.measure(rewards, info))
-    return statistics.mean(scores)
+        scores.append(task.measure(rewards, infos))
+    return list(np.mean(scores, 0))
 
 
-def trial(task: Task, settings: list[str], episodes: int, out: Path) -> tuple[float, float]:
+def trial(task: Task, settings: list[str], episodes: int, out: Path) -> list[float]:
+    """The scores, and then the seconds."""
     seconds = train(task, ["threads=1", *settings], out)
     run_json("reverie", "export", out, "--out", out / "policy.safetensors", "--json")
-    return play(task, out / "policy.safetensors", episodes), seconds
+    return [*play(task, out / "policy.safetensors", episodes), seconds]
 
 
 def main() -> None:
@@ -161,10 +160,9 @@ def main() -> None:
         print_head("task", *(f"seed {seed}" for seed in args.seeds), "mean")
         for name, trials in runs.items():
             cells = [run.result() for run in trials]
-            cells.append(
-                (statistics.mean(c[0] for c in cells), statistics.mean(c[1] for c in cells))
-            )
-            print_row(name, *(f"{score:.3g} in {seconds:.0f} s" for score, seconds in cells))
+            cells.append(list(np.mean(cells, 0)))
+            texts = [(" and ".join(f"{x:.4g}" for x in cell[:-1]), cell[-1]) for cell in cells]
+            print_row(name, *(f"{scores} in {seconds:.0f} s" for scores, seconds in texts))
 
 
 if __name__ == "__main__":
