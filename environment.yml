@@ -68,3 +68,6 @@ dependencies:
       - onnxruntime==1.32.0
       - ray==2.54.0
       - tensorboard==2.20.0
+      # And run the examples that use these.
+      - mlflow-skinny==3.19.0
+      - optuna==5.1.0

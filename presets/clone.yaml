@@ -6,7 +6,7 @@ train_batch_size_per_learner: 256
 lr: 2.0e-3
 average_weights: true
 dataset_num_iters_per_learner: 100
-evaluation_interval: 40
-evaluation_duration: 20
+evaluation_interval: 80
+evaluation_duration: 50
 stop:
   updates: 8000

@@ -76,9 +76,11 @@ if(REVERIE_MPI)
                           ENVIRONMENT "HYDRA_IFACE=lo;UCX_TLS=self,sm;FI_TCP_IFACE=lo")
 endif()
 
-add_executable(run_tests train/collector_test.cpp train/evaluation_test.cpp train/loop_test.cpp train/placement_test.cpp train/toy_algorithm.cpp train/toy_format_test.cpp)
+add_executable(run_tests train/collector_test.cpp train/evaluation_test.cpp train/loop_test.cpp train/placement_test.cpp
+                         train/real_time_test.cpp train/toy_algorithm.cpp train/toy_format_test.cpp)
 target_link_libraries(run_tests PRIVATE reverie_run GTest::gtest_main GTest::gmock)
-target_compile_definitions(run_tests PRIVATE PROBES="${CMAKE_CURRENT_SOURCE_DIR}/env/probes.py")
+target_compile_definitions(run_tests PRIVATE PROBES="${CMAKE_CURRENT_SOURCE_DIR}/env/probes.py"
+                                             BATCHES="${CMAKE_CURRENT_SOURCE_DIR}/env/batches.py")
 
 # Lets the Python tests step a built-in environment beside Gymnasium's.
 add_executable(play_env env/play_env.cpp)

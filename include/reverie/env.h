@@ -61,6 +61,8 @@ struct Step {
   bool terminated = false;  // The task ended, so nothing follows this observation.
   bool truncated = false;   // The episode was cut off, so values go on past it.
   Scalars info{};           // At an episode's end: each goes into the metrics as info/NAME.
+  /// Only if a person or a safety layer has executed another action than the one that was given.
+  Arrays executed_action{};
 };
 
 /// One environment, with Gymnasium's conventions. Its arrays have their fields' types and shapes.

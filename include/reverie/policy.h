@@ -34,10 +34,14 @@ class REVERIE_API Policy {
   void reset(std::optional<uint64_t> seed = std::nullopt);
 
   /// The observation and the action are as the environment has them. Throws BadInput, and changes
-  /// nothing, for a wrong key, shape or value.
-  Arrays act(const Arrays& observation);
+  /// nothing, for a wrong key, shape or value. If another action was `executed` than its last one,
+  /// it remembers that instead.
+  Arrays act(const Arrays& observation, const Arrays& executed = {});
   /// For spaces that have a single part.
   Array act(const Array& observation);
+
+  /// What the last `act` gave the choices of each discrete part. Throws BadInput if there is none.
+  Arrays probabilities() const;
 
   /// All that it remembers of the episode.
   std::vector<float> state() const;

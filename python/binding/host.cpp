@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "deploy/policy_file.h"
 #include "env/python/pool.h"
 
 namespace reverie::python {
@@ -71,6 +72,37 @@ class InProcess final : public Channel {
   std::string reply_;
 };
 
+/// A message may quote bytes from a file that are not UTF-8.
+void raise(PyObject* type, std::string_view message) {
+  const py::object text = py::bytes(message).attr("decode")("utf-8", "backslashreplace");
+  PyErr_SetObject(type, py::module_::import("reverie._values").attr("for_python")(text).ptr());
+}
+
+void translate(std::exception_ptr failure) {
+  try {
+    std::rethrow_exception(std::move(failure));
+  } catch (const py::builtin_exception&) {
+    throw;
+  } catch (const py::error_already_set&) {
+    throw;
+  } catch (const BadInput& error) {
+    raise(py::module_::import("reverie._values").attr("BadInput").ptr(), error.what());
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    const std::string_view message = error.what();  // libtorch's go on with a stack dump.
+    raise(PyExc_RuntimeError, message.substr(0, message.find('\n')));
+  }
+}
+
+void shut_down() {
+  is_ending = true;
+  while (calls_under_way > own_calls && getpid() == process) {  // A fork has no other threads.
+    const py::gil_scoped_release unlock;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+}
+
 }  // namespace
 
 bool Interruption::operator()() {
@@ -120,21 +152,29 @@ EnvChoice env_choice(const py::object& env, const SharedInterruption& interrupti
   const auto connect = [maker = shared(env), interruption] {
     return std::make_unique<InProcess>(*maker, interruption);
   };
-  return {.name = env.attr("label").cast<std::string>(), .given = given_gymnasium(connect)};
+  const auto label = env.attr("label").cast<std::string>();
+  const auto pickle = [maker = shared(env), label] {
+    const py::gil_scoped_acquire lock;
+    try {
+      return maker->attr("pickled")().cast<std::string>();
+    } catch (const py::error_already_set& error) {
+      throw InputError("{} cannot be pickled for other processes: {}", label,
+                       std::string(py::str(error.value())));
+    }
+  };
+  return {.name = label, .given = given_gymnasium(connect, pickle)};
+}
+
+std::optional<Mode> mode_of(const ModeName& name) {
+  return name ? std::optional(deploy::mode_named("mode", *name)) : std::nullopt;
 }
 
 void start_up() {
   process = getpid();
   main_thread =
       py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
-}
-
-void shut_down() {
-  is_ending = true;
-  while (calls_under_way > own_calls && getpid() == process) {  // A fork has no other threads.
-    const py::gil_scoped_release unlock;
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
+  py::register_local_exception_translator(translate);
+  py::module_::import("atexit").attr("register")(py::cpp_function(shut_down));
 }
 
 }  // namespace reverie::python

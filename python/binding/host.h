@@ -53,9 +53,12 @@ auto released(const auto& work) {
 /// From None, a name, or a GivenEnv of _given.py.
 EnvChoice env_choice(const py::object& env, const SharedInterruption& interruption);
 
-/// Called at import, and at exit. A thread that is still in our code when the interpreter ends
-/// would abort the process, so the second interrupts them all and waits.
+using ModeName = std::optional<std::string>;
+std::optional<Mode> mode_of(const ModeName& name);
+
+/// Called at import. From then on our exceptions become Python's. A thread that is still in our
+/// code when the interpreter ends would abort the process, so at exit all are interrupted and
+/// waited for.
 void start_up();
-void shut_down();
 
 }  // namespace reverie::python

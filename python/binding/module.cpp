@@ -3,7 +3,6 @@
 #include <pybind11/stl/filesystem.h>
 #include <unistd.h>
 
-#include <mutex>
 #include <nlohmann/json.hpp>
 
 #include "api/datasets.h"
@@ -18,7 +17,6 @@
 #include "binding/host.h"
 #include "config/config_io.h"
 #include "data/sources.h"
-#include "deploy/runtime.h"
 #include "nn/runtime/compute.h"
 #include "train/loaded_agent.h"
 
@@ -37,58 +35,6 @@ auto interruptible(const py::object& env, const auto& work) {
   });
 }
 
-using ModeName = std::optional<std::string>;
-
-std::optional<Mode> mode_of(const ModeName& name) {
-  return name ? std::optional(deploy::mode_named("mode", *name)) : std::nullopt;
-}
-
-/// Python's threads may share one.
-struct SharedPolicy {
-  explicit SharedPolicy(deploy::PolicyRuntime given) : runtime(std::move(given)) {}
-
-  auto use(const auto& work) {
-    return released([&] {
-      const std::scoped_lock lock(mutex);
-      return work();
-    });
-  }
-
-  deploy::PolicyRuntime runtime;
-  std::mutex mutex;
-};
-
-void bind_policy(py::module_& module) {
-  using Self = SharedPolicy;
-  py::class_<Self>(module, "Policy")
-      .def(py::init([](const Path& file, const ModeName& mode) {
-        const std::optional<Mode> chosen = mode_of(mode);
-        return released(
-            [&] { return std::make_unique<Self>(deploy::PolicyRuntime::load(file, chosen)); });
-      }))
-      .def(
-          "copy",
-          [](Self& self) { return self.use([&] { return std::make_unique<Self>(self.runtime); }); })
-      .def("layouts", [](const Self& self) { return lossy_dump(self.runtime.layouts()); })
-      .def("reset",
-           [](Self& self, std::optional<uint64_t> seed) {
-             self.use([&] { self.runtime.reset(seed); });
-           })
-      .def("act",
-           [](Self& self, const Arrays& observation) {
-             return self.use([&] { return self.runtime.act(observation); });
-           })
-      .def("state",
-           [](Self& self) {
-             return self.use([&] {
-               return Array::floats({self.runtime.state().begin(), self.runtime.state().end()});
-             });
-           })
-      .def("set_state", [](Self& self, const Array& state) {
-        self.use([&] { self.runtime.set_state(state.values<float>()); });
-      });
-}
-
 struct Saved {
   std::shared_ptr<const Checkpoint> checkpoint;
 };
@@ -98,19 +44,19 @@ struct Experience {
   Spaces spaces;
 };
 
-std::vector<double> evaluate_saved(const Saved& self, const py::object& env, int64_t episodes,
-                                   uint64_t seed, const std::optional<Path>& video,
-                                   const ModeName& mode) {
+std::string evaluate_saved(const Saved& self, const py::object& env, const Strings& settings,
+                           int64_t episodes, uint64_t seed, const std::optional<Path>& video,
+                           const ModeName& mode) {
   return interruptible(env, [&](const EnvChoice& choice, const auto& cancelled) {
     const nn::HostTorchGuard threads(self.checkpoint->plan.own.threads);
     if (video) check_output("video", *video, ".gif");
-    return evaluate(*self.checkpoint, {.env = choice,
-                                       .mode = mode_of(mode),
-                                       .episodes = episodes,
-                                       .seed = seed,
-                                       .video = video,
-                                       .cancelled = cancelled})
-        .returns();
+    return lossy_dump(evaluation_json(evaluate(*self.checkpoint, {.env = choice,
+                                                                  .assignments = settings,
+                                                                  .mode = mode_of(mode),
+                                                                  .episodes = episodes,
+                                                                  .seed = seed,
+                                                                  .video = video,
+                                                                  .cancelled = cancelled})));
   });
 }
 
@@ -156,20 +102,20 @@ void bind_checkpoint(py::module_& module) {
              return released(
                  [&] { return std::make_unique<Experience>(experience_of(*self.checkpoint)); });
            })
-      .def("policy",
-           [](const Saved& self, const py::object& env, const ModeName& mode) {
-             return interruptible(env, [&](const EnvChoice& choice, const auto&) {
-               return std::make_unique<SharedPolicy>(
-                   deploy::PolicyRuntime(policy_spec_of(*self.checkpoint, choice, mode_of(mode))));
-             });
-           })
-      .def("export",
-           [](const Saved& self, const Path& file, const py::object& env, const ModeName& mode) {
-             interruptible(env, [&](const EnvChoice& choice, const auto&) {
-               check_policy_file("file", file);
-               deploy::write_policy(file, policy_spec_of(*self.checkpoint, choice, mode_of(mode)));
-             });
-           });
+      .def(
+          "policy",
+          [](const Saved& self, const py::object& env, const ModeName& mode) {
+            return py::bytes(interruptible(env, [&](const EnvChoice& choice, const auto&) {
+              return deploy::encode_policy(policy_spec_of(*self.checkpoint, choice, mode_of(mode)));
+            }));
+          })
+      .def("export", [](const Saved& self, const Path& file, const py::object& env,
+                        const ModeName& mode, std::optional<uint64_t> seed) {
+        interruptible(env, [&](const EnvChoice& choice, const auto&) {
+          check_policy_file("file", file);
+          deploy::write_policy(file, policy_spec_of(*self.checkpoint, choice, mode_of(mode)), seed);
+        });
+      });
 
   py::class_<Experience>(module, "Experience")
       .def("sample", [](const Experience& self, int64_t steps, int64_t rows, uint64_t seed) {
@@ -286,41 +232,15 @@ Path import_checkpoint(const Path& checkpoint, const py::object& env, const Stri
   });
 }
 
-/// A message may quote bytes from a file that are not UTF-8.
-void raise(PyObject* type, std::string_view message) {
-  const py::object text = py::bytes(message).attr("decode")("utf-8", "backslashreplace");
-  PyErr_SetObject(type, text.ptr());
-}
-
-void translate(std::exception_ptr failure) {
-  try {
-    std::rethrow_exception(std::move(failure));
-  } catch (const py::builtin_exception&) {
-    throw;
-  } catch (const py::error_already_set&) {
-    throw;
-  } catch (const BadInput& error) {
-    raise(py::module_::import("reverie._values").attr("BadInput").ptr(), error.what());
-  } catch (const std::bad_alloc&) {
-    PyErr_NoMemory();
-  } catch (const std::exception& error) {
-    const std::string_view message = error.what();  // libtorch's go on with a stack dump.
-    raise(PyExc_RuntimeError, message.substr(0, message.find('\n')));
-  }
-}
-
 }  // namespace
 }  // namespace reverie::python
 
 PYBIND11_MODULE(_core, module) {
   using namespace reverie::python;
   start_up();
-  py::register_local_exception_translator(translate);
-  module.def("shut_down", shut_down);
   module.def("set_default_python",
              [](const reverie::Path& python) { reverie::default_python() = python; });
   module.def("import_rllib", import_checkpoint);
-  bind_policy(module);
   bind_checkpoint(module);
   bind_training(module);
   bind_data(module);

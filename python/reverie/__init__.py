@@ -5,19 +5,45 @@ with it, and give or export its `Policy`. A wrong argument, setting or file rais
 a failure while running raises `RuntimeError`.
 """
 
-from ._agent import Agent, import_rllib, load
-from ._data import DataSet
+import importlib
+from typing import TYPE_CHECKING
+
+from ._built import VERSION as __version__
 from ._episodes import Episode
-from ._loading import VERSION as __version__
+from ._evaluation import Evaluation
 from ._policy import Policy
-from ._trainer import Trainer
 from ._values import BadInput
+
+# These need PyTorch and Gymnasium, so they are imported when they are first used.
+_LATER = {
+    "Agent": "._agent",
+    "DataSet": "._data",
+    "Trainer": "._trainer",
+    "import_rllib": "._agent",
+    "load": "._agent",
+}
+
+if TYPE_CHECKING:
+    from ._agent import Agent, import_rllib, load
+    from ._data import DataSet
+    from ._trainer import Trainer
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LATER:
+            raise AttributeError(f"module 'reverie' has no attribute '{name}'")
+        return getattr(importlib.import_module(_LATER[name], __name__), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LATER})
+
 
 __all__ = [
     "Agent",
     "BadInput",
     "DataSet",
     "Episode",
+    "Evaluation",
     "Policy",
     "Trainer",
     "__version__",

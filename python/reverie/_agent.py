@@ -1,19 +1,18 @@
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-
+from ._evaluation import Evaluation, evaluation_from
 from ._given import EnvLike, GivenEnv, env_choice
 from ._loading import core
 from ._policy import Policy
 from ._values import (
     Arrays,
     Mode,
-    NumPyArray,
     Settings,
     StrPath,
     assignments,
@@ -53,20 +52,23 @@ class Agent:
         episodes: int = 10,
         *,
         env: EnvLike | None = None,
+        config: Settings | None = None,
         seed: int = 0,
         video: StrPath | None = None,
         mode: Mode | None = None,
-    ) -> NumPyArray:
+    ) -> Evaluation:
         """The returns of episodes that training has not seen, played as its evaluations are.
 
         Args:
             env: Another environment with the same spaces.
+            config: Settings to play with, such as `{"env_config.level": "test"}`.
             video: A .gif file for the first episode.
             mode: As for `policy`.
         """
         count, seed = whole("episodes", episodes, 1, 1_000_000), whole("seed", seed, 0)
-        return np.array(
-            self._player().evaluate(env_choice(env or self._env), count, seed, video, mode)
+        choice, words = env_choice(env or self._env), assignments(config)
+        return evaluation_from(
+            json.loads(self._player().evaluate(choice, words, count, seed, video, mode))
         )
 
     def sample(self, steps: int = 64, rows: int = 1, *, seed: int | None = None) -> Arrays:
@@ -117,13 +119,23 @@ class Agent:
                 that the run was evaluated in.
             env: For a run on data alone: the environment whose units the actions should have.
         """
-        return Policy._around(self._player().policy(self._units(env), mode))
+        return Policy._decode(self._player().policy(self._units(env), mode))
 
     def export(
-        self, file: StrPath, mode: Mode | None = None, *, env: EnvLike | None = None
+        self,
+        file: StrPath,
+        mode: Mode | None = None,
+        *,
+        env: EnvLike | None = None,
+        seed: int | None = None,
     ) -> None:
-        """Writes that policy as an .onnx file, or as a .safetensors file for `Policy`."""
-        self._player().export(file, self._units(env), mode)
+        """Writes that policy as an .onnx file, or as a .safetensors file for `Policy`.
+
+        Args:
+            seed: For an .onnx file: every session of it then draws the same noise.
+        """
+        seed = None if seed is None else whole("seed", seed, 0)
+        self._player().export(file, self._units(env), mode, seed)
 
     def _units(self, env: EnvLike | None) -> str | GivenEnv | None:
         """The run's own environment need not be opened for them."""

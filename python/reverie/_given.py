@@ -1,40 +1,32 @@
-"""Environments that a function makes, which are played in this process."""
+"""Environments that a function makes. They are played in this process, or pickled for others."""
 
 from __future__ import annotations
 
+import base64
 import functools
+import pickle
 import re
 import runpy
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
+import cloudpickle
 import gymnasium as gym
 
 from ._values import BadInput
-from ._worker.loading import REGISTRARS, make_by
+from ._worker.loading import REGISTRARS, find_spec
 from ._worker.serving import Worker
 from ._worker.spaces import BadValue, InputError
 
-EnvMaker = Callable[..., gym.Env[Any, Any]]
+EnvMaker = Callable[..., gym.Env[Any, Any] | gym.vector.VectorEnv[Any, Any, Any]]
 EnvLike = str | EnvMaker
 
 
 class LocalWorker(Worker):
-    def __init__(self, maker: EnvLike) -> None:
-        super().__init__()
-        self.maker = maker
-
-    def make(self, setup: dict[str, Any]) -> gym.Env[Any, Any]:
-        if isinstance(self.maker, str):
-            return super().make(setup | {"env": self.maker})
-        names = ("env", "env_config", "action_repeat", "renders")
-        env = make_by(self.maker, *(setup[name] for name in names))
-        if any(env.unwrapped is player.env.unwrapped for player in self.players):
-            raise InputError(f"{setup['env']} must make a new environment at each call")
-        return env
-
     def seed_globals(self, seed: int) -> None:
         """They are the caller's."""
 
@@ -60,6 +52,12 @@ class GivenEnv:
     def connect(self) -> LocalWorker:
         return LocalWorker(self.maker)
 
+    def pickled(self) -> str:
+        """As `unpickled` in _worker/serving.py takes it."""
+        maker = find_spec(self.maker) if isinstance(self.maker, str) else self.maker
+        folders = [str(Path(folder).absolute()) for folder in sys.path]
+        return base64.b64encode(pickle.dumps((folders, cloudpickle.dumps(maker)))).decode()
+
 
 @functools.cache
 def stock_specs() -> dict[str, Any]:
@@ -82,7 +80,7 @@ def is_registered_here(name: str) -> bool:
 def env_choice(env: EnvLike | None) -> str | GivenEnv | None:
     if env is None or isinstance(env, str):
         return GivenEnv(env) if env and is_registered_here(env) else env
-    if isinstance(env, gym.Env) or not callable(env):
+    if isinstance(env, gym.Env | gym.vector.VectorEnv) or not callable(env):
         raise BadInput(
             f"env: got a {type(env).__name__}; expected an id, or a class or a function that "
             "makes an environment, since several copies are needed"

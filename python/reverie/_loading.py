@@ -1,12 +1,11 @@
 """Loads the compiled core, which works only with the libtorch that it was built for."""
 
-import atexit
 import re
 import sys
 
-from ._built import TORCH_VERSION, VERSION
+from ._built import TORCH_VERSION
 
-__all__ = ["VERSION", "core"]
+__all__ = ["core"]
 
 ADVICE = (
     f"install torch=={TORCH_VERSION}, or build Reverie again with "
@@ -16,7 +15,7 @@ ADVICE = (
 try:
     import torch  # First, since it knows where its own libraries are.
 except ImportError as error:
-    raise ImportError(f"Reverie needs PyTorch ({error}); {ADVICE}") from None
+    raise ImportError(f"Reverie needs PyTorch for all but Policy ({error}); {ADVICE}") from None
 if re.findall(r"\d+", torch.__version__)[:3] != TORCH_VERSION.split("."):
     raise ImportError(
         f"this Reverie was built for PyTorch {TORCH_VERSION}, but has found {torch.__version__}; "
@@ -30,4 +29,3 @@ except ImportError as error:
     ) from None
 
 core.set_default_python(sys.executable)
-atexit.register(core.shut_down)

@@ -59,30 +59,34 @@ class Nesting:
             return tuple(values.values())
         return {name: value for name, value in values.items() if value is not None}
 
-    def flatten(self, value: Any, node: Node | None = None) -> Arrays:
+    def flatten(self, value: Any, node: Node | None = None, is_batch: bool = False) -> Arrays:
         """Parts that `value` lacks are left out, for the core to name."""
         node = node or self.top
         key = node["key"]
         if self.is_mask(node):
-            return {key: self.join_mask(value, node)}
+            return {key: self.join_mask(value, node, is_batch)}
         if parts_of(node) is None:
             return {} if self.leaves[key]["reading"] == "ignore" else {key: numbers(key, value)}
         arrays: Arrays = {}
         for part, inner in self.pair(value, node):
-            arrays |= self.flatten(inner, part)
+            arrays |= self.flatten(inner, part, is_batch)
         return arrays
 
     def is_mask(self, node: Node) -> bool:
         is_leaf = node["key"] in self.leaves and (node is not self.top or len(self.leaves) == 1)
         return is_leaf and self.leaves[node["key"]]["reading"] == "mask"
 
-    def join_mask(self, value: Any, node: Node) -> NumPyArray:
+    def join_mask(self, value: Any, node: Node, is_batch: bool) -> NumPyArray:
         """A mask may come in parts, which are joined in their space's order."""
         if parts_of(node) is not None and not isinstance(value, np.ndarray):
-            pieces = [self.join_mask(inner, part) for part, inner in self.pair(value, node)]
+            pieces = [
+                self.join_mask(inner, part, is_batch) for part, inner in self.pair(value, node)
+            ]
         else:
             pieces = list(value) if isinstance(value, tuple) else [value]
-        return np.concatenate([np.zeros(0), *(numbers(node["key"], p).ravel() for p in pieces)])
+        arrays = [np.atleast_1d(numbers(node["key"], piece)) for piece in pieces]
+        flat = [array.reshape(len(array), -1) if is_batch else array.ravel() for array in arrays]
+        return np.concatenate(flat, axis=-1, dtype=np.float64) if flat else np.zeros(0)
 
     def pair(self, value: Any, node: Node) -> list[tuple[Node, Any]]:
         """Each part of a Dict or a Tuple that `value` has, with its own value."""

@@ -58,7 +58,8 @@ class Trainer(Agent):
 
     Args:
         env: An id as on the command line, or a class or a function that makes a Gymnasium
-            environment. That is called once for each copy, and played in this process.
+            environment. That is called once for each copy, or once for a batched simulator. It is
+            played in this process, unless `num_env_runners` or `num_learners` ask for others.
         config: Settings by name, such as `{"seed": 1, "stop.env_steps": 10_000}`, or a YAML file.
         preset: One or more presets, which go under `config`.
         data: Recorded data: one or more files, folders or patterns; a `DataSet`; or episodes of
@@ -142,6 +143,7 @@ class Trainer(Agent):
 
         Args:
             callback: Gets each round's metrics, and may use the trainer. Returning True stops.
+                With several learners it gets each row of metrics.jsonl, while they go on.
         """
         if callback is None:
             return self._own().fit(None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import operator
 import os
+import re
 import secrets
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._worker.arguments import decode, encode
+from ._worker.arrays import to_numpy
 
 NumPyArray = NDArray[Any]
 Arrays = dict[str, NumPyArray]
@@ -22,12 +24,25 @@ Mode = Literal["evaluate", "deterministic", "explore"]
 
 CORE_TYPES = frozenset(map(np.dtype, (np.float32, np.float64, np.uint8, np.int64, np.bool_)))
 LARGEST_SEED = 2**63 - 1
+PYTHON_WORDS = {
+    r"--same-task \(in a program, same_task\)": "same_task=True",
+    r"`reverie resume`": "`Trainer.resume`",
+    r"^--(\w+):": r"\1:",
+    r"(?<= )--(data|env|out)\b(?: (?=[A-Z]))?(?!`)": r"\1=",
+}
 
 
 class BadInput(ValueError):
     """A wrong argument, setting or input file. The message says what would work."""
 
     __module__ = "reverie"
+
+
+def for_python(message: str) -> str:
+    """With Python's arguments and methods in place of the command line's."""
+    for pattern, words in PYTHON_WORDS.items():
+        message = re.sub(pattern, words, message)
+    return message
 
 
 def whole(name: str, value: Any, least: int, most: int = LARGEST_SEED) -> int:
@@ -39,7 +54,7 @@ def whole(name: str, value: Any, least: int, most: int = LARGEST_SEED) -> int:
 def numbers(name: str, value: Any) -> NumPyArray:
     """As a dense array of a type that the core has."""
     try:
-        array = np.asarray(value)
+        array = to_numpy(value)
     except (ValueError, TypeError, RuntimeError) as error:
         raise BadInput(f"'{name}' is not an array of numbers: {error}") from None
     if array.dtype.kind not in "biuf":

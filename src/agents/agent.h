@@ -16,6 +16,8 @@ class BatchPolicy {
 
   /// Every array has one row for an environment. `first` marks those that were just reset.
   virtual Arrays act(const Arrays& observation, const Array& first) = 0;
+  /// That row's environment has executed this action, in the agent's units, instead of the last.
+  virtual void replace_action(int64_t /*row*/, const Arrays& /*action*/) {}
   /// What it had in mind when it last acted, in the form of `Agent::states`.
   virtual Array states() const { return {}; }
   /// Only a policy that collects is ever saved.

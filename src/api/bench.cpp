@@ -35,12 +35,16 @@ Arrays random_value(const Space& space, Rng& rng) {
 Replay random_replay(const Spaces& spaces, Rng& rng) {
   Replay replay(spaces, 1, kStoredSteps);
   for (int64_t step = 0; step < kStoredSteps; ++step) {
-    if (step % kEpisodeSteps == 0) replay.start_episode(0, random_value(spaces.observation, rng));
+    Steps one(spaces.observation, {0});
+    if (step % kEpisodeSteps == 0) {
+      one.put(0, {.observation = random_value(spaces.observation, rng)}, /*first=*/true);
+      replay.add(one);
+    }
     const Arrays action = random_value(spaces.action, rng);
-    replay.append(0, action,
-                  {.observation = random_value(spaces.observation, rng),
-                   .reward = rng.uniform(-1, 1),
-                   .terminated = (step + 1) % kEpisodeSteps == 0});
+    one.put(0, {.observation = random_value(spaces.observation, rng),
+                .reward = rng.uniform(-1, 1),
+                .terminated = (step + 1) % kEpisodeSteps == 0});
+    replay.add(one, as_one_row(action));
   }
   return replay;
 }

@@ -35,9 +35,10 @@ EnvCheck check_env(Config config, std::optional<int64_t> steps) {
   int64_t untimed = 0;
   do {
     collector.step_at_random();
-    for (const auto& [i, step] : collector.latest_steps()) {
-      for (const auto& [key, array] : step.observation) widen(key, range_of(array));
-      widen("(reward)", {step.reward, step.reward});
+    const Steps& latest = collector.latest_steps();
+    for (const auto& [key, array] : latest.observation) widen(key, range_of(array));
+    for (const Outcome& outcome : latest.outcomes) {
+      if (!outcome.first) widen("(reward)", {outcome.reward, outcome.reward});
     }
     if (untimed == 0) {  // The first reset may load a simulator.
       untimed = collector.env_steps();

@@ -9,6 +9,7 @@
 #include "data/output.h"
 #include "data/raw_dataset.h"
 #include "spaces/fields.h"
+#include "train/player.h"
 
 namespace reverie {
 namespace {
@@ -22,26 +23,33 @@ DataReport read_back(const Path& path) {
   return inspect_data({.data = {.paths = {path.string()}}});
 }
 
-/// In the environment's own units and layout. It has no steps if the environment was lost at once.
+/// The first copy's, in the environment's own units and layout. It has no steps if the environment
+/// was lost at once.
 data::EpisodeFragment play_episode(EvalEnvs& eval, BatchPolicy& policy, const GymSpaces& layouts,
                                    uint64_t seed, const std::function<bool()>& cancelled) {
-  std::vector observations = {as_one_row(eval.envs->reset({{0, seed}}).at(0))};
+  Player player(*eval.envs, eval.units, eval.envs->size());
+  const Shape copies = all_copies(player.rows());
+  EnvPool::Resets resets;
+  for (const int64_t i : copies) resets[i] = seed + i;
+  player.plan_resets(std::move(resets));
+  std::vector observations = {slice_rows(player.reset().steps.observation, 0, 1)};
   std::vector<Arrays> actions;
   data::EpisodeFragment episode{.truncated = true};
-  Array first(DType::kBool, {1});
   while (episode.steps() < longest_episode(*eval.envs)) {
     if (cancelled()) throw Cancelled();
-    first.values<bool>()[0] = actions.empty();
-    const Arrays action = eval.units.to_env(get_row(policy.act(observations.back(), first), 0));
-    const auto steps = eval.envs->step({{0, action}});
-    if (steps.empty()) break;
-    const Step& step = steps.at(0);
-    observations.push_back(as_one_row(step.observation));
-    actions.push_back(as_one_row(action));
-    episode.rewards.push_back(step.reward);
-    if (!step.ends_episode()) continue;
-    episode.terminated = step.terminated;
-    episode.truncated = step.truncated;
+    if (player.needs_reset()) player.reset();
+    const Turn turn = player.step(copies, policy);
+    const Steps& steps = turn.steps;
+    if (steps.size() == 0 || steps.outcomes[0].unseen) break;
+    observations.push_back(slice_rows(steps.observation, 0, 1));
+    actions.push_back(steps.executed.contains(0)
+                          ? as_one_row(steps.executed.at(0))
+                          : eval.units.to_env(slice_rows(turn.actions, 0, 1)));
+    const Outcome& outcome = steps.outcomes[0];
+    episode.rewards.push_back(outcome.reward);
+    if (!outcome.ends_episode()) continue;
+    episode.terminated = outcome.terminated;
+    episode.truncated = outcome.truncated;
     break;
   }
   if (actions.empty()) return episode;
@@ -129,8 +137,9 @@ DataReport record_data(const Checkpoint& checkpoint, const RecordOptions& option
   EvalEnvs eval(checkpoint, {}, {.cancelled = options.cancelled});
   const GymSpaces layouts = without_ignored(eval.envs->description().layouts);
   const uint64_t seed = derive(options.seed, Purpose::kRecording);
-  const auto policy = checkpoint.agent->policy(
-      {.mode = options.mode.value_or(checkpoint.mode()), .seed = derive(seed, Purpose::kActing)});
+  const auto policy = checkpoint.agent->policy({.rows = eval.envs->size(),
+                                                .mode = options.mode.value_or(checkpoint.mode()),
+                                                .seed = derive(seed, Purpose::kActing)});
   data::Output output({.path = options.out, .layouts = layouts});
   for (int64_t played = 0, kept = 0; kept < options.episodes; ++played) {
     data::EpisodeFragment episode =

@@ -51,9 +51,11 @@ Replay played_replay(const Checkpoint& checkpoint, const EnvChoice& env, int64_t
                                 "a dream does not start by itself, and the replay is gone");
   EvalEnvs eval(checkpoint, own, env, {.size = 1});
   eval.config.seed = static_cast<int64_t>(seed);
-  Collector collector(eval.config, *eval.envs, Replay(checkpoint.plan.spaces, 1, steps));
-  const auto policy = checkpoint.agent->policy({.mode = eval.config.training_mode(), .seed = seed});
-  while (collector.env_steps() < steps) collector.step(*policy);
+  const int64_t rows = eval.envs->size();
+  Collector collector(eval.config, *eval.envs, Replay(checkpoint.plan.spaces, rows, steps * rows));
+  const auto policy =
+      checkpoint.agent->policy({.rows = rows, .mode = eval.config.training_mode(), .seed = seed});
+  while (collector.env_steps() < steps * rows) collector.step(*policy);
   return std::move(collector.replay());
 }
 

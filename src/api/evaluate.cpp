@@ -1,5 +1,7 @@
 #include "api/evaluate.h"
 
+#include <nlohmann/json.hpp>
+
 #include "base/errors.h"
 #include "report/comparison.h"
 #include "report/image_files.h"
@@ -55,7 +57,9 @@ EvalEnvs::EvalEnvs(const Checkpoint& checkpoint, const Config& settings, const E
 
 Evaluation evaluate(const Checkpoint& checkpoint, const PlayOptions& play) {
   const EvalEnvs eval(
-      checkpoint, play.env,
+      checkpoint,
+      for_playing(checkpoint.plan.config, {.env = play.env.name, .assignments = play.assignments}),
+      play.env,
       {.size = play.episodes, .renders = play.video.has_value(), .cancelled = play.cancelled});
   EvaluationOptions options{.episodes = play.episodes,
                             .seed = derive(play.seed, Purpose::kEvaluation),
@@ -73,6 +77,21 @@ Evaluation evaluate(const Checkpoint& checkpoint, const PlayOptions& play) {
   }
   if (play.video) write_file(*play.video, gif.finish());
   return evaluation;
+}
+
+Json evaluation_json(const Evaluation& evaluation) {
+  const std::optional<Estimate> success = evaluation.success_rate();
+  const std::vector<double> lengths = evaluation.lengths();
+  return {{"episodes", evaluation.episodes.size()},
+          {"mean_return", evaluation.mean()},
+          {"interval", or_null(estimate_mean(evaluation.returns()).interval)},
+          {"std_return", evaluation.deviation()},
+          {"returns", evaluation.returns()},
+          {"mean_length", estimate_mean(lengths).mean},
+          {"lengths", Shape(lengths.begin(), lengths.end())},
+          {"success_rate", success ? Json(success->mean) : Json()},
+          {"success_interval", success ? or_null(success->interval) : Json()},
+          {"info", mean_info(evaluation.episodes)}};
 }
 
 void check_output(std::string_view name, const Path& file, std::string_view extension) {

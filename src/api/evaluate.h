@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/json.h"
 #include "spaces/action_units.h"
 #include "train/evaluation.h"
 #include "train/loaded_agent.h"
@@ -23,7 +24,8 @@ struct EvalEnvs {
 
 struct PlayOptions {
   EnvChoice env;
-  std::optional<Mode> mode;  // In place of the one that the run is evaluated in.
+  std::vector<std::string> assignments;  // key=value
+  std::optional<Mode> mode;              // In place of the one that the run is evaluated in.
   int64_t episodes = 10;
   uint64_t seed = 0;  // Whatever it is, the episodes are not ones that training saw.
   /// A GIF of the first episode: what the environment renders, or else an image that it observes.
@@ -33,6 +35,9 @@ struct PlayOptions {
 
 /// Throws InputError, and Cancelled.
 Evaluation evaluate(const Checkpoint& checkpoint, const PlayOptions& play);
+
+/// As `reverie eval --json` prints it.
+Json evaluation_json(const Evaluation& evaluation);
 
 /// Throws InputError, before any work is done for it, unless a file can be written there. `name` is
 /// the argument's.

@@ -19,7 +19,7 @@ void stretch_to_bounds(deploy::PolicySpec& spec, const Checkpoint& checkpoint) {
     if (!bounds) {
       throw InputError(
           "this run learned normalized actions, and does not know their bounds; name the "
-          "environment with --env (in Python, env=), or give action_bounds=[low,high]");
+          "environment with --env, or give action_bounds=[low,high]");
     }
     spec.layouts.action.at(key).low = {bounds->first};
     spec.layouts.action.at(key).high = {bounds->second};

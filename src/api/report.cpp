@@ -1,6 +1,7 @@
 #include "api/report.h"
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "api/dream.h"
 #include "base/errors.h"
@@ -27,6 +28,16 @@ RunRecord record_of(const StoredRun& run) {
   return record;
 }
 
+/// The folder itself, unless it is no run but holds some.
+std::set<Path> runs_in(const Path& folder) {
+  std::set<Path> runs;
+  std::error_code unreadable;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
+    if (entry.is_directory() && holds_run(entry)) runs.insert(entry);
+  }
+  return runs.empty() || holds_run(folder) ? std::set{folder} : runs;
+}
+
 std::string dream_html(const RunRecord& run, std::FILE* messages) try {
   if (!run.config.about().has_world_model) return "";
   return dream(open_checkpoint(run.name, "latest", messages), {.actions = DreamActions::kReplayed})
@@ -39,8 +50,9 @@ std::string dream_html(const RunRecord& run, std::FILE* messages) try {
 
 std::string report(const std::vector<Path>& runs, std::FILE* messages) {
   std::vector<RunRecord> records;
-  records.reserve(runs.size());
-  for (const Path& run : runs) records.push_back(record_of(StoredRun(run)));
+  for (const Path& folder : runs) {
+    for (const Path& run : runs_in(folder)) records.push_back(record_of(StoredRun(run)));
+  }
   const std::vector<RunGroup> groups = group_by_settings(std::move(records));
   std::vector<std::string> dreams;
   dreams.reserve(groups.size());

@@ -8,6 +8,7 @@
 #include "api/call_lock.h"
 #include "api/evaluate.h"
 #include "api/export.h"
+#include "api/hand_over.h"
 #include "api/launch.h"
 #include "base/installation.h"
 #include "config/config_io.h"
@@ -51,7 +52,7 @@ Config config_of(const TrainingRequest& request, const std::optional<Resumption>
   anchor_paths(config);
   data::anchor_paths(config.data);
   config.given_env = request.env.given;
-  if (config.learners() > 1 && config.given_env) {
+  if (config.learners() > 1 && config.given_env && !config.given_env->pickle) {
     throw InputError(
         "num_learners is {}, but other processes cannot reach {}; name the environment, as in "
         "file.py:Class",
@@ -76,6 +77,7 @@ class RunTrainer final : public TrainerImpl {
     const nn::HostTorchGuard scope;
     if (config_.learners() > 1) {
       if (resumption) changes_ = changes_of(request);
+      has_played_env_ = !resumption;
       prepare_for_learners(resumption);
       return;
     }
@@ -87,14 +89,18 @@ class RunTrainer final : public TrainerImpl {
   }
 
   Scalars train() override {
-    refuse_with_learners("train() goes one round at a time");
+    if (config_.learners() > 1) {
+      throw InputError(
+          "train() goes one round at a time, but num_learners={} train in other processes; call "
+          "fit(), which takes a callback",
+          config_.learners());
+    }
     const nn::HostTorchGuard scope(config_.threads);
     return play_round(/*may_stop=*/false).metrics;
   }
 
   Scalars fit(const Trainer::Callback& callback) override {
-    if (callback) refuse_with_learners("a callback runs between rounds");
-    if (config_.learners() > 1) return fit_with_learners();
+    if (config_.learners() > 1) return fit_with_learners(callback);
     const nn::HostTorchGuard scope(config_.threads);
     for (const int64_t closed = closed_;;) {
       const auto [metrics, stopped] = play_round(/*may_stop=*/true);
@@ -284,23 +290,17 @@ class RunTrainer final : public TrainerImpl {
     stopped_by_ = std::move(reason);
   }
 
-  void refuse_with_learners(std::string_view reason) const {
-    if (config_.learners() == 1) return;
-    throw InputError(
-        "{}, but num_learners={} train in other processes; call fit() alone, and read "
-        "metrics.jsonl",
-        reason, config_.learners());
-  }
-
   /// The learners will resume the folder, whose settings change only once they have started.
   void prepare_for_learners(const std::optional<Resumption>& resumption) {
     mpi_module();
+    if (config_.given_env) config_.given_env->pickle();  // So that it fails now, if it will.
     const Setup setup(config_, LearnerGroup::imagined(config_.learners()),
                       std::filesystem::temp_directory_path(), options_.interrupted);
     setup.plan.check_memory();
     setup.plan.check_storable();
     if (!resumption) setup.plan.check_learnable();
     config_ = for_observation(config_, setup.plan.spaces.observation);
+    config_.num_envs = setup.plan.config.num_envs;
     const RunFolder folder =
         resumption
             ? RunFolder::reopen(resumption->run)
@@ -309,21 +309,52 @@ class RunTrainer final : public TrainerImpl {
     run_id_ = resumption ? resumption->run.record.origin.run_id : folder.run_id();
   }
 
-  Scalars fit_with_learners() {
-    const CallLock::Guard turn(calls_);
-    opened_.clear();
-    still_ours();
+  std::vector<std::string> learners_command() const {
     std::vector<std::string> command = {"REVERIE_PYTHON=" + default_python(),
                                         installed_file("bin/reverie"), "resume", run_dir()};
     command.insert(command.end(), changes_.begin(), changes_.end());
     if (!config_.env.empty()) command.push_back(assignment("env", config_.env));
     if (config_.python) command.push_back(assignment("python", *config_.python));
-    if (same_task_) command.emplace_back("--same-task");
-    const Result result = supervised(
-        command, config_.learners(), [&] { return options_.interrupted() ? SIGINT : 0; },
-        options_.messages == nullptr);
+    if (same_task_ || (config_.given_env && has_played_env_)) command.emplace_back("--same-task");
+    return command;
+  }
+
+  /// The callback follows the learners' metrics. If it stops them, or throws, they save first.
+  Scalars fit_with_learners(const Trainer::Callback& callback) {
+    std::optional<CallLock::Guard> turn(calls_);
+    opened_.clear();
+    still_ours();
+    std::vector<std::string> command = learners_command();
+    std::optional<EnvHandOver> env;
+    if (config_.given_env)
+      command.insert(command.begin(), env.emplace(*config_.given_env).variable());
+
+    MetricsFollower log(run_dir() / kMetricsFile);
+    const int64_t closed = closed_;
+    bool wants_stop = false;
+    std::exception_ptr failure;
+    const auto follow = [&](bool thorough) {
+      if (!callback || wants_stop) return;
+      turn.reset();  // It may use the trainer.
+      try {
+        for (const Scalars& row : log.new_rows(thorough)) wants_stop = wants_stop || callback(row);
+      } catch (...) {
+        failure = std::current_exception();
+        wants_stop = true;
+      }
+      turn.emplace(calls_);
+    };
+    const auto signal = [&] {
+      follow(/*thorough=*/false);
+      return wants_stop || closed_ != closed || options_.interrupted() ? SIGINT : 0;
+    };
+    Result result = supervised(command, config_.learners(), signal, options_.messages == nullptr);
+    if (wants_stop && result.error.empty()) result.json["stopped_by"] = "callback";
+    follow(/*thorough=*/true);
+    if (failure) std::rethrow_exception(failure);
     if (result.exit_status == kWrongInput) throw InputError("{}", result.error);
     if (!result.error.empty()) throw std::runtime_error(result.error);
+    has_played_env_ = true;
     set_stopped_by(result.json.at("stopped_by"));
     Scalars metrics;
     for (const auto& [name, value] : result.json.items()) {
@@ -336,6 +367,7 @@ class RunTrainer final : public TrainerImpl {
   TrainOptions options_;
   std::vector<std::string> changes_;  // To the settings, which several learners resume with.
   bool same_task_;
+  bool has_played_env_ = false;  // With several learners: the run has been on this very function.
   std::string run_id_;
   CallLock calls_;
   std::atomic<int64_t> closings_ = 0;  // Under way.

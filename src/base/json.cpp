@@ -10,6 +10,10 @@ Json or_null(std::optional<double> value) { return value ? Json(*value) : Json()
 
 Json or_null(std::optional<int64_t> value) { return value ? Json(*value) : Json(); }
 
+Json or_null(std::optional<std::pair<double, double>> value) {
+  return value ? Json(*value) : Json();
+}
+
 bool is_utf8(const Json& json) try {
   return !json.dump().empty();
 } catch (const Json::type_error&) {

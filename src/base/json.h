@@ -11,6 +11,7 @@ using Json = nlohmann::ordered_json;
 
 Json or_null(std::optional<double> value);
 Json or_null(std::optional<int64_t> value);
+Json or_null(std::optional<std::pair<double, double>> value);
 
 template <class T>
 std::optional<T> unless_null(const auto& json) {

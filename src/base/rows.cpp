@@ -55,6 +55,12 @@ Array take_rows(const Array& array, std::span<const int64_t> rows) {
   return taken;
 }
 
+Arrays take_rows(const Arrays& arrays, std::span<const int64_t> rows) {
+  Arrays taken;
+  for (const auto& [key, array] : arrays) taken[key] = take_rows(array, rows);
+  return taken;
+}
+
 Array slice_rows(const Array& array, int64_t begin, int64_t end) {
   Array slice(array.dtype(), stacked(end - begin, array.row_shape()));
   if (end > begin)

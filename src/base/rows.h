@@ -13,6 +13,7 @@ bool is_floating(DType dtype);
 DType common_type(DType a, DType b);
 
 Array take_rows(const Array& array, std::span<const int64_t> rows);
+Arrays take_rows(const Arrays& arrays, std::span<const int64_t> rows);
 Array slice_rows(const Array& array, int64_t begin, int64_t end);
 Arrays slice_rows(const Arrays& arrays, int64_t begin, int64_t end);
 /// The arrays must have rows of one shape.

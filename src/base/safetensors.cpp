@@ -8,7 +8,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
-#include "base/json.h"
 #include "base/machine.h"
 
 namespace reverie {
@@ -16,11 +15,13 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+using Header = nlohmann::json;  // Sorted, so that a name among thousands is found quickly.
+
 // In the order of DType.
 constexpr std::array<std::string_view, 5> kTypeNames = {"F32", "U8", "I64", "BOOL", "F64"};
 constexpr std::string_view kMetadata = "__metadata__";
 
-Array read_array(const std::string& name, const Json& entry, std::string_view data) {
+Array read_array(const std::string& name, const Header& entry, std::string_view data) {
   const auto* const type = std::ranges::find(kTypeNames, entry.at("dtype").get<std::string>());
   if (type == kTypeNames.end()) throw InputError("'{}' has an unknown type", excerpt(name));
   const auto dtype = static_cast<DType>(type - kTypeNames.begin());
@@ -47,7 +48,7 @@ void with_pieces(const Arrays& arrays, const Metadata& metadata, const auto& use
   std::ranges::stable_sort(order, std::greater(),
                            [](auto* e) { return size_of(e->second.dtype()); });
 
-  Json header = {{kMetadata, {{"format_version", "1"}}}};
+  Header header = {{kMetadata, {{"format_version", "1"}}}};
   for (const auto& [name, text] : metadata) header[kMetadata][name] = text;
   size_t size = 0;
   for (const auto* entry : order) {
@@ -67,11 +68,13 @@ void with_pieces(const Arrays& arrays, const Metadata& metadata, const auto& use
   use(pieces);
 }
 
-Arrays decode(std::string_view file, Metadata& metadata) {
+}  // namespace
+
+Arrays decode_safetensors(std::string_view file, Metadata& metadata) {
   uint64_t length = 0;
   if (file.size() >= sizeof(length)) std::memcpy(&length, file.data(), sizeof(length));
   if (length == 0 || length > file.size() - sizeof(length)) throw InputError("it has no header");
-  const Json header = Json::parse(file.substr(sizeof(length), length));
+  const Header header = Header::parse(file.substr(sizeof(length), length));
   Arrays arrays;
   for (const auto& [name, entry] : header.items()) {
     if (name == kMetadata) {
@@ -82,8 +85,6 @@ Arrays decode(std::string_view file, Metadata& metadata) {
   }
   return arrays;
 }
-
-}  // namespace
 
 std::string encode_safetensors(const Arrays& arrays, const Metadata& metadata) {
   std::string file;
@@ -96,7 +97,7 @@ std::string encode_safetensors(const Arrays& arrays, const Metadata& metadata) {
 
 Arrays decode_safetensors(std::string_view file) {
   Metadata unused;
-  return decode(file, unused);
+  return decode_safetensors(file, unused);
 }
 
 void write_safetensors(const Path& path, const Arrays& arrays) {
@@ -111,10 +112,10 @@ Arrays read_safetensors(const Path& path) {
 Arrays read_safetensors(const Path& path, Metadata& metadata) {
   const std::string file = read_file(path, static_cast<size_t>(memory_bytes()));
   try {
-    return decode(file, metadata);
+    return decode_safetensors(file, metadata);
   } catch (const InputError& error) {
     throw InputError("{} is damaged: {}", path.string(), error.what());
-  } catch (const Json::exception&) {
+  } catch (const Header::exception&) {
     throw InputError("{} is damaged: its header is malformed", path.string());
   }
 }

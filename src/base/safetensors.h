@@ -18,5 +18,6 @@ Arrays read_safetensors(const Path& path, Metadata& metadata);
 /// The same bytes, in memory.
 std::string encode_safetensors(const Arrays& arrays, const Metadata& metadata = {});
 Arrays decode_safetensors(std::string_view file);
+Arrays decode_safetensors(std::string_view file, Metadata& metadata);
 
 }  // namespace reverie

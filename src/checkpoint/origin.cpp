@@ -75,7 +75,7 @@ Config admitted(const Config& stored, const Origin& origin, const Path& folder) 
     if (are_different_files(*file, move.carried(*file))) {
       config.env_refusal = fmt::format(
           "the run was trained on {}, but now lies beside {}, which differs; name one "
-          "with --env (in Python, env=)",
+          "with --env",
           file->string(), move.carried(*file).string());
     }
   }

@@ -62,7 +62,9 @@ void check_is_free(const Path& folder) {
   }
 }
 
-Path prepare(const std::optional<Path>& path, const std::string& env) try {
+}  // namespace
+
+Path prepare_folder(const std::optional<Path>& path, const std::string& env) try {
   if (!path) return new_folder(env);
   check_is_free(*path);
   fs::create_directories(*path);
@@ -71,8 +73,6 @@ Path prepare(const std::optional<Path>& path, const std::string& env) try {
   throw InputError("cannot make the run folder '{}': {}", path.value_or("runs").string(),
                    error.code().message());
 }
-
-}  // namespace
 
 // The folder's own lock outlasts all that is in it, and a file's is seen by other hosts. That file
 // holds nothing, since SMB lets no one else read one that is locked.
@@ -89,7 +89,7 @@ RunFolder::RunFolder(const Path& path) try
 
 RunFolder RunFolder::create(const std::optional<Path>& path, const Task& task) {
   const Config& config = task.config;
-  RunFolder folder(prepare(path, config.env.empty() ? config.algorithm : config.env));
+  RunFolder folder(prepare_folder(path, config.env.empty() ? config.algorithm : config.env));
   check_is_free(folder.pinned());  // Another run may have come and gone.
   folder.record_ = {.origin = {.run_id = unique_token()}};
   write_record(folder.pinned(), folder.record_);  // First, so that a failed start is known for one.

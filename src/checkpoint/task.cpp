@@ -67,7 +67,8 @@ Change data_change(const Task& trained, const Task& now) {
 Json evaluation_settings(const Config& config) {
   if (!config.evaluates()) return nullptr;
   const Json modes = config.evaluation_explore ? Json(*config.evaluation_explore) : Json("both");
-  if (!config.env.empty()) return {modes, or_null(config.evaluation_duration)};
+  if (!config.env.empty())
+    return {modes, or_null(config.evaluation_duration), for_evaluation(config).env_config};
   // A cloned policy's held-out loss is over steps or episodes, and a world model's over rows.
   if (config.batch().draw != Draw::kSequences) return Json::array();
   return {config.batch_size, config.batch_length, config.gamma};

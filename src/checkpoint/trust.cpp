@@ -65,8 +65,7 @@ bool is_trusted(const std::string& run_id, const Config& stored, const Config& n
 Config distrusted(Config config, std::string_view why) {
   if (names_code(config.env)) {
     config.env_refusal = fmt::format(
-        "the environment {0} is code that {1}; to start it, name it with --env (in Python, env=)",
-        config.env, why);
+        "the environment {0} is code that {1}; to start it, name it with --env", config.env, why);
   } else if (config.python && std::ranges::count(built_in_envs(), config.env) > 0) {
     config.env = "gymnasium:" + config.env;  // As the interpreter made it.
   }

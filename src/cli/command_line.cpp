@@ -25,6 +25,8 @@ class CommandLine {
     add_settings(command);
     add_text(command, "--out", "DIR", arguments_.out, "The new run's folder [runs/ENV-TIME]");
     add_data(command);
+    add_option(command, "--seeds", kind::count(arguments_.seeds, 1, 1000),
+               "Train this many seeds side by side, and report their mean");
 
     command = add("resume", resume, "Go on with a run, from its last checkpoint");
     add_text(command, "DIR", "", arguments_.run, "A run's folder")->required();
@@ -51,7 +53,7 @@ class CommandLine {
 
     command = add("report", report,
                   "Write a page with the curves, the settings and a dream of some runs");
-    add_text(command, "DIR", "", arguments_.words, "Run folders")->required();
+    add_text(command, "DIR", "", arguments_.words, "Run folders, or folders of runs")->required();
     add_text(command, "--out", "FILE", arguments_.out,
              "[report.html, inside the folder if there is just one]");
 
@@ -138,6 +140,8 @@ class CommandLine {
     add_text(command, "--env", "ENV", arguments_.env,
              "An environment whose units the actions should have");
     add_mode(command);
+    add_option(command, "--seed", kind::count(arguments_.onnx_seed, 0),
+               "Makes every session of an ONNX model draw the same noise");
 
     command =
         add("import-rllib", import_rllib, "Make a run from the checkpoint of RLlib's DreamerV3");

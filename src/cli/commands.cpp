@@ -6,6 +6,7 @@
 #include "api/check_env.h"
 #include "api/dream.h"
 #include "api/evaluate.h"
+#include "api/hand_over.h"
 #include "api/launch.h"
 #include "api/report.h"
 #include "base/errors.h"
@@ -71,6 +72,7 @@ TrainOptions options_for(const LearnerGroup& group, const Arguments& arguments) 
 }  // namespace
 
 Result train(const Arguments& arguments) {
+  if (arguments.seeds) return train_seeds(arguments);
   const Config config = launched_config_of(arguments);
   return with_learners(arguments.command_line, config.learners(), [&](const LearnerGroup& group) {
     return result_of(TrainingRun(config, options_for(group, arguments)).finish());
@@ -84,7 +86,8 @@ Result resume(const Arguments& arguments) {
     words.insert(words.begin(), fmt::format("num_learners={}", launched_processes()));
   }
   if (arguments.env) words.push_back(assignment("env", *arguments.env));
-  const Resumption resumption(arguments.run, words, arguments.same_task);
+  Resumption resumption(arguments.run, words, arguments.same_task);
+  if (resumption.config.env_is_given()) resumption.config.given_env = handed_over_env();
   return with_learners(
       arguments.command_line, resumption.config.learners(), [&](const LearnerGroup& group) {
         return result_of(TrainingRun(resumption, options_for(group, arguments)).finish());
@@ -111,16 +114,20 @@ Result eval(const Arguments& arguments) {
                                                   .episodes = arguments.episodes,
                                                   .seed = static_cast<uint64_t>(arguments.seed),
                                                   .video = arguments.video});
-  return {
-      .json = {{"episodes", arguments.episodes},
-               {"mean_return", result.mean()},
-               {"std_return", result.deviation()},
-               {"returns", result.returns()},
-               {"info", mean_info(result.episodes)}},
-      .text = fmt::format(
-          "Mean return {:.4g} over {} episodes (deviation {:.3g}, from {:.4g} to {:.4g}), by {}.\n",
-          result.mean(), arguments.episodes, result.deviation(), std::ranges::min(result.returns()),
-          std::ranges::max(result.returns()), checkpoint.manifest.folder.filename().string())};
+  const auto range = [](const std::vector<double>& values) {
+    return fmt::format("from {:.5g} to {:.5g}", std::ranges::min(values), std::ranges::max(values));
+  };
+  std::string text =
+      summary_line("checkpoint", checkpoint.manifest.folder.filename()) +
+      summary_line("episodes", format_count(arguments.episodes)) +
+      summary_line("mean return",
+                   fmt::format("{}, {}", reverie::describe(estimate_mean(result.returns())),
+                               range(result.returns()))) +
+      summary_line("mean length", fmt::format("{:.5g}, {}", estimate_mean(result.lengths()).mean,
+                                              range(result.lengths())));
+  if (const auto success = result.success_rate())
+    text += summary_line("success", reverie::describe(*success));
+  return {.json = evaluation_json(result), .text = text};
 }
 
 Result dream(const Arguments& arguments) {

@@ -26,6 +26,8 @@ struct Arguments {
   int64_t updates = 10;
   std::optional<int64_t> steps;
   int64_t seed = 0;
+  std::optional<int64_t> seeds;
+  std::optional<int64_t> onnx_seed;
   std::optional<Mode> mode;
   bool same_task = false;
   std::optional<std::string> dream_actions;
@@ -41,6 +43,7 @@ Config launched_config_of(Arguments arguments);
 Checkpoint player_of(const Arguments& arguments);
 
 Result train(const Arguments& arguments);
+Result train_seeds(const Arguments& arguments);
 Result resume(const Arguments& arguments);
 Result report(const Arguments& arguments);
 Result eval(const Arguments& arguments);

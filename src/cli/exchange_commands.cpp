@@ -11,7 +11,7 @@ Result export_policy(const Arguments& arguments) {
   check_policy_file("--out", file);
   const Checkpoint checkpoint = player_of(arguments);
   const deploy::PolicySpec spec = policy_spec_of(checkpoint, {arguments.env}, arguments.mode);
-  deploy::write_policy(file, spec);
+  deploy::write_policy(file, spec, arguments.onnx_seed);
 
   const std::string text = summary_line("checkpoint", checkpoint.manifest.folder.filename()) +
                            summary_line("mode", std::string(deploy::mode_name(spec.mode))) +

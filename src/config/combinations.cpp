@@ -15,6 +15,8 @@ void check_shares(const Config& config) {
         "as {}",
         config.batch_size, learners, (config.batch_size / learners + 1) * learners);
   }
+  if (config.is_real_time() && learners > 1)
+    throw InputError("control_rate needs one learner, since several wait for each other's steps");
   if (!config.is_offline() && config.num_envs < learners) {
     throw InputError(
         "num_envs is {0}, but each of num_learners={1} needs an environment; give num_envs={1}",

@@ -110,11 +110,14 @@ struct GivenEnv;
 /// Everything that decides a run. settings.cpp gives each member its name, range and help.
 struct Config {
   std::string env;
-  // These three are no settings, and so are never stored.
+  // These four are no settings, and so are never stored.
   std::shared_ptr<const GivenEnv> given_env;
   std::string env_refusal;  // Why `env`, which a stored run named, must not be started.
   std::vector<std::string> changes_for_images;  // A preset's, as key=value, until a plan is made.
+  bool num_envs_is_given = false;  // By the user, so that a batched simulator must keep to it.
   EnvConfig env_config;
+  std::string autoreset_mode = "auto";
+  std::optional<double> control_rate;  // Infinite if the environment keeps time.
   std::map<std::string, std::string> obs_keys;
   int64_t least_image_values = 0;
   bool find_action_mask = true;
@@ -185,6 +188,7 @@ struct Config {
   std::optional<int64_t> evaluation_duration = 10;  // None fits the episodes to the need.
   std::optional<bool> evaluation_explore = false;   // None tries both.
   bool evaluation_parallel = false;
+  std::map<std::string, std::string> evaluation_config;  // Settings, each as one line of YAML.
   int64_t smoothing_episodes = 1;
   int64_t log_every_steps = 200;
   double checkpoint_every_seconds = 600;
@@ -220,6 +224,12 @@ struct Config {
   Config defaults() const;
   /// In an episode of an environment with that limit on its own steps, if any.
   std::optional<int64_t> most_actions(std::optional<int64_t> time_limit) const;
+  bool is_real_time() const { return control_rate && !is_offline(); }
+  /// Whether Python plays the environment in processes of its own, or could.
+  bool may_use_workers() const {
+    return !env_is_given() || num_env_runners > 0 || evaluation_num_env_runners > 0 ||
+           learners() > 1;
+  }
   bool dreams() const { return horizon > 0; }
   int64_t learners() const { return num_learners > 1 ? num_learners : 1; }
   BatchSpec batch() const { return about().batch(*this); }

@@ -127,6 +127,9 @@ Config stack(const std::vector<PresetLayer>& presets, const std::vector<Layer>& 
   for (const Layer& layer : own) apply_layer(layer, config);
   if (std::ranges::none_of(own, gives_target) && !config.evaluates())
     config.stop.when_solved = false;
+  config.num_envs_is_given =
+      config.num_envs > 1 &&
+      std::ranges::any_of(own, [](const Layer& layer) { return layer.contains("num_envs"); });
   if (config.num_envs == 1 && !config.is_offline()) config.num_envs = config.learners();
   return config;
 }
@@ -157,6 +160,7 @@ Config checked(Config config, const Json& stored) {
   // Until the observation is known, a setting only needs a use with images.
   check_all_used(with_changes_for_images(config), stored);
   check_combinations(config);
+  within("evaluation_config", [&] { for_evaluation(config); });
   return config;
 }
 
@@ -266,6 +270,12 @@ Config for_observation(Config config, const Space& observation) {
   }
   config.changes_for_images.clear();
   return checked(std::move(config), former_defaults());
+}
+
+Config for_evaluation(Config config) {
+  for (const auto& [name, text] : std::exchange(config.evaluation_config, {}))
+    apply_layer(layer_of({fmt::format("{}={}", name, text)}), config);
+  return config;
 }
 
 void check_all_used(Config config, const Json& stored) {

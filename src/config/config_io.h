@@ -24,6 +24,9 @@ Config load_config(const ConfigLayers& layers);
 /// With what its presets ask for if the observation has an image.
 Config for_observation(Config config, const Space& observation);
 
+/// With the changes of `evaluation_config` made.
+Config for_evaluation(Config config);
+
 /// Both hold every setting.
 Json config_to_json(Config config);
 std::string config_to_yaml(Config config, bool with_help = false);

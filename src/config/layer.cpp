@@ -34,6 +34,16 @@ void add(Layer& layer, const std::string& typed, Json value) {
     const bool is_path = mapping == "env_config" && key.find('.') != std::string::npos;
     return add(layer, mapping, {{is_path ? std::string(kNested) + key : key, value}});
   }
+  if (constexpr std::string_view kGroup = "evaluation_config."; typed.starts_with(kGroup)) {
+    const std::string key = typed.substr(kGroup.size());
+    if (key == "explore") return add(layer, "evaluation_explore", value);
+    return put(layer, "evaluation_config", {{key, value}});
+  }
+  if (typed == "evaluation_config" && value.is_object()) {
+    for (const auto& [key, item] : value.items())
+      add(layer, fmt::format("{}.{}", typed, key), item);
+    return;
+  }
   const std::string name = canonical_name(typed, value);
   if (std::ranges::find(names, name) != names.end()) return put(layer, name, value);
 

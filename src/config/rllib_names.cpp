@@ -1,4 +1,5 @@
-// What people bring from RLlib: its names for settings, and its experiment files.
+// What people bring with them: RLlib's and Stable-Baselines3's names for settings, and RLlib's
+// experiment files.
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -13,6 +14,10 @@ namespace {
 constexpr std::string_view kDetected = "a data set's format is told from its contents";
 constexpr std::string_view kNoRay =
     "Ray's resource settings do not apply; set threads and num_envs";
+
+constexpr std::string_view kRatio = "set training_ratio, the steps replayed for each step played";
+constexpr std::string_view kSize = "set model_size, or for cloning fcnet_hiddens";
+constexpr std::string_view kNoCounterpart = "Reverie has nothing like it; leave it out";
 
 /// Names that people bring from elsewhere, and what to tell them.
 constexpr auto kRefusals = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -33,6 +38,34 @@ constexpr auto kRefusals = std::to_array<std::pair<std::string_view, std::string
     {"train_batch_size",
      "set batch_size_B and batch_length_T, or for cloning train_batch_size_per_learner"},
     {"policies*", "Dreamer trains a single agent"},
+    // Stable-Baselines3's.
+    {"total_timesteps", "set stop.env_steps"},
+    {"learning_rate", "set world_model_lr, actor_lr and critic_lr, or for cloning lr"},
+    {"batch_size",
+     "set batch_size_B and batch_length_T, or for cloning train_batch_size_per_learner"},
+    {"buffer_size", "set replay_buffer_config.capacity"},
+    {"learning_starts", "set prefill_steps"},
+    {"n_envs", "set num_envs"},
+    {"n_steps", "set rollout_fragment_length"},
+    {"train_freq", kRatio},
+    {"gradient_steps", kRatio},
+    {"n_epochs", kRatio},
+    {"ent_coef", "set entropy_scale"},
+    {"max_grad_norm",
+     "set world_model_grad_clip_by_global_norm and the actor's and the critic's, or for cloning "
+     "grad_clip"},
+    {"policy_kwargs*", kSize},
+    {"net_arch", kSize},
+    {"env_kwargs*", "set env_config"},
+    {"eval_freq", "set evaluation_interval, which counts iterations"},
+    {"n_eval_episodes", "set evaluation_duration"},
+    {"save_freq", "set checkpoint_every_steps"},
+    {"log_interval", "set log_every_steps"},
+    {"tensorboard_log", "every run writes TensorBoard's events into its own folder"},
+    {"tau", kNoCounterpart},
+    {"clip_range*", kNoCounterpart},
+    {"target_*", kNoCounterpart},
+    {"use_sde", kNoCounterpart},
 });
 
 /// Tune's conditions are metrics, which may stand under a group's name.

@@ -1,6 +1,7 @@
 #include "config/settings.h"
 
 #include <array>
+#include <cmath>
 #include <tuple>
 #include <utility>
 
@@ -127,6 +128,31 @@ Binding episodes_or_auto(std::optional<int64_t>& episodes) {
           .get = [&episodes] { return episodes ? Json(*episodes) : Json("auto"); }};
 }
 
+Binding control_rate(std::optional<double>& rate) {
+  const Binding number = kind::number(rate, 0.1, 10'000);
+  return {.expected = "a number from 0.1 to 10000, env or null",
+          .set =
+              [&rate, number](const Json& json) {
+                if (is_word(json, "env")) rate = INFINITY;
+                return is_word(json, "env") || number.set(json);
+              },
+          .get = [&rate, number] { return rate == INFINITY ? Json("env") : number.get(); }};
+}
+
+/// Its entries have the names of settings, or of entries of `env_config`.
+Binding evaluation_changes(std::map<std::string, std::string>& changes) {
+  Binding binding = mapping(changes, "{env_config: {level: test}, control_rate: null}");
+  binding.set = [set = binding.set](const Json& json) {
+    if (!json.is_object()) return set(json);
+    for (const auto& entry : json.items()) {
+      const std::string name = entry.key().substr(0, entry.key().find('.'));
+      if (name != "env_config" && name != "control_rate") return false;
+    }
+    return set(json);
+  };
+  return binding;
+}
+
 Binding discount(Config& config) {
   const Binding number = kind::number(config.gamma, 0, 1);
   return {.expected = number.expected + ", or auto",
@@ -172,6 +198,10 @@ std::vector<Setting> settings_of(Config& config) {
      "A smaller array from Gymnasium or from data is a vector, whatever its shape, unless obs_keys names it."},
     {"find_action_mask", flag(c.find_action_mask), kEnv | kFixedByRun,
      "Use a mask that the environment offers in info or by action_masks(). Looking costs one reset."},
+    {"autoreset_mode", choice(c.autoreset_mode, {"auto", "next_step", "same_step", "disabled"}), kEnv | kPlayable,
+     "When a batched simulator resets a copy. auto reads its metadata, and never guesses."},
+    {"control_rate", control_rate(c.control_rate), kPlayable,
+     "Act in real time, this many times a second, and never wait for learning. env means that the environment keeps time."},
     {"action_bounds", interval(c.action_bounds), kPlayable,
      "Stands in for an action's infinite bounds, or narrows them if all are finite."},
     {"action_repeat", count(c.action_repeat, 1, 10'000), kFixedByRun | kPlayable,
@@ -338,7 +368,7 @@ std::vector<Setting> settings_of(Config& config) {
      "Where observations have goals, the share of the replay that desires what it later achieved."},
     {"prefill_steps", count(c.prefill_steps, 1), kOnline,
      "Steps before training, whose actions are random in recipe 2023. null means one batch's worth."},
-    {"num_envs", count(c.num_envs, 1, 4096), kFixedByRun | kPlayable,
+    {"num_envs", count(c.num_envs, 1, 65536), kFixedByRun | kPlayable,
      "Environments that are played side by side. 1 means one for each learner."},
     {"rollout_fragment_length", count(c.rollout_fragment_length, 1, 100'000), kOnline,
      "Steps of each environment in one iteration."},
@@ -354,6 +384,8 @@ std::vector<Setting> settings_of(Config& config) {
      "Episodes in each evaluation. auto plays a few, and more to confirm the target, and skips evaluations to save time."},
     {"evaluation_explore", flag_or_auto(c.evaluation_explore), kPlayable,
      "Sample actions in evaluations and in the trained policy. auto evaluates both ways, and keeps the better."},
+    {"evaluation_config", evaluation_changes(c.evaluation_config), kEnv | kEvaluated | kIncidental,
+     "Changes to env_config and control_rate that hold only in evaluations."},
     {"evaluation_parallel_to_training", flag(c.evaluation_parallel), kIncidental,
      "Evaluate a copy of the weights while training goes on. It counts when the next falls due."},
     {"metrics_num_episodes_for_smoothing", count(c.smoothing_episodes, 1, 1'000'000), kOnline,
@@ -420,7 +452,8 @@ std::optional<std::string_view> why_unused(const Setting& setting, const Config&
     {kOffline, c.is_offline(), "training on data alone"},
     {kData, c.is_offline() || has_data, "runs with --data"},
     {kEnv, !c.env.empty() || !has_data, "runs with an environment"},
-    {kWorkers, !c.env_is_given(), "an environment that is given by name, and played in worker processes"},
+    {kWorkers, c.may_use_workers(), "an environment in worker processes, as with num_env_runners=1"},
+    {kEvaluated, c.evaluates(), "runs with evaluations"},
     {kCuriosity, c.use_curiosity, "runs with use_curiosity=true"},
     {kGpu, c.device != "cpu", "a GPU"},
   });

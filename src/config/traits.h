@@ -29,6 +29,7 @@ constexpr uint32_t kDreams = 1 << 16;
 constexpr uint32_t kMemory = 1 << 17;
 constexpr uint32_t kGaussian = 1 << 18;
 constexpr uint32_t kActor = 1 << 19;
+constexpr uint32_t kEvaluated = 1 << 20;
 
 constexpr uint32_t kFixedByModel = 1 << 24;  // It gives trained weights their meaning.
 constexpr uint32_t kFixedByRun = 1 << 25;    // The replay or the generators rest on it.

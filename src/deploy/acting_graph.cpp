@@ -18,11 +18,12 @@ constexpr double kLeastDeviation = 0.1;
 
 class Builder {
  public:
-  explicit Builder(const PolicySpec& spec) : spec_(spec), layers_(graph, spec.weights, spec.pools) {
-    for (const auto& [key, field] : spec.spaces.action) {
-      if (field.is_discrete()) classes_.push_back(field.classes);
+  explicit Builder(const PolicySpec& spec, bool with_probabilities = false)
+      : spec_(spec),
+        layers_(graph, spec.weights, spec.pools),
+        with_probabilities_(with_probabilities) {
+    for (const auto& [key, field] : spec.spaces.action)
       (field.is_discrete() ? choices_ : values_) += field.width();
-    }
   }
 
   void add_step() {
@@ -212,21 +213,25 @@ class Builder {
   }
 
   /// Each discrete field of the action, one-hot. A mask that allows nothing allows everything.
-  std::vector<Value> choose(Value output, const std::optional<Value>& mask, double unimix) const {
+  std::vector<Value> choose(Value output, const std::optional<Value>& mask, double unimix) {
     std::vector<Value> chosen;
-    for (int64_t first = 0; const int64_t count : classes_) {
-      Value logits = slice(output, first, count);
+    for (int64_t first = 0; const auto& [key, field] : spec_.spaces.action) {
+      if (!field.is_discrete()) continue;
+      Value logits = slice(output, first, field.classes);
       std::optional<Value> penalty;
       if (mask) {
-        const Value legal = slice(*mask, first, count);
+        const Value legal = slice(*mask, first, field.classes);
         penalty = (legal - peak(legal)) * kIllegal;
         logits = logits + *penalty;
       }
       const auto probs = [&] {
         return softmax(logits) * (1 - unimix) + softmax(penalty ? *penalty : logits * 0.0) * unimix;
       };
-      chosen.push_back(one_hot(explores() ? draw(probs()) : argmax(logits), count));
-      first += count;
+      if (with_probabilities_)
+        graph.probabilities.push_back(
+            {.name = key, .dtype = DType::kFloat32, .node = probs().node});
+      chosen.push_back(one_hot(explores() ? draw(probs()) : argmax(logits), field.classes));
+      first += field.classes;
     }
     return chosen;
   }
@@ -235,7 +240,7 @@ class Builder {
 
   const PolicySpec& spec_;
   Layers layers_;
-  Shape classes_;  // Of each discrete field of the action.
+  bool with_probabilities_;
   int64_t choices_ = 0;
   int64_t values_ = 0;
 };
@@ -251,8 +256,8 @@ Array start_state_of(const PolicySpec& spec) {
 
 }  // namespace
 
-Graph acting_graph(const PolicySpec& spec) {
-  Builder builder(spec);
+Graph acting_graph(const PolicySpec& spec, bool with_probabilities) {
+  Builder builder(spec, with_probabilities);
   builder.add_step();
   return std::move(builder.graph);
 }

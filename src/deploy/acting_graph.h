@@ -11,7 +11,7 @@ inline const std::string kStartState = "start_state";
 /// One step of the policy. Its inputs are each leaf of the observation that is not ignored, then
 /// "state" and "is_first"; its outputs are each leaf of the action, then "next_state". Throws
 /// InputError if the spec's parts do not fit each other.
-Graph acting_graph(const PolicySpec& spec);
+Graph acting_graph(const PolicySpec& spec, bool with_probabilities = false);
 
 /// Replaces a checkpoint's weights by those that acting needs, in any mode.
 void keep_acting_weights(PolicySpec& spec);

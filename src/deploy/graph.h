@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "base/array.h"
 
 /// One step of a policy, as a graph of operations on float32 values. `Runner` computes it and
@@ -84,6 +86,7 @@ struct Graph {
   std::vector<Node> nodes;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  std::vector<Port> probabilities;  // Of each discrete field of the action, if they were asked for.
 };
 
 Value apply(Op op, Value x);
@@ -133,6 +136,8 @@ Value convolve(Value x, Value kernel, int64_t stride, int64_t padding, int64_t m
 Value pool(Value x);
 
 /// An ONNX model of opset 17. Each input and output gets a first axis, N, for several environments.
-std::string encode_onnx(const Graph& graph, const std::map<std::string, std::string>& metadata);
+/// With a seed, every session draws the same noise.
+std::string encode_onnx(const Graph& graph, const std::map<std::string, std::string>& metadata,
+                        std::optional<uint64_t> seed);
 
 }  // namespace reverie::deploy

@@ -7,6 +7,7 @@
 
 #include "base/errors.h"
 #include "base/protobuf.h"
+#include "base/random.h"
 
 namespace reverie::deploy {
 namespace {
@@ -46,27 +47,16 @@ std::string value_info(const Port& port, const Shape& shape) {
 }
 
 /// The operations that ONNX has as they are.
-const std::map<Op, std::string> kSameOps = {{Op::kNormal, "RandomNormalLike"},
-                                            {Op::kAdd, "Add"},
-                                            {Op::kSub, "Sub"},
-                                            {Op::kMul, "Mul"},
-                                            {Op::kDiv, "Div"},
-                                            {Op::kMax, "Max"},
-                                            {Op::kMin, "Min"},
-                                            {Op::kAbs, "Abs"},
-                                            {Op::kExp, "Exp"},
-                                            {Op::kLog, "Log"},
-                                            {Op::kRelu, "Relu"},
-                                            {Op::kRound, "Round"},
-                                            {Op::kSigmoid, "Sigmoid"},
-                                            {Op::kSign, "Sign"},
-                                            {Op::kTanh, "Tanh"},
-                                            {Op::kSoftmax, "Softmax"},
-                                            {Op::kProduct, "MatMul"}};
+const std::map<Op, std::string> kSameOps = {
+    {Op::kAdd, "Add"},   {Op::kSub, "Sub"},   {Op::kMul, "Mul"},         {Op::kDiv, "Div"},
+    {Op::kMax, "Max"},   {Op::kMin, "Min"},   {Op::kAbs, "Abs"},         {Op::kExp, "Exp"},
+    {Op::kLog, "Log"},   {Op::kRelu, "Relu"}, {Op::kRound, "Round"},     {Op::kSigmoid, "Sigmoid"},
+    {Op::kSign, "Sign"}, {Op::kTanh, "Tanh"}, {Op::kSoftmax, "Softmax"}, {Op::kProduct, "MatMul"}};
 
 class Writer {
  public:
-  explicit Writer(const Graph& graph) : graph_(graph), names_(graph.nodes.size()) {}
+  Writer(const Graph& graph, std::optional<uint64_t> seed)
+      : graph_(graph), seed_(seed), names_(graph.nodes.size()) {}
 
   std::string write() {
     for (const Port& port : graph_.inputs) {
@@ -92,6 +82,8 @@ class Writer {
       for (const size_t input : node.inputs) all.push_back(name_of(input));
     }
     switch (node.op) {
+      case Op::kNormal:
+        return emit("RandomNormalLike", all, seed());
       case Op::kPeak:
         return emit("ReduceMax", all, attribute("axes", Shape{-1}));
       case Op::kArgMax:
@@ -124,6 +116,11 @@ class Writer {
     }
   }
 
+  /// Each node that draws has its own. The attribute is a float, which holds 24 bits.
+  std::string seed() const {
+    return seed_ ? attribute("seed", static_cast<float>(derive(*seed_, count_) >> 40)) : "";
+  }
+
   Name norm(const Name& x, const Name& gain, const Name& shift) {
     return emit("LayerNormalization", {x, gain, shift}, attribute("epsilon", kNormEpsilon));
   }
@@ -147,7 +144,7 @@ class Writer {
   Name draw(const Name& probs) {
     const Name bounds = emit("CumSum", {probs, constant(Array::integer(-1))});
     const Name total = emit("ReduceMax", {bounds}, attribute("axes", Shape{-1}));
-    const Name uniform = emit("RandomUniformLike", {total}, attribute("high", kDrawScale));
+    const Name uniform = emit("RandomUniformLike", {total}, attribute("high", kDrawScale) + seed());
     const Name passed = emit("LessOrEqual", {bounds, emit("Mul", {uniform, total})});
     return emit("ReduceSum", {cast(passed, DType::kFloat32), integers({-1})});
   }
@@ -229,6 +226,7 @@ class Writer {
   }
 
   const Graph& graph_;
+  std::optional<uint64_t> seed_;
   std::vector<Name> names_;  // Of the nodes' values.
   std::string message_;
   int64_t count_ = 0;
@@ -236,10 +234,11 @@ class Writer {
 
 }  // namespace
 
-std::string encode_onnx(const Graph& graph, const std::map<std::string, std::string>& metadata) {
+std::string encode_onnx(const Graph& graph, const std::map<std::string, std::string>& metadata,
+                        std::optional<uint64_t> seed) {
   std::string model = field(1, kIrVersion) + field(2, "reverie") + field(8, field(2, kOpset));
   for (const auto& [key, value] : metadata) model += field(14, field(1, key) + field(2, value));
-  model += field(7, Writer(graph).write());
+  model += field(7, Writer(graph, seed).write());
   if (model.size() > kLargestModel)
     throw InputError("this policy is past ONNX's limit of 2 GB; export it as .safetensors");
   return model;

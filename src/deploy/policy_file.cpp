@@ -63,6 +63,19 @@ std::string checksum_of_policy(const std::string& description, const Arrays& wei
   return std::to_string(checksum(std::as_bytes(std::span(description)), checksum_of(weights)));
 }
 
+PolicySpec checked_spec(const Path& file, Metadata& metadata, Arrays weights) try {
+  if (!metadata.contains("policy"))
+    throw InputError("{} is not a policy; `reverie export` makes one from a run", file.string());
+  const Json description = Json::parse(metadata["policy"]);
+  check_format_version(file, description.at("format_version"), kFormatVersion);
+  if (metadata["checksum"] != checksum_of_policy(metadata["policy"], weights)) {
+    throw InputError("{} is damaged: it fails its checksum", file.string());
+  }
+  return spec_from(description, std::move(weights));
+} catch (const Json::exception&) {
+  throw InputError("{} is damaged: its description is malformed", file.string());
+}
+
 }  // namespace
 
 Mode mode_named(const std::string& argument, const std::string& name) {
@@ -79,33 +92,36 @@ void check_policy_extension(const Path& file) {
   throw InputError("got '{}'; a policy is a .safetensors or an .onnx file", file.string());
 }
 
-void write_policy(const Path& file, const PolicySpec& spec) {
-  check_policy_extension(file);
+std::string encode_policy(const PolicySpec& spec) {
   const std::string description = description_of(spec);
-  Metadata metadata = {{"policy", description}};
-  if (extension_of(file) == ".onnx")
-    return write_file(file, encode_onnx(acting_graph(spec), metadata));
-  metadata["checksum"] = checksum_of_policy(description, spec.weights);
-  write_file(file, encode_safetensors(spec.weights, metadata));
+  return encode_safetensors(
+      spec.weights,
+      {{"policy", description}, {"checksum", checksum_of_policy(description, spec.weights)}});
 }
 
-PolicySpec read_policy(const Path& file) try {
+void write_policy(const Path& file, const PolicySpec& spec, std::optional<uint64_t> seed) {
+  check_policy_extension(file);
+  if (extension_of(file) == ".onnx")
+    return write_file(file,
+                      encode_onnx(acting_graph(spec), {{"policy", description_of(spec)}}, seed));
+  if (seed) throw InputError("a seed is for an .onnx file; a Policy gets its own from reset()");
+  write_file(file, encode_policy(spec));
+}
+
+PolicySpec decode_policy(std::string_view bytes) {
+  Metadata metadata;
+  Arrays weights = decode_safetensors(bytes, metadata);
+  return checked_spec("the pickle", metadata, std::move(weights));
+}
+
+PolicySpec read_policy(const Path& file) {
   if (is_directory(file) || extension_of(file) == ".onnx") {
     throw InputError("got '{}'; expected a .safetensors file, as `reverie export` writes",
                      file.string());
   }
   Metadata metadata;
   Arrays weights = read_safetensors(file, metadata);
-  if (!metadata.contains("policy"))
-    throw InputError("{} is not a policy; `reverie export` makes one from a run", file.string());
-  const Json description = Json::parse(metadata["policy"]);
-  check_format_version(file, description.at("format_version"), kFormatVersion);
-  if (metadata["checksum"] != checksum_of_policy(metadata["policy"], weights)) {
-    throw InputError("{} is damaged: it fails its checksum", file.string());
-  }
-  return spec_from(description, std::move(weights));
-} catch (const Json::exception&) {
-  throw InputError("{} is damaged: its description is malformed", file.string());
+  return checked_spec(file, metadata, std::move(weights));
 }
 
 }  // namespace reverie::deploy

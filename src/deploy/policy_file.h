@@ -28,11 +28,17 @@ struct PolicySpec {
 Mode mode_named(const std::string& argument, const std::string& name);
 std::string_view mode_name(Mode mode);
 
-/// Writes a .safetensors or an .onnx file. Throws InputError for any other extension.
-void write_policy(const Path& file, const PolicySpec& spec);
+/// Writes a .safetensors or an .onnx file. Throws InputError for any other extension, and
+/// for a seed unless it is ONNX.
+void write_policy(const Path& file, const PolicySpec& spec,
+                  std::optional<uint64_t> seed = std::nullopt);
 void check_policy_extension(const Path& file);
 
 /// Throws InputError if the file is damaged or is not a policy, and Unreadable.
 PolicySpec read_policy(const Path& file);
+
+/// The bytes of a .safetensors file.
+std::string encode_policy(const PolicySpec& spec);
+PolicySpec decode_policy(std::string_view bytes);
 
 }  // namespace reverie::deploy

@@ -6,10 +6,12 @@
 #include <cmath>
 #include <random>
 #include <ranges>
+#include <utility>
 
 #include "base/errors.h"
 #include "base/rows.h"
 #include "deploy/acting_graph.h"
+#include "spaces/action_units.h"
 #include "spaces/fields.h"
 
 namespace reverie::deploy {
@@ -54,17 +56,17 @@ bool all_finite(std::span<const float> values) {
 PolicyRuntime::Generator::Generator()
     : rng(derive(std::random_device()(), std::random_device()())) {}
 
-PolicyRuntime::PolicyRuntime(const PolicySpec& spec)
-    : layouts_(std::make_shared<GymSpaces>(spec.layouts)),
-      runner_(std::make_shared<Graph>(acting_graph(spec))),
-      start_(spec.weights.at(kStartState)) {
+PolicyRuntime::PolicyRuntime(PolicySpec spec)
+    : spec_(std::make_shared<PolicySpec>(std::move(spec))),
+      runner_(std::make_shared<Graph>(acting_graph(*spec_, /*with_probabilities=*/true))),
+      start_(spec_->weights.at(kStartState)) {
   reset(std::nullopt);
 }
 
 PolicyRuntime PolicyRuntime::load(const Path& file, std::optional<Mode> mode) {
   PolicySpec spec = read_policy(file);
   spec.mode = mode.value_or(spec.mode);
-  return within(file.string() + " is damaged", [&] { return PolicyRuntime(spec); });
+  return within(file.string() + " is damaged", [&] { return PolicyRuntime(std::move(spec)); });
 }
 
 void PolicyRuntime::reset(std::optional<uint64_t> seed) {
@@ -80,15 +82,100 @@ void PolicyRuntime::set_state(std::span<const float> state) {
   std::ranges::copy(state, runner_.input(state_port()).begin());
 }
 
-Arrays PolicyRuntime::act(const Arrays& observation) {
+/// A state of Dreamer's ends with the last action: each choice one-hot, and then the numbers.
+std::vector<float> PolicyRuntime::state_after(const Arrays& executed) const {
+  std::vector<float> next(state().begin(), state().end());
+  if (executed.empty() || !spec_->has_world_model) return next;
+  Arrays leaves;
+  for (const auto& [key, leaf] : layouts().action) {
+    if (!executed.contains(key)) throw InputError("the executed action has no '{}'", key);
+    Array& values = leaves[key] = Array(DType::kFloat32, stacked(1, leaf.shape));
+    read(key, leaf, leaf.kind == GymLeaf::Kind::kBox ? DType::kFloat32 : DType::kInt64,
+         executed.at(key), values.values<float>());
+  }
+  const ActionUnits units{.space = spec_->spaces.action, .normalized = spec_->normalized_actions};
+  const Arrays action = units.to_agent(to_fields(layouts().action, leaves));
+  std::vector<float> choices;
+  std::vector<float> numbers;
+  for (const auto& [key, field] : units.space) {
+    for (int64_t i = 0; i < field.classes; ++i)
+      choices.push_back(i == action.at(key).values<int64_t>()[0] ? 1 : 0);
+    if (field.is_discrete()) continue;
+    for (const float value : action.at(key).values<float>())
+      numbers.push_back(spec_->bounds_actions ? std::clamp(value, -1.0F, 1.0F) : value);
+  }
+  std::ranges::copy_backward(choices, std::ranges::copy_backward(numbers, next.end()).out);
+  return next;
+}
+
+Arrays PolicyRuntime::act(const Arrays& observation, const Arrays& executed) {
+  const std::vector<float> before = state_after({});
+  try {
+    set_state(state_after(executed));
+    Arrays action = step(observation);
+    for (const Port& port : runner_.graph().probabilities) {
+      const std::span<const float> values = runner_.values(port.node);
+      probabilities_[port.name] = Array::floats({values.begin(), values.end()});
+    }
+    return action;
+  } catch (const InputError&) {
+    set_state(before);
+    throw;
+  }
+}
+
+std::pair<Arrays, Array> PolicyRuntime::act_on_batch(const Arrays& observations,
+                                                     const std::optional<Array>& states,
+                                                     const std::optional<Array>& first) {
+  if (observations.empty()) refuse_keys("is empty", layouts());
+  const Shape& leading = observations.begin()->second.shape();
+  const int64_t rows = leading.empty() ? 0 : leading[0];
+  for (const auto& [key, array] : observations) {
+    if (rows == 0 || array.shape().empty() || array.rows() != rows)
+      throw InputError("'{}' has shape {}; expected a row for each copy", key, array.shape());
+  }
+  Array next(DType::kFloat32, {rows, start_.size()});
+  if (states && states->shape() != next.shape())
+    throw InputError("the states have shape {}; expected {}", states->shape(), next.shape());
+  if (first && first->shape() != Shape{rows})
+    throw InputError("is_first has shape {}; expected [{}]", first->shape(), rows);
+
+  const std::vector<float> own = state_after({});
+  const auto row_of = [&](auto& array, int64_t row) {
+    return array.template values<float>().subspan(row * start_.size(), start_.size());
+  };
+  std::vector<Arrays> actions;
+  try {
+    for (int64_t row = 0; row < rows; ++row) {
+      const bool goes_on = states && !(first && first->values<bool>()[row]);
+      set_state(goes_on ? row_of(*states, row) : row_of(std::as_const(start_), 0));
+      actions.push_back(as_one_row(step(get_row(observations, row))));
+      std::ranges::copy(state(), row_of(next, row).begin());
+    }
+  } catch (const InputError& error) {
+    set_state(own);
+    throw InputError("row {}: {}", actions.size(), error.what());
+  }
+  set_state(own);
+  return {join_rows(actions), std::move(next)};
+}
+
+const Arrays& PolicyRuntime::probabilities() const {
+  if (runner_.graph().probabilities.empty())
+    throw InputError("this policy's actions are continuous, so no choice has a probability");
+  if (probabilities_.empty()) throw InputError("the policy has not acted yet");
+  return probabilities_;
+}
+
+Arrays PolicyRuntime::step(const Arrays& observation) {
   for (const auto& [key, array] : observation) {
-    if (!layouts_->observation.contains(key))
-      refuse_keys(fmt::format("has the key '{}'", excerpt(key)), *layouts_);
+    if (!layouts().observation.contains(key))
+      refuse_keys(fmt::format("has the key '{}'", excerpt(key)), layouts());
   }
   const Graph& graph = runner_.graph();
-  for (auto port = graph.inputs.begin(); const auto& [key, leaf] : layouts_->observation) {
+  for (auto port = graph.inputs.begin(); const auto& [key, leaf] : layouts().observation) {
     if (leaf.reading == "ignore") continue;
-    if (!observation.contains(key)) refuse_keys(fmt::format("has no '{}'", key), *layouts_);
+    if (!observation.contains(key)) refuse_keys(fmt::format("has no '{}'", key), layouts());
     read(key, leaf, port->dtype, observation.at(key), runner_.input(*port));
     ++port;
   }
@@ -101,7 +188,7 @@ Arrays PolicyRuntime::act(const Arrays& observation) {
   set_state(runner_.values(graph.outputs.back().node));
 
   Arrays action;
-  for (auto port = graph.outputs.begin(); const auto& [key, leaf] : layouts_->action) {
+  for (auto port = graph.outputs.begin(); const auto& [key, leaf] : layouts().action) {
     Array values(DType::kFloat32, leaf.shape);
     std::ranges::copy(runner_.values(port++->node), values.values<float>().begin());
     action[key] = cast(std::move(values), leaf.dtype);

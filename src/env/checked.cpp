@@ -66,13 +66,13 @@ void check_spaces(const Spaces& spaces) {
   }
 }
 
-void check_observation(const Arrays& observation, const Space& space) {
-  if (!std::ranges::equal(std::views::keys(observation), std::views::keys(space))) {
-    throw InputError("the observation has the keys {}, but its space has {}",
-                     std::views::keys(observation), std::views::keys(space));
+void check_value(std::string_view what, const Arrays& value, const Space& space) {
+  if (!std::ranges::equal(std::views::keys(value), std::views::keys(space))) {
+    throw InputError("the {} has the keys {}, but its space has {}", what, std::views::keys(value),
+                     std::views::keys(space));
   }
   for (const auto& [key, field] : space) {
-    const Array& array = observation.at(key);
+    const Array& array = value.at(key);
     if (array.dtype() != field.dtype || array.shape() != field.shape) {
       throw InputError("'{}' is {} {}, but its field is {} {}", key, name_of(array.dtype()),
                        array.shape(), name_of(field.dtype), field.shape);
@@ -95,7 +95,7 @@ Arrays CheckedEnv::reset(std::optional<uint64_t> seed) try {
   ++episodes_;
   steps_ = 0;
   Arrays observation = env_->reset(seed);
-  check_observation(observation, spaces_.observation);
+  check_value("observation", observation, spaces_.observation);
   return observation;
 } catch (const std::exception& error) {
   fail(error);
@@ -104,7 +104,9 @@ Arrays CheckedEnv::reset(std::optional<uint64_t> seed) try {
 Step CheckedEnv::step(const Arrays& action) try {
   ++steps_;
   Step step = env_->step(action);
-  check_observation(step.observation, spaces_.observation);
+  check_value("observation", step.observation, spaces_.observation);
+  if (!step.executed_action.empty())
+    check_value("executed action", step.executed_action, spaces_.action);
   if (!std::isfinite(static_cast<float>(step.reward)))
     throw InputError("the reward is {}", step.reward);
   step.truncated = step.truncated || steps_ == time_limit_;

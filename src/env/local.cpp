@@ -2,6 +2,8 @@
 
 #include <fmt/std.h>
 
+#include <ranges>
+
 #include "env/builtin/built_in.h"
 #include "env/checked.h"
 
@@ -23,21 +25,25 @@ class LocalPool : public EnvPool {
   const EnvDescription& description() const override { return description_; }
   int64_t size() const override { return std::ssize(envs_); }
 
-  Values reset(const Resets& resets) override {
-    Values observations;
-    for (const auto& [i, seed] : resets) observations[i] = envs_.at(i)->reset(seed);
-    return observations;
+  Steps reset(const Resets& resets) override {
+    const auto copies = std::views::keys(resets);
+    Steps starts(description_.spaces.observation, {copies.begin(), copies.end()});
+    for (int64_t row = 0; const auto& [i, seed] : resets)
+      starts.put(row++, {.observation = envs_.at(i)->reset(seed)}, /*first=*/true);
+    return starts;
   }
 
-  std::map<int64_t, Step> step(const Values& actions) override {
-    std::map<int64_t, Step> steps;
-    for (const auto& [i, action] : actions) {
-      Step& step = steps[i];
+  Steps step(const Shape& copies, const Arrays& actions) override {
+    Steps steps(description_.spaces.observation, copies);
+    for (int64_t row = 0; row < steps.size(); ++row) {
+      const Arrays action = get_row(actions, row);
+      Step step;
       for (int64_t n = 0; n < repeat_ && !step.ends_episode(); ++n) {
         const double earlier = step.reward;
-        step = envs_.at(i)->step(action);
+        step = envs_.at(copies[row])->step(action);
         step.reward += earlier;
       }
+      steps.put(row, std::move(step));
     }
     return steps;
   }
@@ -78,6 +84,8 @@ std::unique_ptr<EnvPool> open_given(const EnvMaker& make, const Config& config, 
   if (!config.env_config.empty() || !config.obs_keys.empty() || config.action_bounds) {
     throw InputError("env_config, obs_keys and action_bounds have no effect on an Env in C++");
   }
+  if (config.num_env_runners > 0 || config.evaluation_num_env_runners > 0)
+    throw InputError("an Env in C++ is played in this process, so it can have no env runners");
   std::vector<std::unique_ptr<CheckedEnv>> envs(size);
   for (auto& env : envs) {
     env = std::make_unique<CheckedEnv>(make(), time_limit_of(config));
@@ -104,7 +112,7 @@ EnvChoice given_env(EnvMaker make) {
   const auto open = [make = std::move(make)](const Config& config, const PoolOptions& options) {
     return open_given(make, config, options.size);
   };
-  return {.name = "<Env>", .given = std::make_shared<GivenEnv>(GivenEnv{open})};
+  return {.name = "<Env>", .given = std::make_shared<GivenEnv>(GivenEnv{.open = open})};
 }
 
 }  // namespace reverie

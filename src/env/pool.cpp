@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "config/env_names.h"
 #include "env/builtin/built_in.h"
+#include "env/paced.h"
 #include "env/python/pool.h"
 
 namespace reverie {
@@ -19,7 +20,9 @@ bool is_built_in(const Config& config) {
   return !needs_python && std::ranges::find(ids, config.env) != ids.end();
 }
 
-std::unique_ptr<EnvPool> open_envs(const Config& config, const PoolOptions& options) {
+namespace {
+
+std::unique_ptr<EnvPool> open_unpaced(const Config& config, const PoolOptions& options) {
   if (config.env.empty()) {
     throw InputError("no environment was given; name a Gymnasium id, file.py:Class, or one of {}",
                      fmt::join(built_in_envs(), ", "));
@@ -34,6 +37,15 @@ std::unique_ptr<EnvPool> open_envs(const Config& config, const PoolOptions& opti
   }
   if (is_built_in(config)) return open_built_in(config, options.size);
   return open_gymnasium(config, options);
+}
+
+}  // namespace
+
+std::unique_ptr<EnvPool> open_envs(const Config& config, const PoolOptions& options) {
+  std::unique_ptr<EnvPool> envs = open_unpaced(config, options);
+  if (config.autoreset_mode != "auto" && !envs->description().is_batched)
+    throw InputError("autoreset_mode would have no effect; {} is not batched", config.env);
+  return config.control_rate ? paced(std::move(envs), *config.control_rate) : std::move(envs);
 }
 
 void anchor_paths(Config& config) {

@@ -9,6 +9,7 @@
 #include "config/config.h"
 #include "spaces/batch.h"
 #include "spaces/gym_space.h"
+#include "spaces/steps.h"
 
 namespace reverie {
 
@@ -26,6 +27,9 @@ struct EnvDescription {
   std::optional<int64_t> code;    // A checksum of its source, if that is the user's.
   /// If it has goals and hindsight is wanted: why it cannot score others, or empty if it can.
   std::optional<std::string> goal_fault;
+  /// One simulator steps all the copies. It decides how many there are, and none can sit a step
+  /// out.
+  bool is_batched = false;
 
   bool scores_goals() const { return goal_fault && goal_fault->empty(); }
 };
@@ -40,12 +44,13 @@ class EnvPool {
 
   /// Keys are the environments' numbers. With no seed, an environment's generator goes on.
   using Resets = std::map<int64_t, std::optional<uint64_t>>;
-  using Values = std::map<int64_t, Arrays>;
 
-  virtual Values reset(const Resets& resets) = 0;
-  /// Actions are in the environment's own units. An environment that is missing from the result
-  /// had to be restarted: its episode is cut off where it stood, and it needs a reset.
-  virtual std::map<int64_t, Step> step(const Values& actions) = 0;
+  /// A batched simulator may leave a copy out, and give its first observation at the next step.
+  virtual Steps reset(const Resets& resets) = 0;
+  /// `actions` has a row for each of `copies`, in the environment's own units. A copy that is
+  /// missing from the result had to be restarted: its episode is cut off where it stood, and it
+  /// needs a reset.
+  virtual Steps step(const Shape& copies, const Arrays& actions) = 0;
 
   /// Returns false, and does nothing, unless the environments' state can be saved and restored.
   virtual bool serialize(const Archive& archive) = 0;
@@ -64,12 +69,15 @@ struct PoolOptions {
   int64_t first = 0;             // The number of its first copy, among those of all learners.
   std::optional<int64_t> cores;  // If other learners have the rest.
   bool renders = false;
+  std::string pickled;  // What makes a given environment in a worker, as base64.
   std::function<bool()> cancelled = [] { return false; };
 };
 
 /// An environment that the caller's program makes, and that is played in its process.
 struct GivenEnv {
   std::function<std::unique_ptr<EnvPool>(const Config&, const PoolOptions&)> open;
+  /// For other processes, if it can reach them. Throws InputError.
+  std::function<std::string()> pickle;
 };
 
 /// An environment by name, or a given one under its label. With no name, it is the run's own.

@@ -22,7 +22,11 @@ Policy::~Policy() = default;
 
 void Policy::reset(std::optional<uint64_t> seed) { runtime_->reset(seed); }
 
-Arrays Policy::act(const Arrays& observation) { return runtime_->act(observation); }
+Arrays Policy::act(const Arrays& observation, const Arrays& executed) {
+  return runtime_->act(observation, executed);
+}
+
+Arrays Policy::probabilities() const { return runtime_->probabilities(); }
 
 Array Policy::act(const Array& observation) {
   const GymSpaces& layouts = runtime_->layouts();

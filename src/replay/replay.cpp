@@ -1,7 +1,10 @@
 #include "replay/replay.h"
 
 #include <algorithm>
+#include <queue>
 #include <stdexcept>
+
+#include "base/errors.h"
 #include "replay/calibration.h"
 
 namespace reverie {
@@ -9,62 +12,115 @@ namespace reverie {
 Replay::Replay(const Spaces& spaces, int64_t streams, int64_t capacity,
                const ReplayOptions& options)
     : spaces_(spaces),
+      options_(options),
+      ends_(streams),
       demonstrations_(options.demonstrations ? options.demonstrations
                                              : std::make_shared<Stream>(spaces)),
-      least_share_(options.least_share),
-      capacity_(capacity),
-      first_stream_(options.first_stream) {
-  for (int64_t i = 0; i < streams; ++i) {
+      capacity_(capacity) {
+  if (options.shares_files) share_files({.first = options.first_stream, .count = streams});
+  open_streams();
+}
+
+void Replay::share_files(Slice streams) {
+  const Path folder = options_.folder.value_or("") / fmt::format("from-{}", streams.first);
+  shared_.try_emplace(streams.first, folder, streams.count);
+}
+
+void Replay::open_streams() {
+  std::vector<std::shared_ptr<Disk>> disks(ends_.size());
+  for (const auto& [first, shared] : shared_) {
+    for (int64_t i = 0; i < shared.parts(); ++i)
+      disks[first + i - options_.first_stream] = shared.part(i);
+  }
+  streams_.clear();
+  for (size_t i = 0; i < disks.size(); ++i) {
     ByteLog byte_log;
-    if (options.folder) {
-      byte_log = {options.memory_bytes / static_cast<double>(streams),
-                  std::make_shared<SegmentDisk>(*options.folder / name_of(i))};
+    if (options_.folder) {
+      byte_log = {
+          options_.memory_bytes / static_cast<double>(disks.size()),
+          disks[i] ? disks[i] : std::make_shared<SegmentDisk>(*options_.folder / name_of(i))};
     }
-    streams_.emplace_back(spaces, std::move(byte_log));
+    streams_.emplace_back(spaces_, std::move(byte_log));
   }
 }
 
-std::string Replay::name_of(size_t stream) const { return std::to_string(first_stream_ + stream); }
+std::string Replay::name_of(size_t stream) const {
+  return std::to_string(options_.first_stream + stream);
+}
+
+void Replay::restore_shared_files(const Archive& archive) {
+  const Slice own = {.first = options_.first_stream, .count = std::ssize(ends_)};
+  shared_.clear();
+  for (int64_t first = 0; first < own.first + own.count; ++first) {
+    const Archive stored = archive.under(std::to_string(first));
+    int64_t count = 0;
+    if (!stored.is_empty()) stored("streams", count);
+    if (count <= 0 || first + count <= own.first) continue;
+    if (!own.holds(first) || !own.holds(first + count - 1))
+      throw InputError("the replay of a batched simulator cannot be split among other learners");
+    share_files({.first = first, .count = count});
+    shared_.at(first).serialize(stored);
+  }
+  open_streams();
+}
 
 void Replay::serialize(const Archive& archive) {
+  if (archive.restores()) restore_shared_files(archive.under("shared"));
   steps_ = 0;
   for (size_t i = 0; i < streams_.size(); ++i) {
     const Archive own = archive.under(name_of(i));
     if (!archive.restores() || !own.is_empty()) streams_[i].serialize(own);
     steps_ += streams_[i].steps();
   }
+  count_slots();
+  if (archive.restores()) return;
+  for (auto& [first, shared] : shared_) {
+    const Archive stored = archive.under("shared").under(std::to_string(first));
+    int64_t count = shared.parts();
+    stored("streams", count);
+    shared.serialize(stored);
+  }
 }
 
 void Replay::discard_before(const Archive& checkpoint) const {
   for (size_t i = 0; i < streams_.size(); ++i)
     streams_[i].discard_before(checkpoint.under(name_of(i)));
+  for (const auto& [first, shared] : shared_)
+    shared.discard_before(checkpoint.under("shared").under(std::to_string(first)));
 }
 
-void Replay::start_episode(int64_t stream, const Arrays& observation) {
-  streams_.at(stream).start_episode(observation);
-}
-
-void Replay::append(int64_t stream, const Arrays& action, const Step& step) {
-  streams_.at(stream).append(action, step);
-  ++steps_;
-  while (steps_ > capacity_) evict();
+void Replay::add(const Steps& steps, const Arrays& actions) {
+  for (int64_t row = 0; row < steps.size(); ++row) {
+    if (steps.outcomes[row].unseen) continue;
+    streams_.at(steps.copies[row]).add(steps, row, actions);
+    steps_ += steps.outcomes[row].first ? 0 : 1;
+  }
+  if (steps_ > capacity_) evict();
+  count_slots();
 }
 
 void Replay::evict() {
-  // The streams grow at one pace, so the longest reaches furthest back.
-  Stream& stream = *std::ranges::max_element(streams_, {}, &Stream::steps);
-  const Stream::Episode oldest = stream.episode_at(stream.begin());
-  // An episode that is still being played may never end, so it loses one step at a time.
-  const bool finished = oldest.end < stream.end();
-  steps_ -= stream.steps();
-  stream.drop_before(finished ? oldest.end : oldest.begin + 1);
-  steps_ += stream.steps();
+  // The streams grow at one pace, so the longest reaches furthest back. Of equals, take the first.
+  std::vector<std::pair<int64_t, int64_t>> lengths;
+  lengths.reserve(streams_.size());
+  for (int64_t i = 0; const Stream& stream : streams_) lengths.emplace_back(stream.steps(), -i++);
+  for (std::priority_queue longest(std::less<>{}, std::move(lengths)); steps_ > capacity_;) {
+    const auto [before, rank] = longest.top();
+    longest.pop();
+    Stream& stream = streams_[-rank];
+    const Stream::Episode oldest = stream.episode_at(stream.begin());
+    // An episode that is still being played may never end, so it loses one step at a time.
+    const bool finished = oldest.end < stream.end();
+    stream.drop_before(finished ? oldest.end : oldest.begin + 1);
+    steps_ -= before - stream.steps();
+    longest.emplace(stream.steps(), rank);
+  }
 }
 
-int64_t Replay::episodes() const {
+void Replay::count_slots() {
   int64_t count = 0;
-  for (const Stream& stream : streams_) count += stream.episodes();
-  return count;
+  for (size_t i = 0; i < streams_.size(); ++i)
+    ends_[i] = count += streams_[i].end() - streams_[i].begin();
 }
 
 int64_t Replay::slots() const { return steps_ + episodes() + demonstrations_->end(); }
@@ -75,13 +131,11 @@ double Replay::share_shown() const {
 }
 
 Replay::Place Replay::locate(int64_t index) const {
-  for (const Stream& stream : streams_) {
-    if (stream.begin() + index < stream.end()) {
-      return {.stream = &stream, .slot = stream.begin() + index};
-    }
-    index -= stream.end() - stream.begin();
-  }
-  return {.stream = demonstrations_.get(), .slot = index};
+  const auto end = std::ranges::upper_bound(ends_, index);
+  if (end == ends_.end())
+    return {.stream = demonstrations_.get(), .slot = index - steps_ - episodes()};
+  const Stream& stream = streams_[end - ends_.begin()];
+  return {.stream = &stream, .slot = stream.end() - (*end - index)};
 }
 
 Replay::Place Replay::draw_step(Rng& rng) const {

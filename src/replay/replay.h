@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/random.h"
+#include "replay/shared_disk.h"
 #include "replay/stream.h"
 
 namespace reverie {
@@ -16,6 +17,8 @@ struct ReplayOptions {
   std::shared_ptr<const Stream> demonstrations;
   double least_share = 0;    // That they have of the draws, however much else is stored.
   int64_t first_stream = 0;  // Its number among all the learners' streams, which it is saved under.
+  bool shares_files =
+      false;  // Among its streams, unless it is restored from a replay that did not.
 };
 
 /// The experience of several environments that step together, up to `capacity` actions.
@@ -24,8 +27,8 @@ class Replay {
   Replay(const Spaces& spaces, int64_t streams, int64_t capacity,
          const ReplayOptions& options = {});
 
-  void start_episode(int64_t stream, const Arrays& observation);
-  void append(int64_t stream, const Arrays& action, const Step& step);
+  /// Each copy has a stream, and a row of `actions` unless it starts an episode.
+  void add(const Steps& steps, const Arrays& actions = {});
 
   /// Each row starts at a uniformly drawn step and runs to the end of its episode. Episodes drawn
   /// the same way then follow from their beginnings, until the row is full. Needs a stored step.
@@ -61,7 +64,7 @@ class Replay {
 
   /// Neither counts the demonstrations.
   int64_t steps() const { return steps_; }
-  int64_t episodes() const;
+  int64_t episodes() const { return ends_.empty() ? 0 : ends_.back() - steps_; }
 
   const Spaces& spaces() const { return spaces_; }
   std::span<const Stream> streams() const { return streams_; }
@@ -72,17 +75,22 @@ class Replay {
   int64_t slots() const;
   /// The demonstrations' share of all the steps, and of those that are drawn.
   double share_shown() const;
-  double share_drawn() const { return std::max(share_shown(), least_share_); }
+  double share_drawn() const { return std::max(share_shown(), options_.least_share); }
   /// Counts through all the streams' slots.
   Place locate(int64_t index) const;
   void evict();
+  void count_slots();
+  void open_streams();
+  void share_files(Slice streams);
+  void restore_shared_files(const Archive& archive);
 
   Spaces spaces_;
+  ReplayOptions options_;
   std::vector<Stream> streams_;
+  Shape ends_;                            // Of each stream's slots, when all are counted through.
+  std::map<int64_t, SharedDisk> shared_;  // By the first stream's number.
   std::shared_ptr<const Stream> demonstrations_;
-  double least_share_;
   int64_t capacity_;
-  int64_t first_stream_;
   int64_t steps_ = 0;
 };
 

@@ -24,34 +24,28 @@ Stream::Stream(Spaces spaces, ByteLog byte_log)
       slot_bytes_(slot_bytes(spaces_)),
       byte_log_(std::move(byte_log)) {}
 
-void Stream::start_episode(const Arrays& observation) {
-  byte_log_.append(
-      std::vector<std::byte>(end_ * slot_bytes_ - byte_log_.end()));  // No action came.
-  open_slot({.observation = observation}, true);
-}
-
-void Stream::append(const Arrays& action, const Step& step) {
-  put(spaces_.action, action);
-  open_slot(step, false);
-}
-
-void Stream::open_slot(const Step& step, bool first) {
-  const std::array reward = {static_cast<float>(step.reward)};
-  const std::array flags = {first, step.terminated};
+void Stream::add(const Steps& steps, int64_t row, const Arrays& actions) {
+  const Outcome& outcome = steps.outcomes[row];
+  if (outcome.first) {  // No action came.
+    byte_log_.append(std::vector<std::byte>(end_ * slot_bytes_ - byte_log_.end()));
+    starts_.push_back(end_);
+  } else {
+    put(spaces_.action, actions, steps.copies[row]);
+  }
+  const std::array reward = {static_cast<float>(outcome.reward)};
+  const std::array flags = {outcome.first, outcome.terminated};
   byte_log_.append(std::as_bytes(std::span(reward)));
   byte_log_.append(std::as_bytes(std::span(flags)));
-  put(spaces_.observation, step.observation);
-  if (first) starts_.push_back(end_);
+  put(spaces_.observation, steps.observation, row);
   ++end_;
 }
 
-void Stream::put(const Space& space, const Arrays& value) {
+void Stream::put(const Space& space, const Arrays& values, int64_t row) {
   for (const auto& [key, field] : space) {
-    const Array& array = value.at(key);
-    if (array.dtype() != field.dtype || array.size() != element_count(field.shape)) {
+    const Array& array = values.at(key);
+    if (array.dtype() != field.dtype || array.size() != array.rows() * element_count(field.shape))
       throw std::runtime_error("'" + key + "' does not have the type and shape of its space");
-    }
-    byte_log_.append(array.bytes());
+    byte_log_.append(array.row(row));
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "replay/byte_log.h"
 #include "spaces/batch.h"
+#include "spaces/steps.h"
 
 namespace reverie {
 
@@ -16,9 +17,9 @@ class Stream {
  public:
   explicit Stream(Spaces spaces, ByteLog byte_log = {});
 
-  void start_episode(const Arrays& observation);
-  /// Completes the newest slot with its action, and opens the slot that this led to.
-  void append(const Arrays& action, const Step& step);
+  /// Opens a slot for one row of `steps`. Unless that starts an episode, it first completes the
+  /// newest slot with its copy's row of `actions`.
+  void add(const Steps& steps, int64_t row, const Arrays& actions);
   /// Adds whole slots from a batch of one row.
   void extend(const Batch& slots);
 
@@ -58,8 +59,7 @@ class Stream {
   static int64_t slot_bytes(const Spaces& spaces);
 
  private:
-  void open_slot(const Step& step, bool first);
-  void put(const Space& space, const Arrays& value);
+  void put(const Space& space, const Arrays& values, int64_t row);
 
   Spaces spaces_;
   int64_t slot_bytes_;

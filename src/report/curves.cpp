@@ -57,6 +57,15 @@ Series curve_of(const RunGroup& runs, const std::string& metric) {
     series.low.push_back(std::ranges::min(values));
     series.high.push_back(std::ranges::max(values));
   }
+  if (runs.size() > 1 || series.x.empty()) return series;
+  const Schedule least = curve_of(runs[0], metric + "_min");
+  const Schedule most = curve_of(runs[0], metric + "_max");
+  if (least.points.size() != series.x.size() || most.points.size() != series.x.size())
+    return series;
+  for (size_t i = 0; i < series.x.size(); ++i) {
+    series.low.push_back(least.points[i].value);
+    series.high.push_back(most.points[i].value);
+  }
   return series;
 }
 

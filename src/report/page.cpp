@@ -6,8 +6,10 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <ranges>
+#include <set>
 
 #include "base/errors.h"
+#include "base/statistics.h"
 #include "base/yaml.h"
 #include "config/config_io.h"
 #include "config/settings.h"
@@ -22,7 +24,15 @@ using Titles = std::vector<std::pair<std::string, std::string>>;
 const Titles kScores = {{"eval_return", "Evaluation return"},
                         {"episode_return_mean", "Training return"},
                         {"eval_success_rate", "Evaluation success"},
-                        {"held_out_loss", "Held-out loss"}};
+                        {"success_rate", "Training success"},
+                        {"held_out_loss", "Held-out loss"},
+                        {"eval_len_mean", "Evaluation episode length"},
+                        {"episode_len_mean", "Training episode length"}};
+const Titles kRealTime = {{"latency_ms_p99", "Latency in ms, 99th percentile"},
+                          {"late_steps", "Late steps so far"},
+                          {"weights_age_seconds", "Age of the weights in seconds"},
+                          {"actual_training_ratio", "Training ratio"}};
+constexpr size_t kMostInfoCharts = 60;
 const Titles kLosses = {{"WORLD_MODEL_L_decoder", "Decoder"},
                         {"WORLD_MODEL_L_barlow", "Image embedding"},
                         {"WORLD_MODEL_L_reward", "Reward"},
@@ -93,6 +103,31 @@ std::optional<double> latest(const RunRecord& run, const std::string& metric) {
   return std::nullopt;
 }
 
+/// Of the evaluations.
+std::optional<double> best_return(const RunRecord& run) {
+  std::optional<double> best;
+  for (const Scalars& row : run.metrics) {
+    if (row.contains("eval_return")) best = std::max(best, std::optional(row.at("eval_return")));
+  }
+  return best;
+}
+
+std::optional<double> last_return(const RunRecord& run) { return latest(run, "eval_return"); }
+
+/// What the environments have put in their infos.
+Titles info_titles(const std::vector<RunGroup>& groups) {
+  std::set<std::string> names;
+  for (const RunRecord& run : groups | std::views::join) {
+    for (const auto& [name, value] : run.metrics | std::views::join) {
+      if (name.starts_with("info/") || name.starts_with("eval_info/")) names.insert(name);
+    }
+  }
+  Titles titles;
+  for (const std::string& name : names | std::views::take(kMostInfoCharts))
+    titles.emplace_back(name, name);
+  return titles;
+}
+
 class Page {
  public:
   explicit Page(const std::vector<RunGroup>& groups) : groups_(groups) {
@@ -124,15 +159,36 @@ class Page {
     return html.empty() ? "<p>Nothing has been logged yet.</p>" : html;
   }
 
+  /// For each group of several runs that were evaluated.
+  std::string means() const {
+    std::vector<Cells> rows;
+    for (size_t g = 0; g < groups_.size(); ++g) {
+      Cells row = {marked(g, labels_[g])};
+      for (const auto score_of : {best_return, last_return}) {
+        std::vector<double> scores;
+        for (const RunRecord& run : groups_[g]) {
+          if (const auto score = score_of(run)) scores.push_back(*score);
+        }
+        if (scores.size() > 1) row.push_back(describe(estimate_mean(scores)));
+      }
+      if (row.size() > 1) rows.push_back(row);
+    }
+    return rows.empty() ? "" : table({"mean of", "best evaluation", "last evaluation"}, rows);
+  }
+
   std::string runs() const {
-    return run_table({"seed", "steps", "updates", "last evaluation"}, [](const RunRecord& run) {
-      const auto count = [&](const char* name) {
-        return format_count(std::llround(latest(run, name).value_or(0)));
-      };
-      const std::optional<double> score = latest(run, "eval_return");
-      return Cells{std::to_string(run.config.seed), count("env_steps"), count("updates"),
-                   score ? fmt::format("{:.4g}", *score) : ""};
-    });
+    return run_table({"seed", "steps", "updates", "best evaluation", "last evaluation"},
+                     [](const RunRecord& run) {
+                       const auto count = [&](const char* name) {
+                         return format_count(std::llround(latest(run, name).value_or(0)));
+                       };
+                       const auto text = [](std::optional<double> score) {
+                         return score ? fmt::format("{:.4g}", *score) : "";
+                       };
+                       return Cells{std::to_string(run.config.seed), count("env_steps"),
+                                    count("updates"), text(best_return(run)),
+                                    text(last_return(run))};
+                     });
   }
 
   std::string times() const {
@@ -207,11 +263,15 @@ std::vector<RunGroup> group_by_settings(std::vector<RunRecord> runs) {
 std::string report_page(const std::vector<RunGroup>& groups,
                         const std::vector<std::string>& dreams) {
   const Page page(groups);
-  std::string body = page.runs();
+  std::string body = page.means() + page.runs();
   body +=
       "<h2>Learning</h2><p>A line is the mean of the runs that got that far, and a band their "
-      "range.</p>\n" +
+      "range. For one run, the evaluations' band is the range of their episodes.</p>\n" +
       page.charts(kScores);
+  if (const Titles infos = info_titles(groups); !infos.empty())
+    body += "<h2>The environment's info</h2>\n" + page.charts(infos);
+  if (std::ranges::any_of(groups, [](const auto& group) { return group[0].config.is_real_time(); }))
+    body += "<h2>Real time</h2>\n" + page.charts(kRealTime);
   body += "<h2>Losses</h2>\n" + page.charts(kLosses);
   if (std::ranges::count(dreams, "") < std::ssize(dreams)) {
     body +=

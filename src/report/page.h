@@ -22,7 +22,8 @@ using RunGroup = std::vector<RunRecord>;
 std::vector<RunGroup> group_by_settings(std::vector<RunRecord> runs);
 
 /// One metric against the runs' steps: the mean over the runs that had got that far, and with
-/// several runs their range. Long runs are averaged down to a few hundred points.
+/// several runs their range. One run has a band if it logs METRIC_min and METRIC_max. Long runs are
+/// averaged down to a few hundred points.
 Series curve_of(const RunGroup& runs, const std::string& metric);
 
 /// One page that needs no other file. `dreams` has some HTML for each group, or "".

@@ -24,8 +24,23 @@ Arrays ActionUnits::to_env(Arrays action) const {
     if (field.is_discrete()) continue;
     const auto values = action.at(key).values<float>();
     for (size_t i = 0; i < values.size(); ++i) {
+      const size_t at = i % field.low.size();
       values[i] =
-          std::lerp(field.low[i], field.high[i], (std::clamp(values[i], -1.0F, 1.0F) + 1) / 2);
+          std::lerp(field.low[at], field.high[at], (std::clamp(values[i], -1.0F, 1.0F) + 1) / 2);
+    }
+  }
+  return action;
+}
+
+Arrays ActionUnits::to_agent(Arrays action) const {
+  if (!normalized) return action;
+  for (const auto& [key, field] : space) {
+    if (field.is_discrete()) continue;
+    const auto values = action.at(key).values<float>();
+    for (size_t i = 0; i < values.size(); ++i) {
+      const size_t at = i % field.low.size();
+      const float range = field.high[at] - field.low[at];
+      values[i] = range == 0 ? 0 : 2 * (values[i] - field.low[at]) / range - 1;
     }
   }
   return action;

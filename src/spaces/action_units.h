@@ -18,8 +18,9 @@ struct ActionUnits {
   Space space;
   bool normalized = true;
 
-  /// Converts one action.
+  /// Both convert one action, or rows of them.
   Arrays to_env(Arrays action) const;
+  Arrays to_agent(Arrays action) const;
   /// A uniformly random legal action for each row of `observations`, in the agent's units.
   Arrays random(const Arrays& observations, Rng& rng) const;
 };

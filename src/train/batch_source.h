@@ -19,6 +19,8 @@ class BatchSource {
   virtual std::optional<int64_t> advance(const Counters& counters) = 0;
   /// Ends any gathering that went on beside the updates. Only then may the source be serialized.
   virtual void finish() {}
+  /// The run is ending, so gathering stops even if it is in real time.
+  virtual void halt() {}
   /// For the update after `counters.updates`.
   virtual Batch batch(const Counters& counters) = 0;
   /// The agent has learned from that batch.

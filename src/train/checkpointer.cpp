@@ -69,7 +69,7 @@ void Checkpointer::save() {
 
 std::string Checkpointer::rescue(bool in_step) {
   if (in_step || plan_.group.size() == 1) {
-    succeeds([&] { state_.batches->finish(); });
+    succeeds([&] { state_.batches->halt(); });
     if (state_.now().env_steps == 0 && state_.counters.updates == 0)
       return "Training had not begun";
     succeeds([&] { logger_.write(); });

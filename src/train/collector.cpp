@@ -14,31 +14,18 @@ void serialize_all(const Archive& archive, auto& scores) {
   for (int64_t i = 0; i < count; ++i) scores[i].serialize(archive.under(std::to_string(i)));
 }
 
-EpisodeScores pooled(EpisodeScores own, const LearnerGroup& group) {
-  if (group.size() == 1) return own;
-  Arrays sent;
-  if (!own.empty()) serialize_all(Archive::saving(sent), own);
-  EpisodeScores all;
-  for (Arrays& received : group.gather(sent)) {
-    EpisodeScores theirs;
-    if (!received.empty()) serialize_all(Archive::restoring(received), theirs);
-    all.insert(all.end(), theirs.begin(), theirs.end());
-  }
-  return all;
-}
-
 }  // namespace
 
 Collector::Collector(const Config& config, EnvPool& envs, Replay replay, LearnerGroup group)
     : group_(std::move(group)),
       all_envs_(group_.size() > 1 ? config.num_envs : envs.size()),
-      envs_(envs),
+      copies_(all_copies(envs.size())),
       seed_(derive(config.seed, Purpose::kEnvironments)),
-      units_{.space = envs.description().spaces.action, .normalized = config.normalize_actions},
+      player_(envs,
+              {.space = envs.description().spaces.action, .normalized = config.normalize_actions},
+              envs.size()),
       rng_(group_.own_seed(derive(config.seed, Purpose::kRandomActions))),
       replay_(std::move(replay)),
-      observations_(allocate(envs.description().spaces.observation, envs.size())),
-      first_(DType::kBool, {envs.size()}),
       running_(envs.size()),
       window_(config.smoothing_episodes) {
   start_over(0);
@@ -47,48 +34,62 @@ Collector::Collector(const Config& config, EnvPool& envs, Replay replay, Learner
 void Collector::start_over(int64_t env_steps) {
   env_steps_ = env_steps;
   const int64_t first = group_.share(all_envs_).first;
-  for (int64_t i = 0; i < envs_.size(); ++i) resets_[i] = derive(seed_, env_steps + first + i);
+  EnvPool::Resets resets;
+  for (const int64_t i : copies_) resets[i] = derive(seed_, env_steps + first + i);
+  player_.plan_resets(std::move(resets));
 }
 
 void Collector::serialize_scores(const Archive& archive) {
+  if (is_storing_) throw std::runtime_error("a step was only partly stored in the replay");
   archive("episodes", episodes_);
+  archive("replaced_actions", replaced_actions_);
   serialize_all(archive.under("latest"), latest_);
+  punctuality_.serialize(archive);
 }
 
 bool Collector::serialize(const Archive& archive) {
-  if (is_storing_) throw std::runtime_error("a step was only partly stored in the replay");
+  serialize_scores(archive);
   archive("env_steps", env_steps_);
   archive("rng", rng_);
-  serialize_scores(archive);
-  const bool is_playing = archive.restores() ? env_steps_ > 0 : resets_.empty();
-  if (!is_playing || !envs_.serialize(archive.under("envs"))) return false;
+  const bool has_begun = archive.restores() ? env_steps_ > 0 : !player_.needs_reset();
+  if (!has_begun || !player_.serialize(archive)) return false;
   serialize_all(archive.under("running"), running_);
-  archive("observations", observations_);
-  archive("first", first_);
-  resets_.clear();
   return true;
 }
 
 void Collector::step(BatchPolicy& policy) {
-  collect([&] { play([&] { return choose(policy); }); });
+  collect([&] { play(&policy); });
 }
 
 void Collector::step_at_random() {
-  collect([&] { play([&] { return Turn{.actions = units_.random(observations_, rng_)}; }); });
+  collect([&] { play(nullptr); });
 }
 
-void Collector::start(BatchPolicy& policy, int64_t count, std::function<bool()> interrupted) {
-  interrupted_ = std::move(interrupted);
-  playing_ = std::async(std::launch::async, [this, &policy, count] {
+void Collector::start(BatchPolicy& policy, const Stint& stint) {
+  interrupted_ = stint.interrupted;
+  is_halting_ = false;
+  playing_ = std::async(std::launch::async, [this, &policy, stint] {
     nn::work_alone();
     // The learners of a group cannot agree on an early end from here, and must stay in step.
-    const auto is_wanted = [&] { return !abandoned_ && (group_.size() > 1 || !interrupted_()); };
-    for (int64_t i = 0; i < count && is_wanted(); ++i) play([&] { return choose(policy); });
+    const auto is_wanted = [&] { return !is_halting_ && (group_.size() > 1 || !interrupted_()); };
+    for (int64_t played = 0; played < stint.steps && is_wanted();)
+      played += play(played < stint.at_random ? nullptr : &policy);
+  });
+}
+
+void Collector::catch_up(double seconds) {
+  collect([&] {
+    if (!is_playing()) return;
+    if (playing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+      return playing_.get();
+    std::unique_lock lock(mutex_);
+    has_turns_.wait_for(lock, std::chrono::duration<double>(seconds),
+                        [&] { return !turns_.empty(); });
   });
 }
 
 void Collector::finish() {
-  if (!playing_.valid()) return;
+  if (!is_playing()) return;
   collect([&] {
     // A caller may learn of an interruption only on its own thread.
     while (playing_.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
@@ -97,43 +98,37 @@ void Collector::finish() {
   });
 }
 
-Collector::Turn Collector::choose(BatchPolicy& policy) const {
-  Turn turn{.actions = policy.act(observations_, first_)};
-  if (note_) turn.states = policy.states();
-  return turn;
+void Collector::halt() {
+  is_halting_ = true;
+  finish();
 }
 
-void Collector::play(const std::function<Turn()>& choose) {
-  start_episodes();
-  Turn turn = choose();
-  EnvPool::Values sent;
-  for (int64_t i = 0; i < envs_.size(); ++i) sent[i] = units_.to_env(get_row(turn.actions, i));
-  turn.steps = envs_.step(sent);
-  for (int64_t i = 0; i < envs_.size(); ++i) {
-    const auto step = turn.steps.find(i);
-    if (step == turn.steps.end() || step->second.ends_episode()) {
-      resets_[i] = std::nullopt;
-    } else {
-      put_row(observations_, i, step->second.observation);
-      first_.values<bool>()[i] = false;
-    }
-  }
-  events_.emplace_back(std::move(turn));
-  start_episodes();
+int64_t Collector::play(BatchPolicy* policy) {
+  if (player_.needs_reset()) leave(player_.reset());
+  Turn turn = policy != nullptr ? player_.step(copies_, *policy, note_ != nullptr)
+                                : player_.step_at_random(copies_, rng_);
+  const int64_t count = turn.count;
+  leave(std::move(turn));
+  if (player_.needs_reset()) leave(player_.reset());
+  return count;
 }
 
-void Collector::start_episodes() {
-  if (resets_.empty()) return;
-  Starts starts = envs_.reset(std::exchange(resets_, {}));
-  for (const auto& [i, observation] : starts) {
-    put_row(observations_, i, observation);
-    first_.values<bool>()[i] = true;
+void Collector::leave(Turn turn) {
+  {
+    const std::scoped_lock lock(mutex_);
+    turns_.push_back(std::move(turn));
   }
-  events_.emplace_back(std::move(starts));
+  has_turns_.notify_one();
+}
+
+void Collector::News::serialize(const Archive& archive) {
+  archive("steps", steps);
+  archive("replaced_actions", replaced_actions);
+  serialize_all(archive.under("ended"), ended);
 }
 
 void Collector::collect(const std::function<void()>& work) {
-  EpisodeScores ended;
+  std::vector<News> all(1);
   group_.on_all([&] {
     std::exception_ptr failure;
     try {
@@ -141,40 +136,52 @@ void Collector::collect(const std::function<void()>& work) {
     } catch (...) {
       failure = std::current_exception();
     }
+    std::unique_lock lock(mutex_);
+    std::vector<Turn> turns = std::exchange(turns_, {});
+    lock.unlock();
     is_storing_ = true;
-    for (auto& event : std::exchange(events_, {}))
-      std::visit([&](auto& happened) { store(happened, ended); }, event);
+    for (Turn& turn : turns) store(turn, all[0]);
     is_storing_ = false;
-    if (failure) std::rethrow_exception(failure);
+    if (!failure) return;
+    env_steps_ += all[0].steps * group_.size();
+    std::rethrow_exception(failure);
   });
-  for (const EpisodeScore& score : pooled(std::move(ended), group_)) {
-    ++episodes_;
-    latest_.push_back(score);
+  if (group_.size() > 1) {
+    Arrays sent;
+    std::exchange(all, {})[0].serialize(Archive::saving(sent));
+    for (Arrays& theirs : group_.gather(sent))
+      all.emplace_back().serialize(Archive::restoring(theirs));
+  }
+  for (const News& news : all) {
+    env_steps_ += news.steps;
+    episodes_ += std::ssize(news.ended);
+    if (news.replaced_actions > 0)
+      replaced_actions_ =
+          replaced_actions_.value_or(0) + static_cast<double>(news.replaced_actions);
+    latest_.insert(latest_.end(), news.ended.begin(), news.ended.end());
     while (std::ssize(latest_) > window_) latest_.pop_front();
   }
 }
 
-void Collector::store(const Starts& starts, EpisodeScores& /*ended*/) {
-  for (const auto& [i, observation] : starts) {
-    replay_.start_episode(i, observation);
-    running_[i] = {};
-  }
-}
-
-void Collector::store(Turn& turn, EpisodeScores& ended) {
-  // A step that was lost in a restart counts too, so that all iterations are alike.
-  env_steps_ += all_envs_;
+void Collector::store(Turn& turn, News& news) {
+  const Steps& steps = turn.steps;
   if (turn.states) note_(*turn.states);
-  latest_steps_ = std::move(turn.steps);
-  for (const auto& [i, step] : latest_steps_) {
-    replay_.append(i, get_row(turn.actions, i), step);
-    running_[i].add(step);
-    if (step.ends_episode()) ended.push_back(running_[i]);
+  replay_.add(steps, turn.actions);
+  for (int64_t row = 0; row < steps.size(); ++row) {
+    EpisodeScore& score = running_[steps.copies[row]];
+    score.add(steps, row);
+    if (steps.outcomes[row].ends_episode()) news.ended.push_back(score);
   }
+  news.steps += turn.count;
+  news.replaced_actions += std::ssize(steps.executed);
+  if (steps.timing) punctuality_.add(*steps.timing);
+  if (!turn.actions.empty()) latest_steps_ = std::move(turn.steps);
 }
 
 Scalars Collector::scores() const {
   Scalars scores = mean_info(latest_);
+  scores.merge(punctuality_.metrics());
+  if (replaced_actions_) scores["replaced_actions"] = *replaced_actions_;
   if (const auto mean = mean_return()) scores["episode_return_mean"] = *mean;
   for (const EpisodeScore& episode : latest_) {
     scores["episode_len_mean"] +=

@@ -2,6 +2,18 @@
 
 namespace reverie {
 
+void EpisodeScore::add(const Steps& steps, int64_t row) {
+  const Outcome& outcome = steps.outcomes[row];
+  if (outcome.first) {
+    *this = {};
+    return;
+  }
+  total_reward += outcome.reward;
+  ++length;
+  if (outcome.ends_episode() && steps.infos.contains(steps.copies[row]))
+    info = steps.infos.at(steps.copies[row]);
+}
+
 std::optional<double> mean_return(const EpisodeScores& episodes) {
   if (episodes.empty()) return std::nullopt;
   double sum = 0;

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/archive.h"
-#include "reverie/env.h"
+#include "spaces/steps.h"
 
 namespace reverie {
 
@@ -13,11 +13,8 @@ struct EpisodeScore {
   int64_t length = 0;
   Scalars info;
 
-  void add(const Step& step) {
-    total_reward += step.reward;
-    ++length;
-    info = step.info;
-  }
+  /// Its copy's row, which may start another episode.
+  void add(const Steps& steps, int64_t row);
 
   void serialize(const Archive& archive) {
     archive("return", total_reward);

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
+
+#include "train/player.h"
 
 namespace reverie {
 namespace {
@@ -13,39 +16,40 @@ constexpr int64_t kMostBuiltIn = 128;
 /// restart is left out, and so are all those under way when it is cancelled.
 Evaluation play(const Agent& agent, EnvPool& envs, const Config& config, int64_t rows,
                 uint64_t seed, const EvaluationOptions& options) {
-  const ActionUnits units = options.units.value_or(ActionUnits{
-      .space = envs.description().spaces.action, .normalized = config.normalize_actions});
-  const int64_t limit = longest_episode(envs);
-  const auto policy =
-      agent.policy({.rows = rows, .mode = options.mode, .seed = derive(seed, Purpose::kActing)});
-  Arrays observations = allocate(envs.description().spaces.observation, rows);
-  Array first(DType::kBool, {rows});
-  std::ranges::fill(first.values<bool>(), true);
+  const bool is_batched = envs.description().is_batched;
+  Player player(envs,
+                options.units.value_or(ActionUnits{.space = envs.description().spaces.action,
+                                                   .normalized = config.normalize_actions}),
+                is_batched ? envs.size() : rows);
+  const auto policy = agent.policy(
+      {.rows = player.rows(), .mode = options.mode, .seed = derive(seed, Purpose::kActing)});
+  const Shape all = all_copies(player.rows());
   EnvPool::Resets resets;
-  for (int64_t i = 0; i < rows; ++i) resets[i] = derive(seed, i);
-  std::set<int64_t> playing;
-  for (const auto& [i, observation] : envs.reset(resets)) {
-    put_row(observations, i, observation);
-    playing.insert(i);
-    if (i == 0 && options.watch) options.watch(observation);
-  }
+  for (const int64_t i : all) resets[i] = derive(seed, i);
+  player.plan_resets(std::move(resets));
+  player.reset();
+  if (options.watch) options.watch(get_row(player.observations(), 0));
 
+  const int64_t limit = longest_episode(envs);
   std::vector<EpisodeScore> running(rows);
   std::set<int64_t> finished;
   Evaluation played;
-  while (!playing.empty() && !options.cancelled()) {
-    const Arrays actions = policy->act(observations, first);
-    std::ranges::fill(first.values<bool>(), false);
-    EnvPool::Values sent;
-    for (const int64_t i : playing) sent[i] = units.to_env(get_row(actions, i));
-    playing.clear();
-    for (const auto& [i, step] : envs.step(sent)) {
-      running[i].add(step);
-      if (i == 0 && options.watch) options.watch(step.observation);
-      put_row(observations, i, step.observation);
-      const bool is_cut_off = !step.ends_episode() && running[i].length == limit;
-      played.cut_off += is_cut_off ? 1 : 0;
-      (step.ends_episode() || is_cut_off ? finished : playing).insert(i);
+  for (Shape playing = all_copies(rows); !playing.empty() && !options.cancelled();) {
+    if (is_batched && player.needs_reset()) player.reset();
+    const Steps steps = player.step(is_batched ? all : playing, *policy).steps;
+    const Shape counted = std::exchange(playing, {});
+    for (int64_t row = 0; row < steps.size(); ++row) {
+      const int64_t i = steps.copies[row];
+      if (!std::ranges::binary_search(counted, i)) continue;
+      running[i].add(steps, row);
+      if (i == 0 && options.watch) options.watch(get_row(steps.observation, row));
+      const bool has_ended = steps.outcomes[row].ends_episode();
+      if (has_ended || running[i].length == limit) {
+        finished.insert(i);
+        played.cut_off += has_ended ? 0 : 1;
+      } else {
+        playing.push_back(i);
+      }
     }
   }
   for (const int64_t i : finished) played.episodes.push_back(running[i]);
@@ -58,6 +62,19 @@ std::vector<double> Evaluation::returns() const {
   std::vector<double> values;
   for (const EpisodeScore& episode : episodes) values.push_back(episode.total_reward);
   return values;
+}
+
+std::vector<double> Evaluation::lengths() const {
+  std::vector<double> values;
+  for (const EpisodeScore& episode : episodes)
+    values.push_back(static_cast<double>(episode.length));
+  return values;
+}
+
+std::optional<Estimate> Evaluation::success_rate() const {
+  const Scalars info = mean_info(episodes);
+  if (!info.contains("success_rate")) return std::nullopt;
+  return estimate_share(info.at("success_rate"), std::ssize(episodes));
 }
 
 double Evaluation::deviation() const {

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "agents/agent.h"
+#include "base/statistics.h"
 #include "env/pool.h"
 #include "spaces/action_units.h"
 #include "train/episode.h"
@@ -23,6 +24,9 @@ struct Evaluation {
   int64_t cut_off = 0;  // Of those, at `kLongestEpisode`.
 
   std::vector<double> returns() const;
+  std::vector<double> lengths() const;
+  /// If the task speaks of success.
+  std::optional<Estimate> success_rate() const;
   double mean() const { return mean_return(episodes).value_or(0); }
   double deviation() const;
 };

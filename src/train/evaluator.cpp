@@ -2,7 +2,10 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "base/errors.h"
+#include "config/config_io.h"
 #include "nn/runtime/compute.h"
 
 namespace reverie {
@@ -14,6 +17,11 @@ constexpr double kRest = 10;
 
 std::string name_of_return(Mode mode) {
   return mode == Mode::kExplore ? "eval_return_sampled" : "eval_return_likeliest";
+}
+
+/// Success comes first, since a task that ends with it may pay less for it than for lingering.
+std::pair<double, double> merit(const Evaluation& evaluation) {
+  return {evaluation.success_rate().value_or(Estimate()).mean, evaluation.mean()};
 }
 
 }  // namespace
@@ -102,7 +110,7 @@ std::optional<EvalResult> Evaluator::score_agent(const Agent& agent, const Count
       if (second.episodes.empty()) return std::nullopt;
       result.metrics[name_of_return(usual)] = evaluation.mean();
       result.metrics[name_of_return(other)] = second.mean();
-      result.counters.better_mode = second.mean() > evaluation.mean() ? other : usual;
+      result.counters.better_mode = merit(second) > merit(evaluation) ? other : usual;
       if (result.counters.better_mode == other) evaluation = std::move(second);
     }
     // Our own tasks are cheap, and their runs repeat exactly, so they do not go by the clock.
@@ -112,6 +120,9 @@ std::optional<EvalResult> Evaluator::score_agent(const Agent& agent, const Count
     result.cut_off = evaluation.cut_off;
     result.ended = std::ssize(evaluation.episodes) - evaluation.cut_off;
     result.counters.eval_return = result.metrics["eval_return"] = evaluation.mean();
+    result.metrics["eval_return_min"] = std::ranges::min(evaluation.returns());
+    result.metrics["eval_return_max"] = std::ranges::max(evaluation.returns());
+    result.metrics["eval_len_mean"] = estimate_mean(evaluation.lengths()).mean;
     for (const auto& [name, value] : mean_info(evaluation.episodes))
       result.metrics["eval_" + name] = value;
   }
@@ -159,7 +170,7 @@ void Evaluator::open() try {
   PoolOptions pool =
       evaluation_pool(plan_.config, plan_.config.evaluation_duration.value_or(kAutoEpisodesAtOnce));
   pool.cancelled = cancelled_;
-  envs_ = open_envs(plan_.config, pool);
+  envs_ = open_envs(for_evaluation(plan_.config), pool);
 } catch (const InputError& error) {
   throw std::runtime_error(
       fmt::format("cannot open another copy of the environment for evaluation "

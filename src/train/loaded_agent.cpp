@@ -49,9 +49,12 @@ Config for_playing(Config config, const PlaySettings& settings) {
     throw InputError("{} cannot be given to a trained agent; these can: {}", name,
                      fmt::join(names, ", "));
   }
+  config = for_evaluation(std::move(config));
   if (settings.env) {
-    if (!config.env_is_given() && !is_same_env(config.env, *settings.env))
+    if (!config.env_is_given() && !is_same_env(config.env, *settings.env)) {
       config.env_config.clear();
+      config.autoreset_mode = "auto";
+    }
     config.env = *settings.env;
     config.env_refusal.clear();
   }

@@ -90,7 +90,8 @@ void TrainingLoop::learn() {
 
 void TrainingLoop::update() {
   Agent& agent = *state_.agent;
-  nn::let_idle_threads_spin(!evaluator_.is_busy() && !config_.sampling_parallel);
+  nn::let_idle_threads_spin(!evaluator_.is_busy() && !config_.sampling_parallel &&
+                            !config_.is_real_time());
   const Batch batch = state_.batches->batch(counters_);
   agent.update(batch,
                config_.is_offline() ? std::llround(counters_.trained_steps) : counters_.env_steps);
@@ -115,7 +116,13 @@ void TrainingLoop::check_gradients() {
 }
 
 TrainingLoop::Stop TrainingLoop::end_iteration(bool has_iterated) {
-  const Stop stop = evaluator_.run_if_due(has_iterated, stop_, stop_.check(state_.now()));
+  // A robot does not go on through the last evaluation, and its last steps are saved.
+  const auto halt_at = [&](Stop stop) {
+    if (stop) state_.batches->halt();
+    return stop;
+  };
+  const Stop stop =
+      halt_at(evaluator_.run_if_due(has_iterated, stop_, halt_at(stop_.check(state_.now()))));
   logger_.write_if_due(evaluator_.scores(), stop.has_value());
   checkpointer_.save_if_due({.is_needed = stop.has_value(), .is_sound = skipped_in_a_row_ == 0});
   progress_.show(status());
@@ -137,6 +144,7 @@ void TrainingLoop::save_changes() {
 void TrainingLoop::finish(bool evaluates) {
   stop_.finish();
   guarded([&]() -> Stop {
+    state_.batches->halt();
     if (has_played_ && evaluates && evaluator_.scores().empty())
       return end_iteration(/*has_iterated=*/false);
     if (has_played_) logger_.write(evaluator_.scores());
@@ -150,7 +158,7 @@ TrainingLoop::Stop TrainingLoop::guarded(const std::function<Stop()>& work) try 
   try {
     return work();
   } catch (const Cancelled&) {
-    state_.batches->finish();
+    state_.batches->halt();
     logger_.write();
     checkpointer_.save();
     return StopReason::kSignal;

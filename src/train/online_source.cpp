@@ -5,9 +5,12 @@
 #include "replay/sequence_sampler.h"
 #include "train/batch_source.h"
 #include "train/collector.h"
+#include "train/relay.h"
 
 namespace reverie {
 namespace {
+
+constexpr double kSecondsToWait = 0.05;  // For a robot's next step, before a look at the clock.
 
 /// The leader's state lies at the top, as a lone learner's does.
 Archive own_part(const Archive& archive, int64_t rank) {
@@ -28,20 +31,18 @@ class OnlineSource final : public BatchSource {
         options_(options),
         agent_(agent),
         envs_(envs),
-        player_(config_.sampling_parallel ? plan.make_lone_agent() : nullptr),
-        policy_((player_ ? *player_ : agent)
-                    .policy({.rows = envs.size(),
-                             .mode = config_.training_mode(),
-                             .seed = group_.own_seed(derive(config_.seed, Purpose::kActing)),
-                             .collects = true,
-                             .first_row = group_.rank() * envs.size()})),
+        double_(config_.sampling_parallel && !config_.is_real_time() ? plan.make_lone_agent()
+                                                                     : nullptr),
+        relay_(config_.is_real_time() ? std::make_unique<Relay>(plan, policy_options()) : nullptr),
+        policy_(relay_ ? nullptr : (double_ ? *double_ : agent).policy(policy_options())),
         collector_(config_, envs,
                    Replay(plan.spaces, envs.size(), plan.own.replay_capacity,
                           {.folder = options.folder,
                            .memory_bytes = plan.replay_budget,
                            .demonstrations = options.demonstrations,
                            .least_share = config_.data.replay_share,
-                           .first_stream = group_.share(config_.num_envs).first}),
+                           .first_stream = group_.share(config_.num_envs).first,
+                           .shares_files = envs.description().is_batched}),
                    group_),
         rng_(group_.own_seed(derive(config_.seed, Purpose::kReplay))) {
     if (!config_.replays_windows()) return;
@@ -50,11 +51,14 @@ class OnlineSource final : public BatchSource {
   }
 
   std::optional<int64_t> advance(const Counters& counters) override {
+    if (relay_) return advance_in_real_time(counters);
     const int64_t end = (env_steps() / steps_per_iteration() + 1) * steps_per_iteration();
-    if (player_) copy_weights(counters);
-    if (player_ && can_learn()) {
-      const int64_t steps = (end - env_steps() + config_.num_envs - 1) / config_.num_envs;
-      collector_.start(*policy_, steps, options_.interrupted);
+    if (double_) copy_weights(counters);
+    if (double_ && can_learn()) {
+      // All learners' shares of what is left, rounded up.
+      const int64_t steps =
+          ((end - env_steps()) * envs_.size() + config_.num_envs - 1) / config_.num_envs;
+      collector_.start(*policy_, {.steps = steps, .interrupted = options_.interrupted});
     } else {
       while (env_steps() < end) {
         play();
@@ -62,12 +66,17 @@ class OnlineSource final : public BatchSource {
       }
       if (!can_learn()) return std::nullopt;
     }
-    return earned_by(counters.iterations + 1) - earned_by(counters.iterations);
+    return earned_next(counters);
   }
 
-  void finish() override { collector_.finish(); }
+  void finish() override { relay_ ? collector_.catch_up() : collector_.finish(); }
+  void halt() override { relay_ ? collector_.halt() : collector_.finish(); }
 
-  Batch batch(const Counters& /*counters*/) override {
+  Batch batch(const Counters& counters) override {
+    if (relay_) {
+      copy_weights(counters);
+      collector_.catch_up();
+    }
     const int64_t rows = config_.batch_size / group_.size();
     if (sampler_) return sampler_->sample(rows, rng_);
     if (envs_.description().scores_goals()) return batch_with_hindsight(rows);
@@ -96,6 +105,8 @@ class OnlineSource final : public BatchSource {
       return regroup(archive, counters);
     const Archive own = own_part(archive, group_.rank());
     own("rng", rng_);
+    if (relay_ || (archive.restores() && own.under("policy").is_empty()))
+      return serialize_in_real_time(own, counters);
     const bool episodes_go_on = collector_.serialize(own.under("collector"));
     if (archive.restores() && !episodes_go_on) collector_.start_over(counters.env_steps);
     policy_->serialize(own.under("policy"));
@@ -113,18 +124,52 @@ class OnlineSource final : public BatchSource {
   Scalars metrics(const Counters& counters) const override {
     const auto real = [](int64_t count) { return static_cast<double>(count); };
     Scalars row = collector_.scores();
+    double earning = counters.earning_steps;
+    if (relay_) {  // The learner may be behind.
+      earning = std::max(earning, real(env_steps() - config_.prefill()));
+      row["weights_age_seconds"] = relay_->age();
+    }
     row.insert({{"episodes", real(collector_.episodes())},
                 {"replay_capacity", real(config_.replay_capacity)},
                 {"replay_size_num_episodes", real(group_.sum(collector_.replay().episodes()))},
                 {"replay_size_timesteps", real(group_.sum(collector_.replay().steps()))},
                 {"replay_added_steps", real(env_steps())},
                 {"replay_replayed_steps", counters.trained_steps},
-                {"actual_training_ratio",
-                 counters.trained_steps / std::max(1.0, counters.earning_steps)}});
+                {"actual_training_ratio", counters.trained_steps / std::max(1.0, earning)}});
     return row;
   }
 
  private:
+  PolicyOptions policy_options() const {
+    return {.rows = envs_.size(),
+            .mode = config_.training_mode(),
+            .seed = group_.own_seed(derive(config_.seed, Purpose::kActing)),
+            .collects = true,
+            .first_row = group_.rank() * envs_.size()};
+  }
+
+  /// Acting goes on by itself. An iteration may begin once its steps have been played, so the ratio
+  /// is a ceiling, and a learner that is behind catches up whenever it can.
+  std::optional<int64_t> advance_in_real_time(const Counters& counters) {
+    copy_weights(counters);
+    if (!collector_.is_playing()) {
+      collector_.start(*relay_, {.at_random = sampler_ ? 0 : config_.prefill() - env_steps(),
+                                 .interrupted = options_.interrupted});
+    }
+    const auto is_due = [&] {
+      return can_learn() &&
+             static_cast<double>(env_steps() - config_.prefill()) >= counters.earning_steps;
+    };
+    collector_.catch_up(is_due() ? 0 : kSecondsToWait);
+    return is_due() ? std::optional(earned_next(counters)) : std::nullopt;
+  }
+
+  /// The episodes and the policy's memory belong to the acting thread, and are not kept.
+  void serialize_in_real_time(const Archive& archive, const Counters& counters) {
+    collector_.serialize_scores(archive.under("collector"));
+    if (archive.restores()) collector_.start_over(counters.env_steps);
+  }
+
   /// Windows need the policy's states, so with them it plays the prefill too.
   void play() { sampler_ || prefilled() ? collector_.step(*policy_) : collector_.step_at_random(); }
 
@@ -147,7 +192,9 @@ class OnlineSource final : public BatchSource {
   /// They change with each update, and when the first iteration sets the observations' scales.
   void copy_weights(const Counters& counters) {
     const int64_t changes = counters.updates + (counters.iterations > 0 ? 1 : 0);
-    if (std::exchange(copied_changes_, changes) != changes) player_->copy_policy(agent_);
+    if (copied_changes_ == changes || (relay_ && !relay_->offer(agent_))) return;
+    if (double_) double_->copy_policy(agent_);
+    copied_changes_ = changes;
   }
 
   void serialize_replay(const Archive& archive) try {
@@ -186,6 +233,10 @@ class OnlineSource final : public BatchSource {
   bool prefilled() const { return env_steps() >= config_.prefill(); }
   int64_t steps_per_iteration() const { return config_.num_envs * config_.rollout_fragment_length; }
 
+  int64_t earned_next(const Counters& counters) const {
+    return earned_by(counters.iterations + 1) - earned_by(counters.iterations);
+  }
+
   /// From the lifetime total, so that no fraction of an update is lost.
   int64_t earned_by(int64_t iterations) const {
     const auto steps = static_cast<double>(iterations * steps_per_iteration());
@@ -198,7 +249,8 @@ class OnlineSource final : public BatchSource {
   OnlineOptions options_;
   const Agent& agent_;
   EnvPool& envs_;
-  std::unique_ptr<Agent> player_;  // The agent's copy, for playing while the agent learns.
+  std::unique_ptr<Agent> double_;  // The agent's copy, for playing while the agent learns.
+  std::unique_ptr<Relay> relay_;   // In real time, it plays in place of `policy_`.
   int64_t copied_changes_ = -1;
   std::unique_ptr<BatchPolicy> policy_;
   Collector collector_;

@@ -9,8 +9,8 @@ namespace reverie {
 
 Config share_of(Config config, const LearnerGroup& group) {
   const int64_t learners = group.size();
-  config.threads =
-      config.threads ? std::max<int64_t>(1, *config.threads / learners) : group.cores_each();
+  const int64_t cores = group.cores_each() - (config.is_real_time() ? 1 : 0);  // Acting needs one.
+  config.threads = std::max<int64_t>(1, config.threads ? *config.threads / learners : cores);
   if (learners == 1) return config;
 
   const auto real = [](int64_t count) { return static_cast<double>(count); };

@@ -118,8 +118,8 @@ Plan::Plan(Config given, EnvDescription env, LearnerGroup learners, double data_
 
   const auto real = [](int64_t count) { return static_cast<double>(count); };
   const double here = real(group.on_this_host());
-  const int64_t agents =
-      1 + (config.evaluation_parallel ? 1 : 0) + (config.sampling_parallel ? 1 : 0);
+  const int64_t agents = 1 + (config.evaluation_parallel ? 1 : 0) +
+                         std::max(config.sampling_parallel ? 1 : 0, config.is_real_time() ? 2 : 0);
   const double values = real(agents * parameters.total());
   const double computing = kLearnedBytes * values + cost_of(spaces, own, gpu.has_value()).bytes;
   gpu_bytes = gpu ? computing : 0;

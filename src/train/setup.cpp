@@ -1,12 +1,45 @@
 #include "train/setup.h"
 
 #include "base/errors.h"
+#include "config/config_io.h"
+#include "config/settings.h"
 #include "data/columns.h"
 #include "data/doubts.h"
 #include "data/raw_dataset.h"
 #include "report/units.h"
 
 namespace reverie {
+namespace {
+
+/// A batched simulator may have its own number of copies.
+void take_count(Config& config, int64_t copies) {
+  if (config.num_envs_is_given) {
+    throw InputError(
+        "num_envs is {}, but {} gives {} copies; leave num_envs out, or let it take num_envs",
+        config.num_envs, config.env, copies);
+  }
+  config.num_envs = copies;
+  config.num_envs_is_given = true;
+  check_combinations(config);
+}
+
+/// At the start, and not hours later. It is this one that a run has to solve.
+void check_evaluation_env(const Config& config, EnvDescription& env,
+                          const std::function<bool()>& cancelled) {
+  within("evaluation_config", [&] {
+    const PoolOptions one = {.workers = std::min<int64_t>(1, config.evaluation_num_env_runners),
+                             .cancelled = cancelled};
+    const EnvDescription other = open_envs(for_evaluation(config), one)->description();
+    if (other.spaces != env.spaces) {
+      throw InputError("it gives observation ({}) and action ({}), but training has ({}) and ({})",
+                       describe(other.spaces.observation), describe(other.spaces.action),
+                       describe(env.spaces.observation), describe(env.spaces.action));
+    }
+    env.solved_return = other.solved_return;
+  });
+}
+
+}  // namespace
 
 Setup::Setup(const Config& config, const LearnerGroup& group, const Path& scratch,
              const std::function<bool()>& cancelled)
@@ -29,10 +62,12 @@ Plan Setup::prepare(Config config, const LearnerGroup& group, const Path& scratc
                               .cores = group.cores_each(),
                               .cancelled = cancelled});
     env = envs->description();
-    if (!has_data) return {config, *env, group};
+    if (envs->size() != own.num_envs) take_count(config, envs->size() * group.size());
   } else if (!config.env.empty()) {
     env = open_envs(config, {.cancelled = cancelled})->description();
   }
+  if (env && !config.evaluation_config.empty()) check_evaluation_env(config, *env, cancelled);
+  if (env && !has_data) return {config, *env, group};
 
   const data::RawDataset raw(own, {.env = env, .scratch = scratch, .cancelled = cancelled});
   const bool needs_order =

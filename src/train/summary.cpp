@@ -1,6 +1,7 @@
 #include "train/summary.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "agents/registry.h"
 #include "nn/runtime/compute.h"
@@ -75,6 +76,18 @@ std::string hindsight_line(const Plan& plan) {
                                   100 * plan.config.hindsight_share));
 }
 
+std::string copies_line(const Setup& setup) {
+  const Config& config = setup.plan.config;
+  std::string lines;
+  if (setup.envs && setup.envs->description().is_batched)
+    lines = summary_line("copies", format_count(config.num_envs) + ", in a batched simulator");
+  if (!config.is_real_time()) return lines;
+  const double rate = config.control_rate.value_or(0);
+  return lines + summary_line("real time", std::isinf(rate)
+                                               ? "the environment keeps time"
+                                               : fmt::format("{} actions a second", rate));
+}
+
 std::string device_lines(const Plan& plan) {
   const Config& config = plan.config;
   const int64_t threads = plan.own.threads.value_or(1);
@@ -145,7 +158,8 @@ std::string summary(const Plan& plan) {
 
 std::string startup_summary(const Setup& setup, const Path& run_folder) {
   const Plan& plan = setup.plan;
-  return summary(plan) + (setup.dataset ? summary_line("data", setup.data_summary) : "") +
+  return summary(plan) + copies_line(setup) +
+         (setup.dataset ? summary_line("data", setup.data_summary) : "") +
          summary_line("stops", describe(plan.stop)) +
          summary_line("run folder", run_folder.string()) + pace_warning(plan) +
          disk_warning(plan, run_folder) + device_warning(plan) + stop_warning(plan) +

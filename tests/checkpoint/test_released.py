@@ -118,7 +118,8 @@ def test_every_setting_has_a_value_in_a_released_run():
     added_with_the_old_behaviour_as_default |= {"hindsight_share", "decode_images"}
     added_with_the_old_behaviour_as_default |= {"brighten_images", "data.image_size"}
     added_with_the_old_behaviour_as_default |= {"memory_units", "max_seq_len", "action_chunk"}
-    added_with_the_old_behaviour_as_default |= {"average_weights", "expectile"}
+    added_with_the_old_behaviour_as_default |= {"average_weights", "expectile", "control_rate"}
+    added_with_the_old_behaviour_as_default |= {"autoreset_mode", "evaluation_config"}
     known = manifest(STORED / "bc")["config"].keys() | added_with_the_old_behaviour_as_default
     known |= {"find_action_mask", "imitation_scale"}  # As the next test shows.
     assert result("config").keys() <= known

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "replay/replay.h"
+#include "replay/testing.h"
 
 namespace reverie::data {
 namespace {
@@ -169,9 +170,9 @@ TEST_F(Data, DemonstrationsAreNeverEvicted) {
     Replay replay(dataset.spaces, 1, 30,
                   {.demonstrations = dataset.training.stream, .least_share = share});
     const Arrays played = {{kObservation, Array::floats({-1})}};
-    replay.start_episode(0, played);
+    start_episode(replay, 0, played);
     for (int i = 0; i < 1000; ++i)
-      replay.append(0, {{kAction, Array::floats({0})}}, {.observation = played});
+      append_step(replay, 0, {{kAction, Array::floats({0})}}, {.observation = played});
     Rng rng(0);
     const std::vector<float> drawn = seen(replay.sample(1, 4000, rng));
     EXPECT_EQ(std::set(drawn.begin(), drawn.end()).size(), 11);

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <set>
 
+#include "replay/testing.h"
+
 namespace reverie {
 namespace {
 
@@ -35,11 +37,11 @@ Replay two_episodes(double bonus = 0) {
        .action = {{kAction, Field::discrete(2)}}},
       1, 1000);
   for (const int64_t episode : {1, 2}) {
-    replay.start_episode(0, at(episode * kApart));
+    start_episode(replay, 0, at(episode * kApart));
     for (int64_t place = episode * kApart + 1; place <= episode * kApart + kLength; ++place) {
       const double reward = -static_cast<double>(place + 1) + (episode == 2 ? bonus : 0);
-      replay.append(0, {{kAction, Array::integer(0)}},
-                    {.observation = at(place), .reward = reward});
+      append_step(replay, 0, {{kAction, Array::integer(0)}},
+                  {.observation = at(place), .reward = reward});
     }
   }
   return replay;

@@ -5,6 +5,8 @@
 #include <map>
 #include <set>
 
+#include "replay/testing.h"
+
 namespace reverie {
 namespace {
 
@@ -15,15 +17,15 @@ const Spaces kSpaces = Spaces::of(Field::discrete(1 << 20), Field::discrete(1 <<
 Arrays observation(int64_t code) { return {{kObservation, Array::integer(code)}}; }
 
 void add_step(Replay& replay, int64_t stream, int64_t code, bool terminated = false) {
-  replay.append(stream, {{kAction, Array::integer(code - 1)}},
-                {.observation = observation(code),
-                 .reward = static_cast<double>(code),
-                 .terminated = terminated});
+  append_step(replay, stream, {{kAction, Array::integer(code - 1)}},
+              {.observation = observation(code),
+               .reward = static_cast<double>(code),
+               .terminated = terminated});
 }
 
 /// Odd episodes terminate, and even ones are cut off.
 void add_episode(Replay& replay, int64_t stream, int64_t episode, int64_t length) {
-  replay.start_episode(stream, observation(episode * kEpisode));
+  start_episode(replay, stream, observation(episode * kEpisode));
   for (int64_t t = 1; t <= length; ++t) {
     add_step(replay, stream, episode * kEpisode + t, t == length && episode % 2 == 1);
   }
@@ -43,7 +45,7 @@ TEST(Replay, RowsAreWholeAlignedPiecesOfEpisodes) {
   const std::map<int64_t, int64_t> lengths = {{1, 1}, {2, 5}, {3, 300}, {4, 2}, {5, 9}};
   Replay replay(kSpaces, 2, 10'000);
   for (const auto& [episode, length] : lengths) add_episode(replay, episode / 4, episode, length);
-  replay.start_episode(0, observation(6 * kEpisode));  // No step yet, so it is never drawn.
+  start_episode(replay, 0, observation(6 * kEpisode));  // No step yet, so it is never drawn.
 
   Rng rng(0);
   const Batch batch = replay.sample(20, 3000, rng);
@@ -80,7 +82,7 @@ TEST(Replay, DrawsEveryStepEquallyOften) {
 TEST(Replay, EvictsWholeEpisodesOldestFirst) {
   Replay replay(kSpaces, 2, 450);
   for (int64_t episode = 0; episode < 20; episode += 2) {
-    for (const int64_t i : {0, 1}) replay.start_episode(i, observation((episode + i) * kEpisode));
+    for (const int64_t i : {0, 1}) start_episode(replay, i, observation((episode + i) * kEpisode));
     for (int64_t t = 1; t <= 100; ++t) {
       for (const int64_t i : {0, 1}) add_step(replay, i, (episode + i) * kEpisode + t);
       ASSERT_LE(replay.steps(), 450);

@@ -5,6 +5,8 @@
 
 #include <cstring>
 
+#include "replay/testing.h"
+
 namespace reverie {
 namespace {
 
@@ -37,10 +39,10 @@ class Played : public ::testing::Test {
       if (next % kEpisodeSlots > 0) into.note(states_of({next - 1, kStream + next - 1}));
       for (const int64_t s : {0, 1}) {
         if (next % kEpisodeSlots == 0) {
-          replay.start_episode(s, {{kObservation, code(s)}});
+          start_episode(replay, s, {{kObservation, code(s)}});
         } else {
-          replay.append(s, {{kAction, Array::integer(kStream * s + next - 1)}},
-                        {.observation = {{kObservation, code(s)}}});
+          append_step(replay, s, {{kAction, Array::integer(kStream * s + next - 1)}},
+                      {.observation = {{kObservation, code(s)}}});
         }
       }
     }

@@ -9,9 +9,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from .arrays import Array
 from .identity import Env, wrappers_of
 from .loading import Repeat
-from .spaces import Array
 
 KEYS = ("achieved_goal", "desired_goal")
 

@@ -16,15 +16,17 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.vector import VectorEnv
 
 from .loading import Repeat
 
-Env = gym.Env[Any, Any]
+Env = Any  # An Env or a VectorEnv.
+WRAPPERS = (gym.Wrapper, gym.vector.VectorWrapper)
 
 # Arguments that tell copies or machines apart, but not tasks.
 INCIDENTAL = re.compile(
     r"seed|rank|(worker|vector|env)_(index|idx)|worker_id|(.*_)?(port|host|ip|address|url)"
-    r"|device|verbose|render.*|(log|out|output|video)_dir"
+    r"|device|verbose|render.*|(log|out|output|video)_dir|num_envs|vectorization_mode|vector_kwargs"
 )
 RUNNING_NAMES = ("obs_rms", "return_rms", "ret_rms")
 LONGEST_VALUE = 60
@@ -46,7 +48,7 @@ KEEP_REWARDS = (
 
 def wrappers_of(env: Env) -> Iterator[Env]:
     """Those that change anything but the time limit, from the outside in."""
-    while isinstance(env, gym.Wrapper):
+    while isinstance(env, WRAPPERS):
         if type(env).__name__ not in ONLOOKERS:
             yield env
         env = env.env
@@ -84,8 +86,8 @@ def registered(env: Env) -> Any:
 def arguments_of(part: Env) -> str:
     """Those that differ from a registered id's own; or else those that it has kept."""
     if part is part.unwrapped and part.spec and (entry := registered(part)):
-        given = part.spec.kwargs.items()
-        return listed({k: v for k, v in given if spelled(v) != spelled(entry.kwargs.get(k))})
+        given, own = part.spec.kwargs, {"max_episode_steps": entry.max_episode_steps} | entry.kwargs
+        return listed({k: v for k, v in given.items() if spelled(v) != spelled(own.get(k))})
     if recorded := vars(part).get("_saved_kwargs"):  # As Gymnasium's own wrappers keep them.
         return listed(recorded)
     try:
@@ -140,7 +142,8 @@ def running_normalizer(env: Env, of_rewards: bool) -> str:
         is_running = getattr(part, "update_running_mean", True)
         if is_running and any(name.startswith(("ret", "rew")) == of_rewards for name in names):
             return type(part).__name__
-    return ""
+    is_list = isinstance(env.unwrapped, gym.vector.SyncVectorEnv)
+    return running_normalizer(env.unwrapped.envs[0], of_rewards) if is_list else ""
 
 
 def time_limit_of(env: Env) -> int | None:
@@ -151,7 +154,8 @@ def time_limit_of(env: Env) -> int | None:
             limits.append(env._max_episode_steps)
         env = env.env
     if spec := env.spec:
-        limits += [spec.max_episode_steps, spec.kwargs.get("max_num_frames_per_episode")]
+        own = spec.kwargs.get("max_episode_steps") if isinstance(env, VectorEnv) else None
+        limits += [own or spec.max_episode_steps, spec.kwargs.get("max_num_frames_per_episode")]
     return min((int(limit) for limit in limits if limit), default=None)
 
 
@@ -167,4 +171,5 @@ def solved_return(env: Env, limit: int | None) -> float | None:
         and {frames or spec.max_episode_steps, spec.max_episode_steps} == {entry.max_episode_steps}
         and all(isinstance(part, KEEP_REWARDS) for part in wrappers_of(env))
     )
-    return spec.reward_threshold if is_usual else None
+    threshold: float | None = spec.reward_threshold
+    return threshold if is_usual else None

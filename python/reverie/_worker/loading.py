@@ -122,9 +122,11 @@ def find_spec(name: str) -> gym.envs.registration.EnvSpec:
 
 
 def make_registered(
-    name: str, arguments: dict[str, Any], repeat: int | None, limit: int | None
-) -> gym.Env[Any, Any]:
+    name: str, arguments: dict[str, Any], repeat: int | None, limit: int | None, copies: int
+) -> Any:
     spec = find_spec(name)
+    if spec.entry_point is None:  # It exists only as a batch.
+        return gym.make_vec(spec, **{"num_envs": copies} | arguments)
     atari = "ale_py" in str(spec.entry_point) and arguments.get("obs_type") != "ram"
     repeat = repeat or (4 if atari else 1)
     defaults: dict[str, Any] = {"disable_env_checker": True}  # Ours names the key and the step.
@@ -149,8 +151,10 @@ def make(
     repeat: int | None,
     limit: int | None,
     renders: bool = False,
-) -> gym.Env[Any, Any]:
-    """`limit` replaces a registered time limit; the caller enforces it for all."""
+    copies: int = 1,
+) -> Any:
+    """An Env or a VectorEnv. `limit` replaces a registered time limit; the caller enforces it for
+    all. `copies` is for a batched simulator that takes `num_envs`."""
     extras = {"render_mode": "rgb_array"} if renders else {}
     if name.startswith("DMC/"):
         control: Control = call(Control, arguments, extras, name, repeat or 2)
@@ -162,7 +166,7 @@ def make(
         raise InputError(f"name a class or a function in the file, as in {name}:MyEnv")
     source, _, member = name.rpartition(":")
     if not source:
-        return make_registered(name, arguments | extras, repeat, limit)
+        return make_registered(name, arguments | extras, repeat, limit, copies)
 
     if source != "gymnasium" and "" not in sys.path:
         sys.path.insert(0, "")
@@ -171,17 +175,22 @@ def make(
     if not callable(getattr(module, member, None)):
         if member.isidentifier() and member not in gym.registry:
             raise InputError(f"{source} has no class or function '{member}'")
-        return make_registered(member, arguments | extras, repeat, limit)
-    return make_by(getattr(module, member), name, arguments, repeat, renders)
+        return make_registered(member, arguments | extras, repeat, limit, copies)
+    return make_by(getattr(module, member), name, arguments, repeat, renders, copies)
 
 
 def make_by(
-    maker: Any, name: str, arguments: dict[str, Any], repeat: int | None, renders: bool
-) -> gym.Env[Any, Any]:
+    maker: Any, name: str, arguments: dict[str, Any], repeat: int | None, renders: bool, copies: int
+) -> Any:
     """From a class or a function."""
-    env = call(maker, arguments, {"render_mode": "rgb_array"} if renders else {})
+    extras: dict[str, Any] = {"render_mode": "rgb_array"} if renders else {}
+    env = call(maker, arguments, extras | {"num_envs": arguments.get("num_envs", copies)})
+    if isinstance(env, gym.vector.VectorEnv):
+        return env
     if not isinstance(env, gym.Env):
-        raise InputError(f"{name} gave a {type(env).__name__}, which is not a gymnasium.Env")
+        raise InputError(
+            f"{name} gave a {type(env).__name__}, which is not a gymnasium.Env or VectorEnv"
+        )
     for space in ("observation_space", "action_space"):
         if not isinstance(getattr(env, space, None), gym.Space):
             raise InputError(f"{name} needs a Gymnasium space as its {space}")

@@ -42,12 +42,18 @@ def checked_reset(result: Any) -> tuple[Any, dict[str, Any]]:
     return result[0], info_in(result[1])
 
 
-def checked_step(result: Any) -> Step:
+def parts_of_step(result: Any) -> tuple[Any, ...]:
     if not (isinstance(result, tuple) and len(result) == 5):
         raise BadValue("step() must return (observation, reward, terminated, truncated, info)")
-    observation, reward, terminated, truncated, info = result
+    return result
+
+
+def checked_step(result: Any) -> Step:
+    observation, reward, terminated, truncated, info = parts_of_step(result)
     if not abs(number := number_in(reward)) <= LARGEST_FLOAT32:
-        raise BadValue(f"the reward is {reward!r:.60}")
+        advice = "; a batched simulator needs num_envs and the two single_… spaces"
+        is_batch = math.prod(getattr(reward, "shape", ())) > 1
+        raise BadValue(f"the reward is {reward!r:.60}" + advice * is_batch)
     flags = flag_in("terminated", terminated), flag_in("truncated", truncated)
     return observation, number, *flags, info_in(info)
 

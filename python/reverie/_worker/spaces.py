@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from .arrays import Array, to_numpy
+
 Path = tuple[Any, ...]
 Layout = dict[str, dict[str, Any]]
 
@@ -116,64 +116,98 @@ class Actions:
             raise InputError("the action space is empty")
         # Where each discrete choice, in the order of the agent's fields, stands in the space's own.
         self.mask_order = [place for key in sorted(places) for place in places[key]]
-        self.record = np.dtype(
-            [(key, f["dtype"], tuple(f["shape"])) for key, f in sorted(self.layout.items())]
-        )
+        self.types = {key: np.dtype(leaf["dtype"]) for key, leaf in sorted(self.layout.items())}
+        self.readers = [
+            Reader(key_of(path, "action"), path, leaf, "executed action")
+            for path, leaf in leaves(space)
+        ]
 
-    def decode(self, data: bytes, offset: int) -> Any:
-        return self.build(self.space, (), np.frombuffer(data, self.record, 1, offset)[0])
+    def decode(self, data: bytes, rows: int) -> dict[str, Array]:
+        arrays, offset = {}, 0
+        for key, dtype in self.types.items():
+            shape = (rows, *self.layout[key]["shape"])
+            arrays[key] = np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape)
+            offset += arrays[key].nbytes
+        return arrays
 
-    def build(self, space: spaces.Space[Any], path: Path, record: Any) -> Any:
-        if isinstance(space, spaces.Dict):
-            return {k: self.build(s, (*path, k), record) for k, s in space.spaces.items()}
-        if isinstance(space, spaces.Tuple):
-            return tuple(self.build(s, (*path, i), record) for i, s in enumerate(space.spaces))
-        value = record[key_of(path, "action")]
+    def one(self, arrays: dict[str, Array], row: int) -> Any:
+        def leaf(key: str, space: spaces.Space[Any]) -> Any:
+            value = self.fitted(arrays[key][row], space)
+            return int(value) if isinstance(space, spaces.Discrete) else value
+
+        return nested(self.space, leaf)
+
+    def batch(self, arrays: dict[str, Array], convert: Callable[[Array], Any]) -> Any:
+        return nested(self.space, lambda key, space: convert(self.fitted(arrays[key], space)))
+
+    def fitted(self, value: Array, space: spaces.Space[Any]) -> Array:
         if isinstance(space, spaces.Box) and self.clip:
             # A bound that was rounded to float32 may lie just outside the space.
             value = value.clip(space.low, space.high)
-        return int(value) if isinstance(space, spaces.Discrete) else np.array(value, space.dtype)
+        return np.array(value, space.dtype)
+
+
+def nested(
+    space: spaces.Space[Any], leaf: Callable[[str, spaces.Space[Any]], Any], path: Path = ()
+) -> Any:
+    """An action in the form of its space."""
+    if isinstance(space, spaces.Dict):
+        return {name: nested(part, leaf, (*path, name)) for name, part in space.spaces.items()}
+    if isinstance(space, spaces.Tuple):
+        return tuple(nested(part, leaf, (*path, i)) for i, part in enumerate(space.spaces))
+    return leaf(key_of(path, "action"), space)
 
 
 class Reader:
-    """Checks one leaf of an observation, and gives it the type that it is sent in."""
+    """Checks one leaf of a value, and gives it the type that it is sent in."""
 
-    def __init__(self, key: str, path: Path, space: spaces.Space[Any]) -> None:
-        self.key, self.path, self.space = key, path, space
+    def __init__(
+        self, key: str, path: Path, space: spaces.Space[Any], whole: str = "observation"
+    ) -> None:
+        self.key, self.path, self.space, self.whole = key, path, space, whole
+        self.name = f"'{key}'" if whole == "observation" else f"the {whole} '{key}'"
         self.shape = tuple(map(int, space.shape or ()))
         self.classes = classes_of(space)
         is_picture = space.dtype == np.uint8 and len(self.shape) > 1
         self.dtype = "int64" if self.classes else "uint8" if is_picture else "float32"
 
-    def gather(self, source: Any) -> Array:
-        return np.asarray(source)
+    def gather(self, source: Any, batch: tuple[int, ...]) -> Array:
+        return to_numpy(source)
 
-    def read(self, source: Any) -> Array:
+    def read(self, source: Any, chosen: Array | None = None) -> Array:
+        """One value; or from a batch, a copy of the rows that `chosen` marks."""
+        batch = () if chosen is None else chosen.shape
         try:
             source = functools.reduce(operator.getitem, self.path, source)
         except (LookupError, TypeError):
-            raise BadValue(f"the observation has no '{self.key}'") from None
+            raise BadValue(f"the {self.whole} has no '{self.key}'") from None
         try:
-            value = self.gather(source)
+            value = self.gather(source, batch)
         except (ValueError, LookupError):
-            raise BadValue(f"'{self.key}' does not have its space's structure") from None
+            raise BadValue(f"{self.name} does not have its space's structure") from None
         if value.dtype.kind not in "biuf":
-            raise BadValue(f"'{self.key}' is a {type(source).__name__}, not numbers")
-        if value.shape != self.shape:
+            raise BadValue(f"{self.name} is a {type(source).__name__}, not numbers")
+        if value.shape != batch + self.shape:
+            copies = f" for each of {batch[0]} copies" if batch else ""
             advice = "; find_action_mask=false does without it" * (self.key == INFO_MASK)
             raise BadValue(
-                f"'{self.key}' has shape {value.shape}, but its space has {self.shape}{advice}"
+                f"{self.name} has shape {value.shape}, but its space has {self.shape}"
+                + copies
+                + advice
             )
+        return self.checked(value if chosen is None else np.compress(chosen, value, axis=0))
+
+    def checked(self, value: Array) -> Array:
         # False for NaN too.
-        if value.dtype.kind == "f" and not float(np.abs(value).max()) <= LARGEST_FLOAT32:
-            raise BadValue(f"'{self.key}' holds NaN or infinity")
+        if value.dtype.kind == "f" and not float(np.abs(value).max(initial=0)) <= LARGEST_FLOAT32:
+            raise BadValue(f"{self.name} holds NaN or infinity")
         sent = value.astype(self.dtype, copy=False)
         if self.classes:
-            indices = sent.ravel() - self.classes[1]
+            indices = sent.reshape(-1, self.classes[1].size) - self.classes[1]
             if ((indices < 0) | (indices >= self.classes[0])).any() or (sent != value).any():
-                raise BadValue(f"'{self.key}' is {value}, which is outside {self.space}")
+                raise BadValue(f"{self.name} is {value}, which is outside {self.space}")
         if self.dtype == "uint8" and sent is not value and (sent != value).any():
-            raise BadValue(f"'{self.key}' holds {value.dtype} values that do not fit uint8")
+            raise BadValue(f"{self.name} holds {value.dtype} values that do not fit uint8")
         return sent
 
 
@@ -185,13 +219,14 @@ class MaskReader(Reader):
         count = sum(math.prod(part.shape or ()) for part in self.parts.values())
         super().__init__(key, path, spaces.MultiBinary(count))
 
-    def gather(self, source: Any) -> Array:
+    def gather(self, source: Any, batch: tuple[int, ...]) -> Array:
         values = [functools.reduce(operator.getitem, steps, source) for steps in self.parts]
-        return np.hstack([np.hstack(v) if isinstance(v, tuple) else np.ravel(v) for v in values])
+        pieces = [piece for v in values for piece in (v if isinstance(v, tuple) else [v])]
+        return np.concatenate([to_numpy(piece).reshape(*batch, -1) for piece in pieces], axis=-1)
 
 
 class Observations:
-    """Checks an environment's observations, and writes their leaves in their keys' order."""
+    """Checks an environment's observations, and gives their leaves in their keys' order."""
 
     def __init__(self, space: spaces.Space[Any], choices: dict[str, Any], actions: Actions) -> None:
         def reading_of(path: Path) -> Any:
@@ -222,7 +257,5 @@ class Observations:
             if reading == "mask":
                 self.layout[key] = layout_of(self.readers[-1].space) | {"order": actions.mask_order}
 
-    def encode(self, observation: Any, info: Any) -> bytes:
-        return b"".join(
-            [r.read(info if r.key == INFO_MASK else observation).tobytes() for r in self.readers]
-        )
+    def read(self, observation: Any, info: Any, chosen: Array | None = None) -> list[Array]:
+        return [r.read(info if r.key == INFO_MASK else observation, chosen) for r in self.readers]

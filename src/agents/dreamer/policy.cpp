@@ -71,6 +71,11 @@ void DreamerPolicy::advance(const PolicyInputs& inputs) const {
   memory_->action.copy_(action);
 }
 
+void DreamerPolicy::replace_action(int64_t row, const Arrays& action) {
+  const nn::Backend::Scope scope(backend_);
+  memory_->action[row].copy_(preprocessor_.actions().to_vector(as_one_row(action))[0]);
+}
+
 Array DreamerPolicy::states() const {
   const nn::DeviceScope scope(*backend_.device);
   return steps_ > 0 ? nn::to_array(memory_->state.packed()) : Array();

@@ -40,6 +40,7 @@ class DreamerPolicy final : public BatchPolicy {
                 const PolicyOptions& options, std::shared_ptr<PolicyMemory> memory);
 
   Arrays act(const Arrays& observation, const Array& first) override;
+  void replace_action(int64_t row, const Arrays& action) override;
   Array states() const override;
   void serialize(const Archive& archive) override;
 

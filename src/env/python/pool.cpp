@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "base/machine.h"
 #include "base/random.h"
+#include "base/rows.h"
 #include "env/python/worker.h"
 
 namespace reverie {
@@ -20,10 +21,21 @@ class GymnasiumPool final : public EnvPool {
         connect_(std::move(connect)),
         workers_(std::min(options_.size, options_.workers > 0
                                              ? options_.workers
-                                             : options_.cores.value_or(usable_cores()))),
-        seeds_(options_.size) {
-    for (size_t w = 0; w < workers_.size(); ++w) start_worker(w);
+                                             : options_.cores.value_or(usable_cores()))) {
+    // The interpreters start together. But only the first makes its environment at once, since
+    // that may turn out to be a simulator of all the copies.
+    std::vector<std::unique_ptr<Channel>> channels(workers_.size());
+    for (auto& channel : channels) channel = connect_();
+    start_worker(0, std::move(channels[0]));
     description_ = workers_[0]->finish_opening();
+    if (description_.is_batched) {
+      if (options_.workers > 1)
+        throw InputError("{} is batched, so it cannot be spread over env runners", config_.env);
+      workers_.resize(1);
+      options_.size = workers_[0]->share().count;
+    }
+    seeds_.resize(size());
+    for (size_t w = 1; w < workers_.size(); ++w) start_worker(w, std::move(channels[w]));
     for (size_t w = 1; w < workers_.size(); ++w) finish_opening(w);
   } catch (const ProcessLost& loss) {
     throw InputError("the environment's process {} while it was starting", loss.what());
@@ -38,26 +50,34 @@ class GymnasiumPool final : public EnvPool {
   const EnvDescription& description() const override { return description_; }
   int64_t size() const override { return options_.size; }
 
-  Values reset(const Resets& resets) override {
-    Values observations;
+  Steps reset(const Resets& resets) override {
+    std::vector<Steps> starts(workers_.size());
     for (Resets left = resets; !left.empty();) {
       for (auto& [i, seed] : left) {
         // A restarted environment has a new generator, and must not repeat its episodes.
         if (fresh_.erase(i) > 0 && !seed) seed = derive(seeds_.at(i), restarts_);
         seeds_.at(i) = seed.value_or(seeds_.at(i));
       }
-      exchange(left, observations);
-      std::erase_if(left, [&](const auto& entry) { return observations.contains(entry.first); });
+      exchange(starts, [&](Worker& worker) { return worker.start_reset(left); });
+      std::erase_if(left, [&](const auto& entry) { return !fresh_.contains(entry.first); });
     }
-    return observations;
+    return joined(std::move(starts));
   }
 
-  std::map<int64_t, Step> step(const Values& actions) override {
-    Values alive = actions;
-    std::erase_if(alive, [&](const auto& entry) { return fresh_.contains(entry.first); });
-    std::map<int64_t, Step> steps;
-    exchange(alive, steps);
-    return steps;
+  Steps step(const Shape& copies, const Arrays& actions) override {
+    std::vector<Steps> steps(workers_.size());
+    exchange(steps, [&](Worker& worker) {
+      Shape rows;
+      for (int64_t row = 0; row < std::ssize(copies); ++row) {
+        if (worker.share().holds(copies[row]) && !fresh_.contains(copies[row])) rows.push_back(row);
+      }
+      if (rows.empty()) return false;
+      Shape own = rows;
+      for (int64_t& row : own) row = copies[row];
+      worker.start_step(own, take_rows(actions, rows));
+      return true;
+    });
+    return joined(std::move(steps));
   }
 
   bool serialize(const Archive& /*archive*/) override { return false; }
@@ -78,35 +98,42 @@ class GymnasiumPool final : public EnvPool {
     return slice_of(size(), static_cast<int64_t>(w), std::ssize(workers_));
   }
 
-  void start_worker(size_t w) {
-    workers_[w] = nullptr;  // The old one must let go of its simulator or robot first.
-    workers_[w] = std::make_unique<Worker>(config_, options_, share(w), connect_());
+  void start_worker(size_t w, std::unique_ptr<Channel> channel) {
+    workers_[w] = std::make_unique<Worker>(config_, options_, share(w), std::move(channel));
   }
 
   void finish_opening(size_t w) {
-    if (workers_[w]->finish_opening().spaces == description_.spaces) return;
+    const EnvDescription& found = workers_[w]->finish_opening();
+    if (found.spaces == description_.spaces && found.is_batched == description_.is_batched &&
+        workers_[w]->share().count == share(w).count)
+      return;
     throw InputError("the copies of {} have different spaces", config_.env);
   }
 
-  /// Has each worker do its part of `requests`, all at the same time.
-  void exchange(const auto& requests, auto& results) {
+  /// Has the workers that `start` finds work for do it, all at the same time.
+  void exchange(std::vector<Steps>& answers, const std::function<bool(Worker&)>& start) {
     std::map<size_t, std::string> losses;
-    const auto each_worker = [&](const auto& work) {
-      for (size_t w = 0; w < workers_.size(); ++w) {
-        const auto [first, count] = share(w);
-        if (losses.contains(w) ||
-            requests.lower_bound(first) == requests.lower_bound(first + count))
-          continue;
-        try {
-          work(*workers_[w]);
-        } catch (const ProcessLost& loss) {
-          losses[w] = loss.what();
-        }
+    std::vector<size_t> busy;
+    const auto attempt = [&](size_t w, const auto& work) {
+      try {
+        work();
+      } catch (const ProcessLost& loss) {
+        losses[w] = loss.what();
       }
     };
-    each_worker([&](Worker& worker) { worker.start(requests); });
-    each_worker([&](Worker& worker) { worker.finish(requests, results); });
+    for (size_t w = 0; w < workers_.size(); ++w) {
+      attempt(w, [&] {
+        if (start(*workers_[w])) busy.push_back(w);
+      });
+    }
+    for (const size_t w : busy) attempt(w, [&] { answers[w] = workers_[w]->finish(); });
     for (const auto& [w, cause] : losses) restart(w, cause);
+  }
+
+  static Steps joined(std::vector<Steps> answers) {
+    Steps all;
+    for (Steps& some : answers) all.append(std::move(some));
+    return all;
   }
 
   void restart(size_t w, std::string cause) {
@@ -121,7 +148,8 @@ class GymnasiumPool final : public EnvPool {
               .c_str(),
           stderr);
       try {
-        start_worker(w);
+        workers_[w] = nullptr;  // The old one must let go of its simulator or robot first.
+        start_worker(w, connect_());
         finish_opening(w);
         break;
       } catch (const ProcessLost& loss) {
@@ -151,12 +179,18 @@ std::unique_ptr<EnvPool> open_gymnasium(const Config& config, const PoolOptions&
                                          [=] { return start_python(config, options); });
 }
 
-std::shared_ptr<const GivenEnv> given_gymnasium(Connect connect) {
-  const auto open = [connect = std::move(connect)](const Config& config, PoolOptions options) {
+std::shared_ptr<const GivenEnv> given_gymnasium(Connect connect,
+                                                const std::function<std::string()>& pickle) {
+  const auto open = [connect = std::move(connect), pickle](
+                        const Config& config, PoolOptions options) -> std::unique_ptr<EnvPool> {
+    if (options.workers > 0 || !connect) {
+      options.pickled = pickle();
+      return open_gymnasium(config, options);
+    }
     options.workers = 1;
     return std::make_unique<GymnasiumPool>(config, std::move(options), connect);
   };
-  return std::make_shared<GivenEnv>(GivenEnv{open});
+  return std::make_shared<GivenEnv>(GivenEnv{.open = open, .pickle = pickle});
 }
 
 }  // namespace reverie

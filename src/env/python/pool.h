@@ -26,7 +26,9 @@ using Connect = std::function<std::unique_ptr<Channel>()>;
 /// Spreads Gymnasium environments over worker processes, and restarts those that crash or hang.
 std::unique_ptr<EnvPool> open_gymnasium(const Config& config, const PoolOptions& options);
 
-/// One that Python code in this process plays. `connect` is called once for each pool.
-std::shared_ptr<const GivenEnv> given_gymnasium(Connect connect);
+/// One that Python code in this process makes. It is played here too, over a channel that `connect`
+/// gives for each pool; or in workers, if they are asked for or there is no `connect`.
+std::shared_ptr<const GivenEnv> given_gymnasium(Connect connect,
+                                                const std::function<std::string()>& pickle);
 
 }  // namespace reverie

@@ -1,19 +1,22 @@
 // The protocol. A request starts with a letter, and a reply with a status byte; a reply that is
-// not kDone holds a message. Arrays are raw bytes, leaf by leaf in the order of their keys.
+// not kDone holds a message. Arrays are raw bytes, leaf by leaf in the order of their keys, and
+// each leaf has a row for every copy that the message is about.
 //
-//   request                                          reply
-//   O, JSON settings                                 JSON: each environment's description
-//   R, for each environment: flag, u64 seed          for each that is not skipped: observation
-//   S, for each: flag, and unless skipped an action  the same, each followed by f64 reward, two
-//                                                    bools (terminated, truncated), and a u64
-//                                                    length and JSON of the episode's info
-//   V                                                i64 height and width, and the first's picture
-//   G, f32 achieved goals, as many desired ones      f32 reward of each pair
+//   request                                       reply
+//   O, JSON settings                              JSON: each environment's description
+//   R, for each copy: flag, u64 seed              steps
+//   S, for each copy: flag; then the actions      steps
+//   V                                             i64 height and width, and the first's picture
+//   G, f32 achieved goals, as many desired ones   f32 reward of each pair
+//
+// Steps are a u64 count; for each copy that answers, its i64 number, f64 reward and an Outcome's
+// four bools; the observations; and if there are any, JSON of infos and of executed actions.
 #include "env/python/worker.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 #include <nlohmann/json.hpp>
 #include <system_error>
 #include <utility>
@@ -86,6 +89,8 @@ Worker::Worker(const Config& config, const PoolOptions& options, Slice share,
   setup["first"] = options.first + share.first;
   setup["count"] = share.count;
   setup["copies"] = std::max(config.num_envs, options.size);
+  setup["size"] = options.size;
+  setup["pickled"] = options.pickled;
   setup["renders"] = options.renders;
   setup["wants_hindsight"] = config.wants_hindsight();
   check_utf8("env", config.env);
@@ -105,7 +110,9 @@ const EnvDescription& Worker::finish_opening() {
                   .identity = first.at("identity"),
                   .reward_normalizer = first.at("reward_normalizer"),
                   .code = unless_null<int64_t>(first.at("code")),
-                  .goal_fault = unless_null<std::string>(first.at("goal_fault"))};
+                  .goal_fault = unless_null<std::string>(first.at("goal_fault")),
+                  .is_batched = !first.at("batch").is_null()};
+  if (description_.is_batched) share_.count = first["batch"];
   if (first.at("frames_per_second").is_number())
     description_.frames_per_second = first["frames_per_second"];
   choose_readings(description_.layouts.observation, config_.obs_keys, config_.least_image_values);
@@ -116,63 +123,70 @@ const EnvDescription& Worker::finish_opening() {
     const std::string name = first.at("names").at(key);
     description_.readings[key] =
         leaf.reading == "ignore" ? "left out" : name + " as " + leaf.reading;
-    if (leaf.reading != "ignore")
-      sent_[key] = Array(dtype_named(first.at("sent").at(key)), stacked(1, leaf.shape));
+    if (leaf.reading != "ignore") sent_[key] = dtype_named(first.at("sent").at(key));
   }
   if (description_.scores_goals() && !has_vector_goals(description_.spaces.observation))
     description_.goal_fault = "the goals are not both read as vectors";
+  if (description_.scores_goals() && config_.control_rate)
+    description_.goal_fault = "control_rate keeps the environment busy";
   if (description_.scores_goals() && config_.sampling_parallel)
     description_.goal_fault = "sampling_parallel_to_training keeps the environment busy";
   return description_;
 }
 
-Arrays Worker::observation_from(Cursor& in) {
-  for (auto& [key, array] : sent_) fill(array, in);
-  return get_row(to_fields(read_.observation, sent_), 0);
+bool Worker::start_reset(const EnvPool::Resets& resets) {
+  constexpr size_t kEach = 1 + sizeof(uint64_t);
+  std::string request = "R" + std::string(kEach * share_.count, kSkip);
+  const auto own = std::ranges::subrange(resets.lower_bound(share_.first),
+                                         resets.lower_bound(share_.first + share_.count));
+  for (const auto& [i, seed] : own) {
+    char* const entry = &request[1 + kEach * (i - share_.first)];
+    entry[0] = seed ? kSeeded : kGo;
+    if (seed) std::memcpy(&entry[1], &*seed, sizeof(*seed));
+  }
+  if (!own.empty()) channel_->send(request, timeout());
+  return !own.empty();
 }
 
-void Worker::start(const EnvPool::Resets& resets) {
-  std::string request = "R";
-  for (int64_t i = share_.first; i < end(); ++i) {
-    const auto reset = resets.find(i);
-    const std::optional<uint64_t> seed = reset == resets.end() ? std::nullopt : reset->second;
-    const uint64_t value = seed.value_or(0);
-    request.push_back(reset == resets.end() ? kSkip : seed ? kSeeded : kGo);
-    request.append(reinterpret_cast<const char*>(&value), sizeof(value));
-  }
+void Worker::start_step(const Shape& copies, const Arrays& actions) {
+  std::string request = "S" + std::string(share_.count, kSkip);
+  for (const int64_t i : copies) request[1 + i - share_.first] = kGo;
+  for (const auto& [key, array] : from_fields(read_.action, actions)) append(request, array);
   channel_->send(request, timeout());
 }
 
-void Worker::finish(const EnvPool::Resets& resets, EnvPool::Values& observations) {
+Steps Worker::finish() {
   const std::string bytes = reply();
   Cursor in(bytes, kReply);
-  for (int64_t i = share_.first; i < end(); ++i) {
-    if (resets.contains(i)) observations[i] = observation_from(in);
+  Steps steps;
+  for (uint64_t left = in.little_endian(8); left > 0; --left) {
+    steps.copies.push_back(share_.first + static_cast<int64_t>(in.little_endian(8)));
+    steps.outcomes.push_back({.reward = std::bit_cast<double>(in.little_endian(8)),
+                              .first = in.byte() != 0,
+                              .terminated = in.byte() != 0,
+                              .truncated = in.byte() != 0,
+                              .unseen = in.byte() != 0});
   }
+  if (steps.copies.empty()) return steps;
+  Arrays leaves;
+  for (const auto& [key, dtype] : sent_)
+    fill(leaves[key] = Array(dtype, stacked(steps.size(), read_.observation.at(key).shape)), in);
+  steps.observation = to_fields(read_.observation, leaves);
+  if (const std::string_view notes = in.take(in.little_endian(8)); !notes.empty())
+    read_notes(notes, steps);
+  return steps;
 }
 
-void Worker::start(const EnvPool::Values& actions) {
-  std::string request = "S";
-  for (int64_t i = share_.first; i < end(); ++i) {
-    request.push_back(actions.contains(i) ? kGo : kSkip);
-    if (!actions.contains(i)) continue;
-    for (const auto& [key, array] : from_fields(read_.action, as_one_row(actions.at(i))))
-      append(request, array);
-  }
-  channel_->send(request, timeout());
-}
-
-void Worker::finish(const EnvPool::Values& actions, std::map<int64_t, Step>& steps) {
-  const std::string bytes = reply();
-  Cursor in(bytes, kReply);
-  for (int64_t i = share_.first; i < end(); ++i) {
-    if (!actions.contains(i)) continue;
-    Step& step = steps[i] = {.observation = observation_from(in),
-                             .reward = std::bit_cast<double>(in.little_endian(8)),
-                             .terminated = in.byte() != 0,
-                             .truncated = in.byte() != 0};
-    const std::string_view info = in.take(in.little_endian(8));
-    if (!info.empty()) Json::parse(info).get_to(step.info);
+void Worker::read_notes(std::string_view text, Steps& steps) const {
+  const Json notes = Json::parse(text);
+  for (const Json& info : notes.at("infos"))
+    info[1].get_to(steps.infos[share_.first + info[0].get<int64_t>()]);
+  for (const Json& action : notes.at("executed")) {
+    Arrays leaves;
+    for (const auto& [key, leaf] : read_.action)
+      (leaves[key] = Array::doubles(action[1].at(key))).reshape(stacked(1, leaf.shape));
+    steps.executed[share_.first + action[0].get<int64_t>()] =
+        get_row(to_fields(read_.action, leaves), 0);
   }
 }
 
@@ -199,7 +213,8 @@ Array Worker::goal_rewards(const Array& achieved, const Array& desired) {
 }
 
 Channel::Timeout Worker::timeout(double factor) const {
-  return {.seconds = factor * static_cast<double>(share_.count) * config_.env_timeout_seconds,
+  const int64_t calls = description_.is_batched ? 1 : share_.count;
+  return {.seconds = factor * static_cast<double>(calls) * config_.env_timeout_seconds,
           .cancelled = options_.cancelled};
 }
 

@@ -22,11 +22,14 @@ class Worker {
   /// Throws InputError if they cannot be made.
   const EnvDescription& finish_opening();
 
-  /// All four pass over the environments that are not this worker's.
-  void start(const EnvPool::Resets& resets);
-  void finish(const EnvPool::Resets& resets, EnvPool::Values& observations);
-  void start(const EnvPool::Values& actions);
-  void finish(const EnvPool::Values& actions, std::map<int64_t, Step>& steps);
+  /// A batched simulator has decided its count.
+  Slice share() const { return share_; }
+
+  /// Passes over the copies that are not this worker's, and returns whether any was left.
+  bool start_reset(const EnvPool::Resets& resets);
+  /// For some of its own copies, with a row of `actions` each.
+  void start_step(const Shape& copies, const Arrays& actions);
+  Steps finish();
 
   /// Of its first environment.
   std::optional<Array> render();
@@ -37,16 +40,15 @@ class Worker {
  private:
   Channel::Timeout timeout(double factor = 1) const;
   std::string reply(double timeout_factor = 1);
-  Arrays observation_from(Cursor& in);
-  int64_t end() const { return share_.first + share_.count; }
+  void read_notes(std::string_view text, Steps& steps) const;
 
   const Config& config_;
   const PoolOptions& options_;
   Slice share_;
   std::unique_ptr<Channel> channel_;
   EnvDescription description_;
-  GymSpaces read_;  // Without what is ignored.
-  Arrays sent_;     // The latest observation, as it came.
+  GymSpaces read_;                     // Without what is ignored.
+  std::map<std::string, DType> sent_;  // The types that the observation's leaves come in.
 };
 
 }  // namespace reverie

@@ -2,6 +2,7 @@
 // true end. The observation is the number of the step, so the end is visible either way.
 #include "agents/dreamer/testing.h"
 #include "replay/replay.h"
+#include "replay/testing.h"
 
 namespace reverie::testing {
 namespace {
@@ -17,13 +18,13 @@ std::vector<double> learned_values(bool terminates, int64_t horizon) {
   Rng rng(0);
   Replay replay(spaces, 1, 1000);
   for (int episode = 0; episode < 50; ++episode) {
-    replay.start_episode(0, at_step(0));
+    start_episode(replay, 0, at_step(0));
     for (int64_t t = 1; t <= kLength; ++t) {
-      replay.append(0, {{kAction, Array::integer(rng.below(2))}},
-                    {.observation = at_step(t % period),
-                     .reward = 1,
-                     .terminated = t == kLength && terminates,
-                     .truncated = t == kLength && !terminates});
+      append_step(replay, 0, {{kAction, Array::integer(rng.below(2))}},
+                  {.observation = at_step(t % period),
+                   .reward = 1,
+                   .terminated = t == kLength && terminates,
+                   .truncated = t == kLength && !terminates});
     }
   }
 

@@ -1,6 +1,7 @@
 // With a horizon of 0, on tasks of one step whose best action and whose value are known.
 #include "agents/dreamer/testing.h"
 #include "replay/replay.h"
+#include "replay/testing.h"
 
 namespace reverie::testing {
 namespace {
@@ -21,9 +22,9 @@ class Bandit {
         action[key] = field.is_discrete() ? Array::integer(rng.below(field.classes))
                                           : Array::floats({rng.uniform(-1, 1)});
       }
-      replay.start_episode(0, showing(cue));
-      replay.append(0, action,
-                    {.observation = showing(0), .reward = reward(cue, action), .terminated = true});
+      start_episode(replay, 0, showing(cue));
+      append_step(replay, 0, action,
+                  {.observation = showing(0), .reward = reward(cue, action), .terminated = true});
     }
     const OptimizerConfig fast{.learning_rate = Schedule::constant(1e-3)};
     Config config = tiny_config();

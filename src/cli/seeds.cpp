@@ -1,0 +1,161 @@
+// `train --seeds`: each seed is an ordinary run in a process of its own.
+#include "cli/commands.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <fstream>
+#include <list>
+#include <thread>
+
+#include "api/report.h"
+#include "base/machine.h"
+#include "base/spawn.h"
+#include "base/statistics.h"
+#include "base/text.h"
+#include "checkpoint/run_folder.h"
+#include "distributed/launch.h"
+#include "report/metrics_log.h"
+#include "train/summary.h"
+
+namespace reverie::cli {
+namespace {
+
+/// What is reported of each run, from the last row of its metrics that has it.
+const std::vector<std::pair<std::string, std::string>> kFigures = {
+    {"eval_return", "last return"}, {"eval_success_rate", "success"}, {"held_out_loss", "held-out"},
+    {"env_steps", "steps"},         {"updates", "updates"},           {"seconds", "seconds"}};
+
+Path log_of(const Path& run) { return run.string() + ".log"; }
+
+/// What it prints goes to its log.
+class SeedProcess {
+ public:
+  SeedProcess(std::vector<std::string> command, int64_t seed, Path run) : run_(std::move(run)) {
+    command.insert(command.end(), {fmt::format("seed={}", seed), "--out", run_});
+    const int log = open(log_of(run_).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (log < 0) throw std::system_error(errno, std::generic_category(), log_of(run_));
+    process_ = spawn(command, {.descriptors = {{STDOUT_FILENO, log}, {STDERR_FILENO, log}}});
+    close(log);
+  }
+  /// If it still runs, it saves a checkpoint first.
+  ~SeedProcess() {
+    interrupt(SIGINT);
+    ending_of(process_, INFINITY);
+    end_group(process_);
+  }
+  SeedProcess(const SeedProcess&) = delete;
+  SeedProcess& operator=(const SeedProcess&) = delete;
+
+  const Path& run() const { return run_; }
+  void interrupt(int signal) {
+    if (!std::exchange(is_interrupted_, true)) kill(process_, signal);
+  }
+  /// Nothing while it runs.
+  std::optional<Result> result() const {
+    const std::string ending = ending_of(process_, 0);
+    if (ending.empty()) return std::nullopt;
+    if (ending.ends_with("status 0") || is_interrupted_) return Result();
+    std::ifstream log(log_of(run_));
+    std::string cause = ending;
+    for (std::string line; std::getline(log, line);)
+      cause = line.starts_with("reverie: ") ? line.substr(line.find(' ') + 1) : ending;
+    return {{.error = fmt::format("{}: {}", run_.filename().string(), cause),
+             .exit_status = ending.ends_with("status 2") ? kWrongInput : kFailed}};
+  }
+
+ private:
+  Path run_;
+  pid_t process_;
+  bool is_interrupted_ = false;
+};
+
+std::vector<std::string> command_for_one(const Arguments& arguments, int64_t threads) {
+  std::vector<std::string> command = {std::filesystem::read_symlink("/proc/self/exe"), "train"};
+  for (const std::string& preset : arguments.presets) command.push_back("--preset=" + preset);
+  for (const std::string& data : arguments.data) command.push_back("--data=" + data);
+  if (arguments.config_file) command.push_back("--config=" + *arguments.config_file);
+  command.insert(command.end(), arguments.words.begin(), arguments.words.end());
+  command.push_back(fmt::format("threads={}", threads));
+  return command;
+}
+
+Result summary_of(const std::vector<Path>& runs, const Path& page) {
+  std::vector<Scalars> lasts;
+  Result result{.json = {{"report", absolute(page).string()}, {"runs", Json::array()}}};
+  for (const Path& run : runs) {
+    Scalars& last = lasts.emplace_back();
+    for (Scalars& row : read_metrics(run / kMetricsFile)) {
+      row.merge(last);
+      last = std::move(row);
+    }
+    result.json["runs"].push_back(absolute(run).string());
+  }
+  result.text = summary_line("seeds", std::to_string(runs.size()));
+  for (const auto& [name, label] : kFigures) {
+    std::vector<double> values;
+    for (const Scalars& last : lasts) {
+      if (last.contains(name)) values.push_back(last.at(name));
+    }
+    if (values.size() < runs.size()) continue;
+    const Estimate estimate = estimate_mean(values);
+    result.json[name] = {
+        {"mean", estimate.mean}, {"interval", or_null(estimate.interval)}, {"values", values}};
+    result.text += summary_line(label, reverie::describe(estimate));
+  }
+  result.text += fmt::format("The report is in {}\n", page.string());
+  return result;
+}
+
+}  // namespace
+
+Result train_seeds(const Arguments& arguments) {
+  if (launched_processes() > 1) throw InputError("--seeds starts its own processes; drop mpiexec");
+  const Config config = config_of(arguments);
+  const int64_t count = arguments.seeds.value_or(1);
+  const int64_t cores_each =
+      config.threads.value_or(config.learners()) + (config.is_real_time() ? 1 : 0);
+  const int64_t at_once = std::clamp<int64_t>(usable_cores() / cores_each, 1, count);
+  const int64_t share = usable_cores() / at_once - (config.is_real_time() ? 1 : 0);
+  const std::vector<std::string> command =
+      command_for_one(arguments, config.threads.value_or(std::max(share, config.learners())));
+  const Path folder = prepare_folder(arguments.out, config.env);
+  fmt::print(stderr, "Training {} seeds in {}, {} at a time. Each has a .log file there.\n", count,
+             folder.string(), at_once);
+
+  const std::function<bool()> interrupted = catch_signals();
+  std::list<SeedProcess> running;
+  std::vector<Path> runs;
+  Result failure;  // After one, the seeds that have begun go on, but no other starts.
+  for (;;) {
+    while (std::ssize(running) < at_once && std::ssize(runs) < count && !interrupted() &&
+           failure.error.empty()) {
+      const int64_t seed = config.seed + std::ssize(runs);
+      running.emplace_back(command, seed, runs.emplace_back(folder / fmt::format("seed-{}", seed)));
+    }
+    if (running.empty()) break;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    running.remove_if([&](SeedProcess& process) {
+      const std::optional<Result> result = process.result();
+      if (interrupted()) process.interrupt(caught_signal());
+      if (!result) return false;
+      if (failure.error.empty()) failure = *result;
+      if (result->error.empty()) fmt::print(stderr, "{} has ended.\n", process.run().string());
+      return true;
+    });
+  }
+  if (!failure.error.empty()) return failure;
+  if (interrupted()) {
+    return {.error = fmt::format("interrupted; `reverie resume` goes on with each run in {}",
+                                 folder.string()),
+            .exit_status = signal_status()};
+  }
+
+  const Path page = free_name(folder / "report.html");
+  write_file(page, reverie::report(runs, stderr));
+  return summary_of(runs, page);
+}
+
+}  // namespace reverie::cli

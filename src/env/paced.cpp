@@ -1,0 +1,65 @@
+#include "env/paced.h"
+
+#include <thread>
+
+#include "base/stopwatch.h"
+
+namespace reverie {
+namespace {
+
+constexpr double kTolerance = 0.25;  // Of a period. An action that misses its tick by more is late.
+
+class PacedPool final : public EnvPool {
+ public:
+  PacedPool(std::unique_ptr<EnvPool> envs, double rate)
+      : envs_(std::move(envs)), period_(1 / rate) {}
+
+  /// The last action of an episode lasts its period too. A reset takes as long as it likes.
+  Steps reset(const Resets& resets) override {
+    wait_for_tick();
+    Steps starts = envs_->reset(resets);
+    observed_at_ = clock_.seconds();
+    is_ticking_ = false;
+    return starts;
+  }
+
+  Steps step(const Shape& copies, const Arrays& actions) override {
+    const double latency = clock_.seconds() - observed_at_;
+    wait_for_tick();
+    const double now = clock_.seconds();
+    const bool is_late = is_ticking_ && now > tick_ + kTolerance * period_;
+    // After a late action the ticks start again, so that no burst makes up for lost time.
+    tick_ = (is_ticking_ && !is_late ? tick_ : now) + period_;
+    is_ticking_ = period_ > 0;
+
+    Steps steps = envs_->step(copies, actions);
+    observed_at_ = clock_.seconds();
+    steps.timing = {.latency = latency, .is_late = is_late};
+    return steps;
+  }
+
+  const EnvDescription& description() const override { return envs_->description(); }
+  int64_t size() const override { return envs_->size(); }
+  bool serialize(const Archive& archive) override { return envs_->serialize(archive); }
+  std::optional<Array> render() override { return envs_->render(); }
+
+ private:
+  void wait_for_tick() const {
+    std::this_thread::sleep_for(std::chrono::duration<double>(tick_ - clock_.seconds()));
+  }
+
+  std::unique_ptr<EnvPool> envs_;
+  double period_;
+  Stopwatch clock_;
+  double tick_ = 0;  // The next.
+  double observed_at_ = 0;
+  bool is_ticking_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<EnvPool> paced(std::unique_ptr<EnvPool> envs, double rate) {
+  return std::make_unique<PacedPool>(std::move(envs), rate);
+}
+
+}  // namespace reverie
