@@ -1,7 +1,6 @@
 """A simulated robot: a pendulum that moves by the clock, whether or not an action has come.
 
-reverie train examples/robot.py:Robot --preset quick num_envs=1 control_rate=50 \
-    evaluation_interval=0 stop.seconds=300
+reverie train examples/robot.py:Robot --preset quick control_rate=50 stop.seconds=300
 """
 
 import math

@@ -143,7 +143,8 @@ class Trainer(Agent):
 
         Args:
             callback: Gets each round's metrics, and may use the trainer. Returning True stops.
-                With several learners it gets each row of metrics.jsonl, while they go on.
+                With several learners it gets each row of metrics.jsonl while they go on, and the
+                trainer has only their last checkpoint.
         """
         if callback is None:
             return self._own().fit(None)

@@ -37,7 +37,7 @@ data::EpisodeFragment play_episode(EvalEnvs& eval, BatchPolicy& policy, const Gy
   data::EpisodeFragment episode{.truncated = true};
   while (episode.steps() < longest_episode(*eval.envs)) {
     if (cancelled()) throw Cancelled();
-    if (player.needs_reset()) player.reset();
+    if (player.needs_reset() && player.reset().steps.size() == player.rows()) break;  // A restart.
     const Turn turn = player.step(copies, policy);
     const Steps& steps = turn.steps;
     if (steps.size() == 0 || steps.outcomes[0].unseen) break;

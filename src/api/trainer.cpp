@@ -89,6 +89,10 @@ class RunTrainer final : public TrainerImpl {
   }
 
   Scalars train() override {
+    if (config_.is_real_time())
+      throw InputError(
+          "with control_rate, acting cannot pause between rounds; call fit(), which takes a "
+          "callback");
     if (config_.learners() > 1) {
       throw InputError(
           "train() goes one round at a time, but num_learners={} train in other processes; call "

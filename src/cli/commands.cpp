@@ -24,21 +24,6 @@
 namespace reverie::cli {
 namespace {
 
-Plan plan_of(const Arguments& arguments, Config config, const LearnerGroup& group) {
-  if (!config.data.paths.empty() && !arguments.observation && !arguments.action) {
-    return Setup(config, group, std::filesystem::temp_directory_path(), [] { return false; }).plan;
-  }
-  if (!config.env.empty() && !arguments.observation && !arguments.action) {
-    return {config, open_envs(config)->description(), group};
-  }
-  if (!std::ranges::all_of(arguments.words, is_assignment) || !arguments.observation ||
-      !arguments.action) {
-    throw InputError("give either an environment, or both --obs and --actions");
-  }
-  config.env.clear();  // A preset may have named one.
-  return {config, {.spaces = parse_spaces(*arguments.observation, *arguments.action)}, group};
-}
-
 Result result_of(const TrainResult& result) {
   const auto& [run_dir, counters, stopped_by] = result;
   const std::string steps =
@@ -71,8 +56,24 @@ TrainOptions options_for(const LearnerGroup& group, const Arguments& arguments) 
 
 }  // namespace
 
+Plan plan_of(const Arguments& arguments, Config config, const LearnerGroup& group) {
+  if (!config.data.paths.empty() && !arguments.observation && !arguments.action) {
+    return Setup(config, group, std::filesystem::temp_directory_path(), [] { return false; }).plan;
+  }
+  if (!config.env.empty() && !arguments.observation && !arguments.action) {
+    return {config, open_envs(config)->description(), group};
+  }
+  if (!std::ranges::all_of(arguments.words, is_assignment) || !arguments.observation ||
+      !arguments.action) {
+    throw InputError("give either an environment, or both --obs and --actions");
+  }
+  config.env.clear();  // A preset may have named one.
+  return {config, {.spaces = parse_spaces(*arguments.observation, *arguments.action)}, group};
+}
+
 Result train(const Arguments& arguments) {
   if (arguments.seeds) return train_seeds(arguments);
+  end_with_other_seeds();
   const Config config = launched_config_of(arguments);
   return with_learners(arguments.command_line, config.learners(), [&](const LearnerGroup& group) {
     return result_of(TrainingRun(config, options_for(group, arguments)).finish());

@@ -42,6 +42,12 @@ Config launched_config_of(Arguments arguments);
 /// By default the best, with `--env` and any settings, to play with.
 Checkpoint player_of(const Arguments& arguments);
 
+/// What such a run would be. It opens the environment, and reads the data.
+Plan plan_of(const Arguments& arguments, Config config, const LearnerGroup& group);
+
+/// If `train_seeds` has started this process, it will save and stop when that one dies.
+void end_with_other_seeds();
+
 Result train(const Arguments& arguments);
 Result train_seeds(const Arguments& arguments);
 Result resume(const Arguments& arguments);

@@ -2,10 +2,13 @@
 #include "cli/commands.h"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <csignal>
+#include <cstring>
 #include <fstream>
 #include <list>
 #include <thread>
@@ -28,6 +31,9 @@ const std::vector<std::pair<std::string, std::string>> kFigures = {
     {"eval_return", "last return"}, {"eval_success_rate", "success"}, {"held_out_loss", "held-out"},
     {"env_steps", "steps"},         {"updates", "updates"},           {"seconds", "seconds"}};
 
+constexpr const char* kSeedVariable = "REVERIE_ONE_OF_SEEDS";
+constexpr double kGpuContextBytes = 1e9;
+
 Path log_of(const Path& run) { return run.string() + ".log"; }
 
 /// What it prints goes to its log.
@@ -37,7 +43,8 @@ class SeedProcess {
     command.insert(command.end(), {fmt::format("seed={}", seed), "--out", run_});
     const int log = open(log_of(run_).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (log < 0) throw std::system_error(errno, std::generic_category(), log_of(run_));
-    process_ = spawn(command, {.descriptors = {{STDOUT_FILENO, log}, {STDERR_FILENO, log}}});
+    process_ = spawn(command, {.defaults = {fmt::format("{}=1", kSeedVariable)},
+                               .descriptors = {{STDOUT_FILENO, log}, {STDERR_FILENO, log}}});
     close(log);
   }
   /// If it still runs, it saves a checkpoint first.
@@ -51,13 +58,16 @@ class SeedProcess {
 
   const Path& run() const { return run_; }
   void interrupt(int signal) {
-    if (!std::exchange(is_interrupted_, true)) kill(process_, signal);
+    if (std::exchange(signal_, signal) == 0) kill(process_, signal);
   }
   /// Nothing while it runs.
   std::optional<Result> result() const {
     const std::string ending = ending_of(process_, 0);
     if (ending.empty()) return std::nullopt;
-    if (ending.ends_with("status 0") || is_interrupted_) return Result();
+    // A signal kills one that has not begun to train.
+    const bool is_stopped = signal_ != 0 && (ending.ends_with(std::to_string(128 + signal_)) ||
+                                             ending.ends_with(strsignal(signal_)));
+    if (is_stopped || ending.ends_with("status 0")) return Result();
     std::ifstream log(log_of(run_));
     std::string cause = ending;
     for (std::string line; std::getline(log, line);)
@@ -69,16 +79,38 @@ class SeedProcess {
  private:
   Path run_;
   pid_t process_;
-  bool is_interrupted_ = false;
+  int signal_ = 0;
 };
 
-std::vector<std::string> command_for_one(const Arguments& arguments, int64_t threads) {
+/// How many runs fit this machine at once, and the settings that keep each to its share.
+std::pair<int64_t, std::vector<std::string>> shares_of(const Arguments& arguments,
+                                                       const Config& config) {
+  const Plan plan = plan_of(arguments, config, LearnerGroup::imagined(config.learners()));
+  const int64_t acting = config.is_real_time() ? 1 : 0;
+  const double replay = config.replay_memory_mb ? plan.replay_bytes : 0;
+  const double bytes_each = plan.training_bytes + plan.data_bytes + replay;
+  double most = 0.8 * memory_bytes() / bytes_each;
+  if (plan.gpu) most = std::min(most, 0.8 * plan.gpu->bytes / (plan.gpu_bytes + kGpuContextBytes));
+  const int64_t by_cores = usable_cores() / (config.threads.value_or(config.learners()) + acting);
+  const int64_t at_once = std::clamp<int64_t>(std::min(by_cores, static_cast<int64_t>(most)), 1,
+                                              arguments.seeds.value_or(1));
+
+  const int64_t cores = std::max(usable_cores() / at_once - acting, config.learners());
+  std::vector settings = {fmt::format("threads={}", config.threads.value_or(cores))};
+  const double budget = (memory_bytes() / static_cast<double>(at_once) - bytes_each) / 2;
+  if (at_once > 1 && !config.replay_memory_mb && plan.replay_disk_bytes > budget)
+    settings.push_back(fmt::format("replay_buffer_config.memory_mb={}", std::ceil(budget / 1e6)));
+  return {at_once, settings};
+}
+
+std::vector<std::string> command_for_one(const Arguments& arguments,
+                                         const std::vector<std::string>& settings) {
   std::vector<std::string> command = {std::filesystem::read_symlink("/proc/self/exe"), "train"};
   for (const std::string& preset : arguments.presets) command.push_back("--preset=" + preset);
   for (const std::string& data : arguments.data) command.push_back("--data=" + data);
   if (arguments.config_file) command.push_back("--config=" + *arguments.config_file);
   command.insert(command.end(), arguments.words.begin(), arguments.words.end());
-  command.push_back(fmt::format("threads={}", threads));
+  command.insert(command.end(), settings.begin(), settings.end());
   return command;
 }
 
@@ -111,16 +143,16 @@ Result summary_of(const std::vector<Path>& runs, const Path& page) {
 
 }  // namespace
 
+void end_with_other_seeds() {
+  if (std::getenv(kSeedVariable) != nullptr) prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
 Result train_seeds(const Arguments& arguments) {
   if (launched_processes() > 1) throw InputError("--seeds starts its own processes; drop mpiexec");
   const Config config = config_of(arguments);
   const int64_t count = arguments.seeds.value_or(1);
-  const int64_t cores_each =
-      config.threads.value_or(config.learners()) + (config.is_real_time() ? 1 : 0);
-  const int64_t at_once = std::clamp<int64_t>(usable_cores() / cores_each, 1, count);
-  const int64_t share = usable_cores() / at_once - (config.is_real_time() ? 1 : 0);
-  const std::vector<std::string> command =
-      command_for_one(arguments, config.threads.value_or(std::max(share, config.learners())));
+  const auto [at_once, settings] = shares_of(arguments, config);
+  const std::vector<std::string> command = command_for_one(arguments, settings);
   const Path folder = prepare_folder(arguments.out, config.env);
   fmt::print(stderr, "Training {} seeds in {}, {} at a time. Each has a .log file there.\n", count,
              folder.string(), at_once);
@@ -138,8 +170,8 @@ Result train_seeds(const Arguments& arguments) {
     if (running.empty()) break;
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
     running.remove_if([&](SeedProcess& process) {
-      const std::optional<Result> result = process.result();
       if (interrupted()) process.interrupt(caught_signal());
+      const std::optional<Result> result = process.result();
       if (!result) return false;
       if (failure.error.empty()) failure = *result;
       if (result->error.empty()) fmt::print(stderr, "{} has ended.\n", process.run().string());
@@ -148,8 +180,9 @@ Result train_seeds(const Arguments& arguments) {
   }
   if (!failure.error.empty()) return failure;
   if (interrupted()) {
-    return {.error = fmt::format("interrupted; `reverie resume` goes on with each run in {}",
-                                 folder.string()),
+    return {.error = fmt::format("interrupted when {} of {} seeds had begun; `reverie resume` goes "
+                                 "on with each of those in {}",
+                                 runs.size(), count, folder.string()),
             .exit_status = signal_status()};
   }
 

@@ -124,6 +124,10 @@ Config stack(const std::vector<PresetLayer>& presets, const std::vector<Layer>& 
     if (aimed.stop.eval_return && !names_same_task(aimed, kind)) config.stop.eval_return.reset();
   }
   if (std::ranges::any_of(own, gives_budget)) config.stop = {};
+  if (kind.is_real_time()) {  // Two copies that run at once might drive the same robot.
+    config.num_envs = 1;
+    config.evaluation_interval = 0;
+  }
   for (const Layer& layer : own) apply_layer(layer, config);
   if (std::ranges::none_of(own, gives_target) && !config.evaluates())
     config.stop.when_solved = false;

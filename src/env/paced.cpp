@@ -14,8 +14,10 @@ class PacedPool final : public EnvPool {
   PacedPool(std::unique_ptr<EnvPool> envs, double rate)
       : envs_(std::move(envs)), period_(1 / rate) {}
 
-  /// The last action of an episode lasts its period too. A reset takes as long as it likes.
+  /// The last action of an episode lasts its period too. A reset takes as long as it likes, unless
+  /// other copies wait for it.
   Steps reset(const Resets& resets) override {
+    if (std::ssize(resets) < size()) return envs_->reset(resets);
     wait_for_tick();
     Steps starts = envs_->reset(resets);
     observed_at_ = clock_.seconds();

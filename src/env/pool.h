@@ -45,7 +45,8 @@ class EnvPool {
   /// Keys are the environments' numbers. With no seed, an environment's generator goes on.
   using Resets = std::map<int64_t, std::optional<uint64_t>>;
 
-  /// A batched simulator may leave a copy out, and give its first observation at the next step.
+  /// A batched simulator may leave a copy out, and give its first observation at the next step. If
+  /// it had to be restarted, it gives those of all copies.
   virtual Steps reset(const Resets& resets) = 0;
   /// `actions` has a row for each of `copies`, in the environment's own units. A copy that is
   /// missing from the result had to be restarted: its episode is cut off where it stood, and it

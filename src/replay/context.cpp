@@ -57,37 +57,60 @@ void ContextTable::drop_before(int64_t slot) {
   end_ = std::max(end_, begin_);
 }
 
-bool ContextTable::serialize(const Archive& archive) {
+void ContextTable::write_to(ByteLog& byte_log) const {
+  std::vector<std::byte> some;
+  for (int64_t slot = begin_; slot < end_; slot += kPageStates) {
+    some.resize(std::min(kPageStates, end_ - slot) * state_bytes_);
+    get(slot, some);
+    byte_log.append(some);
+  }
+}
+
+void ContextTable::read_from(const ByteLog& byte_log, int64_t first, int64_t count) {
+  std::vector<std::byte> some;
+  end_ = begin_;
+  for (int64_t done = 0; done < count; done += kPageStates) {
+    some.resize(std::min(kPageStates, count - done) * state_bytes_);
+    byte_log.read((first + done) * state_bytes_, some);
+    put(end_, some);
+  }
+}
+
+bool ContextTable::serialize(const Archive& archive, std::span<ContextTable> others) {
   if (!archive.restores()) ++copies_;
   archive("copies", copies_);
   archive("begin", begin_);
+  for (int64_t i = 0; ContextTable& other : others) {
+    const Archive theirs = archive.under(fmt::format("other.{}", i++));
+    theirs("begin", other.begin_);
+    theirs("end", other.end_);
+  }
   const auto disk = std::make_shared<SegmentDisk>(folder_ / std::to_string(copies_));
   ByteLog byte_log(0, disk);
-  std::vector<std::byte> some;
   if (!archive.restores()) {
     disk->erase();  // A run that went back to an earlier checkpoint has been here.
-    for (int64_t slot = begin_; slot < end_; slot += kPageStates) {
-      some.resize(std::min(kPageStates, end_ - slot) * state_bytes_);
-      get(slot, some);
-      byte_log.append(some);
-    }
+    for (const ContextTable& other : others) other.write_to(byte_log);
+    write_to(byte_log);
     byte_log.serialize(archive, 0);
     return true;
   }
+
+  bool is_there = true;
   try {
     byte_log.serialize(archive, 0);
   } catch (const InputError&) {
     if (!disk->is_empty()) throw;
-    end_ = begin_ += byte_log.end() / state_bytes_;
-    return false;
+    is_there = false;
   }
-  end_ = begin_;
-  for (int64_t offset = 0; byte_log.end() - offset >= state_bytes_; offset += std::ssize(some)) {
-    some.resize(std::min(kPageStates, (byte_log.end() - offset) / state_bytes_) * state_bytes_);
-    byte_log.read(offset, some);
-    put(end_, some);
-  }
-  return true;
+  int64_t first = 0;
+  const auto restore = [&](ContextTable& table, int64_t count) {
+    if (is_there) table.read_from(byte_log, first, count);
+    if (!is_there) table.end_ = table.begin_ += count;
+    first += count;
+  };
+  for (ContextTable& other : others) restore(other, other.end_ - other.begin_);
+  restore(*this, byte_log.end() / state_bytes_ - first);
+  return is_there;
 }
 
 void ContextTable::discard_before(const Archive& checkpoint) const {

@@ -42,11 +42,15 @@ class ContextTable {
   bool get(int64_t slot, std::span<std::byte> states) const;
   void drop_before(int64_t slot);
 
-  /// As a Stream's. The first returns false if the copy that it should restore is gone.
-  bool serialize(const Archive& archive);
+  /// As a Stream's. The first returns false if the copy that it should restore is gone. The
+  /// states of `others` go into the same files.
+  bool serialize(const Archive& archive, std::span<ContextTable> others = {});
   void discard_before(const Archive& checkpoint) const;
 
  private:
+  void write_to(ByteLog& byte_log) const;
+  /// Takes `count` states from the `first` on.
+  void read_from(const ByteLog& byte_log, int64_t first, int64_t count);
   /// Calls `use(offset, bytes)` for each page that the states touch.
   void by_page(int64_t slot, auto states, const auto& use) const;
 

@@ -48,6 +48,15 @@ std::string Replay::name_of(size_t stream) const {
   return std::to_string(options_.first_stream + stream);
 }
 
+std::vector<Slice> Replay::file_groups() const {
+  std::vector<Slice> groups;
+  for (int64_t i = 0; i < std::ssize(streams_); i += groups.back().count) {
+    const auto shared = shared_.find(options_.first_stream + i);
+    groups.push_back({.first = i, .count = shared == shared_.end() ? 1 : shared->second.parts()});
+  }
+  return groups;
+}
+
 void Replay::restore_shared_files(const Archive& archive) {
   const Slice own = {.first = options_.first_stream, .count = std::ssize(ends_)};
   shared_.clear();

@@ -68,6 +68,8 @@ class Replay {
 
   const Spaces& spaces() const { return spaces_; }
   std::span<const Stream> streams() const { return streams_; }
+  /// The streams, as they share their files.
+  std::vector<Slice> file_groups() const;
   /// That a stream is saved under.
   std::string name_of(size_t stream) const;
 

@@ -93,18 +93,19 @@ void SequenceSampler::copy(Window window, Batch& batch, int64_t row) const {
 
 bool SequenceSampler::serialize(const Archive& archive) {
   bool is_whole = true;
-  for (size_t i = 0; i < tables_.size(); ++i) {
-    const Archive own = archive.under(replay_.name_of(i));
-    if (archive.restores() && own.is_empty()) continue;
-    own("new_from", new_from_[i]);
-    is_whole &= tables_[i].serialize(own);
+  for (const auto [first, count] : replay_.file_groups()) {
+    const Archive shared = archive.under(replay_.name_of(first));
+    if (archive.restores() && shared.is_empty()) continue;
+    for (int64_t i = first; i < first + count; ++i)
+      archive.under(replay_.name_of(i))("new_from", new_from_[i]);
+    is_whole &= tables_[first].serialize(shared, std::span(tables_).subspan(first + 1, count - 1));
   }
   return is_whole;
 }
 
 void SequenceSampler::discard_before(const Archive& checkpoint) const {
-  for (size_t i = 0; i < tables_.size(); ++i)
-    tables_[i].discard_before(checkpoint.under(replay_.name_of(i)));
+  for (const Slice group : replay_.file_groups())
+    tables_[group.first].discard_before(checkpoint.under(replay_.name_of(group.first)));
 }
 
 }  // namespace reverie

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/stopwatch.h"
 #include "nn/runtime/compute.h"
 
 namespace reverie {
@@ -72,7 +73,9 @@ void Collector::start(BatchPolicy& policy, const Stint& stint) {
     nn::work_alone();
     // The learners of a group cannot agree on an early end from here, and must stay in step.
     const auto is_wanted = [&] { return !is_halting_ && (group_.size() > 1 || !interrupted_()); };
-    for (int64_t played = 0; played < stint.steps && is_wanted();)
+    const Stopwatch clock;
+    for (int64_t played = 0;
+         played < stint.steps && clock.seconds() < stint.seconds && is_wanted();)
       played += play(played < stint.at_random ? nullptr : &policy);
   });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cmath>
 #include <condition_variable>
 #include <future>
 
@@ -31,7 +32,8 @@ class Collector {
 
   struct Stint {
     int64_t steps = std::numeric_limits<int64_t>::max();  // Of this pool's, at the least.
-    int64_t at_random = 0;                                // The first of those.
+    double seconds = INFINITY;                            // At the most.
+    int64_t at_random = 0;                                // Steps at its start.
     std::function<bool()> interrupted;
   };
   /// Plays on another thread, which has the policy and its weights to itself until `finish`.

@@ -35,7 +35,8 @@ Evaluation play(const Agent& agent, EnvPool& envs, const Config& config, int64_t
   std::set<int64_t> finished;
   Evaluation played;
   for (Shape playing = all_copies(rows); !playing.empty() && !options.cancelled();) {
-    if (is_batched && player.needs_reset()) player.reset();
+    if (is_batched && player.needs_reset() && player.reset().steps.size() == envs.size())
+      break;  // A restart.
     const Steps steps = player.step(is_batched ? all : playing, *policy).steps;
     const Shape counted = std::exchange(playing, {});
     for (int64_t row = 0; row < steps.size(); ++row) {

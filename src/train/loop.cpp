@@ -79,7 +79,7 @@ void TrainingLoop::learn() {
   while (counters_.has_updates_due() && !stop_.interrupts(state_.now())) {
     if (counters_.updates > start) {  // An iteration may take hours.
       if (config_.is_offline()) logger_.write_if_new_period();
-      if (!config_.sampling_parallel)
+      if (!config_.sampling_parallel || config_.is_real_time())
         checkpointer_.save_if_due(
             {.steps_count = config_.is_offline(), .is_sound = skipped_in_a_row_ == 0});
     }
@@ -136,6 +136,10 @@ void TrainingLoop::on_result(const EvalResult& result, const Arrays* snapshot) {
 
 void TrainingLoop::save_changes() {
   guarded([&] {
+    if (config_.is_real_time() && has_played_) {
+      state_.batches->finish();
+      checkpointer_.note_change();
+    }
     if (checkpointer_.has_changed()) checkpointer_.save();
     return std::nullopt;
   });

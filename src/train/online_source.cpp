@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "base/rows.h"
+#include "config/setting.h"
 #include "replay/hindsight.h"
 #include "replay/sequence_sampler.h"
 #include "train/batch_source.h"
@@ -28,6 +29,7 @@ class OnlineSource final : public BatchSource {
   OnlineSource(const Plan& plan, const Agent& agent, EnvPool& envs, const OnlineOptions& options)
       : config_(plan.config),
         group_(plan.group),
+        stop_(plan.stop),
         options_(options),
         agent_(agent),
         envs_(envs),
@@ -153,7 +155,10 @@ class OnlineSource final : public BatchSource {
   std::optional<int64_t> advance_in_real_time(const Counters& counters) {
     copy_weights(counters);
     if (!collector_.is_playing()) {
-      collector_.start(*relay_, {.at_random = sampler_ ? 0 : config_.prefill() - env_steps(),
+      // It stops by itself, since the learner may be busy for long after that.
+      collector_.start(*relay_, {.steps = stop_.env_steps.value_or(kind::kNoLimit) - env_steps(),
+                                 .seconds = stop_.seconds.value_or(INFINITY) - counters.seconds,
+                                 .at_random = sampler_ ? 0 : config_.prefill() - env_steps(),
                                  .interrupted = options_.interrupted});
     }
     const auto is_due = [&] {
@@ -246,6 +251,7 @@ class OnlineSource final : public BatchSource {
 
   const Config& config_;
   const LearnerGroup& group_;
+  const StopConfig& stop_;
   OnlineOptions options_;
   const Agent& agent_;
   EnvPool& envs_;

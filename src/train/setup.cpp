@@ -15,7 +15,8 @@ namespace {
 void take_count(Config& config, int64_t copies) {
   if (config.num_envs_is_given) {
     throw InputError(
-        "num_envs is {}, but {} gives {} copies; leave num_envs out, or let it take num_envs",
+        "the run has num_envs={}, but {} gives {} copies; let it take num_envs, or leave that out "
+        "of a new run",
         config.num_envs, config.env, copies);
   }
   config.num_envs = copies;
@@ -66,6 +67,8 @@ Plan Setup::prepare(Config config, const LearnerGroup& group, const Path& scratc
   } else if (!config.env.empty()) {
     env = open_envs(config, {.cancelled = cancelled})->description();
   }
+  if (env && env->is_batched && config.evaluation_num_env_runners > 1)
+    throw InputError("{} is batched, so it cannot be spread over env runners", config.env);
   if (env && !config.evaluation_config.empty()) check_evaluation_env(config, *env, cancelled);
   if (env && !has_data) return {config, *env, group};
 

@@ -105,7 +105,7 @@ TEST(Config, TakesRllibsAliases) {
 
 TEST(Config, SuggestsTheNearestName) {
   for (const auto& [typed, meant] : {std::pair("traning_ratio", "training_ratio"),
-                                     {"batch_size", "batch_size_B"},
+                                     {"batchsize", "batch_size_B"},
                                      {"horizon", "horizon_H"},
                                      {"capacity", "replay_buffer_config.capacity"},
                                      {"stop.env_step", "stop.env_steps"},

@@ -5,6 +5,7 @@ the odd ones are cut off. It pays the action plus the step.
 """
 
 import os
+import time
 from pathlib import Path
 
 import gymnasium as gym
@@ -18,6 +19,16 @@ OBSERVED, ACTED = spaces.Box(0, 1e6, (3,)), spaces.Discrete(3)
 
 def length_of(copy, episode):
     return 1 + (copy + episode) % 4
+
+
+class Boxed:
+    """A vector environment gathers these in an array of objects."""
+
+    def __init__(self, value):
+        self.value = value
+
+    def __array__(self, dtype=None, copy=None):
+        return np.array(self.value)
 
 
 class Single(gym.Env):
@@ -46,7 +57,8 @@ class Single(gym.Env):
         ends = self.t == length_of(self.copy, self.episode)
         info = {"height": float(self.t)} | ({"success": self.copy % 2 == 0} if ends else {})
         if self.replaces and (self.copy + self.t) % 2:
-            action = info["executed_action"] = (action + 1) % 3
+            action = (action + 1) % 3
+            info["executed_action"] = action if self.replaces is True else Boxed(action)
         observation, info = self.answer(info)
         is_even = self.episode % 2 == 0
         return observation, float(action + self.t), ends and is_even, ends and not is_even, info
@@ -65,6 +77,10 @@ def normalized():
     return gym.wrappers.vector.NormalizeObservation(fixed())
 
 
+def normalized_elsewhere():
+    return gym.make_vec("CartPole-v1", 2, "async", wrappers=[gym.wrappers.NormalizeObservation])
+
+
 class OnlyDlpack:
     def __init__(self, array):
         self.shape, self.array = array.shape, array
@@ -80,6 +96,7 @@ class LikeIsaac(gym.Env):
     """It resets on the same step, declares nothing, and overwrites what it has returned."""
 
     single_observation_space, single_action_space = OBSERVED, ACTED
+    spec = "As in EnvPool, this is not Gymnasium's."
 
     def __init__(self, num_envs, arrays="numpy", final="final_obs", fault=None):
         self.num_envs, self.final, self.fault = num_envs, final, fault
@@ -111,5 +128,9 @@ class LikeIsaac(gym.Env):
         if self.fault == "crash" and episode.max() > 20 and not Path("crashed").exists():
             Path("crashed").touch()
             os._exit(3)
+        if self.fault == "death" and ends[1] and not ends[0] and not Path("crashed").exists():
+            Path("crashed").touch()  # It dies in the request that follows, which is for a reset.
+            np.frombuffer = lambda *_: os._exit(3)
+        time.sleep(0.001 * (self.fault == "slow"))
         values = self.seen, rewards, terminated, ends & ~terminated
         return *map(self.wrap, values), info

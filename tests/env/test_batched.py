@@ -51,6 +51,8 @@ def test_a_simulator_may_have_its_own_number_of_copies(tmp_path):
         ((*ISAAC, "num_env_runners=2"), "cannot be spread"),
         ((f"{BATCHES}:fixed", "autoreset_mode=same_step"), "declares next_step"),
         ((f"{BATCHES}:normalized",), "NormalizeObservation keeps running statistics"),
+        ((f"{BATCHES}:normalized_elsewhere",), "obs_rms keeps running statistics"),
+        ((*ISAAC, "evaluation_num_env_runners=2"), "cannot be spread"),
         ((f"{BATCHES}:Single", "autoreset_mode=same_step"), "is not batched"),
     ],
 )
@@ -64,6 +66,7 @@ def test_what_cannot_be_known_or_done_is_refused(words, cause, tmp_path):
     [
         (("autoreset_mode=next_step",), "does not reset on the next step"),
         (("autoreset_mode=next_step", "env_config.final=null"), "does not reset on the next step"),
+        (("autoreset_mode=disabled",), "changed copies that its reset_mask leaves out"),
         (("env_config.fault=nan",), "holds NaN"),
     ],
 )
@@ -73,8 +76,9 @@ def test_a_wrong_mode_or_value_stops_the_run(words, cause, tmp_path):
     assert cause in done.stderr
 
 
-def test_a_crashed_simulator_is_restarted_without_a_jump(tmp_path):
-    words = ("env_config.fault=crash", "prefill_steps=500", "stop.updates=1")
+@pytest.mark.parametrize("fault", ["crash", "death"])
+def test_a_crashed_simulator_is_restarted_without_a_jump(fault, tmp_path):
+    words = (f"env_config.fault={fault}", "prefill_steps=500", "stop.updates=1")
     done = run("train", *ISAAC, *TINY, *words, "--out", "run", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert "restart 1 of 3" in done.stderr
@@ -92,6 +96,14 @@ def test_many_copies_share_their_files_and_resume_whole(memory, tmp_path):
     batch = reverie.load(out, "latest").sample(8, 4000)
     assert_no_jumps(batch)
     assert len(np.unique(batch["observation"][..., 0])) == 300
+
+
+def test_the_states_of_recipe_2025_share_their_files_too(tmp_path):
+    out = tmp_path / "run"
+    train(out, *ISAAC, "num_envs=50", "recipe=2025", "checkpoints_kept=1", "stop.updates=2")
+    assert "gone" not in run("resume", out, "stop.updates=60").stderr
+    assert metrics(out)[-1]["updates"] == 60
+    assert len([file for file in (out / "replay").rglob("*") if file.is_file()]) == 2
 
 
 def test_the_shared_files_do_not_outgrow_the_replay(tmp_path):

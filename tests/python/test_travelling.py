@@ -65,8 +65,10 @@ def test_probabilities_are_the_frequencies_of_sampled_actions(run):
     draws = [(policy.act(OBSERVATIONS[0, 0]), *policy.probabilities) for _ in range(20_000)]
     action, first, second = np.transpose(draws)
     assert first + second == pytest.approx(1, abs=1e-5)
-    assert abs(second.mean() - 0.5) > 0.03
-    assert action.mean() == pytest.approx(second.mean(), abs=0.012)
+    low, high = second < np.median(second), second >= np.median(second)  # By the sampled latent.
+    assert second[high].mean() - second[low].mean() > 0.06
+    for half in low, high:
+        assert action[half].mean() == pytest.approx(second[half].mean(), abs=0.015)
 
 
 def test_a_seed_makes_onnx_sessions_repeat(run, tmp_path):

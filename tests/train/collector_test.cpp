@@ -136,6 +136,8 @@ TEST(Collector, StoresNoJumpWhenFinalObservationsAreLost) {
 TEST(Collector, StoresTheActionThatWasExecuted) {
   const Slots expected = expected_slots(/*loses_finals=*/false, /*replaces=*/true);
   EXPECT_EQ(collected_slots("Single", {{"replaces", "true"}}), expected);
+  EXPECT_EQ(collected_slots("synchronous", {{"mode", "NextStep"}, {"replaces", "boxed"}}),
+            expected);
   for (const char* mode : {"NextStep", "SameStep", "Disabled"})
     EXPECT_EQ(collected_slots("synchronous", {{"mode", mode}, {"replaces", "true"}}), expected);
 }

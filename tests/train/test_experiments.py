@@ -67,6 +67,18 @@ def test_a_signal_saves_every_seed_that_has_begun(tmp_path):
     assert not (tmp_path / "seed-499").exists()
 
 
+def test_the_seeds_stop_when_their_command_is_killed(tmp_path):
+    process = start("train", "Pendulum-v1", *TINY, "--seeds", 1, "--out", tmp_path)
+    while not (log := tmp_path / "seed-0/metrics.jsonl").exists() or not log.read_text():
+        time.sleep(0.05)
+    process.kill()
+    process.communicate()
+    deadline = time.monotonic() + 60
+    while "Stopped by signal" not in (tmp_path / "seed-0.log").read_text():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
 @pytest.mark.parametrize("episodes", [2, 12, 40])
 def test_an_evaluation_has_intervals_lengths_and_success(levels, episodes):
     played = result("eval", levels, "--episodes", episodes)

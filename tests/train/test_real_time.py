@@ -13,7 +13,7 @@ from robots import Guarded
 import reverie
 
 ROBOTS = Path(__file__).with_name("robots.py")
-ALONE = ("evaluation_interval=0", "evaluation_duration=10", "prefill_steps=16")
+ALONE = ("prefill_steps=16",)
 
 
 def clocked(tmp_path):
@@ -31,6 +31,19 @@ def test_a_stall_is_counted_and_not_made_up_for(tmp_path):
     assert 0 <= last["weights_age_seconds"] < last["seconds"]
 
 
+def test_one_robot_is_opened_and_stops_on_time_while_the_learner_is_busy(tmp_path):
+    words = ("control_rate=500", "prefill_steps=16", "training_ratio=5e4", "stop.env_steps=30")
+    result("train", *clocked(tmp_path), "--preset", "quick", *words, "--out", tmp_path / "run")
+    assert len(np.loadtxt(tmp_path / "log")) == 30
+
+
+def test_another_copys_reset_does_not_hide_late_actions(tmp_path):
+    words = ("control_rate=10000", "num_envs=4", "stop.env_steps=200", "env_config.fault=slow")
+    isaac = f"{ROBOTS.parents[1]}/env/batches.py:LikeIsaac", "autoreset_mode=same_step"
+    train(tmp_path / "run", *isaac, *ALONE, *words)
+    assert metrics(tmp_path / "run")[-1]["late_steps"] == 49
+
+
 def test_the_ratio_is_a_ceiling(tmp_path):
     words = ("control_rate=100", "training_ratio=8", "stop.env_steps=100")
     done = train(tmp_path / "run", *clocked(tmp_path), *ALONE, *words)
@@ -39,16 +52,18 @@ def test_the_ratio_is_a_ceiling(tmp_path):
 
 def test_acting_goes_on_while_a_callback_waits(tmp_path):
     env, log = clocked(tmp_path)[0], tmp_path / "log"
-    config = SMALL | {"control_rate": 200, "env_config.log": log, "evaluation_interval": 0}
-    del config["evaluation_duration"]
+    config = SMALL | {"control_rate": 200, "env_config.log": log}
 
     def wait(_):
         goal = len(np.loadtxt(log)) + 20
         while len(log.read_text().splitlines()) < goal:
             time.sleep(0.01)
-        return True
+        return int(trainer.save().name.removeprefix("step-")) >= goal - 1
 
-    reverie.Trainer(env, config, out=tmp_path / "run").fit(wait)
+    trainer = reverie.Trainer(env, config, out=tmp_path / "run")
+    with pytest.raises(reverie.BadInput, match="cannot pause"):
+        trainer.train()
+    trainer.fit(wait)
     assert metrics(tmp_path / "run")[-1]["env_steps"] == len(np.loadtxt(log))
 
 

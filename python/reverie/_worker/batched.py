@@ -13,7 +13,7 @@ from .arrays import Array, converter_to, to_numpy
 from .goals import KEYS
 from .outcomes import DEEPEST_INFO, checked_reset, info_in, parts_of_step
 from .playing import EXECUTED, OUTCOME, Player, Steps, summary_of
-from .spaces import LARGEST_FLOAT32, BadValue, InputError
+from .spaces import INFO_MASK, LARGEST_FLOAT32, BadValue, InputError
 
 MODES = {"NextStep": "next_step", "SameStep": "same_step", "Disabled": "disabled"}
 FINAL_OBSERVATION = ("final_obs", "final_observation")
@@ -154,8 +154,7 @@ class BatchPlayer(Player):
         elif not ended.any():
             self.latest = leaves
         elif self.mode == "disabled":
-            first = checked_reset(self.env.reset(options={"reset_mask": ended.copy()}))
-            self.latest = with_rows(leaves, ended, self.observations.read(*first, ended))
+            self.latest = self.after_reset(leaves, ended)
         else:
             finals = self.final_observations(info, ended, outcomes)
             self.latest, leaves = leaves, with_rows(leaves, ended, finals)
@@ -186,6 +185,13 @@ class BatchPlayer(Player):
         ):
             raise BadValue("it does not reset on the next step; its autoreset_mode is another")
 
+    def after_reset(self, leaves: list[Array], ended: Array) -> list[Array]:
+        observation, info = checked_reset(self.env.reset(options={"reset_mask": ended.copy()}))
+        for reader, leaf in zip(self.observations.readers, leaves, strict=True):
+            if reader.key != INFO_MASK and (reader.read(observation, ~ended) != leaf[~ended]).any():
+                raise BadValue("reset() has changed copies that its reset_mask leaves out")
+        return with_rows(leaves, ended, self.observations.read(observation, info, ended))
+
     def final_observations(
         self, info: dict[str, Any], ended: Array, outcomes: Array
     ) -> list[Array]:
@@ -196,7 +202,7 @@ class BatchPlayer(Player):
             outcomes["unseen"] = ended & ~outcomes["terminated"]
             self.warn_of_lost_finals()
             return [leaf[ended] for leaf in self.latest]
-        if isinstance(final, list) or (isinstance(final, np.ndarray) and final.dtype == object):
+        if is_list(final):
             each = [self.observations.read(final[i], self.no_mask()) for i in np.flatnonzero(ended)]
             return [np.stack(rows) for rows in zip(*each, strict=True)]
         return self.observations.read(final, self.no_mask(self.count), ended)
@@ -204,8 +210,8 @@ class BatchPlayer(Player):
     def warn_of_lost_finals(self) -> None:
         if not self.has_warned:
             print(
-                f"reverie: {self.name} gives no info['final_obs'], so the last step before a time "
-                "limit is not learned from",
+                f"reverie: {self.name} gives no info['final_obs'], so a terminal step repeats the "
+                "observation before it, and the last step before a time limit is not learned from",
                 file=sys.stderr,
             )
         self.has_warned = True
@@ -217,9 +223,18 @@ class BatchPlayer(Player):
             if info.get(name) is None:
                 continue
             rows = chosen & to_numpy(info.get(f"_{name}", True))
-            parts = {r.key: r.read(info[name], rows) for r in self.actions.readers}
-            for row, copy in enumerate(np.flatnonzero(rows).tolist()):
+            copies, readers = np.flatnonzero(rows).tolist(), self.actions.readers
+            if is_list(batch := info[name]):
+                parts = {r.key: [r.read(batch[copy]) for copy in copies] for r in readers}
+            else:
+                parts = {r.key: list(r.read(batch, rows)) for r in readers}
+            for row, copy in enumerate(copies):
                 yield copy, {key: values[row].ravel().tolist() for key, values in parts.items()}
+
+
+def is_list(batch: Any) -> bool:
+    """Of each copy's own value, in place of arrays with a leading axis."""
+    return isinstance(batch, list) or (isinstance(batch, np.ndarray) and batch.dtype == object)
 
 
 def with_rows(leaves: list[Array], chosen: Array, rows: list[Array]) -> list[Array]:

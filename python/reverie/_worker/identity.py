@@ -77,15 +77,20 @@ def listed(arguments: Mapping[Any, Any], depth: int = 0) -> str:
     return ", ".join(f"{k}={v}" for k, v in sorted(words) if not INCIDENTAL.fullmatch(k))
 
 
+def spec_of(env: Env) -> Any:
+    """Gymnasium's, or None. EnvPool has something else under that name."""
+    return env.spec if isinstance(env.spec, gym.envs.registration.EnvSpec) else None
+
+
 def registered(env: Env) -> Any:
     """The registry's entry for the environment under the wrappers, or None."""
-    spec = env.unwrapped.spec
+    spec = spec_of(env.unwrapped)
     return gym.registry.get(spec.id) if spec else None
 
 
 def arguments_of(part: Env) -> str:
     """Those that differ from a registered id's own; or else those that it has kept."""
-    if part is part.unwrapped and part.spec and (entry := registered(part)):
+    if part is part.unwrapped and (entry := registered(part)):
         given, own = part.spec.kwargs, {"max_episode_steps": entry.max_episode_steps} | entry.kwargs
         return listed({k: v for k, v in given.items() if spelled(v) != spelled(own.get(k))})
     if recorded := vars(part).get("_saved_kwargs"):  # As Gymnasium's own wrappers keep them.
@@ -142,8 +147,16 @@ def running_normalizer(env: Env, of_rewards: bool) -> str:
         is_running = getattr(part, "update_running_mean", True)
         if is_running and any(name.startswith(("ret", "rew")) == of_rewards for name in names):
             return type(part).__name__
-    is_list = isinstance(env.unwrapped, gym.vector.SyncVectorEnv)
-    return running_normalizer(env.unwrapped.envs[0], of_rewards) if is_list else ""
+    if isinstance(inner := env.unwrapped, gym.vector.SyncVectorEnv):
+        return running_normalizer(inner.envs[0], of_rewards)
+    if isinstance(inner, gym.vector.AsyncVectorEnv):  # Its copies can only be asked for names.
+        name = "return_rms" if of_rewards else "obs_rms"
+        if inner.call("has_wrapper_attr", name)[0] and (
+            not inner.call("has_wrapper_attr", "update_running_mean")[0]
+            or inner.call("update_running_mean")[0]
+        ):
+            return f"a wrapper with {name}"
+    return ""
 
 
 def time_limit_of(env: Env) -> int | None:
@@ -153,7 +166,7 @@ def time_limit_of(env: Env) -> int | None:
         if isinstance(env, gym.wrappers.TimeLimit):
             limits.append(env._max_episode_steps)
         env = env.env
-    if spec := env.spec:
+    if spec := spec_of(env):
         own = spec.kwargs.get("max_episode_steps") if isinstance(env, VectorEnv) else None
         limits += [own or spec.max_episode_steps, spec.kwargs.get("max_num_frames_per_episode")]
     return min((int(limit) for limit in limits if limit), default=None)
@@ -162,7 +175,7 @@ def time_limit_of(env: Env) -> int | None:
 def solved_return(env: Env, limit: int | None) -> float | None:
     """The registered threshold, if this is still the task that it was set for. `limit` is in
     actions."""
-    spec, entry = env.spec, registered(env)
+    spec, entry = spec_of(env), registered(env)
     if spec is None or entry is None:
         return None if spec is None or limit else spec.reward_threshold
     frames = limit * (env.repeat if isinstance(env, Repeat) else 1) if limit else None

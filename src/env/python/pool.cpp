@@ -53,6 +53,9 @@ class GymnasiumPool final : public EnvPool {
   Steps reset(const Resets& resets) override {
     std::vector<Steps> starts(workers_.size());
     for (Resets left = resets; !left.empty();) {
+      if (description_.is_batched) {  // After a restart, it can only reset all its copies.
+        for (const int64_t i : fresh_) left.try_emplace(i);
+      }
       for (auto& [i, seed] : left) {
         // A restarted environment has a new generator, and must not repeat its episodes.
         if (fresh_.erase(i) > 0 && !seed) seed = derive(seeds_.at(i), restarts_);
