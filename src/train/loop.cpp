@@ -138,6 +138,7 @@ void TrainingLoop::save_changes() {
   guarded([&] {
     if (config_.is_real_time() && has_played_) {
       state_.batches->finish();
+      state_.now();
       checkpointer_.note_change();
     }
     if (checkpointer_.has_changed()) checkpointer_.save();

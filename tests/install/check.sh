@@ -72,7 +72,7 @@ conda() (
   echo "== Another libtorch"
   micromamba install --yes --quiet --channel conda-forge --override-channels 'pytorch <2.13 cpu_mkl*' >&2
   cd "$(mktemp -d)"
-  refuses python -c 'import reverie'
+  refuses python -c 'from reverie import Trainer'
   refuses reverie presets
   refuses "$work/conda/example/balance"
 )

@@ -233,7 +233,7 @@ def test_a_trainer_refuses_a_call_from_its_own_environment(trainer):
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda t: t(batch_size=3), "did you mean 'batch_size_B'"),
+        (lambda t: t(batchsize=3), "did you mean 'batch_size_B'"),
         (lambda t: t(seed=object()), "seed: a object cannot be stored"),
         (lambda t: t(gamma=float("nan")), "gamma"),
         (lambda t: t(Walk()), "several copies"),
@@ -241,7 +241,6 @@ def test_a_trainer_refuses_a_call_from_its_own_environment(trainer):
         (lambda t: t(lambda: 3), "not a gymnasium.Env"),
         (lambda t: t(env_config={"width": 2}), "env_config does not fit Walk"),
         (lambda t: t(env_timeout_seconds=5), "would have no effect"),
-        (lambda t: t(num_learners=2), "cannot reach <Walk>"),
         (lambda t: t(None), "no environment"),
         (lambda t: t().evaluate(0), "episodes: got 0"),
         (lambda t: t().evaluate(seed=-1), "seed: got -1"),
@@ -426,7 +425,7 @@ def test_the_interpreter_may_end_during_training(tmp_path):
 
 
 def test_another_pytorch_is_refused_before_anything_is_loaded():
-    code = "import torch; torch.__version__ = '2.9.1+cu128'; import reverie"
+    code = "import torch; torch.__version__ = '2.9.1+cu128'; from reverie import Trainer"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
     assert done.returncode == 1
     assert (

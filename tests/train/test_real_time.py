@@ -41,7 +41,7 @@ def test_another_copys_reset_does_not_hide_late_actions(tmp_path):
     words = ("control_rate=10000", "num_envs=4", "stop.env_steps=200", "env_config.fault=slow")
     isaac = f"{ROBOTS.parents[1]}/env/batches.py:LikeIsaac", "autoreset_mode=same_step"
     train(tmp_path / "run", *isaac, *ALONE, *words)
-    assert metrics(tmp_path / "run")[-1]["late_steps"] == 49
+    assert metrics(tmp_path / "run")[-1]["late_steps"] == 45  # All four start anew every tenth.
 
 
 def test_the_ratio_is_a_ceiling(tmp_path):
@@ -58,7 +58,8 @@ def test_acting_goes_on_while_a_callback_waits(tmp_path):
         goal = len(np.loadtxt(log)) + 20
         while len(log.read_text().splitlines()) < goal:
             time.sleep(0.01)
-        return int(trainer.save().name.removeprefix("step-")) >= goal - 1
+        assert int(trainer.save().name.removeprefix("step-")) >= goal - 1
+        return True
 
     trainer = reverie.Trainer(env, config, out=tmp_path / "run")
     with pytest.raises(reverie.BadInput, match="cannot pause"):

@@ -161,4 +161,4 @@ def test_a_report_stands_alone_and_keeps_users_text_as_text(recall, tmp_path):
     heights = [float(point.split(",")[1]) for point in f"{band} {line}".split()]
     values = [*scores.min(0), *scores.max(0)[::-1], scores.mean(0)[0], *scores.mean(0)]
     assert np.corrcoef(heights, values)[0, 1] < -0.9999
-    assert "not a run folder" in refusal("report", tmp_path)
+    assert "not a run folder" in refusal("report", recall / "checkpoints")
