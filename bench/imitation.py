@@ -72,7 +72,7 @@ def own_tasks(folder: Path) -> dict[str, Task]:
         "mixed-marwil": mixed.given(*CLONE, "algorithm=marwil"),
         "mixed-iql": mixed.given(*CLONE, "algorithm=iql", "stop.updates=4000"),
         "mixed-dreamer": mixed.given(*OFFLINE),
-        "mixed-dreaming": mixed.given(*OFFLINE, "horizon_H=10", "actor_lr=0.002"),
+        "mixed-dreaming": mixed.given(*OFFLINE, "horizon_H=10"),
     }
 
 
@@ -82,7 +82,7 @@ def pusht_tasks(data: Path) -> dict[str, Task]:
     task = Task("gym_pusht:gym_pusht/PushT-v0", data, CLONE, highest, arguments)
     return {
         "pusht-clone": task.given(*CLONE, columns),
-        "pusht-flow": task.given(*FLOW, columns, "stop.updates=20000", "evaluation_interval=200"),
+        "pusht-flow": task.given(*FLOW, columns, "stop.updates=60000", "evaluation_interval=600"),
     }
 
 
@@ -135,7 +135,7 @@ def main() -> None:
     parser.add_argument("--pusht", type=Path, help="the PushT demonstrations; see the docs")
     parser.add_argument("--door", type=Path, help="Minari's D4RL/door/human-v2")
     parser.add_argument("--tasks", nargs="+", help="all of them, by default")
-    parser.add_argument("--seeds", nargs="+", type=int, default=[30, 31, 32])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[33, 34, 35])
     parser.add_argument("--episodes", type=int, default=200)
     parser.add_argument("--jobs", type=int, default=2)
     args = parser.parse_args()

@@ -27,7 +27,7 @@ class Task:
     counts_success: bool = False  # In place of the return.
 
     def make(self) -> Env:
-        env = make(self.env, {}, None, None)
+        env: gym.Env[Any, Any] = make(self.env, {}, None, None)
         if self.env.startswith("minigrid:"):
             from minigrid.wrappers import ImgObsWrapper
 

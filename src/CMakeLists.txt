@@ -30,8 +30,8 @@ include(Embed)
 embed(presets.inc presets yaml quick atari-100k
       atari-200m dmc-vision adroit-xl clone pendulum-bc dmc-proprio-2025
       dmc-vision-2025 atari-100k-2025 atari-2025 crafter-2025)
-embed(worker.inc python/reverie/_worker py boot arguments arrays spaces outcomes suites loading
-      identity goals playing single batched serving)
+embed(worker.inc python/reverie/_worker py boot arguments arrays names spaces outcomes suites
+      loading identity goals playing single batched serving)
 sources_in(base_sources base spaces config distributed env env/builtin env/python replay report)
 list(REMOVE_ITEM base_sources distributed/mpi.cpp)
 add_library(reverie_base STATIC ${base_sources})

@@ -8,9 +8,7 @@ import numpy as np
 from . import _deploy
 from ._nesting import Nesting
 from ._values import Arrays, Mode, NumPyArray, StrPath, numbers, whole
-
-INFO_MASK = "info/action_mask"
-EXECUTED = ("executed_action", "intervene_action")
+from ._worker.names import EXECUTED, INFO_MASK
 
 
 class Policy:

@@ -16,34 +16,33 @@ int64_t random_choice(int64_t classes, std::span<const std::byte> legal, Rng& rn
   }
 }
 
-}  // namespace
-
-Arrays ActionUnits::to_env(Arrays action) const {
-  if (!normalized) return action;
+/// Replaces each continuous value by `convert(value, low, high)`.
+Arrays converted(Arrays action, const Space& space, float (*convert)(float, float, float)) {
   for (const auto& [key, field] : space) {
     if (field.is_discrete()) continue;
     const auto values = action.at(key).values<float>();
     for (size_t i = 0; i < values.size(); ++i) {
       const size_t at = i % field.low.size();
-      values[i] =
-          std::lerp(field.low[at], field.high[at], (std::clamp(values[i], -1.0F, 1.0F) + 1) / 2);
+      values[i] = convert(values[i], field.low[at], field.high[at]);
     }
   }
   return action;
 }
 
+}  // namespace
+
+Arrays ActionUnits::to_env(Arrays action) const {
+  if (!normalized) return action;
+  return converted(std::move(action), space, [](float value, float low, float high) {
+    return std::lerp(low, high, (std::clamp(value, -1.0F, 1.0F) + 1) / 2);
+  });
+}
+
 Arrays ActionUnits::to_agent(Arrays action) const {
   if (!normalized) return action;
-  for (const auto& [key, field] : space) {
-    if (field.is_discrete()) continue;
-    const auto values = action.at(key).values<float>();
-    for (size_t i = 0; i < values.size(); ++i) {
-      const size_t at = i % field.low.size();
-      const float range = field.high[at] - field.low[at];
-      values[i] = range == 0 ? 0 : 2 * (values[i] - field.low[at]) / range - 1;
-    }
-  }
-  return action;
+  return converted(std::move(action), space, [](float value, float low, float high) {
+    return high == low ? 0 : 2 * (value - low) / (high - low) - 1;
+  });
 }
 
 Arrays ActionUnits::random(const Arrays& observations, Rng& rng) const {

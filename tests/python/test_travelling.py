@@ -100,7 +100,8 @@ def test_a_policy_plays_where_there_is_only_numpy(run, tmp_path):
         import importlib.util, pickle, sys
         policy, observations = pickle.load(sys.stdin.buffer)
         print([policy.act(observation) for observation in observations])
-        assert not importlib.util.find_spec("torch") and "libtorch" not in open("/proc/self/maps").read()
+        assert not importlib.util.find_spec("torch")
+        assert "libtorch" not in open("/proc/self/maps").read()
     """
     sent = pickle.dumps((policy, OBSERVATIONS[:, 0]))
     said = subprocess.check_output([tmp_path / "venv/bin/python", "-I", "-c", script], input=sent)

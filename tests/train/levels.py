@@ -1,7 +1,6 @@
 """A task that pays by its level. Each episode's length and success follow from its seed."""
 
 import gymnasium as gym
-import numpy as np
 from gymnasium import spaces
 
 

@@ -1,4 +1,4 @@
-"""Acting at a fixed rate, and actions that were replaced. `./dev bench robot` has the timings."""
+"""Acting at a fixed rate, and actions that were replaced. `./dev bench control` has the timings."""
 
 import copy
 import signal

@@ -11,9 +11,10 @@ import numpy as np
 
 from .arrays import Array, converter_to, to_numpy
 from .goals import KEYS
+from .names import EXECUTED, INFO_MASK
 from .outcomes import DEEPEST_INFO, checked_reset, info_in, parts_of_step
-from .playing import EXECUTED, OUTCOME, Player, Steps, summary_of
-from .spaces import INFO_MASK, LARGEST_FLOAT32, BadValue, InputError
+from .playing import OUTCOME, Player, Steps, summary_of
+from .spaces import LARGEST_FLOAT32, BadValue, InputError
 
 MODES = {"NextStep": "next_step", "SameStep": "same_step", "Disabled": "disabled"}
 FINAL_OBSERVATION = ("final_obs", "final_observation")
@@ -116,8 +117,8 @@ class BatchPlayer(Player):
         observation, info = checked_reset(self.env.reset(seed=seed % 2**30))
         self.latest = self.observations.read(observation, info, self.all)
         while isinstance(observation, Mapping | tuple):
-            is_dict = isinstance(observation, Mapping)
-            observation = next(iter(observation.values() if is_dict else observation))
+            parts = observation.values() if isinstance(observation, Mapping) else observation
+            observation = next(iter(parts))
         self.convert = converter_to(observation)
         self.resetting = ~self.all  # In the next call.
         self.tally = Tally(self.count)

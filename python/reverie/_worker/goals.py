@@ -20,7 +20,7 @@ def goal_spaces(env: Env) -> list[Any]:
     """Both, or none."""
     parts = env.observation_space
     has_goals = isinstance(parts, gym.spaces.Dict) and set(KEYS) <= parts.spaces.keys()
-    return [parts[key] for key in KEYS] if has_goals else []  # type: ignore[index]
+    return [parts[key] for key in KEYS] if has_goals else []
 
 
 def goal_rewards(env: Env, pairs: Array) -> Array:

@@ -126,7 +126,7 @@ def make_registered(
 ) -> Any:
     spec = find_spec(name)
     if spec.entry_point is None:  # It exists only as a batch.
-        return gym.make_vec(spec, **{"num_envs": copies} | arguments)
+        return gym.make_vec(spec, **dict[str, Any](num_envs=copies) | arguments)
     atari = "ale_py" in str(spec.entry_point) and arguments.get("obs_type") != "ram"
     repeat = repeat or (4 if atari else 1)
     defaults: dict[str, Any] = {"disable_env_checker": True}  # Ours names the key and the step.

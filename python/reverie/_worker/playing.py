@@ -11,16 +11,15 @@ import gymnasium as gym
 import numpy as np
 
 from .identity import code_of, identity_of, running_normalizer, solved_return, time_limit_of
+from .names import INFO_MASK
 from .outcomes import checked_reset
-from .spaces import INFO_MASK, Actions, InputError, Observations, nesting_of
+from .spaces import Actions, InputError, Observations, nesting_of
 
 LENGTH = struct.Struct("<Q")
 OUTCOME = np.dtype(
     [("copy", "<i8"), ("reward", "<f8")]
     + [(flag, "?") for flag in ("first", "terminated", "truncated", "unseen")]
 )
-# Where an info may give the action that was really executed. The second is HIL-SERL's name.
-EXECUTED = ("executed_action", "intervene_action")
 
 
 @dataclass

@@ -8,8 +8,9 @@ from typing import Any
 import gymnasium as gym
 
 from .goals import goal_fault, goal_spaces
+from .names import EXECUTED
 from .outcomes import checked_reset, checked_step, numbers_in
-from .playing import EXECUTED, Player, Steps, summary_of
+from .playing import Player, Steps, summary_of
 from .spaces import BadValue
 
 

@@ -13,12 +13,12 @@ import numpy as np
 from gymnasium import spaces
 
 from .arrays import Array, to_numpy
+from .names import INFO_MASK
 
 Path = tuple[Any, ...]
 Layout = dict[str, dict[str, Any]]
 
 LARGEST_FLOAT32 = 3.4e38
-INFO_MASK = "info/action_mask"
 SUPPORTED = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 
 

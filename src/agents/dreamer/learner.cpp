@@ -92,6 +92,7 @@ Tensor Learner::learn_behavior(const State& posterior, const Sequences& data,
     const Tensor scale = return_scale_.update(dream.returns);
     const ActorLoss loss = actor_loss(dream, trajectory.choices, scale, config_.entropy_scale);
     std::vector<nn::Inputs> seen;
+    seen.reserve(trajectory.states.size());
     for (const State& state : trajectory.states) seen.push_back(state.detach().features());
     const Tensor total =
         with_data(loss.total, seen, trajectory.steps,

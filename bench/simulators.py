@@ -33,7 +33,7 @@ def our_rate(copies: int, steps: int, prefill: int) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="./dev bench batched", description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev bench simulators", description=__doc__)
     parser.add_argument("--copies", type=int, default=1024)
     parser.add_argument("--steps", type=int, default=3_000_000)
     parser.add_argument("--turns", type=int, default=3)

@@ -42,7 +42,7 @@ class Timed(gym.Wrapper[Any, Any, Any, Any]):
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="./dev bench robot", description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev bench control", description=__doc__)
     parser.add_argument("--seconds", type=int, default=600)
     parser.add_argument("settings", nargs="*")
     args = parser.parse_args()
