@@ -89,15 +89,18 @@ class Obstacle(gymnasium.Env):
 
 
 class Shaky(gymnasium.Env):
-    """Pays for small actions, or with `restless` for large ones."""
+    """Pays for small actions, or with `restless` for large ones. If it `reports` success, that
+    takes a large one."""
 
     observation_space = action_space = spaces.Box(-1, 1, (1,))
 
-    def __init__(self, restless=False):
-        self.sign = 1 if restless else -1
+    def __init__(self, restless=False, reports=False):
+        self.sign, self.reports = 1 if restless else -1, reports
 
     def reset(self, *, seed=None, options=None):
         return np.float32([0.5]), {}
 
     def step(self, action):
-        return np.float32([0.5]), self.sign * abs(float(action[0])), True, False, {}
+        size = abs(float(action[0]))
+        info = {"success": size > 0.3} if self.reports else {}
+        return np.float32([0.5]), self.sign * size, True, False, info

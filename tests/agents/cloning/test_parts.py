@@ -180,6 +180,14 @@ def test_the_better_mode_is_the_policys(tmp_path, restless):
     assert (len(set(result("eval", run, told)["returns"])) > 1) != restless
 
 
+def test_success_counts_before_the_return(tmp_path):
+    rng = np.random.default_rng(0)
+    demonstrations.record(tmp_path / "a.csv", Shaky(), [lambda _: rng.uniform(-1, 1, 1)] * 500)
+    score = clone(tmp_path, f"{TASKS}:Shaky", "env_config.reports=true", "stop.updates=200")
+    last = metrics(tmp_path / "run")[-1]
+    assert score == last["eval_return_sampled"] < last["eval_return_likeliest"]
+
+
 def test_the_policy_is_an_average_that_does_not_disturb_learning(tmp_path):
     demonstrations.record_pendulum(tmp_path / "a.csv", good=1, poor=0)
     words = ("train", "--data", tmp_path / "a.csv", *SMALL)
