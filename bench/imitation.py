@@ -28,6 +28,12 @@ QUICK = ("--preset", "quick", "stop.eval_return=null")
 OFFLINE = ("--preset", "quick", "offline=true", "stop.updates=4000", "evaluation_interval=0")
 HAND = ("gamma=0.99", "actor_lr=0.0005", "critic_lr=0.001", "evaluation_duration=20")
 DOOR = (*QUICK, *HAND, "evaluation_interval=5000", "stop.env_steps=200000")
+SHOWN = (
+    *("data.replay_share=0.5", "training_ratio=144"),
+    "actor_lr=[[0,0.0005],[70000,0.0005],[200000,0.00002]]",
+    "critic_lr=[[0,0.001],[70000,0.001],[200000,0.0001]]",
+    *("evaluation_interval=2500", "evaluation_duration=30"),
+)
 
 # Of an episode's rewards and infos.
 Measure = Callable[[list[float], list[dict[str, Any]]], list[float]]
@@ -90,7 +96,7 @@ def door_tasks(data: Path) -> dict[str, Task]:
     task = Task("AdroitHandDoor-v1", data, CLONE, door_open)
     return {
         "door-clone": task,
-        "door-dreamer": task.given(*DOOR, "data.replay_share=0.5", "training_ratio=144"),
+        "door-dreamer": task.given(*DOOR, *SHOWN),
         "door-dreamer-alone": replace(task.given(*DOOR), data=None),
     }
 
