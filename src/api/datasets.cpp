@@ -29,9 +29,7 @@ data::EpisodeFragment play_episode(EvalEnvs& eval, BatchPolicy& policy, const Gy
                                    uint64_t seed, const std::function<bool()>& cancelled) {
   Player player(*eval.envs, eval.units, eval.envs->size());
   const Shape copies = all_copies(player.rows());
-  EnvPool::Resets resets;
-  for (const int64_t i : copies) resets[i] = seed + i;
-  player.plan_resets(std::move(resets));
+  player.plan_resets([&](int64_t i) { return seed + i; });
   std::vector observations = {slice_rows(player.reset().steps.observation, 0, 1)};
   std::vector<Arrays> actions;
   data::EpisodeFragment episode{.truncated = true};

@@ -64,8 +64,8 @@ void check_is_free(const Path& folder) {
 
 }  // namespace
 
-Path prepare_folder(const std::optional<Path>& path, const std::string& env) try {
-  if (!path) return new_folder(env);
+Path prepare_folder(const std::optional<Path>& path, const Config& config) try {
+  if (!path) return new_folder(config.env.empty() ? config.algorithm : config.env);
   check_is_free(*path);
   fs::create_directories(*path);
   return *path;
@@ -89,7 +89,7 @@ RunFolder::RunFolder(const Path& path) try
 
 RunFolder RunFolder::create(const std::optional<Path>& path, const Task& task) {
   const Config& config = task.config;
-  RunFolder folder(prepare_folder(path, config.env.empty() ? config.algorithm : config.env));
+  RunFolder folder(prepare_folder(path, config));
   check_is_free(folder.pinned());  // Another run may have come and gone.
   folder.record_ = {.origin = {.run_id = unique_token()}};
   write_record(folder.pinned(), folder.record_);  // First, so that a failed start is known for one.

@@ -6,7 +6,7 @@ namespace reverie {
 
 /// Makes `path`, or by default a new folder under runs/. Throws InputError if it holds a run, or
 /// anything that a run would overwrite.
-Path prepare_folder(const std::optional<Path>& path, const std::string& env);
+Path prepare_folder(const std::optional<Path>& path, const Config& config);
 
 /// A run's folder, which no other process can train in while this lives.
 class RunFolder {

@@ -153,7 +153,7 @@ Result train_seeds(const Arguments& arguments) {
   const int64_t count = arguments.seeds.value_or(1);
   const auto [at_once, settings] = shares_of(arguments, config);
   const std::vector<std::string> command = command_for_one(arguments, settings);
-  const Path folder = prepare_folder(arguments.out, config.env);
+  const Path folder = prepare_folder(arguments.out, config);
   fmt::print(stderr, "Training {} seeds in {}, {} at a time. Each has a .log file there.\n", count,
              folder.string(), at_once);
 

@@ -85,7 +85,6 @@ void PolicyRuntime::set_state(std::span<const float> state) {
 /// A state of Dreamer's ends with the last action: each choice one-hot, and then the numbers.
 std::vector<float> PolicyRuntime::state_after(const Arrays& executed) const {
   std::vector<float> next(state().begin(), state().end());
-  if (executed.empty() || !spec_->has_world_model) return next;
   Arrays leaves;
   for (const auto& [key, leaf] : layouts().action) {
     if (!executed.contains(key)) throw InputError("the executed action has no '{}'", key);
@@ -109,9 +108,9 @@ std::vector<float> PolicyRuntime::state_after(const Arrays& executed) const {
 }
 
 Arrays PolicyRuntime::act(const Arrays& observation, const Arrays& executed) {
-  const std::vector<float> before = state_after({});
+  const std::vector<float> before(state().begin(), state().end());
   try {
-    set_state(state_after(executed));
+    if (!executed.empty() && spec_->has_world_model) set_state(state_after(executed));
     Arrays action = step(observation);
     for (const Port& port : runner_.graph().probabilities) {
       const std::span<const float> values = runner_.values(port.node);
@@ -140,7 +139,7 @@ std::pair<Arrays, Array> PolicyRuntime::act_on_batch(const Arrays& observations,
   if (first && first->shape() != Shape{rows})
     throw InputError("is_first has shape {}; expected [{}]", first->shape(), rows);
 
-  const std::vector<float> own = state_after({});
+  const std::vector<float> own(state().begin(), state().end());
   const auto row_of = [&](auto& array, int64_t row) {
     return array.template values<float>().subspan(row * start_.size(), start_.size());
   };

@@ -104,8 +104,11 @@ bool ContextTable::serialize(const Archive& archive, std::span<ContextTable> oth
   }
   int64_t first = 0;
   const auto restore = [&](ContextTable& table, int64_t count) {
-    if (is_there) table.read_from(byte_log, first, count);
-    if (!is_there) table.end_ = table.begin_ += count;
+    if (is_there) {
+      table.read_from(byte_log, first, count);
+    } else {
+      table.end_ = table.begin_ += count;
+    }
     first += count;
   };
   for (ContextTable& other : others) restore(other, other.end_ - other.begin_);

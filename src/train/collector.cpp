@@ -35,9 +35,7 @@ Collector::Collector(const Config& config, EnvPool& envs, Replay replay, Learner
 void Collector::start_over(int64_t env_steps) {
   env_steps_ = env_steps;
   const int64_t first = group_.share(all_envs_).first;
-  EnvPool::Resets resets;
-  for (const int64_t i : copies_) resets[i] = derive(seed_, env_steps + first + i);
-  player_.plan_resets(std::move(resets));
+  player_.plan_resets([&](int64_t i) { return derive(seed_, env_steps + first + i); });
 }
 
 void Collector::serialize_scores(const Archive& archive) {

@@ -24,9 +24,7 @@ Evaluation play(const Agent& agent, EnvPool& envs, const Config& config, int64_t
   const auto policy = agent.policy(
       {.rows = player.rows(), .mode = options.mode, .seed = derive(seed, Purpose::kActing)});
   const Shape all = all_copies(player.rows());
-  EnvPool::Resets resets;
-  for (const int64_t i : all) resets[i] = derive(seed, i);
-  player.plan_resets(std::move(resets));
+  player.plan_resets([&](int64_t i) { return derive(seed, i); });
   player.reset();
   if (options.watch) options.watch(get_row(player.observations(), 0));
 

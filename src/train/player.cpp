@@ -13,6 +13,10 @@ Player::Player(EnvPool& envs, ActionUnits units, int64_t rows)
       observations_(allocate(envs.description().spaces.observation, rows)),
       first_(DType::kBool, {rows}) {}
 
+void Player::plan_resets(const std::function<uint64_t(int64_t copy)>& seed_of) {
+  for (int64_t copy = 0; copy < rows(); ++copy) resets_[copy] = seed_of(copy);
+}
+
 Turn Player::reset() {
   Turn turn{.steps = envs_.reset(std::exchange(resets_, {}))};
   see(turn.steps);

@@ -22,8 +22,9 @@ class Player {
   int64_t rows() const { return first_.rows(); }
   const Arrays& observations() const { return observations_; }
 
-  /// Those copies start new episodes at the next `reset`. So does each whose episode has ended.
-  void plan_resets(EnvPool::Resets resets) { resets_ = std::move(resets); }
+  /// The next `reset` starts all copies anew, each from its seed. Otherwise it starts those whose
+  /// episodes have ended.
+  void plan_resets(const std::function<uint64_t(int64_t copy)>& seed_of);
   bool needs_reset() const { return !resets_.empty(); }
   Turn reset();
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -64,11 +65,12 @@ class Tally:
 
     def __init__(self, count: int) -> None:
         self.count = count
-        self.columns: dict[str, Array] = {}  # Their sums, how many they were, and the last.
+        # Their sums, how many they were, and the last.
+        self.columns: dict[str, Array] = defaultdict(lambda: np.zeros((3, count)))
 
     def add(self, info: Mapping[Any, Any], chosen: Array) -> None:
         for name, values in columns_in(info, self.count):
-            sums, counts, lasts = self.columns.setdefault(name, np.zeros((3, self.count)))
+            sums, counts, lasts = self.columns[name]
             has = chosen & np.isfinite(values)
             sums[has] += values[has]
             counts[has] += 1
