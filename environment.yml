@@ -49,6 +49,9 @@ dependencies:
   - lz4=4
   # Benchmarks
   - matplotlib-base=3
+  # The manual
+  - mkdocs=1.6
+  - mkdocs-material=9.7
   # Linters
   - clang=22
   - clang-tools=22
