@@ -1,4 +1,4 @@
-# The 2025 recipe on Atari 100k, on Pong unless another game is named.
+# The Atari 100k benchmark with recipe 2025. The default game is Pong.
 recipe: 2025
 env: ALE/Pong-v5
 env_config: {resize: bilinear, most_noops: 30}

@@ -1,4 +1,4 @@
-# The Atari 100k benchmark, on Pong unless another game is named.
+# The Atari 100k benchmark with recipe 2023. The default game is Pong.
 env: ALE/Pong-v5
 model_size: S
 stop:

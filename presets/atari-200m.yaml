@@ -1,4 +1,4 @@
-# The large Atari benchmark, with sticky actions, on Pong unless another game is named.
+# The Atari 200M benchmark (sticky actions) with recipe 2023. The default game is Pong.
 env: ALE/Pong-v5
 env_config: {repeat_action_probability: 0.25}
 model_size: XL

@@ -1,4 +1,4 @@
-# The 2025 recipe on the large Atari benchmark, on Pong unless another game is named.
+# The Atari 200M benchmark (sticky actions) with recipe 2025. The default game is Pong.
 recipe: 2025
 env: ALE/Pong-v5
 env_config:

@@ -1,4 +1,4 @@
-# Behaviour cloning that fits a small data set in under a minute.
+# Behaviour cloning that trains on a small data set in under a minute.
 algorithm: bc
 fcnet_hiddens: [256, 256, 256]
 fcnet_activation: relu

@@ -1,4 +1,4 @@
-# The 2025 recipe on Crafter.
+# The Crafter benchmark with recipe 2025.
 recipe: 2025
 env: CrafterReward-v1
 training_ratio: 512

@@ -1,4 +1,4 @@
-# The 2025 recipe on DeepMind Control's pixels, on walker walk unless another task is named.
+# DeepMind Control from pixels with recipe 2025. The default task is walker walk.
 recipe: 2025
 env: DMC/walker/walk
 env_config: {from_pixels: true}

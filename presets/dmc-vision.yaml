@@ -1,4 +1,4 @@
-# DeepMind Control from pixels, on cartpole swingup unless another task is named.
+# DeepMind Control from pixels with recipe 2023. The default task is cartpole swingup.
 env: DMC/cartpole/swingup
 env_config: {from_pixels: true}
 model_size: S

@@ -1,4 +1,4 @@
-# RLlib's Pendulum cloning example, for its data set pendulum-v1_large.
+# RLlib's behaviour cloning example on Pendulum, for its data set pendulum-v1_large.
 env: Pendulum-v1
 algorithm: bc
 fcnet_hiddens: [256, 256]
@@ -13,8 +13,9 @@ evaluation_parallel_to_training: true
 stop:
   eval_return: -200
   iterations: 350
-# That data set holds torques that were never clipped, and observations that were standardised by
-# figures that it does not give. These were fitted to the unit circle and to the dynamics.
+# In that data set, the torques were never clipped, and the observations were standardized with
+# statistics that it does not include. The scale and offset below were fitted so that the
+# observations lie on the unit circle and follow the dynamics.
 data:
   action_units: env
   obs_scale: [0.60157, 0.37370, 2.12381]

@@ -1,4 +1,4 @@
-# A small agent that learns most tasks of numbers in a minute or two on a laptop's CPU.
+# A small agent that learns most tasks with vector observations in a minute or two on a laptop CPU.
 model_size: mini
 model:
   categoricals: 8
@@ -18,7 +18,7 @@ stop:
   eval_return: solved
   env_steps: 100000
 
-# If you give horizon_H.
+# These apply when the agent learns in imagination, as it does if you set horizon_H above 0.
 batch_length_T: 8
 horizon_H: 10
 training_ratio: 64
@@ -28,6 +28,7 @@ entropy_scale: 0.01
 soft_continues: true
 replay_value_scale: 0.3
 
+# The default for vector observations: these override the settings above.
 without_dreams:
   horizon_H: 0
   model:
@@ -44,7 +45,7 @@ without_dreams:
   critic_lr: 2.0e-3
   entropy_scale: 1.0e-4
 
-# If the observation has an image. With horizon_H=0, without_dreams goes on top.
+# These apply if the observation has an image. With horizon_H=0, without_dreams overrides them.
 with_images:
   model:
     recurrent_units: 128

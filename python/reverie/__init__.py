@@ -1,8 +1,11 @@
-"""DreamerV3 and behaviour cloning, on any Gymnasium environment.
+"""DreamerV3 and imitation learning for any Gymnasium environment.
 
-A `Trainer` trains an agent, and `load` opens one that was trained. Either can evaluate it, dream
-with it, and give or export its `Policy`. A wrong argument, setting or file raises `BadInput`, and
-a failure while running raises `RuntimeError`.
+`Trainer` trains an agent, and `load` opens a trained one as an `Agent`. Both can evaluate the
+agent, show what its world model predicts, and export its `Policy`. `DataSet` reads recorded
+episodes.
+
+An invalid argument, setting or file raises `BadInput`. A failure while running raises
+`RuntimeError`.
 """
 
 import importlib

@@ -16,7 +16,10 @@ from ._values import BadInput, Settings, StrPath, assignments, one_or_more
 
 
 def paths_or_episodes(data: StrPath | Iterable[object]) -> list[str] | Iterator[object]:
-    """By the first item, which a generator gives only once."""
+    """Returns a list of paths or an iterator of episodes, depending on the first item.
+
+    The first item is put back in front, since a generator yields it only once.
+    """
     if isinstance(data, str | os.PathLike):
         return one_or_more(data)
     items: Iterator[Any] = iter([data] if isinstance(data, Episode) else data)
@@ -27,17 +30,21 @@ def paths_or_episodes(data: StrPath | Iterable[object]) -> list[str] | Iterator[
 
 
 class DataSet(Sequence[Episode]):
-    """The episodes of recorded data, in any format that training reads. All of it is checked at
-    once; what does not fit in `data.memory_mb` waits on disk.
+    """Recorded data, as a read-only sequence of `Episode` objects.
+
+    It reads every format that training reads, and supports `len`, indexing, slicing and iteration.
+    All the data is read and checked on construction. Whatever exceeds `data.memory_mb` is kept on
+    disk.
 
     Args:
-        path: One or more files, folders or patterns; or episodes of your own, from a list or a
-            generator.
-        config: The `data.…` settings, such as `{"data.columns": {"actions": "torque"}}`.
-        env: One that the data must fit. Actions then have its units, and else the stored ones.
+        path: One or more files, folders or glob patterns. It may also be a list or a generator of
+            your own `Episode` objects.
+        config: Settings for reading the data, such as `{"data.columns": {"actions": "torque"}}`.
+        env: An environment to check the data against: an id, or a class or function that makes one.
+            Actions are then converted to its units. Without `env`, they stay as they were stored.
 
     Attributes:
-        warnings: What is odd about the data, as `reverie data inspect` says it.
+        warnings: A list of possible problems in the data, as `reverie data inspect` prints them.
     """
 
     __module__ = "reverie"
@@ -67,7 +74,12 @@ class DataSet(Sequence[Episode]):
         self.warnings = self._reader.warnings
 
     def save(self, path: StrPath) -> None:
-        """Writes a new data set, as `reverie data convert` does: a folder, or a .parquet file."""
+        """Writes the episodes as a new data set, as `reverie data convert` does.
+
+        Args:
+            path: A new folder for Minari's format, or a `.parquet` file for RLlib's. Nothing is
+                overwritten.
+        """
         self._reader.save(path)
 
     def __len__(self) -> int:

@@ -1,4 +1,4 @@
-"""Episodes that Python holds as arrays, and their way to the core's readers."""
+"""Episodes as NumPy arrays, and their conversion to files that the C++ core can read."""
 
 from __future__ import annotations
 
@@ -14,13 +14,23 @@ from ._values import Arrays, BadInput, NumPyArray, numbers
 
 @dataclass(frozen=True, eq=False)
 class Episode:
-    """An episode of n steps. A Dict or a Tuple space has a dict or a tuple of arrays.
+    """One recorded episode of n steps.
+
+    A `DataSet` yields episodes. You can also build them yourself, and pass them to `DataSet` or
+    `Trainer`. Only `observations` and `actions` are required. For a Dict or a Tuple space, give a
+    dict or a tuple of arrays.
 
     Attributes:
-        observations: n + 1 rows. Unless `has_final_observation`, the last repeats the one before.
-            An episode of your own may have n, if its final observation is not known.
-        actions: n rows.
-        rewards: n numbers; zeros unless `has_rewards`. An episode of your own may leave them out.
+        observations: The n + 1 observations, along the first axis. In an episode of your own, give
+            n if the observation after the last action is unknown.
+        actions: The n actions, along the first axis. `actions[t]` was taken after
+            `observations[t]`.
+        rewards: The n rewards. `rewards[t]` followed `actions[t]`.
+        terminated: Whether the last step ended the task, as in Gymnasium.
+        truncated: Whether the episode was stopped before the task ended, as by a time limit.
+        has_final_observation: Whether the observation after the last action is known. If not, the
+            last entry of `observations` repeats the one before.
+        has_rewards: Whether rewards were recorded. If not, a `DataSet` fills `rewards` with zeros.
     """
 
     observations: Any
@@ -50,7 +60,7 @@ def parts_by_path(path: str, value: Any) -> Arrays:
 
 
 def arrays_of(episode: Episode) -> Arrays:
-    """Under the names of an .npz file that holds one episode."""
+    """Returns the episode's arrays, named as in an .npz file that holds one episode."""
     observations = parts_by_path("observations", episode.observations)
     actions = parts_by_path("actions", episode.actions)
     steps = len(next(iter(actions.values())))
@@ -75,7 +85,7 @@ def arrays_of(episode: Episode) -> Arrays:
 
 
 def write_episodes(episodes: Iterable[object], folder: Path) -> None:
-    """One at a time, so a generator's episodes are never all in memory."""
+    """Writes each episode to its own .npz file, so that only one is in memory at a time."""
     for number, episode in enumerate(episodes):
         try:
             if not isinstance(episode, Episode):

@@ -12,15 +12,19 @@ INTERVALS = ("interval", "success_interval")
 
 
 class Evaluation(np.ndarray[Any, np.dtype[np.float64]]):
-    """The returns of some episodes, as an array that also knows the rest of them. What is computed
-    from it is a plain array.
+    """The result of `Agent.evaluate`: a NumPy array with each episode's return.
+
+    Further statistics are attributes. Slices and arithmetic give plain arrays, without these
+    attributes.
 
     Attributes:
-        interval: The 95% confidence interval of the mean return. One episode has none.
-        lengths: Of the episodes, in actions.
-        success_rate: If the environment's info says `success` or `is_success`.
-        success_interval: Its 95% confidence interval.
-        info: The mean of each number in the environment's info, as `info/NAME`.
+        interval: The 95% confidence interval of the mean return, as `(low, high)`. It is None for a
+            single episode.
+        lengths: An array with the number of actions in each episode.
+        success_rate: The fraction of episodes that ended with a true `success` or `is_success` in
+            the environment's `info`. It is None if the environment reports neither.
+        success_interval: The 95% confidence interval of `success_rate`, or None.
+        info: The mean of each number in the environment's `info`, under the key `info/NAME`.
     """
 
     __module__ = "reverie"
@@ -53,7 +57,7 @@ def with_attributes(returns: NumPyArray, attributes: dict[str, Any]) -> Evaluati
 
 
 def evaluation_from(result: dict[str, Any]) -> Evaluation:
-    """From what `reverie eval --json` prints."""
+    """Builds an Evaluation from the object that `reverie eval --json` prints."""
     attributes = {name: result[name] for name in ("success_rate", "info")}
     attributes |= {name: result[name] and tuple(result[name]) for name in INTERVALS}
     attributes["lengths"] = np.array(result["lengths"], np.int64)

@@ -1,4 +1,4 @@
-"""Environments that a function makes. They are played in this process, or pickled for others."""
+"""Environments given as a class or function. They run here, or are pickled for workers."""
 
 from __future__ import annotations
 
@@ -28,10 +28,10 @@ EnvLike = str | EnvMaker
 
 class LocalWorker(Worker):
     def seed_globals(self, seed: int) -> None:
-        """They are the caller's."""
+        """Does nothing: the global random generators belong to the user's program."""
 
     def explain(self, error: Exception) -> bytes:
-        """The environment's own exceptions reach the caller as they are."""
+        """Encodes Reverie's own errors, and re-raises the environment's exceptions unchanged."""
         if not isinstance(error, InputError | BadValue):
             raise error
         return super().explain(error)
@@ -39,11 +39,11 @@ class LocalWorker(Worker):
 
 @dataclass(frozen=True)
 class GivenEnv:
-    maker: EnvLike  # Or an id that only this process knows.
+    maker: EnvLike  # A class, a function, or an id registered only in this process.
 
     @property
     def label(self) -> str:
-        """What stands for it in the run's config."""
+        """The name that stands for the environment in the run's config, such as `<Arm>`."""
         if isinstance(self.maker, str):
             return f"<{self.maker}>"
         name = getattr(self.maker, "__name__", "function")
@@ -53,7 +53,7 @@ class GivenEnv:
         return LocalWorker(self.maker)
 
     def pickled(self) -> str:
-        """As `unpickled` in _worker/serving.py takes it."""
+        """Returns the maker and `sys.path`, encoded for `unpickled` in _worker/serving.py."""
         maker = find_spec(self.maker) if isinstance(self.maker, str) else self.maker
         folders = [str(Path(folder).absolute()) for folder in sys.path]
         return base64.b64encode(pickle.dumps((folders, cloudpickle.dumps(maker)))).decode()
@@ -61,7 +61,7 @@ class GivenEnv:
 
 @functools.cache
 def stock_specs() -> dict[str, Any]:
-    """What Gymnasium registers in a process that has done nothing else."""
+    """Returns the environments that Gymnasium itself registers on import."""
     registry: dict[str, Any] = {}
     with mock.patch.object(gym.envs.registration, "registry", registry):
         runpy.run_path(gym.envs.__file__)
@@ -69,7 +69,10 @@ def stock_specs() -> dict[str, Any]:
 
 
 def is_registered_here(name: str) -> bool:
-    """By the calling program, so that a worker would find no such id, or another task under it."""
+    """Returns whether the calling program registered this id.
+
+    A worker process would not find such an id, or would find a different task under it.
+    """
     versions = [s for s in gym.registry.values() if name in (s.id, s.id.rpartition("-v")[0])]
     spec = max(versions, key=lambda spec: spec.version or 0, default=None)
     if spec is None or str(spec.entry_point).startswith(tuple(REGISTRARS.values())):

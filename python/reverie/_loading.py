@@ -13,7 +13,7 @@ ADVICE = (
 )
 
 try:
-    import torch  # First, since it knows where its own libraries are.
+    import torch  # Imported first, so that it loads the libtorch that the core needs.
 except ImportError as error:
     raise ImportError(f"Reverie needs PyTorch for all but Policy ({error}); {ADVICE}") from None
 if re.findall(r"\d+", torch.__version__)[:3] != TORCH_VERSION.split("."):

@@ -1,4 +1,4 @@
-"""Between Gymnasium's nested values and the core's flat sets of named arrays."""
+"""Converts between Gymnasium's nested values and the C++ core's flat dicts of arrays."""
 
 from __future__ import annotations
 
@@ -10,13 +10,14 @@ import numpy as np
 
 from ._values import Arrays, BadInput, NumPyArray, numbers
 
-# As `nesting_of` in _worker/spaces.py makes it: a "key", and "dict", "tuple" or a leaf's "type".
+# A node as `nesting_of` in _worker/spaces.py makes it. It has a "key", and one of "dict", "tuple"
+# or (for a leaf) "type".
 Node = dict[str, Any]
-DISCRETE = 1  # A leaf's kind.
+DISCRETE = 1  # The "kind" of a discrete leaf.
 
 
 def guess_nesting(paths: list[str], key: str, prefix: str = "") -> Node:
-    """From keys alone, as data sets have them. Names that count from 0 make a Tuple."""
+    """Infers the nesting from a data set's keys. Parts named 0, 1, ... form a Tuple."""
     if paths == [key]:
         return {"key": key}
     names = list(dict.fromkeys(path.removeprefix(prefix).partition("/")[0] for path in paths))
@@ -30,12 +31,12 @@ def guess_nesting(paths: list[str], key: str, prefix: str = "") -> Node:
 
 
 def parts_of(node: Node) -> list[tuple[Any, Node]] | None:
-    """None for a leaf."""
+    """Returns the (name, node) pairs of a Dict or a Tuple, or None for a leaf."""
     return node.get("dict", node.get("tuple"))
 
 
 class Nesting:
-    """Of the observation or of the action, which `root` names."""
+    """The structure of one space. `root` is "observation" or "action"."""
 
     def __init__(self, layouts_json: str, root: str) -> None:
         layouts = json.loads(layouts_json)
@@ -44,7 +45,7 @@ class Nesting:
         self.top: Node = known.get(root) or guess_nesting(list(self.leaves), root)
 
     def build(self, arrays: Arrays, node: Node | None = None) -> Any:
-        """Parts of a Dict that `arrays` lacks are left out; a Tuple's are None."""
+        """Nests flat arrays. A missing part is left out of a Dict, and is None in a Tuple."""
         node = node or self.top
         parts = parts_of(node)
         if parts is None or self.is_mask(node):
@@ -60,7 +61,7 @@ class Nesting:
         return {name: value for name, value in values.items() if value is not None}
 
     def flatten(self, value: Any, node: Node | None = None, is_batch: bool = False) -> Arrays:
-        """Parts that `value` lacks are left out, for the core to name."""
+        """Flattens a nested value. Missing parts are left out, and the core reports them."""
         node = node or self.top
         key = node["key"]
         if self.is_mask(node):
@@ -77,7 +78,7 @@ class Nesting:
         return is_leaf and self.leaves[node["key"]]["reading"] == "mask"
 
     def join_mask(self, value: Any, node: Node, is_batch: bool) -> NumPyArray:
-        """A mask may come in parts, which are joined in their space's order."""
+        """Concatenates the parts of an action mask, in the order of their space."""
         if parts_of(node) is not None and not isinstance(value, np.ndarray):
             pieces = [
                 self.join_mask(inner, part, is_batch) for part, inner in self.pair(value, node)
@@ -89,7 +90,7 @@ class Nesting:
         return np.concatenate(flat, axis=-1, dtype=np.float64) if flat else np.zeros(0)
 
     def pair(self, value: Any, node: Node) -> list[tuple[Node, Any]]:
-        """Each part of a Dict or a Tuple that `value` has, with its own value."""
+        """Returns (node, value) for each part of a Dict or a Tuple that `value` contains."""
         parts = dict(parts_of(node) or [])
         if not isinstance(value, Mapping | tuple | list):
             kind = "dict" if "dict" in node else "tuple"

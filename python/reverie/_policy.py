@@ -12,13 +12,19 @@ from ._worker.names import EXECUTED, INFO_MASK
 
 
 class Policy:
-    """A trained agent's policy, for one environment. `copy.copy` makes one for another, which
-    shares the weights, and a pickle holds them. A copy has the same state but its own generator,
-    which `reset` can seed. It needs NumPy, and neither PyTorch nor Gymnasium.
+    """A trained policy, which turns observations into actions for one environment.
+
+    Load one from an exported file, or get one from `Agent.policy`. Call `reset` at the start of
+    each episode, and `act` at each step. It needs only NumPy, and neither PyTorch nor Gymnasium.
+
+    For a second environment, use `copy.copy(policy)`. The copy shares the weights and starts from
+    the same `state`, but has its own random generator, which `reset` can seed. A policy can also be
+    pickled, with its weights and its `state`.
 
     Args:
-        file: A .safetensors file that `export` wrote.
-        mode: Replaces the mode that the file was exported with.
+        file: A `.safetensors` file written by `Agent.export` or `reverie export`.
+        mode: How to act: `"evaluate"`, `"deterministic"` or `"explore"`, as described under
+            `Agent.policy`. The default is the mode that the file was exported with.
     """
 
     __module__ = "reverie"
@@ -55,16 +61,29 @@ class Policy:
         self.state = pickled[1]
 
     def reset(self, seed: int | None = None) -> None:
-        """Starts an episode. Without a seed, the generator goes on."""
+        """Starts a new episode, by clearing the policy's memory of the last one.
+
+        Args:
+            seed: Reseeds the policy's random generator. Without a seed, the generator continues.
+        """
         self._inner.reset(None if seed is None else whole("seed", seed, 0))
 
     def act(self, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
-        """The action for `env.step`, from an observation as the environment gave it.
+        """Chooses the action for an observation, and updates the policy's `state`.
 
-        `info` is needed if the run read its action mask from there, or from `action_masks()`: then
-        give `{"action_mask": env.action_masks()}`. An `executed_action` in it is remembered in
-        place of the last action. A wrong key, shape, type or value raises `BadInput`, and changes
-        nothing.
+        Args:
+            observation: The observation, exactly as the environment returned it.
+            info: The `info` that came with the observation. It is needed if the run read its action
+                mask from `info["action_mask"]`. If the mask came from a method, pass
+                `{"action_mask": env.action_masks()}`. If `info` has an `executed_action`, the
+                policy remembers that action instead of the last one that it chose.
+
+        Returns:
+            The action, ready for `env.step`.
+
+        Raises:
+            BadInput: If the observation has a wrong key, shape, type or value. The `state` is then
+                unchanged.
         """
         info = info if isinstance(info, Mapping) else {}
         executed = next((info[name] for name in EXECUTED if info.get(name) is not None), None)
@@ -78,13 +97,20 @@ class Policy:
         is_first: Any = None,
         info: Mapping[str, Any] | None = None,
     ) -> tuple[Any, NumPyArray]:
-        """The actions for a vector environment's observations, and the states for the next call.
-        The policy's own `state` is neither read nor changed.
+        """Chooses actions for all the copies of a vector environment at once.
+
+        The caller keeps the copies' states between calls. The policy's own `state` is neither read
+        nor changed.
 
         Args:
-            states: What the last call returned. Without them, every copy starts an episode.
-            is_first: For each copy, whether its observation starts an episode.
-            info: For the action masks, as in `act`.
+            observations: The observations, with one entry for each copy along the first axis.
+            states: The states that the previous call returned. With None, every copy starts a new
+                episode.
+            is_first: A bool for each copy, which is true if its observation starts a new episode.
+            info: The vector environment's `info`. It is needed only for action masks, as in `act`.
+
+        Returns:
+            A pair of the actions and the states to pass to the next call.
         """
         actions, states = self._inner.act_on_batch(
             self._arrays(observations, info or {}, is_batch=True),
@@ -101,14 +127,20 @@ class Policy:
 
     @property
     def probabilities(self) -> NumPyArray | Arrays:
-        """What the last `act` gave each choice of a discrete action. An action of several parts has
-        a dict, with an array for each discrete one."""
+        """The probability of each choice of a discrete action, as computed by the last `act`.
+
+        If the action has several parts, this is a dict with an array for each discrete part.
+        Reading it raises `BadInput` before the first `act`, or if all actions are continuous.
+        """
         probabilities = self._inner.probabilities()
         return probabilities["action"] if list(probabilities) == ["action"] else probabilities
 
     @property
     def state(self) -> NumPyArray:
-        """All that it remembers of the episode, as the ONNX model's `state` has it."""
+        """The policy's memory of the current episode, as a float32 vector.
+
+        Assign an earlier value to restore it. The layout is that of the ONNX model's `state` input.
+        """
         return self._inner.state()
 
     @state.setter

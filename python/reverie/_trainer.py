@@ -28,7 +28,10 @@ def close_own(training: core.Training, process: int) -> None:
 
 @contextmanager
 def as_paths(data: StrPath | Iterable[object], run: StrPath | None) -> Iterator[list[str]]:
-    """Episodes are saved beside the run, and are removed again if it fails to start."""
+    """Yields the data's paths, first saving any in-memory episodes next to the run's folder.
+
+    The saved episodes are deleted if the run fails to start.
+    """
     given = data if isinstance(data, DataSet) else paths_or_episodes(data)
     if isinstance(given, list):
         yield given
@@ -49,23 +52,31 @@ def as_paths(data: StrPath | Iterable[object], run: StrPath | None) -> Iterator[
 
 
 class Trainer(Agent):
-    """Trains a new agent in a run folder, as `reverie train` does.
+    """Trains a new agent and stores it in a run folder, as `reverie train` does.
 
-    `Agent`'s methods see the agent as it stands, and first save a checkpoint if it has changed.
-    Once `fit` has ended, `evaluate`, `policy` and `export` take the best checkpoint. Ctrl-C, or an
-    exception from the environment or a callback, saves one too before it is raised. Training can
-    then go on.
+    Call `fit` to train until a stop condition is met, or `train` for one iteration. Ctrl-C, or an
+    exception from the environment or a callback, saves a checkpoint before it is raised. You can
+    continue training afterwards.
+
+    A trainer has all the methods of `Agent`. They use the current weights, and first save a
+    checkpoint if those have changed. After `fit` has returned, `evaluate`, `policy` and `export`
+    use the best checkpoint instead.
 
     Args:
-        env: An id as on the command line, or a class or a function that makes a Gymnasium
-            environment. That is called once for each copy, or once for a batched simulator. It is
-            played in this process, unless `num_env_runners` or `num_learners` ask for others.
-        config: Settings by name, such as `{"seed": 1, "stop.env_steps": 10_000}`, or a YAML file.
-        preset: One or more presets, which go under `config`.
-        data: Recorded data: one or more files, folders or patterns; a `DataSet`; or episodes of
-            your own. The last two are saved beside the run's folder, where `resume` reads them.
-        out: The run's folder; by default, a new one under runs/.
-        verbose: Whether progress goes to standard error.
+        env: The environment: an id as on the command line, or a class or function that makes a
+            Gymnasium environment. A class or function is called once for each copy, or once for a
+            batched simulator. Its environments run in this process, unless `num_env_runners` or
+            `num_learners` ask for other processes. Leave `env` out to train on `data` alone, or if
+            the preset or `config` names an environment.
+        config: A dict of settings, such as `{"seed": 1, "stop.env_steps": 10_000}`, or the path of
+            a YAML file. `reverie config` lists all the settings.
+        preset: The name of a preset, such as `"quick"`, or a list of names. `config` overrides the
+            presets' settings.
+        data: Recorded data to train on: one or more files, folders or glob patterns, a `DataSet`,
+            or `Episode` objects. A `DataSet` or episodes are saved next to the run's folder, where
+            `resume` reads them.
+        out: The folder for the run. The default is a new folder under `runs/`.
+        verbose: Whether to print progress to standard error.
     """
 
     __module__ = "reverie"
@@ -99,13 +110,20 @@ class Trainer(Agent):
         same_task: bool = False,
         verbose: bool = True,
     ) -> Trainer:
-        """Goes on with a run, from its last checkpoint.
+        """Opens an existing run, to continue training from its latest checkpoint.
 
         Args:
-            config: Settings to change. A stop condition replaces all the old ones, and counts from
-                the run's start.
-            env: Needed if the run's own was a function, or is code that someone else chose.
-            same_task: Keep the replay, although the environment or the data has changed.
+            run: The run's folder.
+            config: Settings to change. A stop condition given here replaces all the earlier ones,
+                and counts from the start of the run.
+            env: The run's environment. It is needed if the run was trained on a class or function,
+                or names code that you did not choose on this machine.
+            same_task: Continue with the same replay buffer, even though the environment or the data
+                has changed. Otherwise such a change raises `BadInput`.
+            verbose: Whether to print progress to standard error.
+
+        Returns:
+            A `Trainer`. Call its `fit` or `train` to continue.
         """
         trainer = cls.__new__(cls)
         words = assignments(config)
@@ -131,20 +149,32 @@ class Trainer(Agent):
         return self._own().latest()
 
     def train(self) -> Metrics:
-        """Plays and learns for one round, whatever the stop conditions, and returns its metrics.
+        """Runs one training iteration, even if a stop condition has been met.
 
-        A round is one iteration: `rollout_fragment_length` steps of each environment and the
-        updates that they earn, or an epoch of data. The first also plays the prefill.
+        An iteration collects `rollout_fragment_length` steps from each environment copy, and then
+        does as many updates as `training_ratio` calls for. The first iteration also collects the
+        `prefill_steps`. On data alone, an iteration is one epoch by default. With `control_rate` or
+        several learners, use `fit` instead.
+
+        Returns:
+            A dict of the iteration's metrics, such as `env_steps` and `updates`.
         """
         return self._own().train()
 
     def fit(self, callback: Callable[[Metrics], object] | None = None) -> Metrics:
-        """Trains until a stop condition is met, saves, and returns the last round's metrics.
+        """Trains until a stop condition is met, and saves a checkpoint.
+
+        The stop conditions are the `stop.*` settings. Without any, training continues until the
+        callback or Ctrl-C stops it.
 
         Args:
-            callback: Gets each round's metrics, and may use the trainer. Returning True stops.
-                With several learners it gets each row of metrics.jsonl while they go on, and the
-                trainer has only their last checkpoint.
+            callback: A function that is called with each iteration's metrics, and stops training by
+                returning True. It may call the trainer's methods. With several learners, it is
+                called with each new row of `metrics.jsonl` while training continues, and the
+                trainer's methods see the latest checkpoint.
+
+        Returns:
+            A dict of the last iteration's metrics.
         """
         if callback is None:
             return self._own().fit(None)
@@ -158,13 +188,23 @@ class Trainer(Agent):
         return self._own().fit(wants_stop)
 
     def save(self, path: StrPath | None = None) -> Path:
-        """Saves a checkpoint that is never deleted, and returns its folder: one in the run, or
-        `path`, which must be new or empty."""
+        """Saves a checkpoint that Reverie will never delete.
+
+        Args:
+            path: A new or empty folder to save to. By default, the checkpoint is inside the run's
+                folder.
+
+        Returns:
+            The checkpoint's folder.
+        """
         return self._own().save(path)
 
     def close(self) -> None:
-        """Saves, and lets go of the environments and the folder until training goes on. It also
-        happens after `fit`, at the end of a `with` block, and when the trainer is deleted."""
+        """Saves a checkpoint, closes the environments and unlocks the run's folder.
+
+        This also happens after `fit`, at the end of a `with` block, and when the trainer is
+        deleted. A later `train` or `fit` reopens the run.
+        """
         self._own().close()
 
     def __reduce__(self) -> NoReturn:
@@ -180,15 +220,18 @@ class Trainer(Agent):
 
     @property
     def run_dir(self) -> Path:
-        """The run's folder."""
+        """The run's folder, which holds its settings, metrics and checkpoints."""
         return self._training.run_dir()
 
     @property
     def config(self) -> dict[str, Any]:
-        """Every setting, by its full name."""
+        """A dict of all the run's settings, keyed by full names such as `"stop.env_steps"`."""
         return settings_in(self._training.config())
 
     @property
     def stopped_by(self) -> str | None:
-        """What ended the last `fit`: a stop condition's name, `callback` or `signal`."""
+        """The reason why the last `fit` ended, or None if there is none yet.
+
+        It is the name of a stop condition, `"callback"` or `"signal"`.
+        """
         return self._own().stopped_by() or None

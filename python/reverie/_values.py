@@ -1,4 +1,4 @@
-"""Turns what callers give into what the core takes, and back."""
+"""Checks and converts the values that pass between callers and the C++ core."""
 
 from __future__ import annotations
 
@@ -33,13 +33,16 @@ PYTHON_WORDS = {
 
 
 class BadInput(ValueError):
-    """A wrong argument, setting or input file. The message says what would work."""
+    """Raised for an invalid argument, setting or input file.
+
+    It is a `ValueError`, and its message says what was expected.
+    """
 
     __module__ = "reverie"
 
 
 def for_python(message: str) -> str:
-    """With Python's arguments and methods in place of the command line's."""
+    """Replaces command-line flags and commands in a message with their Python equivalents."""
     for pattern, words in PYTHON_WORDS.items():
         message = re.sub(pattern, words, message)
     return message
@@ -52,7 +55,7 @@ def whole(name: str, value: Any, least: int, most: int = LARGEST_SEED) -> int:
 
 
 def numbers(name: str, value: Any) -> NumPyArray:
-    """As a dense array of a type that the core has."""
+    """Converts a value to a C-contiguous array with a dtype that the core supports."""
     try:
         array = to_numpy(value)
     except (ValueError, TypeError, RuntimeError) as error:
@@ -69,7 +72,7 @@ def one_or_more(items: StrPath | Iterable[StrPath] | None) -> list[str]:
 
 
 def assignments(settings: Settings | None) -> list[str]:
-    """As the command line has them. JSON is a kind of YAML."""
+    """Converts settings to key=value strings. The values are JSON, which is valid YAML."""
 
     def plain(value: Any) -> Any:
         if isinstance(value, os.PathLike):
