@@ -1,4 +1,4 @@
-"""Batched simulators. Reverie passes `num_envs` to a function that takes it.
+"""Two batched simulators. If a function has a `num_envs` parameter, Reverie passes it in.
 
 reverie train examples/batched.py:cart_pole --preset quick num_envs=16
 reverie train examples/batched.py:pong --preset quick num_envs=8 evaluation_interval=0
@@ -14,7 +14,7 @@ def cart_pole(num_envs: int) -> gym.vector.VectorEnv[Any, Any, Any]:
 
 
 def pong(num_envs: int) -> gym.vector.VectorEnv[Any, Any, Any]:
-    """As Dreamer plays Atari: one colour frame of 64 by 64, and the game's own rewards."""
+    """Makes Pong with Dreamer's preprocessing: one 64x64 colour frame, and unclipped rewards."""
     return gym.make_vec(
         "ale_py:ALE/Pong-v5",
         num_envs,

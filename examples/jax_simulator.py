@@ -1,4 +1,4 @@
-"""A task of gymnax, which JAX steps for all copies at once. It needs `pip install gymnax`.
+"""Wraps a gymnax task, so that JAX steps all copies at once. It needs `pip install gymnax`.
 
 reverie train examples/jax_simulator.py:Gymnax --preset quick num_envs=16 stop.eval_return=475
 """

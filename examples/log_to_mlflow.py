@@ -11,7 +11,7 @@ import reverie
 
 
 def log(metrics: dict[str, float]) -> None:
-    """A round is short, so only those that have evaluated are logged."""
+    """Logs only the iterations that had an evaluation, since iterations are very short."""
     if "eval_return" in metrics:
         mlflow.log_metrics(metrics, step=int(metrics["env_steps"]))
 

@@ -1,4 +1,4 @@
-"""An environment of your own needs nothing from Reverie.
+"""A custom environment. It is plain Gymnasium, and imports nothing from Reverie.
 
 reverie check-env examples/reach.py:Reach
 reverie train examples/reach.py:Reach --preset quick stop.env_steps=6000
@@ -28,7 +28,7 @@ class Reach(gym.Env[dict[str, Any], Any]):
         self.position = np.clip(self.position + action, -1, 1)
         self.steps += 1
         distance = float(np.linalg.norm(self.position - self.goal))
-        # Both reach the metrics: as info/distance, and as success_rate.
+        # Reverie logs these as the metrics info/distance and success_rate.
         info = {"distance": distance, "is_success": distance < 0.25}
         observation = {"position": self.position, "goal": self.goal}
         return observation, -distance, False, self.steps == 20, info

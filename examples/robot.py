@@ -1,4 +1,4 @@
-"""A simulated robot: a pendulum that moves by the clock, whether or not an action has come.
+"""A simulated robot: a pendulum that keeps moving in real time while it waits for an action.
 
 reverie train examples/robot.py:Robot --preset quick control_rate=50 stop.seconds=300
 """
@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 Vector = NDArray[np.float32]
 
-SPEED_UP = 2.5  # So that a step at 50 Hz is one of Pendulum-v1's.
+SPEED_UP = 2.5  # Makes a step at 50 Hz as long as a step of Pendulum-v1.
 FASTEST, SAFE = 8.0, 7.5  # Radians a second.
 
 
 class Robot(gym.Env[Vector, Vector]):
-    """Its safety layer lets go of the motor rather than push past a safe speed."""
+    """A pendulum whose safety layer cuts any torque that would push it past a safe speed."""
 
     observation_space = gym.spaces.Box(-FASTEST, FASTEST, (3,))
     action_space = gym.spaces.Box(-2, 2, (1,))
@@ -30,7 +30,7 @@ class Robot(gym.Env[Vector, Vector]):
         return self.sense(), {}
 
     def step(self, action: Vector) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
-        self.move()  # Under the last command, for as long as this one took to come.
+        self.move()  # The previous torque has been acting while this action was on its way.
         self.torque, info = float(action[0]), {}
         if abs(self.speed) > SAFE and self.torque * self.speed > 0:
             self.torque, info["executed_action"] = 0.0, np.zeros(1)

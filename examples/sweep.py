@@ -32,7 +32,7 @@ def score(trial: optuna.Trial, env: str, steps: int, folder: Path) -> float:
         trainer.fit(is_poor)
         if trainer.stopped_by == "callback":
             raise optuna.TrialPruned
-        # On new episodes, since the best of many evaluations flatters a run.
+        # Scores new episodes, since the best of many evaluations overestimates a run.
         return float(trainer.evaluate(episodes=30).mean())
 
 

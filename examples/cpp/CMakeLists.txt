@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(balance LANGUAGES CXX)
 
-# An installed Reverie if there is one, and else built from the repository that you name.
+# Uses an installed Reverie if there is one. Otherwise builds it from -DREVERIE_REPOSITORY=URL.
 include(FetchContent)
 FetchContent_Declare(reverie GIT_REPOSITORY "${REVERIE_REPOSITORY}" GIT_TAG main FIND_PACKAGE_ARGS)
 FetchContent_MakeAvailable(reverie)

@@ -1,4 +1,4 @@
-// Writes an environment, trains on it, and plays the exported policy. Arguments are settings:
+// Defines an environment, trains on it, and runs the exported policy. Arguments are settings:
 //
 //   balance stop.eval_return=400 seed=1
 #include <reverie/trainer.h>
@@ -13,7 +13,7 @@ using reverie::Array;
 using reverie::Arrays;
 using reverie::Field;
 
-/// A pole on a cart (Barto, Sutton and Anderson, 1983). Each step that it stays up pays 1.
+/// A pole on a cart (Barto, Sutton and Anderson, 1983). Every step gives a reward of 1.
 class CartPole final : public reverie::Env {
  public:
   reverie::Spaces spaces() const override {
@@ -82,7 +82,7 @@ int main(int argc, char** argv) try {
   const auto file = trainer.run_dir() / "policy.safetensors";
   trainer.export_policy(file);
 
-  // On a robot, this is all that runs. It needs no libtorch.
+  // A robot needs only the code from here on, which does not use libtorch.
   reverie::Policy policy(file);
   CartPole env;
   double total = 0;

@@ -25,14 +25,14 @@ constexpr DType dtype_of() {
 
 using Shape = std::vector<int64_t>;
 
-/// A dense array that owns its values. They lie in row-major order.
+/// A dense, row-major array that owns its values.
 class REVERIE_API Array {
  public:
   Array() = default;
-  /// All zeros.
+  /// Creates an array of zeros.
   Array(DType dtype, Shape shape);
 
-  /// A float32 vector, a float64 one, and an int64 scalar.
+  /// These create a float32 vector, a float64 vector and an int64 scalar.
   static Array floats(const std::vector<double>& values);
   static Array doubles(const std::vector<double>& values);
   static Array integer(int64_t value);
@@ -40,21 +40,21 @@ class REVERIE_API Array {
   DType dtype() const { return dtype_; }
   const Shape& shape() const { return shape_; }
   int64_t size() const;
-  /// The first axis's length, and the shape under it.
+  /// These return the length of the first axis, and the shape of the remaining axes.
   int64_t rows() const { return shape_.at(0); }
   Shape row_shape() const { return {shape_.begin() + 1, shape_.end()}; }
-  /// The same values under another shape of the same size.
+  /// Changes the shape and keeps the values. The number of elements must stay the same.
   void reshape(Shape shape);
   std::span<std::byte> bytes() { return bytes_; }
   std::span<const std::byte> bytes() const { return bytes_; }
 
-  /// One index of the first axis.
+  /// Returns the bytes at one index of the first axis.
   std::span<std::byte> row(int64_t index) { return bytes().subspan(index * stride(), stride()); }
   std::span<const std::byte> row(int64_t index) const {
     return bytes().subspan(index * stride(), stride());
   }
 
-  /// Both throw std::logic_error unless T is the type of `dtype()`.
+  /// Returns the values as T. Throws std::logic_error unless T matches `dtype()`.
   template <class T>
   std::span<T> values() {
     return {reinterpret_cast<T*>(bytes_.data()), count_as<T>()};
@@ -80,7 +80,7 @@ class REVERIE_API Array {
   std::vector<std::byte> bytes_;
 };
 
-/// An observation or an action: each of its parts, by name.
+/// An observation or an action, with one array for each named part.
 using Arrays = std::map<std::string, Array>;
 
 /// Metrics, by name.

@@ -7,7 +7,8 @@
 
 namespace reverie {
 
-/// A wrong argument, setting or input file. Any other std::exception is a failure while running.
+/// Thrown for an invalid argument, setting or input file. Any other std::exception means a failure
+/// while running.
 struct REVERIE_API BadInput : std::runtime_error {
   using std::runtime_error::runtime_error;
 };

@@ -8,10 +8,10 @@
 
 namespace reverie {
 
-/// What a policy leaves to chance.
+/// Says what a policy samples when it acts.
 enum class Mode : uint8_t {
-  kEvaluate,       // Samples Dreamer's latent and takes the most likely action.
-  kDeterministic,  // Takes the most likely latent too.
+  kEvaluate,       // Samples Dreamer's latent state, and takes the most likely action.
+  kDeterministic,  // Takes the most likely latent state and action.
   kExplore,        // Samples both, as training does.
 };
 
@@ -19,31 +19,33 @@ namespace deploy {
 class PolicyRuntime;
 }
 
-/// A trained agent's policy, for one environment. It runs on the calling thread, without libtorch.
-/// Copies share their weights, but not their generators; each may be used by another thread.
+/// A trained policy for one environment. It runs on the calling thread, without libtorch. Copies
+/// share the weights but have their own random generators, so each thread can use its own copy.
 class REVERIE_API Policy {
  public:
-  /// From a .safetensors file that `export` wrote, by default in the mode that it was given. Throws
-  /// BadInput if the file is damaged, or is from a later release.
+  /// Loads a .safetensors file that `export` wrote. `mode` overrides the mode it was exported with.
+  /// Throws BadInput if the file is damaged, or is from a later release.
   explicit Policy(const std::filesystem::path& file, std::optional<Mode> mode = std::nullopt);
   Policy(const Policy& other);
   Policy& operator=(const Policy& other);
   ~Policy();
 
-  /// Starts an episode. Without a seed, the generator goes on.
+  /// Starts an episode. Without a seed, the random generator continues.
   void reset(std::optional<uint64_t> seed = std::nullopt);
 
-  /// The observation and the action are as the environment has them. Throws BadInput, and changes
-  /// nothing, for a wrong key, shape or value. If another action was `executed` than its last one,
-  /// it remembers that instead.
+  /// Returns the action for an observation. Both are in the environment's own form and units. If
+  /// the environment replaced the previous action, pass the replacement as `executed`, and the
+  /// policy remembers that one instead. Throws BadInput for a wrong key, shape or value, and then
+  /// leaves the state unchanged.
   Arrays act(const Arrays& observation, const Arrays& executed = {});
-  /// For spaces that have a single part.
+  /// Returns the action, for an observation and an action that have a single part each.
   Array act(const Array& observation);
 
-  /// What the last `act` gave the choices of each discrete part. Throws BadInput if there is none.
+  /// Returns the probabilities that the last `act` gave to the choices of each discrete action
+  /// part. Throws BadInput before the first `act`, or if no part is discrete.
   Arrays probabilities() const;
 
-  /// All that it remembers of the episode.
+  /// These get and set the policy's memory of the current episode.
   std::vector<float> state() const;
   void set_state(std::span<const float> state);
 

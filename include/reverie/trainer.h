@@ -6,56 +6,62 @@
 namespace reverie {
 
 struct RunOptions {
-  // These three go over the defaults in this order, as on the command line.
+  // These three override the defaults in this order, as on the command line.
   std::vector<std::string> presets{};
   std::optional<std::filesystem::path> config_file{};
   std::vector<std::string> settings{};  // key=value
 
   std::optional<std::filesystem::path> out{};  // By default, a new folder under runs/.
   bool verbose = true;                         // Progress goes to standard error.
-  /// Asked often, and from any thread. Once it is true, training saves a checkpoint and returns.
+  /// Polled often, from any thread. When it returns true, training saves a checkpoint and returns.
   std::function<bool()> interrupted{};
-  /// For `resume`: keep the replay, although the environment or the data has changed.
+  /// Makes `resume` keep the replay buffer, even though the environment or the data has changed.
   bool same_task = false;
 };
 
 class TrainerImpl;
 
-/// Trains an agent in a run folder, as `reverie train` does. A wrong setting or file throws
-/// BadInput. After any failure, training goes on from the last checkpoint.
+/// Trains an agent in a run folder, as `reverie train` does. An invalid setting or file throws
+/// BadInput. After any failure, the next call continues from the latest checkpoint.
 class REVERIE_API Trainer {
  public:
-  /// Gets each round's metrics. Returning true stops training.
+  /// Receives each iteration's metrics. Returning true stops training.
   using Callback = std::function<bool(const Scalars&)>;
 
+  /// Starts a new run on the environments that `make_env` creates.
   explicit Trainer(EnvMaker make_env, const RunOptions& options = {});
-  /// On an environment by name, or with "" on `data.path` alone.
+  /// Starts a new run on a named environment. With an empty name, it trains on `data.path` alone.
   explicit Trainer(const std::string& env, const RunOptions& options = {});
-  /// Goes on with a run. `make_env` is needed if it was trained on one. The run has its own
-  /// presets, file and folder, so the options must give none.
+  /// Opens an existing run to continue it. `make_env` is needed if the run was trained on an
+  /// EnvMaker. `options` must not set `presets`, `config_file` or `out`.
   static Trainer resume(const std::filesystem::path& run, EnvMaker make_env = {},
                         const RunOptions& options = {});
 
   Trainer(Trainer&& other) noexcept;
   Trainer& operator=(Trainer&& other) noexcept;
-  /// Saves what has not been saved, if it can.
+  /// Saves any unsaved progress. An error is printed, not thrown.
   ~Trainer();
 
-  /// Plays and learns for one round, whatever the stop conditions, and returns its metrics.
+  /// Runs one iteration, even if a stop condition has been met, and returns its metrics.
   Scalars train();
-  /// Trains until a stop condition is met, saves, and returns the last round's metrics.
+  /// Trains until a stop condition is met, saves, and returns the last iteration's metrics.
   Scalars fit(const Callback& callback = {});
-  /// What ended the last of those calls: a stop condition's name, "callback" or "signal"; else "".
+  /// Returns why the last `train` or `fit` stopped: a stop condition's name, "callback" or
+  /// "signal". Returns "" if nothing stopped it.
   std::string stopped_by() const;
 
-  /// Saves a checkpoint that is never deleted, in the run or in a new `folder`, and returns where.
+  /// Saves a checkpoint that Reverie never deletes, and returns its folder. The checkpoint is
+  /// inside the run unless a new `folder` is given.
   std::filesystem::path save(const std::optional<std::filesystem::path>& folder = std::nullopt);
-  /// Saves, and lets go of the environments and the folder until training goes on, as `fit` does.
+  /// Saves, closes the environments and unlocks the run's folder, as `fit` does when it ends. A
+  /// later `train` or `fit` reopens the run.
   void close();
-  /// The returns of that many episodes, or std::runtime_error if it is interrupted. This and the
-  /// next save first, and take the agent as it stands; once `fit` has returned, the best one.
+  /// Runs episodes and gives their returns. It first saves any changes, and uses the current
+  /// weights. After `fit` has returned, it uses the best checkpoint instead. Throws
+  /// std::runtime_error if it is interrupted.
   std::vector<double> evaluate(int64_t episodes = 10, uint64_t seed = 0);
-  /// Writes a .safetensors file for Policy, or an .onnx file; by default in the evaluations' mode.
+  /// Writes the weights that `evaluate` uses to a .safetensors file for Policy, or to an .onnx
+  /// file. The default mode is that of the run's evaluations.
   void export_policy(const std::filesystem::path& file, std::optional<Mode> mode = std::nullopt);
 
   std::filesystem::path run_dir() const;

@@ -6,12 +6,12 @@
 
 #include "base/array.h"
 
-/// An Array is a NumPy array in Python. Values are copied both ways.
+/// Converts between Array and NumPy arrays. Values are copied in both directions.
 template <>
 struct pybind11::detail::type_caster<reverie::Array> {
   PYBIND11_TYPE_CASTER(reverie::Array, const_name("numpy.ndarray"));
 
-  /// _values.py has made it one of our types already.
+  /// Accepts only our own dtypes, since `numbers` in _values.py has already converted the array.
   bool load(handle source, bool /*convert*/) {
     return read<float>(source) || read<double>(source) || read<uint8_t>(source) ||
            read<int64_t>(source) || read<bool>(source);

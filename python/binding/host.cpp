@@ -13,14 +13,14 @@ namespace {
 constexpr double kSecondsBetweenSignalChecks = 0.02;
 
 std::atomic<bool> is_ending = false;
-int64_t calls_under_way = 0;  // Guarded by the interpreter's lock.
+int64_t calls_under_way = 0;  // Guarded by the GIL.
 thread_local int64_t own_calls = 0;
 pid_t process = 0;
 unsigned long main_thread = 0;
 
 bool is_main_thread() { return PyThread_get_thread_ident() == main_thread; }
 
-/// An object that any thread may let go of.
+/// Wraps a Python object so that any thread can release it: the deleter takes the GIL.
 std::shared_ptr<py::object> shared(py::object object) {
   return {new py::object(std::move(object)), [](const py::object* held) {
             const py::gil_scoped_acquire lock;
@@ -28,7 +28,8 @@ std::shared_ptr<py::object> shared(py::object object) {
           }};
 }
 
-/// To a Worker of _worker/serving.py in this process. An exception from it interrupts the work.
+/// A channel to a Worker from _worker/serving.py that runs in this process. An exception from the
+/// Worker interrupts the current call.
 class InProcess final : public Channel {
  public:
   InProcess(const py::object& env, SharedInterruption interruption)
@@ -36,7 +37,7 @@ class InProcess final : public Channel {
     call([&] { worker_ = shared(env.attr("connect")()); });
   }
 
-  // Taking the lock throws only if pybind11 has never been set up.
+  // Taking the GIL throws only if pybind11 has never been set up.
   // NOLINTNEXTLINE(bugprone-exception-escape)
   ~InProcess() override {
     const py::gil_scoped_acquire lock;
@@ -72,7 +73,7 @@ class InProcess final : public Channel {
   std::string reply_;
 };
 
-/// A message may quote bytes from a file that are not UTF-8.
+/// Sets a Python exception. Invalid UTF-8 is escaped, since a message may quote bytes from a file.
 void raise(PyObject* type, std::string_view message) {
   const py::object text = py::bytes(message).attr("decode")("utf-8", "backslashreplace");
   PyErr_SetObject(type, py::module_::import("reverie._values").attr("for_python")(text).ptr());
@@ -90,7 +91,7 @@ void translate(std::exception_ptr failure) {
   } catch (const std::bad_alloc&) {
     PyErr_NoMemory();
   } catch (const std::exception& error) {
-    const std::string_view message = error.what();  // libtorch's go on with a stack dump.
+    const std::string_view message = error.what();  // libtorch appends a stack trace.
     raise(PyExc_RuntimeError, message.substr(0, message.find('\n')));
   }
 }
@@ -106,7 +107,7 @@ void shut_down() {
 }  // namespace
 
 bool Interruption::operator()() {
-  static Stopwatch since_check;  // The main thread's.
+  static Stopwatch since_check;  // Only the main thread uses it.
   if (!holds_ && is_main_thread() && since_check.seconds() > kSecondsBetweenSignalChecks) {
     const py::gil_scoped_acquire lock;
     if (PyErr_CheckSignals() != 0) hold({});
@@ -128,7 +129,7 @@ void Interruption::raise_held() {
 
 void run_released(Interruption& interruption, const std::function<void()>& work) {
   if (is_ending && !is_main_thread() && own_calls == 0) {
-    PyErr_SetNone(PyExc_SystemExit);  // Which ends a thread quietly.
+    PyErr_SetNone(PyExc_SystemExit);  // SystemExit ends a thread quietly.
     throw py::error_already_set();
   }
   std::exception_ptr failure;

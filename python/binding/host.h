@@ -8,17 +8,17 @@
 #include "base/stopwatch.h"
 #include "env/pool.h"
 
-/// Living inside the interpreter: its lock, its signals, its objects and its end.
+/// Support for running inside the Python interpreter: the GIL, signals, objects and shutdown.
 namespace reverie::python {
 
 namespace py = pybind11;
 
-/// Carries Python's exceptions, Ctrl-C among them, around work that must first wind down and save.
+/// Holds a Python exception, such as KeyboardInterrupt, until the C++ work has stopped and saved.
 class Interruption {
  public:
-  /// Whether work should stop. On the main thread, it also runs Python's signal handlers.
+  /// Returns whether work should stop. On the main thread, it also runs Python's signal handlers.
   bool operator()();
-  /// Both need the interpreter's lock.
+  /// These two need the GIL.
   void hold(py::error_already_set error);
   void raise_held();
 
@@ -29,8 +29,7 @@ class Interruption {
 
 using SharedInterruption = std::shared_ptr<Interruption>;
 
-/// Runs `work` without the interpreter's lock, and then raises what interrupted it, if anything
-/// did.
+/// Runs `work` with the GIL released. Then raises the exception that interrupted it, if any.
 void run_released(Interruption& interruption, const std::function<void()>& work);
 
 template <class Work>
@@ -44,21 +43,21 @@ auto released(Interruption& interruption, const Work& work) {
   }
 }
 
-/// For work that nothing interrupts.
+/// Runs work that cannot be interrupted, with the GIL released.
 auto released(const auto& work) {
   Interruption none;
   return released(none, work);
 }
 
-/// From None, a name, or a GivenEnv of _given.py.
+/// Converts None, a name, or a GivenEnv from _given.py.
 EnvChoice env_choice(const py::object& env, const SharedInterruption& interruption);
 
 using ModeName = std::optional<std::string>;
 std::optional<Mode> mode_of(const ModeName& name);
 
-/// Called at import. From then on our exceptions become Python's. A thread that is still in our
-/// code when the interpreter ends would abort the process, so at exit all are interrupted and
-/// waited for.
+/// Installs the translation of our exceptions to Python's, and an exit hook. Call it at import. The
+/// hook interrupts and waits for all threads that are in our code, because such a thread would
+/// abort the process when the interpreter shuts down.
 void start_up();
 
 }  // namespace reverie::python

@@ -77,8 +77,9 @@ Arrays dream_saved(const Saved& self, const py::object& env, const std::optional
 Experience experience_of(const Checkpoint& checkpoint) {
   std::optional<Replay> replay = stored_experience(checkpoint);
   if (!replay)
-    throw InputError("{} has no replay: it is empty, or its files are gone",
-                     checkpoint.manifest.folder.string());
+    throw InputError(
+        "{} has no replay buffer to sample from: it is empty, or its files are missing",
+        checkpoint.manifest.folder.string());
   return {.replay = std::move(*replay), .spaces = checkpoint.plan.spaces};
 }
 
@@ -123,7 +124,8 @@ void bind_checkpoint(py::module_& module) {
       });
 }
 
-/// The package closes it before it goes, so no thread of its own is left to wait for.
+/// The training behind a Python Trainer. The package closes it before it is destroyed, so the
+/// destructor has no thread to wait for.
 class Driven {
  public:
   Driven(const py::object& env, Strings presets, std::optional<Path> file, Strings settings,
@@ -141,7 +143,7 @@ class Driven {
     training = use([&] { return open_training(request); });
   }
 
-  /// A fork must not end its parent's workers.
+  /// Leaks the training in a forked child, which must not stop its parent's workers.
   ~Driven() {
     if (getpid() != process_) std::ignore = training.release();
   }

@@ -12,7 +12,7 @@
 namespace reverie::python {
 namespace {
 
-/// Python's threads may share one.
+/// A policy with a lock, so that several Python threads can share it.
 struct SharedPolicy {
   explicit SharedPolicy(deploy::PolicyRuntime given) : runtime(std::move(given)) {}
 

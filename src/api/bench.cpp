@@ -72,7 +72,7 @@ Timing time_updates(const Plan& plan, int64_t updates) {
     windows.emplace(replay, config, std::filesystem::temp_directory_path());
 
   const BatchSpec spec = config.batch();
-  double outside = INFINITY;  // The least time that an update has spent outside its capture.
+  double outside = INFINITY;  // The shortest time that an update spent outside its captured part.
   const double per_update = median_seconds(updates, [&] {
     const Stopwatch clock;
     Batch batch =

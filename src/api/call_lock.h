@@ -7,8 +7,8 @@
 
 namespace reverie {
 
-/// Lets one thread in at a time, in the order that they come, and refuses a call from inside a
-/// call.
+/// A lock that admits threads one at a time, in order of arrival. Locking it again from the thread
+/// that holds it throws.
 class CallLock {
  public:
   class Guard {
@@ -16,7 +16,8 @@ class CallLock {
     explicit Guard(CallLock& turns) : calls_(turns) {
       if (calls_.holder_ == std::this_thread::get_id())
         throw std::runtime_error(
-            "a trainer cannot be used from inside its own round, as by its environment");
+            "a trainer cannot be used from inside its own iteration, for example by its "
+            "environment");
       const std::scoped_lock next(calls_.queue_);
       calls_.mutex_.lock();
       calls_.holder_ = std::this_thread::get_id();

@@ -13,7 +13,7 @@ struct EnvCheck {
   double steps_per_second = 0;
 };
 
-/// Plays random actions as training's prefill would: for `steps`, or else for a few seconds.
+/// Takes random actions as training's prefill does, for `steps` steps or else for a few seconds.
 EnvCheck check_env(Config config, std::optional<int64_t> steps);
 
 }  // namespace reverie

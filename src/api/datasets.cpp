@@ -23,8 +23,8 @@ DataReport read_back(const Path& path) {
   return inspect_data({.data = {.paths = {path.string()}}});
 }
 
-/// The first copy's, in the environment's own units and layout. It has no steps if the environment
-/// was lost at once.
+/// Runs one episode and returns the first environment copy's steps, in the environment's own units
+/// and layout. The episode is empty if the environment crashed or hung before its first step.
 data::EpisodeFragment play_episode(EvalEnvs& eval, BatchPolicy& policy, const GymSpaces& layouts,
                                    uint64_t seed, const std::function<bool()>& cancelled) {
   Player player(*eval.envs, eval.units, eval.envs->size());
@@ -110,7 +110,7 @@ DataReport DataReader::save(const Path& out, const std::function<bool()>& cancel
       .has_inferred_spaces = raw.declared().action.empty() && !config.action_bounds,
       .action_units = convert.to_normalized ? "normalized" : "env",
       .has_rewards = raw.stats().has_rewards};
-  // What was only assumed or inferred is not written down as known.
+  // Units and bounds that were only assumed or inferred are not recorded as known.
   if (!raw.env() && !raw.normalized() && config.data.action_units == "auto" &&
       raw.stats().units != data::Units::kRecorded)
     options.action_units = "unknown";

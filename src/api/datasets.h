@@ -4,7 +4,7 @@
 #include "spaces/fields.h"
 #include "train/loaded_agent.h"
 
-/// Looking at data sets, and making them.
+/// Inspecting, converting and recording data sets.
 namespace reverie {
 
 struct DataReport {
@@ -12,7 +12,7 @@ struct DataReport {
   int64_t files = 0;
   int64_t steps = 0;
   int64_t episodes = 0;
-  int64_t shortest = 0;  // Of the episodes, in steps.
+  int64_t shortest = 0;  // Episode lengths, in steps.
   int64_t longest = 0;
   int64_t terminations = 0;
   int64_t truncations = 0;
@@ -24,15 +24,16 @@ struct DataReport {
 /// Reads all of `config.data`, and checks it against `config.env` if there is one.
 DataReport inspect_data(const Config& config);
 
-/// A data set's episodes, one at a time. Actions stay as they were stored, unless there is a
-/// `config.env` to put them in the units of.
+/// Reads a data set's episodes one at a time. Actions are converted to the units of `config.env` if
+/// it is set, and otherwise stay as they were stored.
 struct DataReader {
-  /// What does not fit in memory goes near `scratch`. Throws InputError, and Cancelled.
+  /// Reads and checks the data. Whatever does not fit in memory goes to disk near `scratch`. Throws
+  /// InputError or Cancelled.
   DataReader(Config settings, const Path& scratch, const std::function<bool()>& cancelled);
 
   data::EpisodeFragment read(const data::Episode& episode) const;
 
-  /// As `convert_data` does.
+  /// Writes the episodes as a new data set, as `convert_data` does.
   DataReport save(const Path& out, const std::function<bool()>& cancelled) const;
 
   Config config;
@@ -42,15 +43,15 @@ struct DataReader {
   std::vector<std::string> warnings;
 };
 
-// These two write a new data set as data::Output does, and report on it as read back. They throw
-// Cancelled, and leave nothing behind, once `cancelled` turns true.
+// `convert_data` and `record_data` write a new data set through data::Output, then read it back and
+// report on it. If `cancelled` returns true, they throw Cancelled and leave no files behind.
 
 DataReport convert_data(const Config& config, const Path& out,
                         const std::function<bool()>& cancelled);
 
 struct RecordOptions {
   Path out;
-  std::optional<Mode> mode;  // In place of the one that the run is evaluated in.
+  std::optional<Mode> mode;  // Overrides the mode of the run's evaluations.
   int64_t episodes = 10;
   uint64_t seed = 0;
   std::function<bool()> cancelled;

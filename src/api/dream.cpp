@@ -39,7 +39,7 @@ const DreamFormat* format_of(const Path& file) {
   return std::ranges::find(kFormats, lowercase(file.extension().string()), &DreamFormat::extension);
 }
 
-/// The steps of a batch of one row, up to the next episode's start after step `from`.
+/// Returns how many steps of a one-sequence batch lie from step `from` to the end of its episode.
 int64_t unbroken_steps(const Batch& row, int64_t from) {
   const auto later = row.first.values<bool>().subspan(from + 1);
   return 1 + std::ranges::find(later, true) - later.begin();
@@ -47,8 +47,9 @@ int64_t unbroken_steps(const Batch& row, int64_t from) {
 
 Replay played_replay(const Checkpoint& checkpoint, const EnvChoice& env, int64_t steps,
                      uint64_t seed) {
-  const Config own = distrusted(checkpoint.plan.config,
-                                "a dream does not start by itself, and the replay is gone");
+  const Config own =
+      distrusted(checkpoint.plan.config,
+                 "a dream does not start automatically, and the replay buffer is missing");
   EvalEnvs eval(checkpoint, own, env, {.size = 1});
   eval.config.seed = static_cast<int64_t>(seed);
   const int64_t rows = eval.envs->size();
@@ -59,7 +60,8 @@ Replay played_replay(const Checkpoint& checkpoint, const EnvChoice& env, int64_t
   return std::move(collector.replay());
 }
 
-/// Prefers a long stretch of one episode from `first` on, and then one before it.
+/// Samples several sequences, and returns the one that stays longest in one episode from step
+/// `first`. Ties go to the sequence that stays longest in one episode from step 0.
 Batch draw_row(const Checkpoint& checkpoint, const EnvChoice& env, int64_t steps, int64_t first,
                uint64_t seed) {
   std::optional<Replay> replay = stored_experience(checkpoint);
@@ -79,13 +81,14 @@ Batch draw_row(const Checkpoint& checkpoint, const EnvChoice& env, int64_t steps
 void check_can_dream(const Plan& plan, int64_t rows, const DreamOptions& options) {
   if (!plan.config.about().has_world_model)
     throw InputError("a cloned policy has no world model to dream with");
-  // A decoder's inner maps are several times the size of what it gives.
+  // A decoder's hidden feature maps are several times as large as its output.
   const double step_bytes = 8.0 * static_cast<double>(plan.config.sizes().feature_width()) +
                             100.0 * static_cast<double>(byte_size(plan.spaces.observation));
   const double bytes = step_bytes * static_cast<double>(rows * (options.burn_in + options.horizon));
   if (bytes <= memory_bytes()) return;
-  throw InputError("this dream needs about {}; make it shorter, or give it fewer rows",
-                   format_bytes(bytes));
+  throw InputError(
+      "this dream needs about {} of memory; make it shorter, or give it fewer sequences",
+      format_bytes(bytes));
 }
 
 }  // namespace
@@ -96,7 +99,7 @@ Dream dream(const Checkpoint& checkpoint, const DreamOptions& options, const Env
   const Batch row = draw_row(checkpoint, env, options.burn_in + options.horizon, first,
                              derive(options.seed, Purpose::kEvaluation));
   Dream dreamed{.outputs = checkpoint.agent->dream(row, options)};
-  // With no burn-in, the dream's first entry comes before the row does.
+  // With no burn-in, entry 0 is the initial state, which precedes the sequence's first step.
   const Arrays aligned =
       slice_rows(dreamed.outputs, options.burn_in == 0 ? 1 : 0, options.horizon + 1);
   dreamed.comparison = compare(checkpoint.plan.spaces, row, aligned,

@@ -7,14 +7,15 @@ namespace reverie {
 
 struct Dream {
   Arrays outputs;
-  Comparison comparison;  // As far as the real episode went.
+  Comparison comparison;  // Covers only the steps up to the end of the real episode.
 };
 
-/// Dreams from one row of the run's replay or its data, and prefers one that lies inside one
-/// episode. Without either, the agent plays first: in `env`, or the run's own if that is an id.
+/// Imagines from one sequence of the run's replay buffer or data, preferring a sequence within a
+/// single episode. If the run has neither, the agent first collects steps in `env`, or in the run's
+/// own environment if that is a registered id.
 Dream dream(const Checkpoint& checkpoint, const DreamOptions& options, const EnvChoice& env = {});
 
-/// Dreams from every row of the batch.
+/// Imagines from every sequence of the batch.
 Arrays dream(const Checkpoint& checkpoint, const Batch& batch, const DreamOptions& options);
 
 /// Throws InputError, naming the argument, unless `name` is actor, replayed or random.

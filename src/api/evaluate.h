@@ -5,13 +5,13 @@
 #include "train/evaluation.h"
 #include "train/loaded_agent.h"
 
-/// Ways to look at a trained agent.
+/// Evaluation of a trained agent.
 namespace reverie {
 
-/// Environments for a trained agent to play: the run's own, or `env`.
+/// The environment copies that a trained agent runs in: the run's own environment, or `env`.
 struct EvalEnvs {
-  /// Throws InputError if there is none, or its spaces are not the agent's. It opens as many
-  /// as suit an evaluation of `pool.size` episodes.
+  /// Opens as many copies as suit an evaluation of `pool.size` episodes. Throws InputError if there
+  /// is no environment, or if its spaces differ from the agent's.
   EvalEnvs(const Checkpoint& checkpoint, const EnvChoice& env, const PoolOptions& pool)
       : EvalEnvs(checkpoint, checkpoint.plan.config, env, pool) {}
   EvalEnvs(const Checkpoint& checkpoint, const Config& settings, const EnvChoice& env,
@@ -25,22 +25,22 @@ struct EvalEnvs {
 struct PlayOptions {
   EnvChoice env;
   std::vector<std::string> assignments;  // key=value
-  std::optional<Mode> mode;              // In place of the one that the run is evaluated in.
+  std::optional<Mode> mode;              // Overrides the mode of the run's evaluations.
   int64_t episodes = 10;
-  uint64_t seed = 0;  // Whatever it is, the episodes are not ones that training saw.
+  uint64_t seed = 0;  // No seed gives episodes that training has seen.
   /// A GIF of the first episode: what the environment renders, or else an image that it observes.
   std::optional<Path> video;
   std::function<bool()> cancelled = [] { return false; };
 };
 
-/// Throws InputError, and Cancelled.
+/// Runs episodes with a checkpoint's agent. Throws InputError or Cancelled.
 Evaluation evaluate(const Checkpoint& checkpoint, const PlayOptions& play);
 
-/// As `reverie eval --json` prints it.
+/// Returns the object that `reverie eval --json` prints.
 Json evaluation_json(const Evaluation& evaluation);
 
-/// Throws InputError, before any work is done for it, unless a file can be written there. `name` is
-/// the argument's.
+/// Throws InputError unless `file` is a valid output path, so that a command can fail before it
+/// does any work. `name` is the argument to name in the message.
 void check_output(std::string_view name, const Path& file, std::string_view extension = "");
 
 }  // namespace reverie

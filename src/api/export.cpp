@@ -8,7 +8,8 @@
 namespace reverie {
 namespace {
 
-/// Normalized data may have come without the bounds that it stands for.
+/// Maps actions from [-1, 1] to `action_bounds`, for a run that learned from normalized data
+/// without knowing the real bounds.
 void stretch_to_bounds(deploy::PolicySpec& spec, const Checkpoint& checkpoint) {
   const auto& bounds = checkpoint.plan.config.action_bounds;
   if (checkpoint.manifest.config.action_bounds) return;

@@ -14,7 +14,7 @@ namespace reverie {
 namespace {
 
 constexpr const char* kPickleVariable = "REVERIE_PICKLED_ENV";
-constexpr double kRestAfterLooking = 20;  // Times as long as it took.
+constexpr double kRestAfterLooking = 20;  // The pause after a read, in multiples of its duration.
 
 std::string path_of_descriptor(int descriptor) {
   return fmt::format("/proc/{}/fd/{}", getpid(), descriptor);
@@ -47,7 +47,7 @@ std::shared_ptr<const GivenEnv> handed_over_env() {
 
 MetricsFollower::MetricsFollower(Path file) : file_(std::move(file)), seen_(read_metrics(file_)) {}
 
-// Rows may also be taken back, or replaced.
+// Compares with the whole previous content, because rows may also be removed or replaced.
 std::vector<Scalars> MetricsFollower::new_rows(bool thorough) {
   const double start = clock_.seconds();
   if (start < rests_until_ && !thorough) return {};

@@ -4,10 +4,11 @@
 #include "base/stopwatch.h"
 #include "env/pool.h"
 
-/// Between a program that trains with several learners and their processes.
+/// Communication between a program that trains with several learners and the learner processes.
 namespace reverie {
 
-/// A given environment's pickle, which learners can read for as long as this lives.
+/// Holds the pickle of a given environment in a file that learners can read while this object
+/// lives.
 class EnvHandOver {
  public:
   explicit EnvHandOver(const GivenEnv& env);
@@ -15,21 +16,22 @@ class EnvHandOver {
   EnvHandOver(const EnvHandOver&) = delete;
   EnvHandOver& operator=(const EnvHandOver&) = delete;
 
-  /// NAME=value, for the learners' environment variables.
+  /// Returns the environment variable, as NAME=value, that tells learners where the pickle is.
   std::string variable() const;
 
  private:
   int descriptor_;
 };
 
-/// In a learner: that environment, if there is one.
+/// Returns, in a learner process, the environment that EnvHandOver passed to it, or null.
 std::shared_ptr<const GivenEnv> handed_over_env();
 
-/// Gives the rows that learners have added to a file of metrics since it last looked.
+/// Follows a metrics file that the learners append to.
 class MetricsFollower {
  public:
   explicit MetricsFollower(Path file);
-  /// Unless it is told to be thorough, it spends only a small part of the time on looking.
+  /// Returns the rows added since the last read. Unless `thorough` is set, it skips reads so that
+  /// they take only a small fraction of the time.
   std::vector<Scalars> new_rows(bool thorough = false);
 
  private:

@@ -30,7 +30,7 @@ Result as_learner(const std::function<Result(const LearnerGroup&)>& work,
   const LearnerGroup group(mpi, visible_gpus());
   Result own = result_or_error([&] { return work(group); });
 
-  // After a failure that the others do not know of, they would wait for this learner for ever.
+  // If only this learner has failed, the others would wait for it forever, so it ends them all.
   if (!mpi->all_arrive(own.error.empty() ? INFINITY : kSecondsForOthersToFail)) {
     own.error = fmt::format("learner {}: {}", group.rank(), own.error);
     if (supervisor) {

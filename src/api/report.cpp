@@ -22,13 +22,14 @@ RunRecord record_of(const StoredRun& run) {
                    .env = name.substr(name.rfind('/') + 1),
                    .task = Json{or_null(found.code), or_null(found.data), found.changes}.dump()};
   if (!run.config.env_is_given()) return record;
-  // An object's label says nothing, so one that is not known stands alone.
+  // An object's label does not identify its task, so a run on an unidentified object is not grouped
+  // with any other.
   record.task = found.env.empty() ? record.name : Json(found).dump();
   if (!found.env.empty()) record.env = found.env;
   return record;
 }
 
-/// The folder itself, unless it is no run but holds some.
+/// Returns the runs inside the folder, or the folder itself if it is a run or contains none.
 std::set<Path> runs_in(const Path& folder) {
   std::set<Path> runs;
   std::error_code unreadable;

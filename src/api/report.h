@@ -7,8 +7,8 @@
 
 namespace reverie {
 
-/// An HTML page on some runs, which may still be training. Throws InputError for a folder that is
-/// not one. A dream that cannot be had is left out, with the reason in its place.
+/// Returns an HTML report on runs, which may still be training. Throws InputError for a folder that
+/// is not a run. If a dream cannot be made, the page gives the reason instead.
 std::string report(const std::vector<Path>& runs, std::FILE* messages);
 
 }  // namespace reverie

@@ -10,7 +10,7 @@ namespace {
 
 std::atomic<int> received_signal = 0;
 
-/// libtorch's messages go on with a stack dump after their first line.
+/// Keeps only the message's first line, because libtorch appends a stack trace.
 Result failure(std::string_view message, int status) {
   return {.error = std::string(message.substr(0, message.find('\n'))), .exit_status = status};
 }
@@ -22,8 +22,8 @@ std::function<bool()> catch_signals() {
   std::signal(SIGINT, note);
   std::signal(SIGTERM, note);
   if (std::signal(SIGHUP, note) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // Under nohup.
-  std::signal(SIGPIPE, SIG_IGN);  // A closed pipe costs the progress lines, not the run.
-  std::signal(SIGXFSZ, SIG_IGN);  // A quota on file sizes then fails as a full disk does.
+  std::signal(SIGPIPE, SIG_IGN);  // A closed pipe loses the progress lines, but not the run.
+  std::signal(SIGXFSZ, SIG_IGN);  // Exceeding a file size limit then fails as a full disk does.
   return [] { return received_signal != 0; };
 }
 

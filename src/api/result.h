@@ -5,24 +5,27 @@
 
 #include "base/json.h"
 
-/// How a command ends, in this process or in a learner's.
+/// The outcome of a command, in this process or in a learner process.
 namespace reverie {
 
 constexpr int kFailed = 1;
 constexpr int kWrongInput = 2;
 
-/// The JSON or the text goes to standard output, unless there is an error.
+/// What a command prints, and its exit status. The JSON or the text goes to standard output, unless
+/// there is an error.
 struct Result {
   Json json;
   std::string text;
   std::string error;
   int exit_status = 0;
-  bool is_silent = false;  // Another process gives it.
+  bool is_silent = false;  // Another process prints the result.
 };
 
-/// From here on, SIGINT, SIGTERM and SIGHUP only make the returned function true.
+/// Installs handlers for SIGINT, SIGTERM and SIGHUP. Returns a function that says whether one of
+/// these signals has arrived.
 std::function<bool()> catch_signals();
-/// Both are 0 until one is caught. The status is 128 + its number.
+/// These return the caught signal's number, and the exit status 128 + that number. Both return 0
+/// until a signal is caught.
 int caught_signal();
 int signal_status();
 

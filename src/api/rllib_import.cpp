@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 
 constexpr size_t kLargestArguments = 64 << 20;
 
-/// Those that mean the same in both, and that a checkpoint may hold.
+/// The settings that are copied from a checkpoint. They mean the same in RLlib and in Reverie.
 constexpr std::array kCarriedSettings = {"batch_size_B",
                                          "batch_length_T",
                                          "horizon_H",
@@ -43,7 +43,7 @@ constexpr std::array kCarriedSettings = {"batch_size_B",
 Path find_weights(const Path& checkpoint) {
   if (!fs::is_directory(checkpoint))
     throw InputError("there is no checkpoint folder '{}'", checkpoint.string());
-  // Each outer folder has a stub under the same name.
+  // Searches the deepest folder first, because each outer folder has a stub of the same name.
   for (const char* above :
        {"learner_group/learner/rl_module/default_policy", "learner/rl_module/default_policy",
         "rl_module/default_policy", "default_policy", ""}) {
@@ -67,7 +67,8 @@ Arrays read_weights(const Path& file) {
   });
 }
 
-/// A learner's arguments hold the algorithm's whole config, and a module's a part of it.
+/// Reads the settings from the pickled constructor arguments. A learner's arguments hold the
+/// algorithm's whole config, and a module's hold only part of it.
 Json read_settings(const Path& module) {
   for (const Path& folder : {module.parent_path().parent_path(), module}) {
     const Path file = folder / "class_and_ctor_args.pkl";
@@ -81,7 +82,8 @@ Json read_settings(const Path& module) {
   return Json::object();
 }
 
-/// What the weights' inputs and outputs mean must come from the checkpoint or from the user.
+/// Throws InputError if a setting that scales the networks' inputs or outputs comes from neither
+/// the checkpoint nor the user.
 void refuse_guesses(const Json& settings, const std::vector<std::string>& given,
                     const Spaces& spaces) {
   const auto need = [&](const std::string& name, std::string_view values) {
@@ -107,7 +109,7 @@ std::string model_size_of(const Arrays& weights) {
   throw InputError("the checkpoint's GRU has {} units, which is none of RLlib's sizes", units);
 }
 
-/// The settings under which our networks get the inputs that RLlib's got.
+/// Returns the settings that give our networks the same inputs as RLlib's networks had.
 std::vector<std::string> assignments_for(const Json& settings, const Arrays& weights,
                                          const Spaces& spaces) {
   std::vector<std::string> assignments = {"model_size=" + model_size_of(weights)};
@@ -134,8 +136,8 @@ Config config_for(const ImportOptions& options, std::vector<std::string> assignm
   Config config = load_config({.assignments = assignments, .env = options.env.name});
   if (!config.reads(trait::kDreamer) || config.init_from || config.recipe != 2023)
     throw InputError(
-        "an imported run is Dreamer's, with RLlib's weights; leave out algorithm, recipe and "
-        "init_from");
+        "an imported run always uses RLlib's DreamerV3 and its weights; leave out algorithm, "
+        "recipe and init_from");
   anchor_paths(config);
   config.given_env = options.env.given;
   config.find_action_mask = false;  // RLlib's networks have no input for one.

@@ -7,16 +7,16 @@ namespace reverie {
 
 struct ImportOptions {
   EnvChoice env;
-  std::vector<std::string> assignments;  // key=value, over the checkpoint's own settings.
+  std::vector<std::string> assignments;  // key=value; overrides the checkpoint's settings.
   std::optional<Path> out;
 };
 
-/// Makes a run folder from the checkpoint of RLlib's DreamerV3: an algorithm's, a learner's or a
-/// module's. No pickle is executed. Throws InputError, and writes nothing, if that cannot be done.
+/// Makes a run folder from an algorithm, learner or module checkpoint of RLlib's DreamerV3. Pickles
+/// are parsed, never executed. If the import is impossible, throws InputError and writes nothing.
 Path import_rllib(const Path& checkpoint, const ImportOptions& options);
 
-/// Gives the weights of RLlib's DreamerV3 module our names and layouts. Throws InputError if one
-/// that every such module has is missing.
+/// Converts the weights of RLlib's DreamerV3 module to our names and layouts. Throws InputError if
+/// a required weight is missing.
 Arrays translate_rllib_weights(const Arrays& theirs);
 
 }  // namespace reverie

@@ -6,14 +6,15 @@
 namespace reverie {
 namespace {
 
-/// Each method takes our name for a layer, and then theirs.
+/// Copies RLlib's weights under our names. In each method, `to` is our name and `from` is RLlib's.
 class Translation {
  public:
   explicit Translation(const Arrays& theirs) : theirs_(theirs) {}
 
   bool has(const std::string& name) const { return theirs_.contains(name); }
 
-  /// RLlib's matrices are [outputs, inputs], and its kernels have both sides last.
+  /// Reads one of RLlib's weights, transposed to our layout. RLlib's matrices are [outputs,
+  /// inputs], and its kernels have the height and the width last.
   Array read(const std::string& name) const {
     if (!has(name))
       throw InputError("it has no '{}', so it is not from DreamerV3 on PyTorch", name);
@@ -29,7 +30,7 @@ class Translation {
     ours[to + ".bias"] = read(from + ".bias");
   }
 
-  /// A linear map or a convolution, under a norm.
+  /// Copies a linear layer or a convolution, and the norm that follows it.
   void normed(const std::string& to, const std::string& from, const std::string& norm) {
     Array weight = read(from + ".weight");
     const char* const kind = weight.shape().size() == 4 ? ".kernel" : ".weight";
@@ -38,7 +39,8 @@ class Translation {
     ours[to + ".norm.shift"] = read(norm + ".bias");
   }
 
-  /// Their MLP lists a linear map, a norm and an activation for each block. Returns the next name.
+  /// Copies an MLP's hidden blocks, and returns RLlib's name for the layer after them. RLlib
+  /// numbers three modules for each block: a linear layer, a norm and an activation.
   std::string mlp(const std::string& to, const std::string& from) {
     const auto layer = [&](int i) { return fmt::format("{}._net.{}", from, i); };
     int i = 0;
@@ -47,7 +49,7 @@ class Translation {
     return layer(3 * i);
   }
 
-  /// With no `out`, the output layer is the MLP's last.
+  /// Copies an MLP and its output layer, which is `out` or else the MLP's last layer.
   void head(const std::string& to, const std::string& from, const std::string& out = "") {
     const std::string last = mlp(to, from);
     linear(to + ".out", out.empty() ? last : out);
@@ -73,7 +75,7 @@ void translate_image_coders(Translation& t) {
   for (int i = 0; i < 3; ++i) block("decoder", i, up, 5 * i + 2);
   t.linear(kWorld + "decoder.images.0.linear", decoder + "initial_dense");
   t.ours[kWorld + "decoder.images.0.out.kernel"] = t.read(up + "17.weight");
-  // RLlib decodes the values that its encoder sees; we decode them plus one half.
+  // RLlib's decoder outputs the values that its encoder sees. Ours outputs those values plus 0.5.
   for (float& bias :
        (t.ours[kWorld + "decoder.images.0.out.bias"] = t.read(up + "17.bias")).values<float>())
     bias += 0.5F;

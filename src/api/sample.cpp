@@ -15,7 +15,8 @@
 namespace reverie {
 namespace {
 
-/// The run's replay as its newest checkpoint on this task has it, if that is still whole.
+/// Returns the replay buffer of the run's newest checkpoint on the same task, if it is still
+/// intact.
 std::optional<Replay> saved_replay(const Checkpoint& checkpoint) try {
   const Path run = checkpoint.manifest.folder.parent_path().parent_path();
   Arrays state;
@@ -34,7 +35,8 @@ std::optional<Replay> saved_replay(const Checkpoint& checkpoint) try {
   return std::nullopt;
 }
 
-/// The manifest stands in for the environment, so that none is started.
+/// Loads the run's data as a replay buffer. The spaces come from the manifest, so that no
+/// environment has to be started.
 Replay recorded_replay(const Checkpoint& checkpoint) {
   const Manifest& manifest = checkpoint.manifest;
   const Config& config = checkpoint.plan.config;
@@ -75,8 +77,8 @@ Batch empty_batch(const Spaces& spaces, int64_t steps, int64_t rows) {
   const double bytes = static_cast<double>(steps) * static_cast<double>(rows) *
                        static_cast<double>(Stream::slot_bytes(spaces));
   if (steps < 1 || rows < 1 || bytes > memory_bytes() / 4) {
-    throw InputError("a batch of {} steps and {} rows is empty, or larger than {}", steps, rows,
-                     format_bytes(memory_bytes() / 4));
+    throw InputError("a batch of {} steps and {} sequences is empty, or larger than {}", steps,
+                     rows, format_bytes(memory_bytes() / 4));
   }
   return {spaces, steps, rows};
 }
@@ -103,7 +105,7 @@ Arrays sample(const Replay& replay, const Spaces& spaces, int64_t steps, int64_t
 
 Batch batch_of(const Arrays& arrays, const Spaces& spaces) {
   const Shape lead = arrays.empty() ? Shape() : arrays.begin()->second.shape();
-  if (lead.size() < 2) throw InputError("a batch needs arrays of shape [steps, rows, ...]");
+  if (lead.size() < 2) throw InputError("a batch needs arrays of shape [steps, sequences, ...]");
   Batch batch = empty_batch(spaces, lead[0], lead[1]);
   const auto columns = columns_of(batch, spaces);
   for (const auto& [name, array] : arrays) {

@@ -22,7 +22,7 @@
 namespace reverie {
 namespace {
 
-/// What a resumed run is given, as key=value.
+/// Returns the settings that the request changes in a resumed run, as key=value.
 std::vector<std::string> changes_of(const TrainingRequest& request) {
   std::vector<std::string> changes = request.options.settings;
   if (request.env.name) changes.push_back(assignment("env", *request.env.name));
@@ -37,7 +37,7 @@ std::optional<Resumption> resumption_of(const TrainingRequest& request) {
   }
   if (!options.presets.empty() || options.config_file || options.out) {
     throw InputError(
-        "a run that is resumed has its own presets, file and folder; give only settings");
+        "a resumed run keeps its own presets, config file and folder; give only settings");
   }
   return Resumption(*request.resumed, changes_of(request), options.same_task);
 }
@@ -61,8 +61,8 @@ Config config_of(const TrainingRequest& request, const std::optional<Resumption>
   return config;
 }
 
-/// The run is open only while rounds follow each other. Whatever ends them closes it, and the
-/// next round resumes from the last checkpoint.
+/// Keeps the run open from one iteration to the next. A stop, an error or `close` closes the run,
+/// and the next iteration resumes it from the latest checkpoint.
 class RunTrainer final : public TrainerImpl {
  public:
   RunTrainer(const TrainingRequest& request, const std::optional<Resumption>& resumption)
@@ -91,12 +91,12 @@ class RunTrainer final : public TrainerImpl {
   Scalars train() override {
     if (config_.is_real_time())
       throw InputError(
-          "with control_rate, acting cannot pause between rounds; call fit(), which takes a "
+          "with control_rate, acting cannot pause between iterations; call fit(), which takes a "
           "callback");
     if (config_.learners() > 1) {
       throw InputError(
-          "train() goes one round at a time, but num_learners={} train in other processes; call "
-          "fit(), which takes a callback",
+          "train() runs one iteration at a time, but num_learners={} train in other processes; "
+          "call fit(), which takes a callback",
           config_.learners());
     }
     const nn::HostTorchGuard scope(config_.threads);
@@ -202,7 +202,7 @@ class RunTrainer final : public TrainerImpl {
     return round;
   }
 
-  /// Returns the last metrics, if the run was still open.
+  /// Ends training. Returns the last metrics if the run was still open.
   std::optional<Scalars> stop(const std::string& reason, bool evaluates) {
     const CallLock::Guard turn(calls_);
     set_stopped_by(reason);
@@ -227,7 +227,8 @@ class RunTrainer final : public TrainerImpl {
     const nn::HostTorchGuard scope;
     const auto opened =
         std::make_shared<Checkpoint>(open_checkpoint(run_dir(), which, options_.messages));
-    // These settings are the caller's own, and a resumed run may not have saved with them yet.
+    // Uses the trainer's settings, because a resumed run may not have saved a checkpoint with them
+    // yet.
     const Config& stored = opened->plan.config;
     Config current = config_;
     current.num_learners = stored.num_learners;
@@ -236,7 +237,7 @@ class RunTrainer final : public TrainerImpl {
     return opened_[which] = opened;
   }
 
-  /// Returns the newest checkpoint.
+  /// Saves any unsaved progress, and returns the newest checkpoint.
   Manifest save_changes() {
     if (training_) {
       with_training([](TrainingRun& training) { training.loop().save_changes(); });
@@ -257,7 +258,8 @@ class RunTrainer final : public TrainerImpl {
   }
 
   void with_training(const std::function<void(TrainingRun&)>& work) try {
-    // A function is the one that this trainer has played all along, though it may draw at random.
+    // A given environment counts as the same task: this trainer has used that function all along,
+    // even if the function makes random choices.
     if (!training_) training_ = resume(still_ours(), same_task_ || config_.given_env);
     if (!training_->has_its_folder()) refuse_lost_folder();
     set_run(training_->run());
@@ -268,7 +270,8 @@ class RunTrainer final : public TrainerImpl {
     throw;
   }
 
-  /// A notebook may delete a run's folder, or resume it, while an earlier trainer still lives.
+  /// Returns the stored run. Throws InputError if it was deleted, replaced or given other settings,
+  /// as can happen in a notebook while an earlier trainer still exists.
   StoredRun still_ours() const {
     const Path run = run_dir();
     if (!holds_run(run)) refuse_lost_folder();
@@ -276,7 +279,7 @@ class RunTrainer final : public TrainerImpl {
     if (!run_id_.empty() && stored.record.origin.run_id != run_id_) refuse_lost_folder();
     if (config_.learners() > 1 || config_to_json(stored.config) == config_to_json(config_))
       return stored;
-    throw InputError("{} has other settings now than this trainer; resume it, or load it",
+    throw InputError("{} now has other settings than this trainer; resume it, or load it",
                      run.string());
   }
 
@@ -294,10 +297,11 @@ class RunTrainer final : public TrainerImpl {
     stopped_by_ = std::move(reason);
   }
 
-  /// The learners will resume the folder, whose settings change only once they have started.
+  /// Checks the config, and creates or reopens the folder that the learner processes will resume.
+  /// An existing folder's settings change only after the learners have started.
   void prepare_for_learners(const std::optional<Resumption>& resumption) {
     mpi_module();
-    if (config_.given_env) config_.given_env->pickle();  // So that it fails now, if it will.
+    if (config_.given_env) config_.given_env->pickle();  // Fails early if pickling is impossible.
     const Setup setup(config_, LearnerGroup::imagined(config_.learners()),
                       std::filesystem::temp_directory_path(), options_.interrupted);
     setup.plan.check_memory();
@@ -323,7 +327,8 @@ class RunTrainer final : public TrainerImpl {
     return command;
   }
 
-  /// The callback follows the learners' metrics. If it stops them, or throws, they save first.
+  /// Trains in learner processes, and calls the callback with each new row of their metrics. If the
+  /// callback stops training or throws, the learners save first.
   Scalars fit_with_learners(const Trainer::Callback& callback) {
     std::optional<CallLock::Guard> turn(calls_);
     opened_.clear();
@@ -339,7 +344,7 @@ class RunTrainer final : public TrainerImpl {
     std::exception_ptr failure;
     const auto follow = [&](bool thorough) {
       if (!callback || wants_stop) return;
-      turn.reset();  // It may use the trainer.
+      turn.reset();  // The callback may use the trainer.
       try {
         for (const Scalars& row : log.new_rows(thorough)) wants_stop = wants_stop || callback(row);
       } catch (...) {
@@ -369,17 +374,18 @@ class RunTrainer final : public TrainerImpl {
 
   Config config_;
   TrainOptions options_;
-  std::vector<std::string> changes_;  // To the settings, which several learners resume with.
+  std::vector<std::string> changes_;  // Changed settings for the learners to resume with.
   bool same_task_;
-  bool has_played_env_ = false;  // With several learners: the run has been on this very function.
+  bool has_played_env_ = false;  // With several learners: the run has already used this function.
   std::string run_id_;
   CallLock calls_;
-  std::atomic<int64_t> closings_ = 0;  // Under way.
+  std::atomic<int64_t> closings_ = 0;  // Calls of `close` in progress.
   std::atomic<int64_t> closed_ = 0;
   std::unique_ptr<TrainingRun> training_;
   std::map<std::string, std::shared_ptr<const Checkpoint>> opened_;
-  Path opened_at_;            // The newest checkpoint at the time.
-  mutable std::mutex mutex_;  // For these two, which can be read while another thread has its turn.
+  Path opened_at_;  // The newest checkpoint when `opened_` was filled.
+  // Guards the next two, which may be read during another thread's call.
+  mutable std::mutex mutex_;
   Path run_;
   std::string stopped_by_;
 };

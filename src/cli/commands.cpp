@@ -82,7 +82,7 @@ Result train(const Arguments& arguments) {
 
 Result resume(const Arguments& arguments) {
   std::vector<std::string> words = arguments.words;
-  // The launcher's number replaces the run's own, and a number that is given replaces both.
+  // mpiexec's process count overrides the run's num_learners. An explicit setting overrides both.
   if (launched_processes() > 1 && StoredRun(arguments.run).config.num_learners != 1) {
     words.insert(words.begin(), fmt::format("num_learners={}", launched_processes()));
   }
@@ -102,7 +102,8 @@ Result report(const Arguments& arguments) {
       arguments.out.value_or(runs.size() == 1 ? runs[0] / "report.html" : "report.html");
   check_output("--out", file, ".html");
   if (!arguments.out && is_taken(file) && !is_report_page(file))
-    throw InputError("{} is not a report of Reverie's; choose a file with --out", file.string());
+    throw InputError("{} exists and is not a report of Reverie's; choose another file with --out",
+                     file.string());
   write_file(file, page);
   return {.json = {{"file", absolute(file).string()}},
           .text = fmt::format("The report is in {}\n", file.string())};
@@ -137,7 +138,7 @@ Result dream(const Arguments& arguments) {
   if (arguments.out) {
     check_dream_file(*arguments.out);
     check_output("--out", *arguments.out);
-    // A dream can be held against the truth only if it takes the same actions.
+    // Imagined steps are comparable with the real ones only if they take the same actions.
     if (!arguments.out->ends_with(".safetensors")) options.actions = DreamActions::kReplayed;
   }
   if (arguments.dream_actions)
@@ -219,7 +220,7 @@ Result bench(const Arguments& arguments) {
         if (const auto& gpu = timing.gpu) {
           result.json["peak_gpu_mb"] = gpu->peak_bytes / 1e6;
           result.json["graph_nodes"] = gpu->graph_nodes;
-          result.text += fmt::format("On the GPU it peaked at {}, with {} nodes in the graph.\n",
+          result.text += fmt::format("GPU memory peaked at {}, and the CUDA graph has {} nodes.\n",
                                      format_bytes(gpu->peak_bytes), gpu->graph_nodes);
         }
         return result;
@@ -249,7 +250,7 @@ Result presets(const Arguments& /*arguments*/) {
                          {"settings", parse_yaml(std::string(preset.yaml), name)}};
     result.text += fmt::format("{:<16}{}\n", name, preset.description());
   }
-  result.text += "\n`reverie config --preset NAME` shows what one sets.\n";
+  result.text += "\n`reverie config --preset NAME` shows a preset's settings.\n";
   return result;
 }
 

@@ -5,10 +5,10 @@
 #include "api/launch.h"
 #include "train/loaded_agent.h"
 
-/// Each command passes its arguments to the library, and words the result.
+/// Each command passes its arguments to the library, and formats the result.
 namespace reverie::cli {
 
-/// What any command may be given.
+/// The parsed arguments of all commands.
 struct Arguments {
   std::vector<std::string> command_line;
   std::vector<std::string> words;  // ENV, then key=value.
@@ -37,15 +37,15 @@ struct Arguments {
 bool is_assignment(const std::string& word);
 
 Config config_of(const Arguments& arguments);
-/// The same, with all the processes of `mpiexec` as learners unless a number is given.
+/// Returns `config_of(arguments)`, with `num_learners` defaulting to mpiexec's number of processes.
 Config launched_config_of(Arguments arguments);
-/// By default the best, with `--env` and any settings, to play with.
+/// Opens the checkpoint to act with (by default the best), and applies `--env` and any settings.
 Checkpoint player_of(const Arguments& arguments);
 
-/// What such a run would be. It opens the environment, and reads the data.
+/// Returns the plan of the run that `config` describes. Opens the environment and reads the data.
 Plan plan_of(const Arguments& arguments, Config config, const LearnerGroup& group);
 
-/// If `train_seeds` has started this process, it will save and stop when that one dies.
+/// Makes a process that `train_seeds` started save and stop when its parent dies.
 void end_with_other_seeds();
 
 Result train(const Arguments& arguments);

@@ -13,9 +13,9 @@
 namespace reverie::cli {
 namespace {
 
-constexpr size_t kMostShown = 64;  // Of the first step's values.
+constexpr size_t kMostShown = 64;  // The most values of the first step to show.
 
-/// A word is a path, unless it is a setting.
+/// Moves every positional argument that is not a key=value setting into `data`, as a path.
 Arguments with_paths(Arguments arguments) {
   const auto settings = std::ranges::stable_partition(arguments.words, [](const std::string& word) {
     return !is_assignment(word) || word.find('/') < word.find('=') ||
@@ -32,7 +32,7 @@ Config data_config(const Arguments& arguments) {
   return config;
 }
 
-/// The parts of the observation or of the action, taken together.
+/// Statistics over all the parts of the observation, or of the action.
 struct Totals {
   explicit Totals(const data::Extents& extents) {
     for (const auto& [key, seen] : extents) {

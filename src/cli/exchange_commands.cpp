@@ -1,4 +1,4 @@
-// The commands that hand agents to other programs, and take them from RLlib.
+// The commands that export a policy, and import an agent from RLlib.
 #include "api/export.h"
 #include "api/rllib_import.h"
 #include "cli/commands.h"

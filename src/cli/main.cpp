@@ -5,7 +5,7 @@
 
 int main(int argc, char** argv) try {
   const int status = reverie::engine().run_command_line(argc, argv);
-  // libtorch would spend a fifth of a short command on taking its operators apart.
+  // Skips static destructors: unregistering libtorch's operators takes a fifth of a short command.
   std::fflush(nullptr);
   std::_Exit(status);
 } catch (const std::exception& error) {

@@ -26,7 +26,7 @@
 namespace reverie::cli {
 namespace {
 
-/// What is reported of each run, from the last row of its metrics that has it.
+/// The metrics in the summary, with their labels. Each comes from a run's last row that has it.
 const std::vector<std::pair<std::string, std::string>> kFigures = {
     {"eval_return", "last return"}, {"eval_success_rate", "success"}, {"held_out_loss", "held-out"},
     {"env_steps", "steps"},         {"updates", "updates"},           {"seconds", "seconds"}};
@@ -36,7 +36,7 @@ constexpr double kGpuContextBytes = 1e9;
 
 Path log_of(const Path& run) { return run.string() + ".log"; }
 
-/// What it prints goes to its log.
+/// The process that trains one seed. Its output goes to its log file.
 class SeedProcess {
  public:
   SeedProcess(std::vector<std::string> command, int64_t seed, Path run) : run_(std::move(run)) {
@@ -47,7 +47,7 @@ class SeedProcess {
                                .descriptors = {{STDOUT_FILENO, log}, {STDERR_FILENO, log}}});
     close(log);
   }
-  /// If it still runs, it saves a checkpoint first.
+  /// Interrupts the process if it is still running, and waits while it saves a checkpoint.
   ~SeedProcess() {
     interrupt(SIGINT);
     ending_of(process_, INFINITY);
@@ -60,11 +60,11 @@ class SeedProcess {
   void interrupt(int signal) {
     if (std::exchange(signal_, signal) == 0) kill(process_, signal);
   }
-  /// Nothing while it runs.
+  /// Returns the process's result, or nothing while it is still running.
   std::optional<Result> result() const {
     const std::string ending = ending_of(process_, 0);
     if (ending.empty()) return std::nullopt;
-    // A signal kills one that has not begun to train.
+    // A process that has not started training has no signal handler yet, so the signal kills it.
     const bool is_stopped = signal_ != 0 && (ending.ends_with(std::to_string(128 + signal_)) ||
                                              ending.ends_with(strsignal(signal_)));
     if (is_stopped || ending.ends_with("status 0")) return Result();
@@ -82,7 +82,8 @@ class SeedProcess {
   int signal_ = 0;
 };
 
-/// How many runs fit this machine at once, and the settings that keep each to its share.
+/// Returns how many runs fit on this machine at once, and the settings that limit each run to its
+/// share of the cores and the memory.
 std::pair<int64_t, std::vector<std::string>> shares_of(const Arguments& arguments,
                                                        const Config& config) {
   const Plan plan = plan_of(arguments, config, LearnerGroup::imagined(config.learners()));
@@ -148,7 +149,8 @@ void end_with_other_seeds() {
 }
 
 Result train_seeds(const Arguments& arguments) {
-  if (launched_processes() > 1) throw InputError("--seeds starts its own processes; drop mpiexec");
+  if (launched_processes() > 1)
+    throw InputError("--seeds starts its own processes; run it without mpiexec");
   const Config config = config_of(arguments);
   const int64_t count = arguments.seeds.value_or(1);
   const auto [at_once, settings] = shares_of(arguments, config);
@@ -160,7 +162,7 @@ Result train_seeds(const Arguments& arguments) {
   const std::function<bool()> interrupted = catch_signals();
   std::list<SeedProcess> running;
   std::vector<Path> runs;
-  Result failure;  // After one, the seeds that have begun go on, but no other starts.
+  Result failure;  // After a failure, running seeds continue, but no new seed starts.
   for (;;) {
     while (std::ssize(running) < at_once && std::ssize(runs) < count && !interrupted() &&
            failure.error.empty()) {
@@ -180,8 +182,8 @@ Result train_seeds(const Arguments& arguments) {
   }
   if (!failure.error.empty()) return failure;
   if (interrupted()) {
-    return {.error = fmt::format("interrupted when {} of {} seeds had begun; `reverie resume` goes "
-                                 "on with each of those in {}",
+    return {.error = fmt::format("interrupted when {} of {} seeds had begun; use `reverie resume` "
+                                 "to continue each of their runs in {}",
                                  runs.size(), count, folder.string()),
             .exit_status = signal_status()};
   }

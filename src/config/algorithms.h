@@ -11,17 +11,17 @@ struct Config;
 
 /// How a batch is drawn.
 enum class Draw : uint8_t {
-  kSteps,      // Single steps, which each epoch shuffles.
-  kSequences,  // Rows that start anywhere, and afresh.
-  kLanes,      // Rows that go on where earlier ones ended, with their state.
+  kSteps,      // Single steps, shuffled in each epoch.
+  kSequences,  // Sequences that start at any step, from the initial state.
+  kLanes,      // Sequences that continue earlier ones, from the state where those ended.
 };
 
-/// How far a batch's `returns` reach.
+/// Which rewards a batch's `returns` cover.
 enum class Returns : uint8_t { kNone, kOfChunk, kOfEpisode };
 
-/// What one update learns from, over all learners.
+/// The shape of one update's batch, over all learners.
 struct BatchSpec {
-  int64_t rows;
+  int64_t rows;  // The number of sequences.
   int64_t steps = 1;
   Draw draw = Draw::kSteps;
   int64_t chunk = 1;  // Actions that are chosen at once.
@@ -30,11 +30,11 @@ struct BatchSpec {
   int64_t slots() const { return rows * steps; }
 };
 
-/// All that the rest of the program may ask about an algorithm. What needs libtorch is in
+/// Describes an algorithm to the rest of the program. The parts that need libtorch are in
 /// agents/registry.h.
 struct Algorithm {
   std::string name;
-  uint32_t settings = 0;  // The groups that it reads, of trait::kDreamer and the others.
+  uint32_t settings = 0;  // The groups of settings that it reads, such as trait::kDreamer.
   bool plays_env = false;
   bool needs_rewards = false;
   bool has_world_model = false;

@@ -16,7 +16,9 @@ void check_shares(const Config& config) {
         config.batch_size, learners, (config.batch_size / learners + 1) * learners);
   }
   if (config.is_real_time() && learners > 1)
-    throw InputError("control_rate needs one learner, since several wait for each other's steps");
+    throw InputError(
+        "control_rate needs one learner, because several learners would wait for each other; give "
+        "num_learners=1");
   if (!config.is_offline() && config.num_envs < learners) {
     throw InputError(
         "num_envs is {0}, but each of num_learners={1} needs an environment; give num_envs={1}",
@@ -40,8 +42,8 @@ void check_recipe(const Config& config) {
   const int64_t least = config.num_envs * (config.batch_length + 1);
   if (config.replays_windows() && config.replay_capacity < least) {
     throw InputError(
-        "replay_buffer_config.capacity is {}, but recipe=2025 needs {} to hold a row of each "
-        "environment",
+        "replay_buffer_config.capacity is {}, but recipe=2025 needs {} to hold one sequence from "
+        "each environment copy",
         config.replay_capacity, least);
   }
 }
@@ -54,7 +56,7 @@ void check_memory(const Config& config) {
   if (const int64_t least = 2 * cloning.chunk.value_or(1);
       config.reads(trait::kIql) && cloning.window < least) {
     throw InputError(
-        "max_seq_len is {}, but IQL needs two chunks of actions in it; give {} or more",
+        "max_seq_len is {}, but IQL needs two chunks of actions in each sequence; give {} or more",
         cloning.window, least);
   }
 }

@@ -62,7 +62,8 @@ Config Config::defaults() const {
 Recipe Config::recipe_parts() const {
   Recipe parts = recipe == 2025 ? kRecipe2025 : Recipe();
   if (dreams()) return parts;
-  // The actor is that of 2025, but its continuous actions learn through the critic.
+  // Without imagination, the actor is recipe 2025's, but its continuous actions learn from the
+  // critic's gradient.
   parts.one_actor_trunk = kRecipe2025.one_actor_trunk;
   parts.actor_output_scale = kRecipe2025.actor_output_scale;
   parts.reinforces_values = false;

@@ -15,7 +15,7 @@
 
 namespace reverie {
 
-/// The form of a model. Its dimensions have the paper's letters.
+/// The dimensions and structure of a model. The letters are the paper's.
 struct ModelSize {
   int64_t recurrent_units;       // D
   int64_t dense_units;           // U
@@ -24,20 +24,20 @@ struct ModelSize {
   int64_t categoricals;          // K
   int64_t classes;               // C
   int64_t ensemble_members = 0;  // For curiosity.
-  bool bounds_actions = true;    // Before the dynamics see them.
+  bool bounds_actions = true;    // Whether actions are bounded before the dynamics see them.
   bool strided = false;          // Whether wide convolutions stride, or pool and upsample.
   bool decodes_images = true;
   bool actor_unimix = true;
-  bool dreams = true;  // Or else the critic values actions, and learns from the replay.
+  bool dreams = true;  // If false, an action-value critic learns from the replay buffer.
   Recipe recipe;
 
   int64_t latent_width() const { return categoricals * classes; }
   int64_t feature_width() const { return recurrent_units + latent_width(); }
-  /// Of a state as the replay keeps it.
+  /// Returns the size of one model state as the replay buffer stores it.
   int64_t state_bytes() const { return 2 * (recurrent_units + categoricals); }
 };
 
-/// A recipe's own sizes, from the smallest: nano to XL, or 1m to 400m.
+/// Returns the names of a recipe's sizes, smallest first: nano to XL, or 1m to 400m.
 std::vector<std::string> model_size_names(int64_t recipe);
 
 /// Dimensions that replace those of the named size.
@@ -62,10 +62,10 @@ struct StopConfig {
   std::optional<int64_t> iterations;
   std::optional<double> seconds;
   std::optional<double> eval_return;
-  bool when_solved = false;  // Stands for the environment's own `eval_return`.
+  bool when_solved = false;  // Use the environment's "solved" threshold as `eval_return`.
 };
 
-/// Recorded data: where it is, how to read it and how to draw from it.
+/// Says where the recorded data is, how to read it and how to sample from it.
 struct DataConfig {
   std::vector<std::string> paths;
   std::map<std::string, std::string> columns;  // Each as one line of YAML.
@@ -88,7 +88,7 @@ struct CloningConfig {
   std::string activation = "tanh";
   int64_t memory_units = 0;
   int64_t window = 32;
-  std::optional<int64_t> chunk;  // Of a flow. Without one, continuous actions have a Gaussian.
+  std::optional<int64_t> chunk;  // Actions per chunk, for flow matching. Unset means a Gaussian.
   int64_t batch_size = 2000;
   OptimizerConfig optimizer = {.learning_rate = Schedule::constant(1e-4)};
   bool averages_weights = false;
@@ -107,17 +107,18 @@ using EnvConfig = std::map<std::string, std::string>;
 
 struct GivenEnv;
 
-/// Everything that decides a run. settings.cpp gives each member its name, range and help.
+/// All the settings of a run. settings.cpp gives each member its name, range and help.
 struct Config {
   std::string env;
-  // These four are no settings, and so are never stored.
+  // These four are not settings, and are never stored.
   std::shared_ptr<const GivenEnv> given_env;
-  std::string env_refusal;  // Why `env`, which a stored run named, must not be started.
-  std::vector<std::string> changes_for_images;  // A preset's, as key=value, until a plan is made.
-  bool num_envs_is_given = false;  // By the user, so that a batched simulator must keep to it.
+  std::string env_refusal;  // If set, the reason why a stored run's `env` must not be started.
+  /// The presets' settings for images, as key=value. `for_observation` applies or drops them.
+  std::vector<std::string> changes_for_images;
+  bool num_envs_is_given = false;  // The user set num_envs, so a batched simulator must match it.
   EnvConfig env_config;
   std::string autoreset_mode = "auto";
-  std::optional<double> control_rate;  // Infinite if the environment keeps time.
+  std::optional<double> control_rate;  // Infinite if the environment sets the pace.
   std::map<std::string, std::string> obs_keys;
   int64_t least_image_values = 0;
   bool find_action_mask = true;
@@ -153,7 +154,7 @@ struct Config {
   int64_t batch_length = 64;
   int64_t horizon = 15;
   double gamma = 0.997;
-  bool gamma_fits_time_limit = false;  // Until a run's plan has done so.
+  bool gamma_fits_time_limit = false;  // gamma=auto, until the run's plan has resolved it.
   double gae_lambda = 0.95;
   double entropy_scale = 3e-4;
   double return_normalization_decay = 0.99;
@@ -185,8 +186,8 @@ struct Config {
   bool normalize_actions = true;
 
   std::optional<int64_t> evaluation_interval = 1000;
-  std::optional<int64_t> evaluation_duration = 10;  // None fits the episodes to the need.
-  std::optional<bool> evaluation_explore = false;   // None tries both.
+  std::optional<int64_t> evaluation_duration = 10;  // Unset means auto: as many as needed.
+  std::optional<bool> evaluation_explore = false;   // Unset means auto: try both modes.
   bool evaluation_parallel = false;
   std::map<std::string, std::string> evaluation_config;  // Settings, each as one line of YAML.
   int64_t smoothing_episodes = 1;
@@ -209,23 +210,25 @@ struct Config {
   Recipe recipe_parts() const;
   ModelSize sizes() const;
   Scaling scaling() const;
-  /// Whether the environment is an object in the caller's program. `env` is then a label: "<Arm>".
+  /// Returns whether the environment is an object in the caller's program. `env` is then a label
+  /// such as "<Arm>".
   bool env_is_given() const { return env.starts_with('<') && env.ends_with('>'); }
-  /// The algorithm's row.
+  /// Returns the description of the chosen algorithm.
   const Algorithm& about() const;
   bool reads(uint32_t group) const { return (about().settings & group) != 0; }
-  /// Whether training plays no environment. Evaluation still may.
+  /// Returns whether training uses only recorded data. Evaluation may still use an environment.
   bool is_offline() const {
     return !about().plays_env || ((offline || env.empty()) && !data.paths.empty());
   }
-  /// The metric that the run's progress is counted in.
+  /// Returns the name of the metric that measures the run's progress.
   std::string step_name() const { return is_offline() ? "updates" : "env_steps"; }
-  /// The defaults for this kind of run.
+  /// Returns the default settings for this kind of run.
   Config defaults() const;
-  /// In an episode of an environment with that limit on its own steps, if any.
+  /// Returns the most actions that an episode can have, if that is limited. `time_limit` counts the
+  /// environment's own steps, before `action_repeat`.
   std::optional<int64_t> most_actions(std::optional<int64_t> time_limit) const;
   bool is_real_time() const { return control_rate && !is_offline(); }
-  /// Whether Python plays the environment in processes of its own, or could.
+  /// Returns whether the environment may run in Python worker processes.
   bool may_use_workers() const {
     return !env_is_given() || num_env_runners > 0 || evaluation_num_env_runners > 0 ||
            learners() > 1;
@@ -238,14 +241,16 @@ struct Config {
   bool wants_hindsight() const {
     return hindsight_share > 0 && !replays_windows() && !is_offline();
   }
-  /// By default, until there are as many steps, or windows, as a batch has slots.
+  /// Returns the number of steps to collect before the first update. By default, that gives the
+  /// replay buffer as many steps (or windows, if it replays those) as a batch has steps.
   int64_t prefill() const {
     return prefill_steps.value_or(batch_slots() +
                                   (replays_windows() ? num_envs * batch_length : 0));
   }
   Mode training_mode() const { return explore ? Mode::kExplore : Mode::kEvaluate; }
-  /// `better` is the mode that an evaluation of both has preferred. Only a flow's samples are known
-  /// to be like the data.
+  /// Returns the mode to evaluate in. With evaluation_explore=auto, that is `better`: the mode that
+  /// won when both were evaluated. Until then only a flow policy samples, because only its samples
+  /// are known to resemble the data.
   Mode evaluation_mode(std::optional<Mode> better = std::nullopt) const {
     if (!evaluation_explore && better) return *better;
     return evaluation_explore.value_or(cloning.chunk.has_value()) ? Mode::kExplore

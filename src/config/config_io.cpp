@@ -19,13 +19,14 @@ namespace {
 constexpr size_t kLargestFile = 256 << 10;
 constexpr size_t kLargestStored = 16 << 20;  // A shell may have listed thousands of data files.
 
-/// Settings that a release has stored, and that no longer exist.
+/// Settings that earlier releases stored, and that no longer exist.
 constexpr std::array kRetired = {"replay_buffer_config.type", "replay_buffer_config.context_mb",
                                  "data.dones"};
 
-/// A preset may list settings that grow with the number of learners, or with its root. Those under
-/// `without_dreams` hold if no other layer asks for dreams.
-/// Those under `with_images` hold if the observation has an image, and then it dreams by default.
+/// A parsed preset. `times_learners` and `times_root_of_learners` list settings to multiply by the
+/// number of learners, or by its square root. The section `without_dreams` applies unless another
+/// layer sets horizon_H above 0. The section `with_images` applies if the observation has an image,
+/// and imagination is then on by default.
 struct PresetLayer {
   explicit PresetLayer(const std::string& name) {
     Json document = parse_yaml(std::string(find_preset(name).yaml), name);
@@ -41,7 +42,7 @@ struct PresetLayer {
     values = layer_of(document, name);
   }
 
-  /// Passes over what has no use in that kind of run.
+  /// Applies the preset to `config`, skipping settings that have no effect in a run like `kind`.
   void apply(const Config& kind, Config& config) const {
     for (const Setting& setting : settings_of(config)) {
       if (why_unused(setting, kind)) continue;
@@ -70,7 +71,8 @@ bool gives_budget(const Layer& layer) {
   });
 }
 
-/// A saved config lists its own recipe's defaults too, which would silently replace the other's.
+/// Throws InputError if `later` changes the file's recipe. A saved config lists its recipe's
+/// defaults too, and they would silently override the new recipe's.
 void check_same_recipe(const Layer& file, const Layer& later) {
   if (!file.contains("recipe") || !later.contains("recipe")) return;
   Config before;
@@ -82,7 +84,8 @@ void check_same_recipe(const Layer& file, const Layer& later) {
                    after.recipe, before.recipe);
 }
 
-/// A preset's can be dropped, but the user's own must not be ignored.
+/// Throws InputError if `later` changes the task that the file's target return was set for. A
+/// preset's target is simply dropped then, but the user's own must not be ignored.
 void check_target_holds(const Layer& file, const Layer& later, const Path& source) {
   Config aimed;
   apply_layer(file, aimed);
@@ -92,11 +95,12 @@ void check_target_holds(const Layer& file, const Layer& later, const Path& sourc
       names_same_task(aimed, now))
     return;
   throw InputError(
-      "stop.eval_return in {} was set for {} as that file has it; give it again, or null",
+      "stop.eval_return in {} was set for {} as that file configures it, and the task has changed; "
+      "give it again, or null",
       source.string(), aimed.env);
 }
 
-/// Enough of the config to tell what kind of run it is.
+/// Returns a config that is only complete enough to tell what kind of run this is.
 Config kind_of(const std::vector<PresetLayer>& presets, const std::vector<Layer>& own) {
   Config kind;
   for (const PresetLayer& preset : presets) apply_layer(preset.values, kind);
@@ -161,15 +165,15 @@ Config with_changes_for_images(Config config) {
 }
 
 Config checked(Config config, const Json& stored) {
-  // Until the observation is known, a setting only needs a use with images.
+  // The observation is not known yet, so a setting passes if it would have an effect with images.
   check_all_used(with_changes_for_images(config), stored);
   check_combinations(config);
   within("evaluation_config", [&] { for_evaluation(config); });
   return config;
 }
 
-/// A stored config in today's settings, with the meaning that it had. A manifest has a group's
-/// members under their full names, and config.yaml has them nested.
+/// Translates a stored config to the current settings, keeping its meaning. A manifest stores a
+/// group's members under their full names, whereas config.yaml nests them.
 Layer upgraded(Json stored, const std::string& source) {
   Json retired = Json::object();
   for (const std::string name : kRetired) {
@@ -186,7 +190,7 @@ Layer upgraded(Json stored, const std::string& source) {
   Layer layer = layer_of(stored, source);
   if (!retired.contains("data.dones")) return layer;
 
-  // It is from 0.1.
+  // Only release 0.1 stored data.dones.
   layer.emplace("find_action_mask", false);
   Config kind;
   within(source, [&] { apply_layer(layer, kind); });
@@ -202,7 +206,7 @@ Layer upgraded(Json stored, const std::string& source) {
   return layer;
 }
 
-/// Those of 0.1 that differ from today's.
+/// Returns the defaults of release 0.1 that differ from the current ones.
 Json former_defaults() {
   return {{"data.clip_actions", false},
           {"find_action_mask", false},

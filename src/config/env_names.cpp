@@ -9,7 +9,7 @@ std::string member_of(const std::string& name) {
   return std::string(trim(name.substr(name.rfind(':') + 1), "<>"));
 }
 
-/// The last part of its module's name, or "".
+/// Returns the last component of the module in an environment's name, or "" if there is none.
 std::string module_of(const std::string& name) {
   if (const auto file = file_of_env(name)) return file->stem();
   if (!names_code(name)) return "";
@@ -32,7 +32,7 @@ std::string env_in_file(const std::string& name, const Path& file) {
 bool names_code(const std::string& name) {
   const size_t colon = name.rfind(':');
   if (colon == std::string::npos) return false;
-  // An id has a version or a namespace, and so cannot be one of Gymnasium's own functions.
+  // An id contains a version or a namespace, which tells it apart from a function of `gymnasium`.
   return name.substr(0, colon) != "gymnasium" || name.find_first_of("-/") == std::string::npos;
 }
 

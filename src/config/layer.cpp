@@ -17,7 +17,7 @@ std::vector<std::string> setting_names() {
   return names;
 }
 
-/// Mappings are merged; any other value replaces the old one.
+/// Stores a value in the layer. Mappings are merged, and any other value replaces the old one.
 void put(Layer& layer, const std::string& name, const Json& value) {
   if (value.is_object() && layer[name].is_object() && !is_marked(value))
     return layer[name].update(value);

@@ -10,7 +10,7 @@ struct Preset {
   std::string_view name;
   std::string_view yaml;
 
-  /// The comment on its first line.
+  /// Returns the comment on the file's first line.
   std::string_view description() const { return yaml.substr(2, yaml.find('\n') - 2); }
 };
 

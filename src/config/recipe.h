@@ -4,32 +4,34 @@
 
 namespace reverie {
 
-/// The parts in which the two published versions of DreamerV3 differ. The usual values are those of
-/// 2023 (arXiv 2301.04104v1). What differs only in a setting's default is in `Config::defaults`.
+/// The ways in which the two published versions of DreamerV3 differ. The defaults here are those of
+/// 2023 (arXiv 2301.04104v1). Differences in a setting's default are in `Config::defaults`.
 struct Recipe {
   // The networks.
-  bool rms_layers = false;         // RMS norms after biased layers, which start by their fan-in.
-  bool block_gru = false;          // Which starts from zeros, not from a learned state.
+  bool rms_layers = false;         // RMS norms after layers with biases, initialized by fan-in.
+  bool block_gru = false;          // A block GRU, starting from zeros instead of a learned state.
   bool wide_convolutions = false;  // 5×5, not 4×4.
   bool shallow_heads = false;      // One layer for rewards and continues, and two for the prior.
-  bool one_actor_trunk = false;    // For the means and the deviations.
-  double actor_output_scale = 1;   // Of its first weights.
+  bool one_actor_trunk = false;    // One actor MLP for the means and the standard deviations.
+  double actor_output_scale = 1;   // Scales the initial weights of the actor's output layer.
 
   // The losses.
-  bool bins_in_real_units = false;       // Of rewards and values; or else in symlog space.
-  bool classifies_observations = false;  // The discrete ones, which are otherwise regressed.
+  bool bins_in_real_units = false;       // Reward and value bins in real units, not symlog space.
+  bool classifies_observations = false;  // Classify discrete observations; do not regress them.
   double dynamics_scale = 0.5;
-  bool learns_discount = false;        // The continue head predicts γ where an episode goes on.
-  bool reinforces_values = false;      // Or else continuous actions learn through the dynamics.
-  bool percentiles_from_zero = false;  // Or else from the first batch's.
+  bool learns_discount = false;  // The continue head predicts γ, not 1, within episodes.
+  /// Continuous actions learn by REINFORCE, not through the dynamics.
+  bool reinforces_values = false;
+  bool percentiles_from_zero = false;  // Return percentiles start at 0, not at the first batch's.
 
   // Training.
-  bool laprop = false;  // Or else Adam.
+  bool laprop = false;  // LaProp instead of Adam.
   double largest_loss_scale = 1e4;
-  bool replays_windows = false;  // With the states that led to them; or else episodes, afresh.
+  /// Replay windows that start from stored model states, not episodes from the initial state.
+  bool replays_windows = false;
 };
 
-/// As published in Nature.
+/// The version published in Nature.
 inline constexpr Recipe kRecipe2025 = {
     .rms_layers = true,
     .block_gru = true,
@@ -48,7 +50,7 @@ inline constexpr Recipe kRecipe2025 = {
     .replays_windows = true,
 };
 
-/// The groups of a block GRU, and of the wide image decoder's first layer.
+/// The number of groups in a block GRU, and in the wide image decoder's first layer.
 constexpr int64_t kGroups = 8;
 
 }  // namespace reverie

@@ -1,5 +1,4 @@
-// What people bring with them: RLlib's and Stable-Baselines3's names for settings, and RLlib's
-// experiment files.
+// Handles RLlib's and Stable-Baselines3's names for settings, and RLlib's experiment files.
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -11,15 +10,16 @@
 namespace reverie {
 namespace {
 
-constexpr std::string_view kDetected = "a data set's format is told from its contents";
+constexpr std::string_view kDetected = "a data set's format is detected from its contents";
 constexpr std::string_view kNoRay =
     "Ray's resource settings do not apply; set threads and num_envs";
 
-constexpr std::string_view kRatio = "set training_ratio, the steps replayed for each step played";
+constexpr std::string_view kRatio =
+    "set training_ratio, the number of steps replayed for each environment step";
 constexpr std::string_view kSize = "set model_size, or for cloning fcnet_hiddens";
 constexpr std::string_view kNoCounterpart = "Reverie has nothing like it; leave it out";
 
-/// Names that people bring from elsewhere, and what to tell them.
+/// Other libraries' settings that are errors here, each with advice. A final * matches any suffix.
 constexpr auto kRefusals = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"input_read_*", kDetected},
     {"input_compress_columns", kDetected},
@@ -27,8 +27,8 @@ constexpr auto kRefusals = std::to_array<std::pair<std::string_view, std::string
     {"iter_batches_kwargs*", "set prefetch_batches"},
     {"materialize_*", "set data.memory_mb"},
     {"data.dones",
-     "a `done` at the time limit is now read as a cut-off, so name the environment or set "
-     "max_episode_steps; data.columns.truncateds=dones reads them all so"},
+     "a `done` at the time limit is now read as a truncation, so name the environment or set "
+     "max_episode_steps; to read every `done` as a truncation, set data.columns.truncateds=dones"},
     {"replay_buffer_config.context_mb",
      "all the model's states are now kept, on disk; leave it out"},
     {"num_cpus_*", kNoRay},
@@ -68,7 +68,8 @@ constexpr auto kRefusals = std::to_array<std::pair<std::string_view, std::string
     {"use_sde", kNoCounterpart},
 });
 
-/// Tune's conditions are metrics, which may stand under a group's name.
+/// Returns our name for one of Ray Tune's stop conditions. Those are metric names, which may have a
+/// prefix such as env_runners/.
 std::string stop_named(const std::string& metric) {
   const std::string name = metric.substr(metric.rfind('/') + 1);
   if (name == "timesteps_total" || name.starts_with("num_env_steps_sampled"))
@@ -86,7 +87,7 @@ std::string canonical_name(const std::string& name, Json& value) {
       (name == "data" && (value.is_string() || value.is_array())))
     return "data.path";
   if (name == "input_read_schema") return "data.columns";
-  if (name == "replay_buffer_config.type") {  // There is one kind, so it sets nothing.
+  if (name == "replay_buffer_config.type") {  // Only one type exists, so this sets nothing.
     std::string type;
     kind::choice(type, {"EpisodeReplayBuffer"}).assign(name, value);
     value = Json::object();
@@ -135,7 +136,7 @@ Json from_experiment(Json document, const std::string& source) {
     }
   }
   if (settings.value("input", Json()) == "sampler") settings.erase("input");
-  settings.erase("framework");  // Whichever RLlib computed with, the algorithm is the same.
+  settings.erase("framework");  // The algorithm is the same in each of RLlib's frameworks.
   return settings;
 }
 

@@ -6,7 +6,8 @@
 
 namespace reverie {
 
-/// A value that is linear in the environment steps between points, and held after the last.
+/// A value that is interpolated linearly between points, by environment step. It stays constant
+/// after the last point.
 struct Schedule {
   struct Point {
     double step;

@@ -18,7 +18,7 @@ void Binding::assign(const std::string& name, const Json& value) const {
 namespace kind {
 namespace {
 
-/// `read` gives the value that JSON stands for, or nothing.
+/// Binds a variable. `read` converts JSON to a value, and returns nothing if the JSON is invalid.
 template <class T>
 Binding bind(T& variable, const std::string& expected, const auto& read) {
   return {.expected = expected,
@@ -53,7 +53,7 @@ auto number_within(double least, double most) {
   };
 }
 
-/// An empty list is written as null.
+/// Binds a list of `least` to `most` items. An empty list is written as null.
 template <class T>
 Binding bind_list(std::vector<T>& variable, const std::string& expected, size_t least, size_t most,
                   const auto& read) {
@@ -96,7 +96,7 @@ std::optional<std::string> read_text(const Json& json) {
   return json.is_string() ? std::optional(json.get<std::string>()) : std::nullopt;
 }
 
-/// Whether `json` is `name`, in any case and whether or not it was taken for a number.
+/// Returns whether `json` spells `name`, ignoring case, even if YAML parsed it as a number.
 bool spells(const Json& json, const std::string& name) {
   return lowercase(json.is_string() ? json.get<std::string>() : inline_yaml(json)) ==
          lowercase(name);

@@ -17,7 +17,7 @@ bool is_word(const Json& json, std::string_view word) {
   return json.is_string() && lowercase(json.get<std::string>()) == word;
 }
 
-/// New entries join those that earlier layers gave; null removes them all.
+/// Binds a mapping. New entries are merged with those of earlier layers, and null removes them all.
 Binding mapping(std::map<std::string, std::string>& arguments, const std::string& example) {
   return {.expected = "a mapping such as " + example,
           .set =
@@ -36,7 +36,7 @@ Binding mapping(std::map<std::string, std::string>& arguments, const std::string
               }};
 }
 
-/// The entry that a path such as arm.mass or goals.0 leads to, which is made if need be.
+/// Returns the entry at a path such as arm.mass or goals.0, and creates it if it is missing.
 Json& entry_at(Json& node, const std::string& path) {
   const std::string word = path.substr(0, path.find('.'));
   Json& inner = is_marked(node) && node.contains("!tuple") ? node["!tuple"] : node;
@@ -63,7 +63,8 @@ Binding env_arguments(EnvConfig& arguments) {
   return binding;
 }
 
-/// Naming a size undoes the overrides of earlier layers, or it would not be that size.
+/// Binds model_size. Setting it clears the model.* overrides of earlier layers, so that the model
+/// really has the named size.
 Binding model_size(Config& config) {
   std::vector<std::string> names = model_size_names(2023);
   for (const std::string& name : model_size_names(2025)) names.push_back(name);
@@ -139,7 +140,7 @@ Binding control_rate(std::optional<double>& rate) {
           .get = [&rate, number] { return rate == INFINITY ? Json("env") : number.get(); }};
 }
 
-/// Its entries have the names of settings, or of entries of `env_config`.
+/// Binds evaluation_config, whose keys are `control_rate`, `env_config` or paths in `env_config`.
 Binding evaluation_changes(std::map<std::string, std::string>& changes) {
   Binding binding = mapping(changes, "{env_config: {level: test}, control_rate: null}");
   binding.set = [set = binding.set](const Json& json) {
@@ -545,7 +546,7 @@ std::optional<std::string_view> why_unused(const Setting& setting, const Config&
     {kDreamer, c.reads(kDreamer), "Dreamer; cloning has lr, fcnet_hiddens and train_batch_size_per_learner"},
     {kRecipeOf2023, c.recipe == 2023, "recipe=2023"},
     {kRecipeOf2025, c.recipe == 2025, "recipe=2025"},
-    {kDreams, c.dreams(), "runs that dream, as with horizon_H=10"},
+    {kDreams, c.dreams(), "training with imagination, as with horizon_H=10"},
     {kCritic, c.train_critic, "training with train_critic"},
     {kActor, c.train_actor, "training with train_actor"},
     {kCloning, c.reads(kCloning),
@@ -554,7 +555,7 @@ std::optional<std::string_view> why_unused(const Setting& setting, const Config&
     {kMarwil, c.reads(kMarwil), "algorithm=marwil"},
     {kIql, c.reads(kIql), "algorithm=iql"},
     {kMemory, c.cloning.has_memory(), "a policy with memory, as with memory_units=64"},
-    {kGaussian, !c.cloning.chunk, "a Gaussian, and action_chunk replaces that"},
+    {kGaussian, !c.cloning.chunk, "a Gaussian policy, which action_chunk replaces"},
     {kDiscount, c.reads(kDiscount), "Dreamer, MARWIL and IQL"},
     {kOnline, !c.is_offline(), "training that plays an environment; a run on data alone counts updates"},
     {kOffline, c.is_offline(), "training on data alone"},

@@ -5,28 +5,29 @@
 
 namespace reverie {
 
-/// Every setting, bound to its place in `config`. This one table drives files, arguments, help
-/// and the saved config.
+/// Returns every setting, bound to its member of `config`. This one table drives the parsing of
+/// files and arguments, the help and the saved config.
 std::vector<Setting> settings_of(Config& config);
 
-/// For a setting that has no effect in `config`'s kind of run, says what it is for.
+/// Returns what the setting is for if it has no effect in this kind of run, and otherwise nothing.
 std::optional<std::string_view> why_unused(const Setting& setting, const Config& config);
 
 /// Throws InputError for settings that are each within their range, but do not go together.
 void check_combinations(const Config& config);
 
-/// The values of the settings that have the trait, by name.
+/// Returns the values of the settings that have the trait, by name.
 Json values_with(uint32_t trait, Config config);
 
-/// Before a key of `env_config`, this makes it a path with dots.
+/// A prefix that marks a key of `env_config` as a dotted path to a nested entry.
 constexpr std::string_view kNested = "!at ";
 
-/// The settings of an RLlib experiment: a name over `env`, `run`, `stop` and `config`. Any other
-/// document stays as it is.
+/// Converts an RLlib experiment file to settings. Such a file has one name, with `env`, `run`,
+/// `stop` and `config` under it. Any other document is returned unchanged.
 Json from_experiment(Json document, const std::string& source);
 
-/// Our name for one of RLlib's; any other name as it is. Throws InputError for those of RLlib's
-/// settings that make no sense here, naming what to use instead.
+/// Translates one of RLlib's setting names to ours, and may convert `value` to match. Other names
+/// are returned unchanged. Throws InputError, with what to use instead, for settings of RLlib and
+/// Stable-Baselines3 that do not apply here.
 std::string canonical_name(const std::string& name, Json& value);
 
 }  // namespace reverie

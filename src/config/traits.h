@@ -2,13 +2,13 @@
 
 #include <cstdint>
 
-/// What a setting's row says of it, beside its values.
+/// Flags that say when a setting has an effect, and when it may change.
 namespace reverie::trait {
 
 constexpr uint32_t kAlways = 0;
 
-// It has an effect only if the run has all of these that it names. An algorithm's row says which
-// of the first six it reads, and `why_unused` when the others hold.
+// A setting has an effect only if the run meets all of its conditions below. `Algorithm::settings`
+// says which of the first six an algorithm meets, and `why_unused` defines the others.
 constexpr uint32_t kDreamer = 1 << 0;
 constexpr uint32_t kCloning = 1 << 1;
 constexpr uint32_t kWeighted = 1 << 2;
@@ -31,9 +31,10 @@ constexpr uint32_t kGaussian = 1 << 18;
 constexpr uint32_t kActor = 1 << 19;
 constexpr uint32_t kEvaluated = 1 << 20;
 
-constexpr uint32_t kFixedByModel = 1 << 24;  // It gives trained weights their meaning.
-constexpr uint32_t kFixedByRun = 1 << 25;    // The replay or the generators rest on it.
-constexpr uint32_t kPlayable = 1 << 26;      // It can be given to a trained agent.
-constexpr uint32_t kIncidental = 1 << 27;    // It does not set runs apart in a report.
+constexpr uint32_t kFixedByModel = 1 << 24;  // Trained weights depend on it.
+/// The replay buffer or the random generators depend on it.
+constexpr uint32_t kFixedByRun = 1 << 25;
+constexpr uint32_t kPlayable = 1 << 26;    // It can be changed when running a trained agent.
+constexpr uint32_t kIncidental = 1 << 27;  // A report groups runs that differ only in it.
 
 }  // namespace reverie::trait

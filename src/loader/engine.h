@@ -4,16 +4,17 @@
 
 namespace reverie {
 
-/// The module that holds all that needs libtorch. The command and the library load it themselves,
-/// so a libtorch that is missing or unfit gives a message, and a Policy needs none.
+/// The entry points of the shared module that contains all the code that needs libtorch. The
+/// command and the library load it at run time. A missing or incompatible libtorch therefore gives
+/// an error message, and Policy works without libtorch.
 struct Engine {
   std::string (*loaded_libtorch)();
   int (*run_command_line)(int argc, char** argv);
-  /// Plays `make_env`'s environments, unless that is empty.
+  /// Opens a run. If `make_env` is not empty, it supplies the environments.
   std::unique_ptr<TrainerImpl> (*open_training)(TrainingRequest request, EnvMaker make_env);
 };
 
-/// Throws std::runtime_error if it cannot be loaded.
+/// Returns the engine, loading it on first use. Throws std::runtime_error if that fails.
 const Engine& engine();
 
 }  // namespace reverie

@@ -12,7 +12,7 @@ namespace {
 }
 
 const Engine& load_engine() {
-  // MKL's libraries find each other only among the global symbols.
+  // RTLD_GLOBAL is needed because MKL's libraries look each other up among the global symbols.
   void* const module =
       dlopen(installed_file("lib/reverie/libreverie_engine.so").c_str(), RTLD_NOW | RTLD_GLOBAL);
   if (module == nullptr)
