@@ -6,20 +6,21 @@
 
 namespace reverie {
 
-/// The part of an algorithm that needs libtorch. The rest is its row in `algorithms()`.
+/// The functions of an algorithm that need libtorch. The rest of the algorithm is described by its
+/// row in `algorithms()`.
 struct AgentKind {
   std::string algorithm;
   std::unique_ptr<Agent> (*make)(const Spaces&, const Config&, std::shared_ptr<const nn::Device>);
-  /// These two allocate no weights.
+  /// `count_parameters` and `estimate_update` allocate no weights.
   ParameterCounts (*count_parameters)(const Spaces&, const Config&);
   UpdateCost (*estimate_update)(const Spaces&, const Config&);
-  /// Its shape, in a line.
+  /// Returns a one-line description of the model.
   std::string (*describe)(const Config&);
 };
 
 const AgentKind& agent_kind(const Config& config);
 
-/// Beside the built-in ones, and before any config is read.
+/// Registers an algorithm in addition to the built-in ones. Call this before reading any config.
 void add_algorithm(const Algorithm& algorithm, const AgentKind& kind);
 
 }  // namespace reverie

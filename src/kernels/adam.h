@@ -14,7 +14,7 @@ struct AdamStep {
   bool laprop;  // Scales the gradient before it enters the first moment, not after.
 };
 
-/// One step of Adam or LaProp on `count` values.
+/// Applies one step of Adam or LaProp to `count` values.
 void adam(AdamStep step, size_t count, const float* gradients, float* first, float* second,
           float* values);
 

@@ -13,12 +13,12 @@ HWY_BEFORE_NAMESPACE();
 namespace reverie::kernels::HWY_NAMESPACE {
 namespace {
 
-/// The part of a patch that lies inside its image: some runs of values, one for each of its rows.
+/// The part of a patch that lies inside its image, as one contiguous run of values for each row.
 struct Overlap {
   size_t in_patch;  // Where the first run starts.
   size_t in_images;
   size_t runs;
-  size_t run;  // The number of values in each.
+  size_t run;  // The number of values in each run.
 };
 
 /// Calls `use(i, overlap)` for `count` of the small images' pixels, from `first` on.
@@ -26,7 +26,7 @@ HWY_INLINE void each_patch(const Convolution shape, size_t first, size_t count, 
   const auto [height, width, channels] = shape.large;
   for (size_t i = 0; i < count;) {
     const size_t line = (first + i) / shape.small.width;
-    const size_t top = line % shape.small.height * shape.stride;  // With the padding, as is `left`.
+    const size_t top = line % shape.small.height * shape.stride;  // Includes padding, like `left`.
     const size_t row = shape.padding - std::min(shape.padding, top);
     const size_t runs = std::min(shape.side, height + shape.padding - top) - row;
     const size_t image_row = line / shape.small.height * height + top + row - shape.padding;
@@ -42,7 +42,7 @@ HWY_INLINE void each_patch(const Convolution shape, size_t first, size_t count, 
   }
 }
 
-/// Each patch must have a vector's room to spare.
+/// Copies patches out of the images. Each patch needs one SIMD vector of spare room at its end.
 void cut_patches(const Convolution& shape, In images, size_t first, Out patches) {
   const size_t side = shape.side;
   const size_t patch_row = side * shape.large.channels;
@@ -53,7 +53,8 @@ void cut_patches(const Convolution& shape, In images, size_t first, Out patches)
     if (overlap.runs < side || overlap.run < patch_row) {
       for (size_t j = 0; j < side * patch_row; j += kLanes) Whole{j}.store(all(0), patches[i]);
     }
-    // Whole vectors are far faster. What spills past a run is zero, and the next run overwrites it.
+    // Storing whole vectors is much faster. The lanes past the end of a run are zero, and the next
+    // run overwrites them.
     const bool can_read_on =
         overlap.in_images + side * image_row + kLanes <= images.count * images.width;
     for (size_t row = 0; row < overlap.runs; ++row, from += image_row, to += patch_row) {
@@ -69,8 +70,8 @@ void cut_patches(const Convolution& shape, In images, size_t first, Out patches)
 void add_patches(const Convolution& shape, In patches, size_t first, Out images) {
   const size_t patch_row = shape.side * shape.large.channels;
   const size_t image_row = shape.large.width * shape.large.channels;
-  // Neighbours overlap, and a load from a store that is still under way is slow. So they take
-  // turns.
+  // Neighbouring patches overlap, and loading a value that is still being stored is slow. So each
+  // pass handles every fourth patch.
   for (size_t turn = 0; turn < 4; ++turn) {
     each_patch(shape, first, patches.count, [=](size_t i, const Overlap overlap) HWY_ATTR {
       if (i % 4 != turn) return;
@@ -93,13 +94,13 @@ namespace {
 HWY_EXPORT(cut_patches);
 HWY_EXPORT(add_patches);
 
-/// Calls `use(first, patches)` with room for the patches of a few of the small images' pixels at a
-/// time, until it has had them all.
+/// Calls `use(first, patches)` for successive chunks of the small images' pixels. `patches` is
+/// scratch memory for one chunk's patches.
 void in_chunks(const Convolution& shape, size_t images, const auto& use) {
   constexpr size_t kLine = 16;
   const size_t depth = shape.side * shape.side * shape.large.channels;
-  const size_t chunk = depth <= 128 ? 64 : 256;  // The first-level cache, or enough for a product.
-  // A power of two would crowd a few sets of the cache.
+  const size_t chunk = depth <= 128 ? 64 : 256;  // Fits L1, or is enough for a fast matmul.
+  // A power-of-two stride would map all rows to a few cache sets.
   const size_t stride = (depth / kLine + 2) * kLine | kLine;
   thread_local std::vector<float> space;
   space.resize(std::max(space.size(), chunk * stride + kLine));

@@ -2,11 +2,11 @@
 
 #include "kernels/matmul.h"
 
-/// Convolutions between large images and small ones, as products with the large ones' patches. The
-/// patches are only ever laid out a few hundred at a time, so they stay in cache.
+/// Convolutions between large and small images, computed as matmuls with patches of the large
+/// images. Only a few hundred patches are unpacked at a time, so that they stay in cache.
 ///
-/// An image is one row, channels last. The kernel has a row for each of the small image's channels,
-/// and that row is [side, side, the large image's channels].
+/// An image is one row, with channels last. The kernel has one row for each channel of the small
+/// image. Each of those rows is [side, side, the large image's channels].
 namespace reverie::kernels {
 
 struct ImageSize {
@@ -20,13 +20,14 @@ struct Convolution {
   ImageSize small;
   size_t side;
   size_t stride;
-  size_t padding;  // Above and to the left. Below and to the right, it is whatever the sizes need.
+  size_t padding;  // Top and left. The bottom and right padding follow from the sizes.
   Multiply multiply;
 
   void shrink(In large_images, In kernel, Out small_images) const;
-  /// The transposed convolution.
+  /// Computes the transposed convolution.
   void grow(In small_images, In kernel, Out large_images) const;
-  /// For either direction: one set of images is the input, and the other the output's gradient.
+  /// Adds the kernel's gradient for `shrink` or `grow`. One set of images is the input, and the
+  /// other is the output's gradient.
   void add_kernel_gradient(In large_images, In small_images, Out gradient) const;
 };
 

@@ -16,7 +16,7 @@ namespace {
 
 constexpr size_t kRowsWorthPacking = 24;
 
-/// Copies a square of kLanes a side, whose columns are contiguous, to rows of `stride` floats.
+/// Copies a kLanes × kLanes square with contiguous columns to rows that are `stride` floats apart.
 HWY_INLINE void transpose(Strided square, size_t stride, float* to) {
   std::array<Vec, kLanes> lines;
   HWY_UNROLL(16)
@@ -36,7 +36,7 @@ HWY_INLINE void transpose(Strided square, size_t stride, float* to) {
   for (size_t i = 0; i < kLanes; ++i) Whole{i * stride}.store(lines[i], to);
 }
 
-/// Copies b to rows of `stride` floats, which is whole vectors, filled up with zeros.
+/// Copies b to rows of `stride` floats, padded with zeros. `stride` is a whole number of vectors.
 void pack(Strided b, size_t depth, size_t width, size_t stride, float* packed) {
   if (b.column_stride == 1) {
     for (size_t k = 0; k < depth; ++k) {
@@ -58,8 +58,8 @@ void pack(Strided b, size_t depth, size_t width, size_t stride, float* packed) {
   }
 }
 
-/// The columns of a transposed `a` lie far apart, in few sets of the cache. For many uses, a close
-/// copy is faster.
+/// Returns `a`, or a compact copy if `a` is transposed and will be read many times. The columns of
+/// a transposed matrix are far apart, and compete for a few cache sets.
 Strided gathered(Strided a, size_t rows, size_t depth, size_t columns) {
   if (a.row_stride != 1 || a.column_stride < 256 || columns <= 2 * kTileWidth) return a;
   thread_local std::vector<float> copy((kPanelRows + kLanes) * kPanelDepth);
@@ -106,7 +106,7 @@ void matmul(const Product& product, size_t begin, size_t end) {
 }
 
 void multiply_row(const float* x, In matrix, float* out) {
-  constexpr size_t kAtOnce = 8;  // Rows that are read side by side, for one pass over `out`.
+  constexpr size_t kAtOnce = 8;  // Rows that are read together in one pass over `out`.
   std::fill_n(out, matrix.width, 0.0F);
   for (size_t k = 0; k < matrix.count;) {
     std::array<float, kAtOnce> factors{};

@@ -4,7 +4,7 @@
 
 namespace reverie::kernels {
 
-/// A matrix with any distances between its rows and between its columns.
+/// A view of a matrix with arbitrary row and column strides.
 struct Strided {
   const float* data;
   size_t row_stride;
@@ -17,7 +17,8 @@ struct Strided {
   }
 };
 
-/// out = a·b or out += a·b, where a is [out.count, depth] and b is [depth, out.width].
+/// The arguments of out = a·b or out += a·b, where a is [out.count, depth] and b is
+/// [depth, out.width].
 struct Product {
   Strided a;
   Strided b;
@@ -26,21 +27,22 @@ struct Product {
   bool add;
 };
 
-/// Columns are best shared out in multiples of this.
+/// Tasks run fastest if they split the columns at multiples of this width.
 constexpr size_t kPanelWidth = 64;
 
-/// Computes the columns [begin, end). An element's value does not depend on how the rows and
-/// columns are shared among calls.
+/// Computes columns [begin, end) of the result. An element's value does not depend on how the rows
+/// and columns are split among calls.
 void matmul(const Product& product, size_t begin, size_t end);
 
-/// The same, with a and b rounded to bfloat16. The sums stay float32. With AVX-512's bfloat16
-/// instructions, a step along the depth does two products.
+/// Works like `matmul`, but rounds a and b to bfloat16. The sums stay in float32. With AVX-512's
+/// bfloat16 instructions, each step along the depth does two multiplications.
 void multiply_rounded(const Product& product, size_t begin, size_t end);
 
-/// One of those two.
+/// Either `matmul` or `multiply_rounded`.
 using Multiply = void (*)(const Product& product, size_t begin, size_t end);
 
-/// out = x·matrix, for one row. It skips the matrix's rows where x is 0, as most of a latent is.
+/// Computes out = x·matrix for one row x. It skips the matrix's rows where x is 0, which is most of
+/// a one-hot latent.
 void multiply_row(const float* x, In matrix, float* out);
 
 }  // namespace reverie::kernels

@@ -14,8 +14,8 @@ HWY_BEFORE_NAMESPACE();
 namespace reverie::kernels::HWY_NAMESPACE {
 namespace {
 
-/// Gives means over a row from sums over its vectors. With a `Packed` width, the row is one vector
-/// that really holds several of that width.
+/// Returns a row's mean in every lane, given the lane-wise sums of the row's vectors. If `Packed`
+/// is not 0, `sums` holds several rows of that width, and each row gets its own mean.
 template <size_t Packed>
 HWY_INLINE Vec mean_of(Vec sums, size_t width) {
   if constexpr (Packed > 0) return row_sums(sums, Packed) * all(1.0F / Packed);
@@ -28,7 +28,7 @@ HWY_INLINE Vec inverse_root(Vec x) {
   return all(1.0F / std::sqrt(hn::GetLane(x)));
 }
 
-/// One row under a layer norm. Backward passes compute it again, which beats storing it.
+/// One row under a layer norm. Backward passes recompute the norm, which is faster than storing it.
 template <size_t Packed = 0>
 class LayerRow {
  public:
@@ -45,13 +45,13 @@ class LayerRow {
     scale_ = inverse_root<Packed>(mean_of<Packed>(squares, width) + all(norm.epsilon));
   }
 
-  /// The norm's output, `skip` columns to the right of `at`.
+  /// Returns the norm's output, `skip` columns to the right of `at`.
   HWY_INLINE Vec value(auto at, size_t skip = 0) const {
     return hn::MulAdd(standardised(at, skip), at.load(norm_.gain + skip),
                       at.load(norm_.shift + skip));
   }
 
-  /// Turns the output's gradient, held in `gradient`, into the input's.
+  /// Replaces the output's gradient in `gradient` with the input's gradient.
   HWY_INLINE void backward(float* gradient, NormGradients dnorm) const {
     Vec total = all(0);
     Vec along = all(0);
@@ -84,7 +84,7 @@ class LayerRow {
   Vec scale_;
 };
 
-/// The same under an RMS norm.
+/// One row under an RMS norm.
 template <size_t Packed = 0>
 class RmsRow {
  public:
@@ -123,7 +123,7 @@ class RmsRow {
   Vec scale_;
 };
 
-/// And with no norm.
+/// One row with a bias and no norm.
 struct BiasedRow {
   const float* x;
   const float* bias;
@@ -133,8 +133,8 @@ struct BiasedRow {
   }
 };
 
-/// Calls `use(i, row)` with each row. A short one's sums and root would leave the processor
-/// waiting, so several have theirs taken together first.
+/// Calls `use(i, row)` for each row. The statistics of several short rows are computed together
+/// first, which hides the latency of their sums and square roots.
 template <class Row>
 HWY_INLINE void each_row(In x, Norm norm, const auto& use) {
   std::array<Row, 16> rows;
@@ -168,7 +168,7 @@ HWY_INLINE void silu_rows_backward(In x, Norm norm, In dy, Out dx, NormGradients
   });
 }
 
-/// A norm's vectors, repeated to fit packed rows.
+/// A norm's gain and shift, repeated to fill a SIMD vector of packed rows.
 struct PackedNorm {
   PackedNorm(Norm given, size_t width) : norm(given) {
     for (size_t i = 0; i < kLanes; ++i) {
@@ -184,7 +184,8 @@ struct PackedNorm {
   Norm norm;
 };
 
-/// Takes as many rows off the front as fill whole vectors, and gives each vector as one row.
+/// Removes as many rows from the front of `rows` as fill whole SIMD vectors. Returns the removed
+/// data with each vector as one row.
 template <class T>
 Rows<T> take_packed(Rows<T>& rows) {
   const Rows<T> packed{
@@ -252,7 +253,7 @@ HWY_INLINE void gate(const auto& row, size_t units, const float* h, float* next)
   });
 }
 
-/// `drow` gets the gradient of the row's values.
+/// Runs the gate's backward pass. `drow` receives the gradient of the row's values.
 HWY_INLINE void gate_backward(const auto& row, size_t units, const float* h, const float* dnext,
                               float* drow, float* dh) {
   across(units, [&](auto at) HWY_ATTR {

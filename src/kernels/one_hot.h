@@ -4,13 +4,15 @@
 
 #include "kernels/rows.h"
 
-/// Products with one-hot vectors. Each row of `classes` picks one class in each of K
-/// categoricals, or none where it is negative. `table` has K runs of rows, one row for a class.
+/// Matrix multiplication by one-hot vectors, done as lookups. Each row of `classes` picks one class
+/// in each of K categoricals, or no class where the entry is negative. `table` has K blocks of
+/// rows, with one row for each class.
 namespace reverie::kernels {
 
 using Classes = Rows<const int64_t>;
 
-/// Sets sums[i] to the sum of the table's rows that classes[i] picks, or adds that to it.
+/// Sums the table's rows that classes[i] picks, and stores the result in sums[i] or adds it to
+/// sums[i].
 void gather_sum(Classes classes, In table, Out sums, bool add);
 
 /// Adds values[i] to each of the table's rows that classes[i] picks, for the categoricals in

@@ -1,5 +1,5 @@
-// Goto's method: a panel of b is packed where the cache keeps it, and meets a few rows of a at a
-// time, with that tile's sums in registers.
+// Goto's matmul algorithm. A panel of b is packed so that it stays in cache. The panel is
+// multiplied by a few rows of a at a time, and the sums of that tile stay in registers.
 #if defined(REVERIE_PANEL_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef REVERIE_PANEL_INL_H
 #undef REVERIE_PANEL_INL_H
@@ -21,9 +21,9 @@ template <size_t Vectors>
 constexpr size_t kTileRows = Vectors < kTileVectors ? 8 : 6;
 constexpr size_t kTileWidth = kTileVectors * kLanes;
 constexpr size_t kPanelDepth = 256;
-constexpr size_t kPanelRows = 512;  // Of a, which then stay in the second-level cache.
+constexpr size_t kPanelRows = 512;  // Rows of a, which stay in the L2 cache.
 
-/// The part of a product that involves one panel of b.
+/// The part of a matmul that involves one panel of b.
 struct Panel {
   Strided a;
   const float* b;  // Whole vectors can be loaded from each of its rows.
@@ -33,11 +33,11 @@ struct Panel {
   size_t out_stride;
   size_t width;
   bool add;
-  const float* next = b;  // The first row of the panel after this one, to be fetched meanwhile.
+  const float* next = b;  // The first row of the next panel, for prefetching.
   size_t next_stride = 0;
 };
 
-/// Of the whole vectors that hold that many columns.
+/// Rounds `width` up to a whole number of SIMD vectors.
 constexpr size_t padded_width(size_t width) { return (width + kLanes - 1) / kLanes * kLanes; }
 
 /// One step along the depth.
@@ -54,7 +54,7 @@ HWY_INLINE void multiply_tile(const Panel& panel, size_t row) {
   const size_t a_stride = panel.a.row_stride;
   const float* a = panel.a.from(row, 0).data;
   const float* b = panel.b;
-  // Each of the first few tiles fetches one cache line of every row.
+  // Each of the first few tiles prefetches one cache line from every row of the next panel.
   constexpr size_t kLine = 16;
   const size_t line = row / kTileRows<Vectors> * kLine;
   const float* next = line < kTileWidth ? panel.next + line : b;

@@ -1,5 +1,6 @@
-// Both factors are rounded as they are packed. Where the processor multiplies pairs of bfloat16,
-// a float's place holds two of them: one from each half of the panel's depth.
+// Matrix multiplication in bfloat16. Both factors are rounded as they are packed. If the processor
+// multiplies pairs of bfloat16, each 32-bit word holds two values: one from each half of the
+// panel's depth.
 #include <algorithm>
 #include <vector>
 
@@ -15,7 +16,7 @@ namespace {
 
 using Words = hn::RebindToUnsigned<Floats>;
 
-/// The nearest bfloat16, or the even one of two, in the upper half of each word.
+/// Rounds to the nearest bfloat16, with ties to even. The result is in the upper half of each word.
 HWY_INLINE hn::Vec<Words> rounded(Vec x) {
   const auto word = [](uint32_t value) HWY_ATTR { return hn::Set(Words(), value); };
   const auto bits = hn::BitCast(Words(), x);
@@ -35,7 +36,8 @@ struct PairStep {
   static HWY_INLINE Vec join(Vec x, Vec y) {
     return hn::BitCast(Floats(), hn::Or(rounded(x), hn::ShiftRight<16>(rounded(y))));
   }
-  // Highway has this only in newer versions, as a further target for every kernel.
+  // Assembly, because only newer versions of Highway have this instruction, and only as an extra
+  // target that every kernel would be compiled for.
   static HWY_INLINE Vec add(Vec a, Vec b, Vec sum) {
     __m512 result;
     asm("vdpbf16ps %3, %2, %0" : "=v"(result) : "0"(sum.raw), "v"(a.raw), "v"(b.raw));
@@ -49,7 +51,7 @@ size_t steps_for(size_t depth) {
   return (depth + Step::kDepth - 1) / Step::kDepth;
 }
 
-/// From [depth, width] to a row of `stride` floats for each step.
+/// Packs `x`, [depth, width], into one row of `stride` floats for each step.
 template <class Step>
 void pack_across(Strided x, size_t depth, size_t width, size_t stride, float* packed) {
   std::array<std::array<float, kPanelRows>, 2> copies;
@@ -69,11 +71,11 @@ void pack_across(Strided x, size_t depth, size_t width, size_t stride, float* pa
   }
 }
 
-/// Packs [rows, depth] in the order that its memory has.
+/// Packs `a`, [rows, depth], keeping its row-major or column-major order.
 template <class Step>
 Strided pack_a(Strided a, size_t rows, size_t depth, float* packed) {
   if (a.column_stride != 1) {
-    const size_t stride = rows | kLanes;  // A power of two would crowd a few sets of the cache.
+    const size_t stride = rows | kLanes;  // A power of two would use only a few cache sets.
     pack_across<Step>(
         {.data = a.data, .row_stride = a.column_stride, .column_stride = a.row_stride}, depth, rows,
         stride, packed);

@@ -4,7 +4,7 @@
 
 namespace reverie::kernels {
 
-/// A dense row-major matrix that someone else owns.
+/// A non-owning view of a dense row-major matrix.
 template <class T>
 struct Rows {
   T* data = nullptr;

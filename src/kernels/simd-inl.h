@@ -22,11 +22,11 @@ constexpr size_t kLanes = hn::MaxLanes(Floats());
 HWY_INLINE Vec all(float value) { return hn::Set(Floats(), value); }
 HWY_INLINE float sum(Vec lanes) { return hn::GetLane(hn::SumOfLanes(Floats(), lanes)); }
 
-/// Whether a vector holds several whole rows of that width. A kernel gains much by taking them
-/// together: every lane works, and no load has to wait for a partial store.
+/// Returns whether one vector holds several whole rows of this width. Processing such rows together
+/// is much faster: every lane is used, and no load has to wait for a partial store.
 constexpr bool packs(size_t width) { return width < kLanes && (width == 4 || width == 8); }
 
-/// Combines the lanes of each such row, and leaves the result in all of them.
+/// Reduces each packed row with `combine`, and leaves the result in all of the row's lanes.
 HWY_INLINE Vec within_rows(Vec lanes, [[maybe_unused]] size_t width,
                            [[maybe_unused]] const auto& combine) {
 #if HWY_TARGET != HWY_SCALAR
@@ -41,7 +41,7 @@ HWY_INLINE Vec row_sums(Vec lanes, size_t width) {
   return within_rows(lanes, width, [](Vec a, Vec b) HWY_ATTR { return a + b; });
 }
 
-#if HWY_MAJOR == 1 && HWY_MINOR == 0  // Debian 12's.
+#if HWY_MAJOR == 1 && HWY_MINOR == 0  // The version in Debian 12.
 HWY_INLINE Vec load_first(size_t count, const float* from) {
   float lanes[kLanes] = {};
   hn::SafeCopyN(count, Floats(), from, lanes);
@@ -61,8 +61,8 @@ HWY_INLINE void store_first(size_t count, Vec value, float* to) {
 }
 #endif
 
-/// e^x for x from −87 to 87, which is shorter work than for any x. With x = n·ln 2 + r, it is 2^n
-/// times a minimax polynomial in r, whose relative error is 1e-7. A NaN stays one.
+/// Returns e^x for x in [−87, 87], which is cheaper than handling any x. With x = n·ln 2 + r, the
+/// result is 2^n times a minimax polynomial in r, with a relative error of 1e-7. NaN gives NaN.
 HWY_INLINE Vec bounded_exp(Vec x) {
   const hn::RebindToSigned<Floats> ints;
   constexpr float kShifter = 0x1.8p23F + 127;  // Leaves 2^n's exponent in a sum's last bits.
@@ -76,7 +76,7 @@ HWY_INLINE Vec bounded_exp(Vec x) {
   return series * hn::BitCast(Floats(), hn::ShiftLeft<23>(hn::BitCast(ints, shifted)));
 }
 
-/// e^x for x <= 0.
+/// Returns e^x for x <= 0.
 HWY_INLINE Vec exp(Vec x) { return hn::IfThenZeroElse(x < all(-87), bounded_exp(x)); }
 
 HWY_INLINE Vec sigmoid(Vec x) {
@@ -85,7 +85,7 @@ HWY_INLINE Vec sigmoid(Vec x) {
 
 HWY_INLINE Vec tanh(Vec x) { return hn::MulSub(all(2), sigmoid(x + x), all(1)); }
 
-/// A whole vector's place in a row.
+/// The position of a whole vector in a row.
 struct Whole {
   size_t offset;
 
@@ -94,7 +94,8 @@ struct Whole {
   static HWY_INLINE Vec pad(Vec value, float /*filler*/) { return value; }
 };
 
-/// The place of a row's last few values. Lanes past the end load as zero and are not stored.
+/// The position of a row's last, partial vector. Lanes past the end load as zero and are not
+/// stored.
 struct Tail {
   size_t offset;
   size_t count;
@@ -106,7 +107,7 @@ struct Tail {
   }
 };
 
-/// Calls `body` with each vector's place in a row of `width` values.
+/// Calls `body` with the position of each vector in a row of `width` values.
 template <class Body>
 HWY_INLINE void across(size_t width, const Body& body) {
   size_t offset = 0;

@@ -39,7 +39,7 @@ HWY_INLINE float store_powers(const float* logits, size_t width, float* powers) 
                       [&](auto at, Vec power) HWY_ATTR { at.store(power, powers); });
 }
 
-/// Draws for up to kLanes rows at once, one in each lane, since a running sum is serial.
+/// Samples up to kLanes rows at once. Each row gets one lane, because a running sum is serial.
 HWY_INLINE void draw(Out probs, const float* uniform, int64_t* classes) {
   const hn::RebindToSigned<Floats> ints;
   const auto rows = hn::Min(hn::Iota(ints, 0), hn::Set(ints, static_cast<int>(probs.count) - 1));
@@ -56,7 +56,8 @@ HWY_INLINE void draw(Out probs, const float* uniform, int64_t* classes) {
   std::copy_n(drawn.begin(), probs.count, classes);
 }
 
-/// For a few rows, which are short: each stage covers them all, to overlap their latencies.
+/// Computes the mixed softmax of a few short rows. Each stage runs over all the rows, so that their
+/// latencies overlap.
 HWY_INLINE void mix_softmax(In logits, float unimix, Out probs) {
   const size_t width = logits.width;
   const Vec floor = all(unimix / static_cast<float>(width));
@@ -156,7 +157,8 @@ struct Twohot {
   float upper_weight;
 };
 
-/// A NaN position gives a NaN weight on columns that exist.
+/// Returns the lower of a target's two columns, and the upper column's weight. A NaN position gives
+/// valid columns and a NaN weight.
 HWY_INLINE Twohot twohot(float position, size_t width) {
   const size_t lower = position > 0 ? std::min(static_cast<size_t>(position), width - 2) : 0;
   return {.lower = lower, .upper_weight = position - static_cast<float>(lower)};

@@ -4,7 +4,7 @@
 
 namespace reverie::kernels {
 
-/// sums[i] = Σ_j x[i][j]².
+/// Computes sums[i] = Σ_j x[i][j]².
 void sum_squares(In x, float* sums);
 
 }  // namespace reverie::kernels

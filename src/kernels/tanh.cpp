@@ -12,8 +12,8 @@ HWY_BEFORE_NAMESPACE();
 namespace reverie::kernels::HWY_NAMESPACE {
 namespace {
 
-/// A minimax ratio of polynomials, good to a few units in the last place. It takes a third of the
-/// time of an exponential.
+/// Approximates tanh by a minimax ratio of polynomials, to within a few units in the last place.
+/// This takes a third of the time of an exponential.
 HWY_INLINE Vec rational_tanh(Vec value) {
   constexpr float kSaturated = 7.9053111F;
   constexpr std::array kOdd = {-2.7607685e-16F, 2.0001879e-13F, -8.6046715e-11F, 5.1222971e-8F,

@@ -9,17 +9,17 @@ namespace {
 
 constexpr int64_t kHalvings = 4;
 constexpr int64_t kShrink = 1 << kHalvings;
-constexpr double kMidGrey = 0.5;  // Pixels are in [0, 1]; the networks work around their middle.
+constexpr double kMidGrey = 0.5;  // Pixels are in [0, 1], and the networks centre them on 0.
 
 int64_t padding(int64_t side) { return (kShrink - side % kShrink) % kShrink; }
 
-/// After the encoder's convolution number `i`.
+/// Returns the number of channels after the encoder's convolution `i`.
 int64_t channels(ImageShape layers, int64_t i) {
   constexpr std::array<int64_t, kHalvings> kWide = {2, 3, 4, 4};
   return layers.multiplier * (layers.form == Convolution::kNarrow ? 1 << i : kWide.at(i));
 }
 
-/// The image's shape after the encoder's last convolution.
+/// Returns the shape of the feature map after the encoder's last convolution.
 Shape smallest_map_of(const Field& image, ImageShape layers) {
   const auto shrunk = [](int64_t side) { return (side + padding(side)) / kShrink; };
   return {shrunk(image.shape[0]), shrunk(image.shape[1]), channels(layers, kHalvings - 1)};

@@ -7,11 +7,14 @@
 namespace reverie::nn {
 
 struct ImageShape {
-  int64_t multiplier;  // Of the channels: 1, 2, 4 and 8 from the image on; if wide, 2, 3, 4 and 4.
+  // The layers have 1, 2, 4 and 8 times this many channels, counted from the image. Wide layers
+  // have 2, 3, 4 and 4 times as many.
+  int64_t multiplier;
   Convolution form = Convolution::kNarrow;
 };
 
-/// Four convolutions. An image is first padded until they can halve its sides evenly.
+/// Encodes an image with four convolutions that each halve its sides. The image is first padded to
+/// a multiple of 16.
 struct ImageEncoder {
   ImageEncoder(const Field& image, ImageShape layers, Initializer& init);
 
@@ -20,7 +23,7 @@ struct ImageEncoder {
   void parts(auto&& part) { part("blocks", blocks); }
 
   std::vector<DownBlock> blocks;
-  int64_t width;  // Of the output.
+  int64_t width;  // The width of the output.
 };
 
 /// The widths of the features that an image is decoded from, and of the model's dense layers.
@@ -30,7 +33,7 @@ struct FeatureShape {
   int64_t units;
 };
 
-/// From [h, z] to the smallest map, by one linear layer.
+/// Maps [h, z] to the decoder's smallest feature map with one linear layer.
 struct LinearStem {
   LinearStem(FeatureShape features, Shape smallest_map, Initializer& init);
 
@@ -42,7 +45,8 @@ struct LinearStem {
   Linear linear;
 };
 
-/// The same with fewer weights: each group of h paints its own channels, and z a narrow layer.
+/// Maps [h, z] to the decoder's smallest feature map with fewer weights than LinearStem. Each group
+/// of h feeds only its own channels, and z goes through a narrow hidden layer.
 struct GroupedStem {
   GroupedStem(FeatureShape features, Shape smallest_map, Initializer& init);
 
@@ -51,7 +55,7 @@ struct GroupedStem {
   void parts(auto&& part) {
     part("from_h", from_h);
     part("from_z", from_z);
-    part("gain", norm.gain);  // The layers have the biases.
+    part("gain", norm.gain);  // The norm needs no bias, because the layers have biases.
   }
 
   Shape map;
@@ -64,7 +68,7 @@ struct ImageDecoder {
   ImageDecoder(const Field& image, FeatureShape features, ImageShape layers, bool bounded,
                Initializer& init);
 
-  /// `features` is {h, z}.
+  /// Returns the decoded images. `features` is {h, z}.
   Tensor operator()(const Inputs& features) const;
 
   void parts(auto&& part) {
@@ -77,7 +81,7 @@ struct ImageDecoder {
   std::variant<LinearStem, GroupedStem> stem;
   std::vector<UpBlock> blocks;
   UpOutput out;
-  bool is_bounded;  // To [0, 1], by a sigmoid.
+  bool is_bounded;  // Whether a sigmoid bounds the output to [0, 1].
 };
 
 }  // namespace reverie::nn

@@ -52,7 +52,7 @@ Head Head::silent(MlpShape shape, int64_t outputs, Initializer& init) {
 Gru::Gru(int64_t inputs, int64_t units, Initializer& init)
     : weight(random_weight(units + inputs, 3 * units, init)), norm(3 * units, init) {}
 
-// The author's code takes a grouped layer's fan-in to be that of all its groups together.
+// As in the DreamerV3 author's code, a grouped layer's fan-in is summed over all its groups.
 BlockGru::BlockGru(int64_t inputs, int64_t units, Initializer& init)
     : hidden{init.random({units / kGroups + inputs, units}, units + kGroups * inputs, units)},
       norm(units, init),

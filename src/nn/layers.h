@@ -13,7 +13,8 @@ struct Block {
 
   Tensor operator()(const Inputs& x) const { return norm_silu(linear(x, weight), norm); }
 
-  /// Does the work on a first input for `steps` calls at once: x is [steps·N, width].
+  /// Multiplies the first input of `steps` calls by its weights in one matmul, and returns one
+  /// result for each call. `x` is [steps·N, width].
   std::vector<Premultiplied> premultiply(const Tensor& x, int64_t steps) const;
 
   void parts(auto&& part) {
@@ -45,14 +46,14 @@ struct Mlp {
 /// A linear map with bias.
 struct Linear {
   Linear() = default;
-  /// `scale` multiplies the starting weights.
+  /// `scale` multiplies the initial weights.
   Linear(int64_t inputs, int64_t outputs, Initializer& init, double scale = 1);
   Linear(Weight matrix, Weight offset) : weight(std::move(matrix)), bias(std::move(offset)) {}
-  /// With PyTorch's starting values.
+  /// Makes a layer with PyTorch's default initialisation.
   static Linear uniform(int64_t inputs, int64_t outputs, Initializer& init);
 
   Tensor operator()(const Inputs& x) const { return widened(logits(x)); }
-  /// The same, but perhaps in 16 bits, as sampling and twohot can take them.
+  /// Returns the output without widening it to float32. Sampling and Twohot accept 16 bits.
   Tensor logits(const Inputs& x) const { return linear(x, weight, bias); }
 
   void parts(auto&& part) {
@@ -68,7 +69,8 @@ struct Linear {
 struct Head {
   Head() = default;
   Head(MlpShape shape, int64_t outputs, Initializer& init, double output_scale = 1);
-  /// A head whose outputs start at 0, so that a new model predicts no wild rewards or values.
+  /// Makes a head whose outputs start at 0, so that a new model predicts no large rewards or
+  /// values.
   static Head silent(MlpShape shape, int64_t outputs, Initializer& init);
 
   Tensor operator()(const Inputs& x) const { return widened(logits(x)); }
@@ -85,7 +87,8 @@ struct Head {
   Linear out;
 };
 
-/// The GRU of 2023: one linear map of [h, x], under one norm, gives all three gates.
+/// The GRU of the 2023 recipe. One linear map of [h, x], followed by one norm, gives all three
+/// gates.
 struct Gru {
   Gru(int64_t inputs, int64_t units, Initializer& init);
 
@@ -102,8 +105,8 @@ struct Gru {
   Norm norm;
 };
 
-/// The GRU of 2025. Each of its groups of units sees all of x, but only its own piece of h, so the
-/// cost grows far more slowly than the square of the width.
+/// The GRU of the 2025 recipe. Each group of units sees all of x but only its own part of h, which
+/// makes a wide state much cheaper than in a dense GRU.
 struct BlockGru {
   BlockGru(int64_t inputs, int64_t units, Initializer& init);
 

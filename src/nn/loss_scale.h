@@ -4,15 +4,15 @@
 
 namespace reverie::nn {
 
-/// Keeps small gradients above float16's underflow. The factor halves at each overflow, and
-/// doubles after 1,000 steps without one.
+/// Scales the loss so that small gradients do not underflow in float16. The factor halves at each
+/// overflow, and doubles after 1,000 steps without one.
 class LossScale {
  public:
   explicit LossScale(double largest) : largest_(largest) {}
 
   const Tensor& factor() const { return factor_; }
 
-  /// `finite` is a bool scalar.
+  /// Updates the factor after a step. `finite`, a bool scalar, is false after an overflow.
   void adapt(const Tensor& finite) const {
     finite_steps_.add_(1).mul_(finite);
     const Tensor grows = finite_steps_ >= kStepsToGrow;

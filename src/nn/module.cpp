@@ -14,7 +14,7 @@ Initializer Initializer::shapes_only() {
 
 Tensor Initializer::random(at::IntArrayRef shape, int64_t fan_in, int64_t fan_out, double scale) {
   if (device_.is_meta()) return constant(shape, 0);
-  constexpr double kTruncatedDeviation = 0.87962566;  // Of a unit normal cut at ±2.
+  constexpr double kTruncatedDeviation = 0.87962566;  // Of a standard normal truncated at ±2.
   const double deviation =
       scale * std::sqrt(2.0 / static_cast<double>(fan_in + (rms_ ? fan_in : fan_out)));
   const double mass = std::erf(std::numbers::sqrt2);

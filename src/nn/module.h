@@ -16,21 +16,22 @@ namespace reverie::nn {
 
 class Repeats;
 
-/// A parameter whose uses can share their work: a linear layer's matrix, [inputs, outputs], a
-/// bias, or a norm's vector.
+/// A parameter whose repeated uses can share work (see `repeated`). It is a linear layer's matrix,
+/// [inputs, outputs], a bias, or a norm's gain or shift.
 struct Weight {
   Tensor value;
   std::shared_ptr<Repeats> repeats;  // Set by `repeated`.
 };
 
-/// The same weight, with `repeats` if it has none and the current kernels have a use for them.
+/// Returns the weight with `repeats` set, unless it is already set or the current kernels would not
+/// use it.
 Weight with_repeats(const Weight& weight);
 
 /// Makes the tensors of new modules, on the current device.
 class Initializer {
  public:
   explicit Initializer(uint64_t seed) : seed_(seed) {}
-  /// Makes tensors that have shapes and no memory.
+  /// Returns an initializer whose tensors have shapes but no memory.
   static Initializer shapes_only();
 
   /// Chooses between layer norms after layers without a bias, and RMS norms after layers with one.
@@ -40,15 +41,16 @@ class Initializer {
   }
   bool has_rms_layers() const { return rms_; }
 
-  /// A truncated normal whose variance is scale² · 2 / (fan_in + fan_out), or for RMS layers
-  /// scale² / fan_in.
+  /// Returns a parameter drawn from a truncated normal. Its variance is
+  /// scale² · 2 / (fan_in + fan_out), or scale² / fan_in for RMS layers.
   Tensor random(at::IntArrayRef shape, int64_t fan_in, int64_t fan_out, double scale = 1);
-  /// In ±1/√fan_in, as PyTorch starts a linear layer.
+  /// Returns a parameter drawn uniformly from ±1/√fan_in, as in PyTorch's linear layers.
   Tensor uniform(at::IntArrayRef shape, int64_t fan_in);
   Tensor constant(at::IntArrayRef shape, float value) const;
 
  private:
-  /// In [0, 1), on the host: a GPU would compile some operations at their first use.
+  /// Returns uniform values in [0, 1). They stay on the host, because a GPU would have to compile
+  /// some of the initialisation's operations at their first use.
   Tensor draw(at::IntArrayRef shape);
   Tensor parameter(const Tensor& values) const;
 
@@ -92,15 +94,16 @@ int64_t parameter_count(const Module& module) {
   return count;
 }
 
-/// The same module, passing gradients to its inputs but not to its parameters.
+/// Returns a view of the module that passes gradients to its inputs but not to its parameters.
 template <class Module>
 Module frozen(Module module) {
   visit(module, [](const std::string&, auto& leaf) { leaf = {value_of(leaf).detach()}; });
   return module;
 }
 
-/// The same module, for use many times in one graph, as in a loop over time. The results are the
-/// same, but the steps share the work on each weight's gradient, and its copy in 16 bits.
+/// Returns a view of the module for use many times in one autograd graph, as in a loop over time.
+/// The results do not change. The uses share the work on each weight's gradient, and share one
+/// 16-bit copy of each weight.
 template <class Module>
 Module repeated(Module module) {
   visit(module, [](const std::string&, auto& leaf) {
@@ -109,7 +112,7 @@ Module repeated(Module module) {
   return module;
 }
 
-/// A frozen module with tensors of its own.
+/// Returns a frozen copy of the module that shares no tensors with the original.
 template <class Module>
 Module frozen_copy(Module module) {
   visit(module, [](const std::string&, auto& leaf) { leaf = {value_of(leaf).detach().clone()}; });

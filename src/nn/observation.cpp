@@ -14,7 +14,7 @@ bool is_measurement(const Field& field) {
   return !field.is_image() && field.dtype == DType::kFloat32;
 }
 
-/// An element that never moves has no deviation to be scaled by.
+/// Returns which elements vary. A constant element has no standard deviation to divide by.
 Tensor has_moved(const Tensor& mean, const Tensor& deviation) {
   return deviation > 1e-6 * (1 + mean.abs());
 }

@@ -20,7 +20,7 @@ constexpr double kLeastNorm = 1e-3;  // So that a tensor of zeros can learn unde
 
 /// Every parameter starts on a cache line.
 constexpr int64_t kLine = 16;
-constexpr int64_t kPage = 1024;  // The buffers have whole ones, for their norm to be shared out.
+constexpr int64_t kPage = 1024;  // Buffers are whole pages, so threads can split their norm.
 int64_t padded(const Tensor& parameter) { return (parameter.numel() + kLine - 1) / kLine * kLine; }
 
 Tensor squared_norm(const Tensor& x) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The part of ATen that we use. All of it takes four times as long to compile.
+// Only the parts of ATen that are used: including all of ATen takes four times as long to compile.
 #include <ATen/TensorOperators.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/arange.h>
@@ -24,21 +24,22 @@ namespace reverie::nn {
 using Tensor = at::Tensor;
 using NamedTensors = std::map<std::string, Tensor>;
 
-/// Concatenates along the last axis. One part is not copied, and none give an undefined tensor.
+/// Concatenates along the last axis. A single part is returned without a copy, and no parts give an
+/// undefined tensor.
 inline Tensor join(at::TensorList parts) {
   if (parts.empty()) return {};
   return parts.size() == 1 ? parts[0] : at::cat(parts, -1);
 }
 
-/// The same along the first axis, for at least one part.
+/// Concatenates one or more parts along the first axis. A single part is returned without a copy.
 inline Tensor join_rows(at::TensorList parts) {
   return parts.size() == 1 ? parts[0] : at::cat(parts);
 }
 
-/// For new tensors on the current device.
+/// Returns the options for a new float32 tensor on the current device.
 at::TensorOptions floats();
 
-/// These copy, to the current device and back.
+/// These functions copy arrays to the current device, and tensors back to the host.
 Tensor to_tensor(const Array& array);
 NamedTensors to_tensors(const Arrays& arrays);
 Array to_array(const Tensor& tensor);

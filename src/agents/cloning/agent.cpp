@@ -8,8 +8,8 @@
 namespace reverie::cloning {
 namespace {
 
-/// The average of the weights gives the nth update a share of this over n + 9, so that it follows
-/// about the last tenth of a run of any length (Shamir and Zhang, 2013).
+/// The nth update enters the average of the weights at the rate kAveraging / (n + 9). The average
+/// then covers about the last tenth of a run of any length (Shamir and Zhang, 2013).
 constexpr double kAveraging = 10;
 constexpr std::string_view kLatest = "latest";
 
@@ -98,7 +98,8 @@ class Cloner final : public Agent {
   }
 
  private:
-  /// `first_row` is the batch's among all learners', which keys a flow's noise.
+  /// Converts a batch to the networks' inputs. `first_row` is the index of the batch's first
+  /// sequence, counted over all learners. The flow's noise is keyed by that index.
   Examples examples(const Batch& batch, uint64_t seed, int64_t first_row) const {
     const int64_t slots = batch.steps * batch.rows;
     const int64_t chunk = config_.batch().chunk;
@@ -151,7 +152,8 @@ class Cloner final : public Agent {
     return state;
   }
 
-  /// Where the weights that act are averages, only learning needs the latest.
+  /// Returns the state that only training needs. If the policy acts with averaged weights, that
+  /// state includes the latest weights.
   nn::NamedTensors learning_state(bool with_latest) const {
     nn::NamedTensors state = learner_.optimizer_state();
     if (with_latest) state.merge(nn::parameters(network_, std::string(kLatest)));
@@ -159,7 +161,7 @@ class Cloner final : public Agent {
   }
 
   Config config_;
-  Network network_;  // It learns. The model's is the same, or its average.
+  Network network_;  // The trained network. `model_` holds either this network or its average.
   Model model_;
   nn::NamedTensors latest_ = nn::parameters(network_);
   nn::NamedTensors averages_ = nn::parameters(model_.network);

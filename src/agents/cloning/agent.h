@@ -10,7 +10,7 @@ namespace reverie::cloning {
 std::unique_ptr<Agent> make_agent(const Spaces& spaces, const Config& config,
                                   std::shared_ptr<const nn::Device> device = nn::cpu_device());
 
-/// What gives values is the critic, and all else the actor.
+/// Counts the networks that predict values as the critic, and all the others as the actor.
 ParameterCounts count_parameters(const Spaces& spaces, const Config& config);
 
 UpdateCost estimate_update(const Spaces& spaces, const Config& config);

@@ -6,7 +6,7 @@ namespace reverie::cloning {
 
 using nn::Tensor;
 
-/// Where N = T·B slots stand in their episodes. Both are undefined without memory.
+/// The context that the memory needs for N = T·B steps. Both tensors are undefined without memory.
 struct History {
   Tensor state;  // [B, units]: the memory before step 0.
   Tensor first;  // [T, B] bool: an episode begins here.
@@ -17,12 +17,14 @@ struct History {
   }
 };
 
-/// What followed each slot's chunk of actions, or for MARWIL its whole episode; see Batch.
+/// What followed each step's chunk of actions, or for MARWIL the rest of its episode. See `Batch`.
 struct Outcomes {
   Tensor returns;  // [N]
   Tensor discounts;
   nn::Observations observations;
-  Tensor slots;  // With memory, in place of the observations. From N on, they lie beyond the batch.
+  // With memory, the index of each final slot replaces `observations`. An index of N or more lies
+  // beyond the batch.
+  Tensor slots;
 
   void parts(auto&& part) {
     part("returns", returns);
@@ -32,16 +34,16 @@ struct Outcomes {
   }
 };
 
-/// N recorded slots, time-major, as the networks take them.
+/// N recorded steps, time-major, in the form that the networks take.
 struct Examples {
   nn::Observations observations;
-  Tensor actions;  // [N, K·A]: a chunk of K.
-  Tensor counts;   // [N]: 0 in a slot that has no action. Undefined if all have one.
+  Tensor actions;  // [N, K·A]: a chunk of K actions.
+  Tensor counts;   // [N]: 0 at a step that has no action. Undefined if every step has one.
   History history;
   History critics_history;
   Outcomes outcomes;
-  Tensor noise;  // For a flow: [N, K·values], normal.
-  Tensor times;  // And [N, 1], uniform.
+  Tensor noise;  // [N, K·values], normal. Only for a flow.
+  Tensor times;  // [N, 1], uniform. Only for a flow.
 
   void parts(auto&& part) {
     part("observations", observations);
@@ -55,7 +57,8 @@ struct Examples {
   }
 };
 
-/// Of `x`, [N], over the slots that count among all learners'.
+/// Returns the mean of `x`, [N], weighted by `counts`. The weights are normalised over all
+/// learners.
 Tensor mean_over(const Tensor& counts, const Tensor& x);
 
 }  // namespace reverie::cloning

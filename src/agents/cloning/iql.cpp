@@ -30,7 +30,8 @@ void Iql::calibrate(const Tensor& rewards) const {
 }
 
 Tensor Iql::update(const Examples& examples, nn::NamedTensors& recorded) {
-  const nn::PrecisionScope exact(at::kFloat);  // An advantage is a small gap between large values.
+  // An advantage is a small difference between large values, so it needs float32.
+  const nn::PrecisionScope exact(at::kFloat);
   const Outcomes& outcomes = examples.outcomes;
   const Features features = critics_.encoder(examples.observations, examples.critics_history);
   const nn::Inputs taken = features.with({examples.actions});

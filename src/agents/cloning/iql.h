@@ -5,7 +5,8 @@
 
 namespace reverie::cloning {
 
-/// V(s) and two Q(s, a), where a is a whole chunk. They share nothing with the policy.
+/// IQL's critics: V(s) and two Q(s, a), where a is a whole chunk of actions. They share no weights
+/// with the policy.
 struct Critics {
   Critics(const Spaces& spaces, const CloningConfig& config, nn::Initializer init);
 
@@ -20,36 +21,37 @@ struct Critics {
   std::vector<Perceptron> q;
 };
 
-/// Implicit Q-learning (Kostrikov et al., 2022) weights each action by how much better it is than
-/// the good ones that were recorded in like states. It never asks about an action outside the data,
-/// and can join the good parts of poor episodes.
+/// Implicit Q-learning (Kostrikov et al., 2022) weights each recorded action by its advantage over
+/// the good actions recorded in similar states. IQL never evaluates an action outside the data, and
+/// can combine the good parts of poor episodes.
 class Iql {
  public:
   Iql(const Spaces& spaces, const Config& config);
 
-  /// Sets the unit of rewards to the size of typical ones, so that `beta` has no unit.
+  /// Sets the reward unit to the root mean square of typical rewards, so that `beta` does not
+  /// depend on the scale of the rewards.
   void calibrate(const Tensor& rewards) const;
-  /// One step of the critics. Returns each example's weight, [N], as it was before that step.
+  /// Trains the critics for one step. Returns each example's weight, [N], from before that step.
   Tensor update(const Examples& examples, nn::NamedTensors& recorded);
-  /// The same weights, with no step.
+  /// Returns each example's weight, [N], without training.
   Tensor weights(const Examples& examples) const;
 
   nn::Optimizer& optimizer() { return optimizer_; }
   const nn::Optimizer& optimizer() const { return optimizer_; }
-  /// Of the critics' memory, after the latest update's rows.
+  /// Returns the critics' memory at the end of each sequence of the latest update.
   const Tensor& last_state() const { return last_state_; }
   nn::NamedTensors state() const;
 
  private:
   Tensor weights_of(const Tensor& advantages) const;
-  /// V where each chunk ends. `values` are those of the batch's own slots.
+  /// Returns V at the end of each chunk. `values` holds V at the batch's own steps.
   Tensor next_values(const Outcomes& outcomes, const Tensor& values) const;
-  /// The lower of the two slow Qs.
+  /// Returns the lower of the two slow Q-values.
   Tensor slow_q(const nn::Inputs& inputs) const;
 
   CloningConfig config_;
   Critics critics_;
-  std::vector<Perceptron> slow_q_;  // Moving averages.
+  std::vector<Perceptron> slow_q_;  // Moving averages of the two Q networks.
   nn::Optimizer optimizer_;
   Tensor reward_unit_ = at::full({}, 1, nn::floats());
   Tensor last_state_;

@@ -8,7 +8,7 @@ namespace reverie::cloning {
 namespace {
 
 constexpr int64_t kConvMultiplier = 16;
-constexpr double kSlowestGate = -4;  // Such a unit keeps a third of its state for 150 steps.
+constexpr double kSlowestGate = -4;  // The slowest unit keeps a third of its state for 150 steps.
 
 }  // namespace
 
@@ -25,7 +25,8 @@ Tensor Hidden::operator()(nn::Inputs x) const {
 
 Memory::Memory(int64_t inputs, int64_t units, nn::Initializer& init)
     : input(nn::Linear::uniform(inputs, units, init)), gru(units, units, init) {
-  // The units start out forgetting at all speeds (Tallec and Ollivier, 2018).
+  // Spread the update gates' biases, so that the units start with a range of time scales (Tallec
+  // and Ollivier, 2018).
   const Tensor update_gates = gru.norm.shift.value.detach().slice(0, 2 * units);
   if (!update_gates.is_meta())
     update_gates.copy_(at::arange(units, nn::floats()) * kSlowestGate / units);

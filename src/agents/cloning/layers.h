@@ -6,7 +6,7 @@
 
 namespace reverie::cloning {
 
-/// The layers of `fcnet_hiddens`.
+/// The hidden layers that the `fcnet_hiddens` setting describes.
 struct Hidden {
   Hidden() = default;
   Hidden(int64_t inputs, const CloningConfig& config, nn::Initializer& init);
@@ -21,7 +21,7 @@ struct Hidden {
   std::vector<nn::Linear> layers;
 };
 
-/// Those, and a linear output.
+/// Hidden layers followed by a linear output.
 struct Perceptron {
   Perceptron(int64_t inputs, int64_t outputs, const CloningConfig& config, nn::Initializer& init)
       : hidden(inputs, config, init),
@@ -38,11 +38,12 @@ struct Perceptron {
   nn::Linear out;
 };
 
-/// A GRU over what has been seen. It never sees the actions, since it would learn to repeat them.
+/// A GRU over the observations. It never sees past actions, because the policy would learn to
+/// repeat them.
 struct Memory {
   Memory(int64_t inputs, int64_t units, nn::Initializer& init);
 
-  /// Its state after each step, each [B, units].
+  /// Returns the GRU's state after each step, each [B, units].
   std::vector<Tensor> operator()(const nn::Inputs& seen, const History& history) const;
 
   void parts(auto&& part) {
@@ -54,16 +55,17 @@ struct Memory {
   nn::Gru gru;
 };
 
-/// All that is known in N slots: the vector, each image's embedding, and the memory.
+/// The encoder's output for N steps: the vector observations, each image's embedding, and the
+/// memory.
 struct Features {
   nn::Inputs parts;
-  Tensor last_state;  // [B, units], of the memory; undefined without one.
+  Tensor last_state;  // [B, units]: the memory's last state. Undefined without memory.
 
-  /// The parts, and then more inputs.
+  /// Returns `parts` followed by the inputs in `more`.
   nn::Inputs with(const std::vector<Tensor>& more) const;
 };
 
-/// Makes features. An image goes through Dreamer's convolutions.
+/// Encodes observations as features. Images go through the same convolutions as in Dreamer.
 struct Encoder {
   Encoder(const Space& observation, const CloningConfig& config, nn::Initializer& init);
 
@@ -74,7 +76,7 @@ struct Encoder {
     part("memory", memory);
   }
 
-  int64_t width;  // Of the features.
+  int64_t width;  // The total width of the features.
   std::vector<nn::ImageEncoder> images;
   std::optional<Memory> memory;
 };

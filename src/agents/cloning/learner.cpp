@@ -5,13 +5,14 @@
 namespace reverie::cloning {
 namespace {
 
-/// A recorded action counts as legal, whatever the mask beside it says.
+/// Returns the action mask with the recorded action always allowed, even if the recorded mask
+/// forbids it.
 Tensor mask_for(const Examples& examples) {
   const Tensor& mask = examples.observations.mask;
   return mask.defined() ? mask | (examples.actions.narrow(1, 0, mask.size(1)) > 0) : mask;
 }
 
-/// How far a network is from the recorded actions.
+/// A forward pass of a network, with its errors on the recorded actions.
 struct Imitation {
   Imitation(const Network& network, const Examples& examples)
       : features(network.encoder(examples.observations, examples.history)),

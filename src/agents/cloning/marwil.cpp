@@ -10,7 +10,8 @@ constexpr double kLargestWeight = 20;  // One lucky step must not outweigh its w
 }  // namespace
 
 void Marwil::calibrate(const Tensor& rewards_to_go, const Tensor& final_discounts) const {
-  // Until there is a better one, the value is the constant that agrees with its own returns.
+  // The value head is untrained, so bootstrap with the constant value that equals the mean of the
+  // returns that it produces.
   const Tensor returns =
       rewards_to_go + final_discounts * (rewards_to_go.mean() / (1 - final_discounts.mean()));
   const Tensor deviation = (returns - returns.mean()).square().mean().sqrt();
@@ -22,8 +23,8 @@ void Marwil::calibrate(const Tensor& rewards_to_go, const Tensor& final_discount
 }
 
 Marwil::Judgement Marwil::judge(const Outcomes& outcomes, const Tensor& trunk) const {
-  // The head works in the returns' own deviations. In real units its error would swamp the
-  // policy's gradient in the layers that they share.
+  // The value head predicts standardised returns. In the rewards' units, its error would swamp the
+  // policy's gradient in the shared layers.
   const Tensor target = (returns(outcomes) - return_mean_) / return_deviation_;
   const Tensor error = target - value(trunk);
   const Tensor advantage = error.detach() * return_deviation_;

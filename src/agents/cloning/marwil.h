@@ -5,13 +5,13 @@
 namespace reverie::cloning {
 
 /// MARWIL (Wang et al., 2018) weights each action by how much better than expected the rest of its
-/// episode went. It shares the network's tensors, whose value head it needs.
+/// episode went. This class shares the network's tensors, and needs the network's value head.
 class Marwil {
  public:
   Marwil(Network network, CloningConfig config)
       : network_(std::move(network)), config_(std::move(config)) {}
 
-  /// Sets the scale of the value from typical returns.
+  /// Fits the value's mean and standard deviation to typical returns.
   void calibrate(const Tensor& rewards_to_go, const Tensor& final_discounts) const;
 
   struct Judgement {
@@ -24,9 +24,10 @@ class Marwil {
   nn::NamedTensors state() const;
 
  private:
-  /// In the returns' own deviations from their mean.
+  /// Returns the predicted value, as a standardised return.
   Tensor value(const Tensor& trunk) const;
-  /// Past a cut-off, they go on by the value of the last observation.
+  /// Returns the discounted returns. A truncated episode is bootstrapped with the value of its last
+  /// observation.
   Tensor returns(const Outcomes& outcomes) const;
 
   Network network_;

@@ -5,31 +5,32 @@
 
 namespace reverie::cloning {
 
-/// A policy's distribution in N rows: a categorical for each discrete field of the action, and a
-/// diagonal Gaussian, with no squashing, for its continuous values unless a flow gives them.
+/// A policy's action distribution in N rows. Each discrete field has a categorical. The continuous
+/// values have a diagonal Gaussian with no squashing, unless a flow produces them.
 struct ActionDistribution {
-  Tensor logits;         // [N, choices]; an illegal choice's is far below the rest.
+  Tensor logits;         // [N, choices]. An illegal choice has a very negative logit.
   Tensor mean;           // [N, values]
   Tensor log_deviation;  // [N, values]
 
-  /// [N], of actions in the layout's form.
+  /// Returns the log-probabilities, [N], of actions in the layout's vector form.
   Tensor log_prob(const Tensor& actions, const nn::ActionLayout& layout) const;
-  /// The most likely action.
+  /// Returns the most likely action.
   Tensor mode(const nn::ActionLayout& layout) const;
-  /// From `uniform`, [N, choices], and `normal`, [N, values].
+  /// Samples an action, using the noise in `uniform`, [N, choices], and `normal`, [N, values].
   Tensor sample(const Tensor& uniform, const Tensor& normal, const nn::ActionLayout& layout) const;
 };
 
-/// Features → hidden layers → the policy's head, and for MARWIL a value's. A flow has its own
-/// hidden layers. What has nothing to give is left out.
+/// The policy network: an encoder, hidden layers, a policy head, and for MARWIL a value head. A
+/// flow has its own hidden layers. A part that would have no outputs is left out.
 struct Network {
   Network(const Spaces& spaces, const Config& config, nn::Initializer init);
 
-  /// Undefined if there is no head to read it.
+  /// Returns the hidden layers' output, or an undefined tensor if no head reads that output.
   Tensor trunk(const Features& features) const {
     return policy || value ? hidden(features.parts) : Tensor();
   }
-  /// `mask`, [N, choices] bool, may be undefined. Needs `policy`.
+  /// Returns the action distribution. `mask`, [N, choices] bool, may be undefined. The network must
+  /// have a `policy` head.
   ActionDistribution distribution(const Tensor& trunk, const Tensor& mask) const;
 
   void parts(auto&& part) {
@@ -43,7 +44,7 @@ struct Network {
   nn::ActionLayout layout;
   Encoder encoder;
   Hidden hidden;
-  std::optional<nn::Linear> policy;  // Gives the logits, then the means, then the log deviations.
+  std::optional<nn::Linear> policy;  // Outputs logits, then means, then log standard deviations.
   std::optional<nn::Linear> value;
   std::optional<Flow> flow;
 };

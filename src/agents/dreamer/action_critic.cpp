@@ -30,7 +30,7 @@ Tensor ActionCritic::standardize(const Tensor& returns, const Tensor& counts, do
   const Tensor errors = returns - mean;
   const Tensor sums = nn::average_over_learners(
       at::stack({counts.sum(), (counts * errors).sum(), (counts * errors.square()).sum()}));
-  // A batch with nothing finite to count changes nothing.
+  // An empty or non-finite batch leaves the statistics unchanged.
   const Tensor moments = sums.slice(0, 1) / sums[0];
   const Tensor is_sound = moments.isfinite().all();
   const Tensor shift = at::where(is_sound, share * moments[0], 0);
@@ -50,8 +50,9 @@ Tensor ActionCritic::standardize(const Tensor& returns, const Tensor& counts, do
   return (returns - mean) / deviation;
 }
 
-// A choice is an input, as a continuous value is, and has no output of its own. It can then shift
-// the state that the layers see, which is what it does in the world.
+// A discrete action is an input of the head, like a continuous one, instead of selecting one of
+// several outputs. The action can then shift the state that the layers see, as it does in the
+// environment.
 Tensor action_value(const nn::Head& head, const nn::Input& features, const Tensor& action) {
   return head({features, action}).squeeze(1);
 }

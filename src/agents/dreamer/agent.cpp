@@ -8,8 +8,10 @@
 namespace reverie::dreamer {
 namespace {
 
-/// A trained agent may go on with or without curiosity, and with or without data. A network for
-/// those that is not stored stays as it is, and one that is not wanted is passed over.
+/// Returns the tensors to load `stored` into. Training may continue with or without curiosity, and
+/// with or without recorded data, so the ensemble and the behaviour model are optional. If one of
+/// them is missing from `stored`, it keeps its current values. If one is stored but not needed, it
+/// is ignored.
 nn::NamedTensors matching(nn::NamedTensors own, const Arrays& stored) {
   for (const std::string_view network : {"ensemble.", "behavior."}) {
     const auto is_in = [&](const auto& entry) { return entry.first.starts_with(network); };
@@ -22,7 +24,8 @@ nn::NamedTensors matching(nn::NamedTensors own, const Arrays& stored) {
   return own;
 }
 
-/// Observations are scaled inside the update's graph, where the threads share that work too.
+/// The inputs of an update, with unscaled observations. Scaling happens inside the captured graph,
+/// so that the threads share that work too.
 struct RawInputs {
   nn::NamedTensors observation;
   UpdateInputs rest;
@@ -68,7 +71,7 @@ class Dreamer final : public Agent {
               .rest = {.data = preprocessor_.unseen_sequences(batch), .noise = take_noise(batch)}},
              learn);
     ++updates_;
-    if (backend_.is_gpu()) next_noise_ = take_noise(batch);  // While the GPU is busy.
+    if (backend_.is_gpu()) next_noise_ = take_noise(batch);  // Draws ahead while the GPU is busy.
   }
 
   double loss(const Batch& batch) const override {
@@ -146,7 +149,8 @@ class Dreamer final : public Agent {
   }
 
  private:
-  /// One evaluation after another uses the same graph.
+  /// Returns the buffers for a new policy. An idle set is reused if there is one, so that
+  /// successive evaluations share one captured graph.
   std::shared_ptr<PolicyMemory> memory_for(const PolicyOptions& options) const {
     const auto make = [&] {
       return std::make_shared<PolicyMemory>(networks_, backend_, options.rows);
@@ -157,7 +161,7 @@ class Dreamer final : public Agent {
     return idle == alike.end() ? alike.emplace_back(make()) : *idle;
   }
 
-  /// For the next update.
+  /// Returns the noise for the next update, reusing the noise that was drawn ahead if it fits.
   Noise take_noise(const Batch& batch) {
     const std::optional<Noise> drawn = std::exchange(next_noise_, std::nullopt);
     if (drawn && drawn->posterior.size(0) == batch.steps && drawn->posterior.size(1) == batch.rows)
@@ -166,7 +170,7 @@ class Dreamer final : public Agent {
     return preprocessor_.update_noise(batch, learner, derive(seed_, updates_), horizon_);
   }
 
-  /// All that acting reads.
+  /// Returns every tensor that acting reads.
   nn::NamedTensors policy_state() const {
     nn::NamedTensors state = preprocessor_.scale().state();
     state.merge(nn::parameters(networks_.world_model.encoder, "encoder"));
@@ -221,7 +225,7 @@ std::string describe_model(const Config& config) {
   return fmt::format("{}: {}GRU {}, MLP {}x{}, latent {}x{}{}", config.model_size,
                      size.recipe.block_gru ? "recipe 2025, block " : "", size.recurrent_units,
                      size.layers, size.dense_units, size.categoricals, size.classes,
-                     size.dreams ? "" : ", no dreams");
+                     size.dreams ? "" : ", no imagination");
 }
 
 }  // namespace reverie::dreamer

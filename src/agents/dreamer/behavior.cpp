@@ -5,16 +5,19 @@
 namespace reverie::dreamer {
 namespace {
 
-/// An action may be this many nats less likely than the likeliest: √2 deviations from the mean.
+/// An action has no penalty if it is at most this many nats less likely than the most likely
+/// action. For a continuous value, that is √2 standard deviations from the mean.
 constexpr double kLeeway = 1;
-// What each further nat costs.
+// The penalty for each further nat: for discrete actions, for continuous actions offline, and for
+// continuous actions with an environment.
 constexpr double kCostOfChoices = 10;
 constexpr double kCostAtAWall = 1;
 constexpr double kCostOfAPull = 0.01;
 
 constexpr double kTypicalVariance = 0.01;
 
-/// The actor's distribution among the legal actions, which are those that `choice` may have taken.
+/// Returns the actor's distribution over the legal actions. An action is legal if its probability
+/// in `choice` is above 0.
 ActionSample distribution(const Actor& actor, const nn::Inputs& features,
                           const ActionSample& choice) {
   const ActionLayout& layout = actor.layout;
@@ -40,7 +43,9 @@ Tensor Behavior::loss(const nn::Inputs& features, const ActionSample& choice,
   std::vector<Tensor> terms;
   if (choices > 0) terms.push_back(-shown.actions.slice(1, 0, choices) * safe_log(own.probs));
   if (actor.layout.values() > 0) {
-    // The mean learns by itself. A likelihood would give up on it wherever it is hard to fit.
+    // The mean is fitted by squared error, separately from the standard deviation. A likelihood
+    // loss would widen the distribution wherever the mean is hard to fit, and stop improving the
+    // mean.
     const Tensor error = (shown.actions.slice(1, choices) - own.centre.tanh()).square() / 2;
     terms.push_back(error / kTypicalVariance + error.detach() / own.deviation.square() +
                     own.deviation.log());

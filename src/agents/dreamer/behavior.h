@@ -4,25 +4,28 @@
 
 namespace reverie::dreamer {
 
-/// The actions of N replayed slots.
+/// The recorded actions at N replayed steps.
 struct Shown {
   Tensor actions;  // [N, A]
-  Tensor weights;  // [N], as a Batch's `imitation`.
+  Tensor weights;  // [N]: see `Batch::imitation`.
 };
 
-/// A second actor, which learns what recorded data does. The first is free among the actions that
-/// are likely under it, and pays for others. So it imitates closely where the data is consistent,
+/// The behaviour model: a second actor that learns to predict the actions in recorded data. The
+/// main actor is penalised for actions that are unlikely under this model, and may choose freely
+/// among the likely ones. The main actor therefore imitates closely where the data is consistent,
 /// and hardly at all where the data is varied.
 ///
-/// On data alone that is a wall, since nothing corrects a wrong guess about an untried action, and
-/// an actor seeks such guesses out. Beside an environment it is a pull, which better returns
-/// overcome.
+/// Offline, the penalty is a "wall": it is strong, and applies at every imagined step. No new
+/// experience corrects a wrong prediction about an untried action, and the actor would exploit such
+/// errors. With an environment, the penalty is a "pull": it applies only at recorded steps, and
+/// higher returns can outweigh it.
 struct Behavior {
   Behavior(const Spaces& spaces, const Config& config);
 
-  /// In both methods the actor has made `choice` at those features.
+  /// Returns the loss that fits the behaviour model to the recorded actions. `choice` is the main
+  /// actor's sample at `features`, and tells which actions are legal.
   Tensor loss(const nn::Inputs& features, const ActionSample& choice, const Shown& shown) const;
-  /// [N]: what the actor pays.
+  /// Returns the main actor's penalty, [N], for having sampled `choice` at `features`.
   Tensor straying(const nn::Inputs& features, const ActionSample& choice) const;
 
   void parts(auto&& part) { actor.parts(part); }

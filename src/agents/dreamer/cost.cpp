@@ -8,7 +8,8 @@
 namespace reverie::dreamer {
 namespace {
 
-/// A forward pass over one state: its multiplications, and the floats kept for a backward pass.
+/// The cost of a forward pass over one state: the number of multiplications, and the number of
+/// floats kept for the backward pass.
 struct Pass {
   double products = 0;
   double floats = 0;
@@ -23,10 +24,11 @@ Pass block(double inputs, double units) {
 }
 Pass output(double inputs, double units) { return {.products = inputs * units, .floats = units}; }
 
-/// The encoder's four convolutions. The decoder's cost the same, or if wide, about as much.
+/// Returns the cost of the encoder's four convolutions. The decoder's convolutions cost the same,
+/// or about the same if they are wide.
 Pass convolutions(const Field& image, const ModelSize& size) {
   const bool wide = size.recipe.wide_convolutions;
-  const double places = wide && !size.strided ? 4 : 1;  // For each pixel that is kept.
+  const double places = wide && !size.strided ? 4 : 1;  // Pixels computed per pooled pixel.
   Pass pass;
   auto pixels = static_cast<double>(image.shape[0] * image.shape[1]);
   auto inputs = static_cast<double>(image.shape[2]);
@@ -56,7 +58,7 @@ UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
     a += real(field.width());
     discrete = discrete && field.is_discrete();
   }
-  const double f = plain ? d + z : d;  // Fused kernels look the latent up, almost for free.
+  const double f = plain ? d + z : d;  // Fused kernels look up the one-hot latent almost for free.
 
   const auto head = [&](double inputs, double outputs) {
     Pass pass = block(inputs, u) + output(u, outputs);
@@ -91,7 +93,7 @@ UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
   }
   const Pass world = coding + step + block(e + d, u) + output(u, z) + outcome(255) + outcome(1);
 
-  // A backward pass costs one forward pass for the inputs, and one for the weights.
+  // A backward pass costs two forward passes: one for the inputs' gradients, one for the weights'.
   double world_products = 3 * world.products + z * (3 * u + e);
   double world_floats = 1.5 * world.floats + 12 * z + 5 * o;
   double dream_products = 2.5 * (actor + twohot_head).products +
@@ -111,8 +113,8 @@ UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
   if (through_dynamics) dream_floats += members * (member.floats + 2 * z);
 
   if (!size.dreams) {
-    // A slot passes through the actor or one of the critic's heads about 11 times, and once more
-    // for every second choice. Valuing the choices takes a whole action for each.
+    // Each step passes through the actor or a critic head about 11 times, plus once for every two
+    // discrete choices. Computing the choices' Q-values stores a whole action for each choice.
     const nn::MlpShape shape = direct_mlp(spaces, size);
     const double units = real(shape.units);
     const double choices = real(ActionLayout(spaces.action).choices());
@@ -125,7 +127,8 @@ UpdateCost estimate_update(const Spaces& spaces, const Config& config) {
 
   const double slots = real(config.batch_slots());
   const double horizon = config.train_critic ? real(config.horizon) : 0;
-  // A critic that trains the world model needs the posterior's graph to outlast the dreams.
+  // If the critic's loss trains the world model, the posterior's autograd graph stays in memory
+  // during imagination.
   const double held = config.replay_value_scale > 0 ? world_floats / 2 : 0;
   const double bytes = (plain ? 4 : 1) * sizeof(float) * slots *
                        std::max(world_floats, held + horizon * dream_floats);

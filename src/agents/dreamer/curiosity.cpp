@@ -5,7 +5,7 @@
 namespace reverie::dreamer {
 namespace {
 
-constexpr double kLeastVariance = 1e-12;  // At 0, the root would have no gradient.
+constexpr double kLeastVariance = 1e-12;  // The square root has no finite gradient at 0.
 
 }  // namespace
 

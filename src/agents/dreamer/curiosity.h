@@ -4,17 +4,19 @@
 
 namespace reverie::dreamer {
 
-/// Networks that each guess the next latent from a state and an action. They come to agree where
-/// there has been experience, so their disagreement marks what is new (Sekar et al., 2020).
+/// An ensemble of networks that each predict the next latent from a state and an action. The
+/// members learn to agree on familiar transitions, so their disagreement measures novelty (Sekar et
+/// al., 2020).
 struct Ensemble {
   Ensemble() = default;
   Ensemble(int64_t action_width, const ModelSize& size, nn::Initializer& init);
 
-  /// The members' standard deviation, averaged over the latent: [N].
+  /// Returns the standard deviation of the members' predictions, averaged over the latent: [N].
   Tensor disagreement(const State& state, const Tensor& action) const;
 
-  /// The members' summed squared errors, as a mean over the replayed steps that stay within an
-  /// episode. `posterior` is [T·B]; `actions` and `first` are as Sequences has them.
+  /// Returns the squared prediction error, summed over the members and averaged over the replayed
+  /// transitions that stay within an episode. `posterior` is [T·B]. `actions` and `first` are as in
+  /// `Sequences`.
   Tensor loss(const State& posterior, const Tensor& actions, const Tensor& first) const;
 
   void parts(auto&& part) { part("members", members); }
@@ -23,11 +25,12 @@ struct Ensemble {
   std::vector<nn::Head> members;
 
  private:
-  /// Probabilities, [members, N, K·C].
+  /// Returns each member's predicted probabilities, [members, N, K·C].
   Tensor guess(const State& state, const Tensor& action) const;
 };
 
-/// Centred, so that curiosity does not pay for merely staying alive.
+/// Returns the intrinsic rewards. They are centred on 0, so that curiosity does not reward the
+/// agent for merely staying alive.
 Tensor curiosity_bonus(const Tensor& disagreement, double scale);
 
 }  // namespace reverie::dreamer

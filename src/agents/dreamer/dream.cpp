@@ -7,7 +7,7 @@
 namespace reverie::dreamer {
 namespace {
 
-/// The state and the action that the dream starts with.
+/// Observes the burn-in steps, and returns the state and the action that the dream starts from.
 std::pair<State, Tensor> burn_in(const WorldModel& world, const Preprocessor& preprocessor,
                                  const Batch& batch, const DreamOptions& options) {
   const int64_t steps = options.burn_in;
@@ -37,7 +37,8 @@ Tensor value_of(const Networks& networks, const State& states, const Observation
   return networks.action_critic.value(features, action, /*caution=*/0);
 }
 
-/// Under RLlib's names, with a field's key after the name if the observation has several.
+/// Decodes the states, and returns the outputs under RLlib's names. If the observation has several
+/// fields, each field's key is appended to the name.
 nn::NamedTensors name_outputs(const Networks& networks, const Preprocessor& preprocessor,
                               const State& states, const Tensor& actions, DreamActions source) {
   const WorldModel& world = networks.world_model;
@@ -85,7 +86,10 @@ Arrays dream_with_burn_in(const Networks& networks, const Preprocessor& preproce
   const int64_t horizon = options.horizon;
   const int64_t rows = batch.rows;
   if (const int64_t needed = options.burn_in + (replays ? horizon : 0); batch.steps < needed) {
-    throw InputError("this dream needs {} steps of experience, but got {}", needed, batch.steps);
+    throw InputError(
+        "this dream needs {} steps of experience, but the batch has {}; give a longer batch, or "
+        "shorten the burn-in or the replayed horizon",
+        needed, batch.steps);
   }
   const c10::NoGradGuard no_gradients;
   const WorldModel& world = networks.world_model;

@@ -5,11 +5,12 @@
 
 namespace reverie::dreamer {
 
-/// A dream with burn-in, to be looked at: see Agent::dream. The outputs have RLlib's names.
+/// Implements `Agent::dream`, whose output is for inspection and not for training. The outputs have
+/// RLlib's names.
 Arrays dream_with_burn_in(const Networks& networks, const Preprocessor& preprocessor,
                           const Batch& batch, const DreamOptions& options);
 
-/// See Agent::reconstruct.
+/// Implements `Agent::reconstruct`.
 Arrays reconstruction(const Networks& networks, const Preprocessor& preprocessor,
                       const Batch& batch);
 

@@ -5,15 +5,16 @@
 
 namespace reverie::dreamer {
 
-/// How an actor strays from its likeliest action in one step. See `Actor::sample`.
+/// The noise and the temperature for one step of exploration. See `Actor::sample`.
 struct Exploration {
   Tensor noise;        // [rows, ...]
-  Tensor temperature;  // [rows, 1]; undefined for 1.
+  Tensor temperature;  // [rows, 1]. Undefined means a temperature of 1.
 };
 
-/// For an agent that can learn from any behaviour. No one amount of noise suits every task, so
-/// each row goes round four, from careful to wild. The two wilder ones persist for tens of steps,
-/// which gets further than noise that cancels itself. `rows` are counted over all learners.
+/// Returns the exploration noise for an off-policy agent. No single amount of noise suits every
+/// task, so each environment copy cycles through four temperatures. At the two highest, the noise
+/// is correlated over tens of steps (pink noise). Such noise explores further than independent
+/// noise, which cancels itself out. `rows` are the environment copies, counted over all learners.
 Exploration varied_exploration(const nn::ActionLayout& layout, uint64_t seed, int64_t step,
                                Slice rows);
 

@@ -6,7 +6,7 @@
 namespace reverie::dreamer {
 namespace {
 
-/// [H + 1, N], in each state about the action that is taken there.
+/// Returns the ensemble's disagreement about each state and the action taken in it, [H + 1, N].
 Tensor disagreement_along(const Trajectory& trajectory, const Networks& networks) {
   const Ensemble ensemble = nn::repeated(nn::frozen(networks.ensemble));
   const Tensor actions = networks.world_model.dynamics.within_bounds(
@@ -18,10 +18,12 @@ Tensor disagreement_along(const Trajectory& trajectory, const Networks& networks
   return at::stack(steps);
 }
 
-/// The discounts into steps 1 to H, and the weights of steps 0 to H − 1.
+/// Returns the discounts of the transitions into steps 1 to H, and the loss weights of steps 0 to
+/// H − 1.
 std::pair<Tensor, Tensor> discount(const WorldModel& world, const StateChunks& states,
                                    Tensor start_continues, const Config& config) {
-  // Where every step pays alike, this gradient is all that warns continuous actions of an ending.
+  // With soft_continues, gradients flow back through the continue head. If every step gives the
+  // same reward, that is the only gradient that steers continuous actions away from termination.
   const auto logit = [&](const State& s) {
     return world.continue_logit(config.soft_continues ? s : s.detach());
   };
@@ -86,8 +88,9 @@ ImaginedTargets imagined_targets(const Networks& networks, const Trajectory& tra
   }
   const auto [discounts, weights] = discount(world, states, start_continues, config);
 
-  // One pass serves both losses. The critic's own loss sees sg(state), and the actor's sees
-  // sg(critic), because each is differentiated only for its own network's parameters.
+  // One forward pass of the critic serves both losses. Each loss is differentiated only with
+  // respect to its own network. So the critic's loss treats the states as constants, and the
+  // actor's loss treats the critic's weights as constants.
   const Tensor logits =
       states.before_last([&](const State& s) { return critic.logits(s.features()); });
   const Tensor last_logits = critic.logits(states.last().features()).unsqueeze(0);
@@ -117,7 +120,8 @@ CriticLoss replay_critic_loss(const Networks& networks, const State& posterior,
   Tensor rewards = data.rewards;
   if (config.use_curiosity)
     rewards = config.extrinsic_rewards_scale * rewards + dream.intrinsic_rewards[0];
-  // What rolls round to the last step changes nothing, since that step's return is its value.
+  // `roll` wraps the first step's flag around to the last step. That is harmless: the last step
+  // only bootstraps, so its flag has no effect.
   const Tensor is_last = data.first.roll(-1, 0);
   const Tensor returns =
       replay_returns(by_step(rewards), config.gamma * by_step(data.continues), is_last,
@@ -130,7 +134,8 @@ CriticLoss replay_critic_loss(const Networks& networks, const State& posterior,
 ActorLoss actor_loss(const ImaginedTargets& dream, const ActionSample& choices,
                      const Tensor& return_scale, double entropy_scale) {
   const Tensor advantages = (dream.returns - dream.values) / return_scale;
-  // Reparameterised parts learn by the gradient through the dynamics, and the rest by REINFORCE.
+  // Reparameterised actions learn by backpropagation through the dynamics. All other actions learn
+  // by REINFORCE.
   Tensor objective = choices.is_reparameterised() ? advantages : at::zeros({}, nn::floats());
   const Tensor log_probs = choices.log_prob();
   if (log_probs.defined()) objective = objective + log_probs * advantages.detach();

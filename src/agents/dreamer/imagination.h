@@ -2,12 +2,12 @@
 
 #include "agents/dreamer/networks.h"
 
-/// How the actor and the critic learn in dreams. Step t runs from 0 to H over N dreams.
+/// Trains the actor and the critic in imagination. There are N rollouts, with steps t = 0 to H.
 namespace reverie::dreamer {
 
-/// The randomness of N dreams.
+/// The random numbers for N imagined rollouts.
 struct DreamNoise {
-  Tensor actions;  // [H, N, ...], as Actor::sample takes it. Curiosity needs one step more.
+  Tensor actions;  // [H, N, ...], for `Actor::sample`. Curiosity needs one more step.
   Tensor latents;  // [H, N, K], uniform.
 
   void parts(auto&& part) {
@@ -16,53 +16,67 @@ struct DreamNoise {
   }
 };
 
+/// N imagined rollouts.
 struct Trajectory {
-  std::vector<State> states;        // H + 1
-  ActionSample choices;             // [H, N]: the one that leaves each state but the last.
-  std::vector<ActionSample> steps;  // The same, one by one.
-  Tensor last_action;  // [N, A]: chosen in the last state, if the noise has a step for it.
+  std::vector<State> states;        // H + 1 states of N rows.
+  ActionSample choices;             // [H, N]: the action taken in each state but the last.
+  std::vector<ActionSample> steps;  // The same actions, as one entry for each step.
+  Tensor last_action;  // [N, A]: chosen in the last state, if the noise has H + 1 steps.
 };
 
-/// Lets the actor loose in the model. Gradients reach the actor, and no other parameters.
+/// Rolls the actor out in the world model from the `start` states. Gradients reach the actor's
+/// parameters and no others.
 Trajectory imagine(const Networks& networks, const State& start, const DreamNoise& noise);
 
-/// What the networks make of a trajectory, for t < H. All but the logits are [H, N].
+/// The values, returns and loss weights of imagined rollouts, for t < H. Shapes are [H, N] unless
+/// noted.
 struct ImaginedTargets {
   Tensor value_logits;  // [H, N, bins]
   Tensor values;
-  Tensor slow_values;  // Encoded as the critic's targets are.
+  Tensor slow_values;  // The slow critic's values, after `Twohot::encode`.
   Tensor returns;
-  Tensor disagreement;  // Both [H + 1, N], of every state; undefined without curiosity.
+  // This and `intrinsic_rewards` are [H + 1, N], or undefined without curiosity.
+  Tensor disagreement;
   Tensor intrinsic_rewards;
-  Tensor weights;  // How much each step counts: its discount, and whether the dream has ended.
+  // The weight of each step in the losses: the product of the discounts so far, which falls to 0
+  // once the imagined episode has ended.
+  Tensor weights;
 };
 
-/// `start_continues`, [N], comes from the data: a dream from a terminal slot counts for nothing. A
-/// model that learns the discount predicts that too.
+/// Predicts rewards, discounts and values along the rollouts, and computes their λ-returns.
+///
+/// `start_continues`, [N], comes from the data, and gives a rollout that starts at a terminal step
+/// a weight of 0. A world model that learns the discount uses its own prediction instead.
 ImaginedTargets imagined_targets(const Networks& networks, const Trajectory& trajectory,
                                  const Tensor& start_continues, const Config& config);
 
-/// The terms of both losses are [H, N], before weighting.
+/// The critic's loss. Its terms are [H, N] and unweighted, and `total` is their weighted mean.
 struct CriticLoss {
   Tensor returns;
   Tensor slow_critic;
   Tensor total;
 };
 
+/// The actor's loss. Its terms are [H, N] and unweighted, and `total` is the weighted scalar loss.
 struct ActorLoss {
   Tensor advantages;
-  Tensor log_probs;  // As Choice::log_prob.
+  Tensor log_probs;  // See `ActionSample::log_prob`.
   Tensor objective;
   Tensor entropy;
   Tensor total;
 };
 
+/// Returns the critic's loss in imagination: its cross-entropy against the λ-returns, plus its
+/// cross-entropy against the slow critic's values.
 CriticLoss critic_loss(const ImaginedTargets& dream, nn::Twohot twohot);
-/// The critic's loss along the replayed rows, with their real rewards. `dream` starts from each of
-/// their slots. Its terms are [T − 1, B], and its gradient reaches `posterior` too.
+/// Returns the critic's loss on the replayed sequences, using their real rewards. `dream` must hold
+/// a rollout from every replayed step. The terms are [T − 1, B], and the gradient also reaches
+/// `posterior`.
 CriticLoss replay_critic_loss(const Networks& networks, const State& posterior,
                               const Sequences& data, const ImaginedTargets& dream,
                               const Config& config);
+/// Returns the actor's loss, which maximises the advantages and an entropy bonus. The advantages
+/// are divided by `return_scale`.
 ActorLoss actor_loss(const ImaginedTargets& dream, const ActionSample& choices,
                      const Tensor& return_scale, double entropy_scale);
 

@@ -7,8 +7,9 @@ namespace {
 
 constexpr double kSlowCriticRate = 0.02;
 
-/// The 2025 recipe has one optimiser. It treats each tensor by itself, so these several equal it
-/// while their gradients are finite.
+/// Makes the optimiser of one network. The 2025 recipe uses a single optimiser for all networks,
+/// but treats each tensor independently. Separate optimisers therefore give the same result as long
+/// as the gradients are finite.
 nn::Optimizer optimizer(nn::NamedTensors parameters, double adam_epsilon,
                         const OptimizerConfig& own, const Config& config,
                         int64_t steps_an_update = 1) {
@@ -51,12 +52,13 @@ void Learner::update(const UpdateInputs& inputs) {
   State posterior = networks_.world_model.observe(data, embeddings, inputs.noise.posterior);
   const bool dreams = config_.train_critic && config_.dreams();
   if (dreams && config_.replay_value_scale > 0) {
+    // The critic's loss on the replayed steps also trains the world model, so it comes first.
     const Tensor value_loss = learn_behavior(posterior, data, inputs.noise.dreams);
     nn::start_branch();
     learn_world_model(posterior, data, embeddings, value_loss);
   } else {
     learn_world_model(posterior, data, embeddings, /*value_loss=*/{});
-    // Their graph's memory then serves the dreams.
+    // Free the world model's autograd graph, so that imagination can reuse its memory.
     posterior = posterior.detach();
     embeddings.reset();
     nn::start_branch();
@@ -97,7 +99,7 @@ Tensor Learner::learn_behavior(const State& posterior, const Sequences& data,
     const Tensor total =
         with_data(loss.total, seen, trajectory.steps,
                   {.actions = data.actions.flatten(0, 1), .weights = data.imitation});
-    actor_optimizer_.backward(total, /*keep_graph=*/true);  // The critic shares it.
+    actor_optimizer_.backward(total, /*keep_graph=*/true);  // The critic's loss needs the graph.
     record(loss);
   }
   const CriticLoss loss = critic_loss(dream, networks_.world_model.twohot);
@@ -116,7 +118,8 @@ Tensor Learner::learn_behavior(const State& posterior, const Sequences& data,
 Tensor Learner::with_data(const Tensor& loss, std::span<const nn::Inputs> features,
                           std::span<const ActionSample> choices, const Shown& shown) {
   if (!behavior_ || !behavior_optimizer_) return loss;
-  // A wall stands along whole dreams, and a pull acts only where the data has been.
+  // Offline, the penalty applies at every imagined step. With an environment, it applies only at
+  // the recorded steps.
   std::vector<Tensor> costs = {shown.weights * behavior_->straying(features[0], choices[0])};
   for (size_t t = 1; t < choices.size() && behavior_->is_wall; ++t)
     costs.push_back(behavior_->straying(features[t], choices[t]));

@@ -7,10 +7,10 @@
 
 namespace reverie::dreamer {
 
-/// All the randomness of one update.
+/// All the random numbers of one update.
 struct Noise {
   Tensor posterior;   // [T, B, K], uniform.
-  DreamNoise dreams;  // For N = T·B dreams, time-major.
+  DreamNoise dreams;  // For N = T·B imagined rollouts, time-major.
 
   void parts(auto&& part) {
     part("posterior", posterior);
@@ -28,48 +28,57 @@ struct UpdateInputs {
   }
 };
 
-/// How often an update steps the critic. Without dreams, it does so for each minibatch.
+/// Returns the number of optimiser steps that the critic takes in one update: one with imagination,
+/// or one for each minibatch without.
 int64_t critic_steps(const Config& config);
 inline int64_t actor_steps(const Config& config) { return (critic_steps(config) + 1) / 2; }
 
-/// Trains the networks, whose tensors it shares.
+/// Trains the networks. The learner shares their tensors with the agent and its policies.
 class Learner {
  public:
   Learner(Networks networks, const Spaces& spaces, Config config);
 
   void set_learning_rates(int64_t env_steps);
-  /// Has fixed shapes, and reads no value back to the host.
+  /// Does one update. All shapes are fixed and no value is read back to the host, so the update can
+  /// be captured as a graph.
   void update(const UpdateInputs& inputs);
 
-  /// Of the latest update.
+  /// `posterior`, `metrics` and `details` describe the latest update.
   const State& posterior() const { return posterior_; }
   Scalars metrics() const;
   Arrays details() const;
   int64_t skipped_in_a_row() const;
   const ReturnScale& return_scale() const { return return_scale_; }
-  /// Of the recorded behaviour, if it learns that.
+  /// Returns the behaviour model's parameters, or none if there is no behaviour model.
   nn::NamedTensors behavior_state() const { return nn::parameters(behavior_, "behavior"); }
   nn::NamedTensors optimizer_state() const;
 
  private:
-  /// These three leave gradients and change no parameter, so all losses see the same weights.
+  /// `learn_world_model`, `learn_ensemble` and `learn_behavior` compute gradients, which `step`
+  /// applies afterwards. All their losses therefore see the same weights.
   void learn_world_model(const State& posterior, const Sequences& data, const Tensor& embeddings,
                          const Tensor& value_loss);
   void learn_ensemble(const State& posterior, const Sequences& data);
-  /// Returns the scaled loss of the critic on the replay, if there is one.
+  /// Computes the actor's and the critic's gradients in imagination. Returns the critic's scaled
+  /// loss on the replayed sequences, or an undefined tensor if replay_value_scale is 0.
   Tensor learn_behavior(const State& posterior, const Sequences& data, const DreamNoise& noise);
-  /// The actor's `loss` and its straying from recorded data, whose behaviour also takes a step. It
-  /// has made `choices` at those features, step by step, and the first are the `shown` slots'.
+  /// Returns the actor's `loss` plus its penalty for straying from recorded data, and trains the
+  /// behaviour model for one step. `features` and `choices` hold the actor's inputs and actions at
+  /// each step of a rollout. Their first entries belong to the replayed steps in `shown`.
   Tensor with_data(const Tensor& loss, std::span<const nn::Inputs> features,
                    std::span<const ActionSample> choices, const Shown& shown);
   void step();
 
-  // In without_dreams.cpp. `noise` is [2, T·B, ...], and they read the latest posterior.
+  // The next three methods train without imagination, and are in without_dreams.cpp.
+  //
+  // Trains the critic and the actor on the replayed steps, using the latest posterior. `noise` is
+  // [2, T·B, ...].
   void learn_from_replay(const Sequences& data, const Tensor& noise);
-  /// λ-returns of the `taken` actions along the rows, [(T − 1)·B]: Peng's Q(λ).
+  /// Returns the λ-returns of the `taken` actions along the sequences, [(T − 1)·B]. This is Peng's
+  /// Q(λ).
   Tensor action_returns(const Tensor& features, const Tensor& taken, const Sequences& data,
                         const Tensor& noise);
-  /// One step of the actor and of its temperatures.
+  /// Takes one optimiser step for the actor, and adjusts the entropy temperatures.
   void improve_actor(const nn::Head& judge, const Tensor& features, const Tensor& mask,
                      const Tensor& noise, const Shown& shown);
 
@@ -87,8 +96,8 @@ class Learner {
   std::optional<Behavior> behavior_;
   std::optional<nn::Optimizer> behavior_optimizer_;
   State posterior_;
-  nn::NamedTensors recorded_;  // The metrics, unreduced, until someone asks for them.
-  nn::NamedTensors workings_;  // More terms, which only `details` gives.
+  nn::NamedTensors recorded_;  // The metrics, which stay unreduced until they are requested.
+  nn::NamedTensors workings_;  // Extra terms that only `details` returns.
 };
 
 }  // namespace reverie::dreamer

@@ -1,4 +1,4 @@
-// What the learner reports, under RLlib's names.
+// The learner's metrics, which have RLlib's names.
 #include "agents/dreamer/learner.h"
 
 namespace reverie::dreamer {
@@ -15,7 +15,7 @@ void Learner::record(const WorldModelLoss& loss, const Tensor& total) {
 }
 
 void Learner::record(const CriticLoss& loss, const ImaginedTargets& dream) {
-  workings_["VALUE_TARGETS_symlog"] = dream.returns.detach();  // Squashed when it is asked for.
+  workings_["VALUE_TARGETS_symlog"] = dream.returns.detach();  // `details` applies the symlog.
   recorded_["CRITIC_L_neg_logp_of_value_targets"] = loss.returns.detach();
   recorded_["CRITIC_L_slow_critic_regularization"] = loss.slow_critic.detach();
   recorded_["CRITIC_L_total"] = loss.total.detach();

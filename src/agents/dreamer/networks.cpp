@@ -7,12 +7,14 @@ namespace {
 
 constexpr int64_t kLeastUnits = 128;
 constexpr double kFirstTemperature = 0.01;
-/// Where a vector is all there is to know, memory is only noise. So it starts faint, and its
-/// weights grow only if it keeps helping. Stored weights rest on this number.
+/// Scales h in `direct_features`. If the vector observations are the full state, h is only noise.
+/// So h starts with little influence, and its weights grow only if it keeps helping. Changing this
+/// number invalidates stored weights.
 constexpr double kMemoryScale = 0.04;
 
-/// A norm after a layer with no bias keeps only the direction of its input, which is too little
-/// where that input is the observation itself.
+/// Returns whether the layers of the actor and the critic have biases. Without a bias, a layer
+/// followed by a norm keeps only the direction of its input. That loses too much when the input is
+/// the observation itself.
 bool has_biased_heads(const ModelSize& size) { return size.recipe.rms_layers || !size.dreams; }
 
 }  // namespace

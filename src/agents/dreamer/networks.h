@@ -6,7 +6,7 @@
 
 namespace reverie::dreamer {
 
-/// The MLP of the actor and of the critic's heads in an agent without dreams.
+/// Returns the MLP shape of the actor and of the critic's heads in an agent without imagination.
 nn::MlpShape direct_mlp(const Spaces& spaces, const ModelSize& size);
 
 Actor make_actor(const Spaces& spaces, const ModelSize& size, nn::Initializer& init);
@@ -15,15 +15,16 @@ Actor make_actor(const Spaces& spaces, const ModelSize& size, nn::Initializer& i
 struct Networks {
   Networks(const Spaces& spaces, const ModelSize& size, nn::Initializer init);
 
-  /// What the actor reads in a state, where it has `seen` that observation.
+  /// Returns the actor's input for a state and the observation that was `seen` in that state.
   nn::Inputs actor_inputs(const State& state, const Observations& seen) const {
     return dreams ? state.features() : nn::Inputs{direct_features(state, seen)};
   }
-  /// [N, ...], for an agent without dreams, which need not look through the latent: the vector
-  /// itself, the state's memory, and the latent only if there are images. It has no gradient.
+  /// Returns the input of the actor and the critic without imagination, [N, ...], with no gradient.
+  /// Such an agent always has the real observation, so it reads the vector observations directly,
+  /// along with h. It reads the latent only if there are images.
   Tensor direct_features(const State& state, const Observations& seen) const;
 
-  /// Those that their optimisers move.
+  /// These two return the parameters that the actor's and the critic's optimisers train.
   nn::NamedTensors actor_parameters() const {
     return dreams ? nn::parameters(actor, "actor") : nn::parameters(fast_actor, "fast_actor");
   }
@@ -49,15 +50,15 @@ struct Networks {
   bool dreams;
   WorldModel world_model;
   Actor actor;
-  // With dreams.
+  // With imagination:
   nn::Head critic;
-  nn::Head slow_critic;  // A moving average of the critic, which the critic is drawn towards.
-  // Without.
-  Actor fast_actor;  // It learns, and `actor` is its moving average, which plays more steadily.
+  nn::Head slow_critic;  // A moving average of the critic, which regularises the critic.
+  // Without imagination:
+  Actor fast_actor;  // The trained actor. `actor` is its moving average, which acts more steadily.
   ActionCritic action_critic;
-  Tensor log_temperatures;  // The weights of the entropy of choices, and of continuous values.
+  Tensor log_temperatures;  // Log entropy weights: for discrete, then for continuous actions.
 
-  Ensemble ensemble;  // It has members only with curiosity.
+  Ensemble ensemble;  // Empty without curiosity.
 };
 
 }  // namespace reverie::dreamer

@@ -37,11 +37,12 @@ Arrays DreamerPolicy::act(const Arrays& observation, const Array& first) {
     inputs.exploration.noise =
         preprocessor_.action_noise(derive(seed, Purpose::kActions), 1, rows)[0];
   }
-  // A policy that joins an episode under way starts afresh, as a replayed row does.
+  // A policy that joins an episode midway starts from the initial state, as does a replayed
+  // sequence with no stored state.
   if (steps_++ == 0) inputs.first.fill_(true);
 
   if (backend_.uses_graphs) {
-    if (backend_.is_gpu() && memory_->graph.is_new()) step(inputs);  // To warm up.
+    if (backend_.is_gpu() && memory_->graph.is_new()) step(inputs);  // Warms up before capture.
     memory_->graph(inputs, [&](const PolicyInputs& held) { advance(held); });
   } else {
     advance(inputs);

@@ -7,7 +7,7 @@
 
 namespace reverie::dreamer {
 
-/// All that one step of acting takes from the host.
+/// Everything that one step of acting takes from the host.
 struct PolicyInputs {
   nn::NamedTensors observation;
   Tensor first;             // [1, rows]
@@ -23,8 +23,9 @@ struct PolicyInputs {
   }
 };
 
-/// What a policy carries from step to step. It is overwritten in place, since the graph holds its
-/// addresses. When the policy has ended, it can serve another with the same options.
+/// The state and the action that a policy carries from step to step. They are overwritten in place,
+/// because the captured graph holds their addresses. After a policy is destroyed, another policy
+/// with the same options can reuse its memory.
 struct PolicyMemory {
   PolicyMemory(const Networks& networks, const nn::Backend& backend, int64_t rows);
 
@@ -33,7 +34,7 @@ struct PolicyMemory {
   nn::Graph<PolicyInputs> graph;
 };
 
-/// Tracks each environment with the posterior, and asks the actor.
+/// Acts by updating each environment copy's state with the posterior, then running the actor.
 class DreamerPolicy final : public BatchPolicy {
  public:
   DreamerPolicy(Networks networks, Preprocessor preprocessor, nn::Backend backend,
@@ -45,10 +46,10 @@ class DreamerPolicy final : public BatchPolicy {
   void serialize(const Archive& archive) override;
 
  private:
-  /// A critic of actions can learn from any behaviour. So experience then comes from the newest
-  /// actor, with more and less noise than its own.
+  /// Returns whether experience comes from the newest actor, with varied amounts of noise. That is
+  /// the case without imagination, because a Q-function can learn from any behaviour.
   bool collects_off_policy() const { return options_.collects && !networks_.dreams; }
-  /// The next state and action. It changes nothing.
+  /// Returns the next state and action, without storing them.
   std::pair<State, Tensor> step(const PolicyInputs& inputs) const;
   void advance(const PolicyInputs& inputs) const;
 

@@ -45,7 +45,8 @@ Tensor Preprocessor::action_noise(uint64_t seed, int64_t steps, int64_t rows,
                                   int64_t first_row) const {
   const Array uniform = uniform_rows(seed, steps, {.first = first_row, .count = rows},
                                      std::ssize(actions_.classes()));
-  // Both come from the same counters, so beside each other they need different seeds.
+  // Uniform and normal noise come from the same counters, so an action that uses both needs two
+  // seeds.
   const uint64_t normal_seed = actions_.choices() > 0 ? derive(seed, 1) : seed;
   const Array normal =
       normal_rows(normal_seed, steps, {.first = first_row, .count = rows}, actions_.values());
@@ -56,8 +57,9 @@ Noise Preprocessor::update_noise(const Batch& batch, int64_t learner, uint64_t s
                                  int64_t horizon) const {
   const int64_t rows = batch.rows;
   const int64_t first = learner * rows;
-  // A dream's noise is keyed by the batch row that it starts from.
-  // Without dreams, the actor chooses twice in each slot: for the critic's target, and to learn.
+  // An imagined rollout's noise is keyed by the sequence that the rollout starts from. Without
+  // imagination, the actor samples twice at each step: once for the critic's target, and once for
+  // its own loss.
   const int64_t choices = horizon == 0 ? 2 : horizon + (is_curious_ ? 1 : 0);
   const int64_t dreams = batch.steps * rows;
   return {.posterior = latent_noise(derive(seed, Purpose::kPosterior), batch.steps, rows, first),

@@ -15,13 +15,14 @@ class Preprocessor {
   const ActionLayout& actions() const { return actions_; }
 
   Sequences sequences(const Batch& batch) const;
-  /// The same without the observations.
+  /// Returns the sequences without their observations.
   Sequences unseen_sequences(const Batch& batch) const;
 
-  /// Both [steps, rows, ...].
+  /// These two return the noise that samples latents and actions, as [steps, rows, ...].
   Tensor latent_noise(uint64_t seed, int64_t steps, int64_t rows, int64_t first_row = 0) const;
   Tensor action_noise(uint64_t seed, int64_t steps, int64_t rows, int64_t first_row = 0) const;
-  /// A learner's share gets the noise that its rows would get in the whole batch.
+  /// Returns the noise for one update. Each sequence gets the noise that it would get in the whole
+  /// batch, however the batch is split among learners.
   Noise update_noise(const Batch& batch, int64_t learner, uint64_t seed, int64_t horizon) const;
 
  private:

@@ -4,14 +4,15 @@
 
 namespace reverie::dreamer {
 
-/// Takes the place of the image decoders, as in R2-Dreamer (Morihira et al., 2026): a state must
-/// predict its images' embedding, and not their pixels.
+/// Replaces the image decoders, as in R2-Dreamer (Morihira et al., 2026). A state is trained to
+/// predict the embedding of its images instead of their pixels.
 struct Projector {
   Projector(int64_t features, int64_t image_width, nn::Initializer& init);
 
-  /// One number for the whole batch. `embeddings` are the encoder's, which end with the images'.
+  /// Returns one scalar loss for the whole batch. `embeddings` is the encoder's output, whose last
+  /// columns come from the images.
   Tensor loss(const nn::Inputs& features, const Tensor& embeddings) const;
-  /// Its weight among the world model's losses.
+  /// Returns the weight of this loss in the world model's total loss.
   double scale() const;
 
   void parts(auto&& part) { part("weight", weight); }
@@ -19,8 +20,8 @@ struct Projector {
   nn::Weight weight;
 };
 
-/// Barlow Twins (Zbontar et al., 2021): over the rows of both [N, E], each column of `predicted`
-/// should correlate with the same column of `target`, and with no other.
+/// Returns the Barlow Twins loss (Zbontar et al., 2021) of two [N, E] matrices. The loss is low
+/// when each column of `predicted` correlates with the same column of `target`, and with no other.
 Tensor barlow_loss(const Tensor& predicted, const Tensor& target);
 
 }  // namespace reverie::dreamer

@@ -7,7 +7,8 @@
 namespace reverie::dreamer {
 namespace {
 
-/// By linear interpolation. at::quantile would read its argument back to the host.
+/// Returns a percentile by linear interpolation. at::quantile is avoided because it reads its
+/// argument back to the host.
 Tensor percentile(const Tensor& sorted, double share) {
   const int64_t last = sorted.size(0) - 1;
   const double position = share * static_cast<double>(last);
@@ -16,7 +17,7 @@ Tensor percentile(const Tensor& sorted, double share) {
                             position - static_cast<double>(below));
 }
 
-/// x_t = now_t + carried_t·x_{t+1}, back from `later`.
+/// Computes x_t = now_t + carried_t·x_{t+1} backwards in time. `later` is x after the last step.
 Tensor accumulate_back(const Tensor& now, const Tensor& carried, Tensor later) {
   std::vector<Tensor> sums = now.unbind();
   for (int64_t t = std::ssize(sums) - 1; t >= 0; --t) {

@@ -52,7 +52,7 @@ Tensor Rssm::advance(const State& state, const Tensor& embedded_action) const {
 
 State Rssm::observe(const std::optional<State>& state, const ObserveInputs& observed,
                     const Tensor& uniform) const {
-  // What does not depend on the state is done for all the steps at once.
+  // Work that does not depend on the state is done for all steps at once, before the loop.
   const Tensor& first = observed.first;
   const int64_t steps = first.size(0);
   const Tensor taken = within_bounds(observed.previous_actions).masked_fill(first.unsqueeze(-1), 0);

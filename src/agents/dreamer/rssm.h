@@ -4,32 +4,37 @@
 
 namespace reverie::dreamer {
 
-/// T steps of B rows for the model to observe.
+/// B sequences of T steps for the model to observe.
 struct ObserveInputs {
   Tensor embeddings;        // [T·B, E]
   Tensor previous_actions;  // [T, B, A]: the action that led to each observation.
-  Tensor first;             // [T, B] bool: where the state and the action start afresh.
+  Tensor first;             // [T, B] bool: where the state and the previous action are reset.
 };
 
-/// The recurrent state-space model.
+/// The recurrent state-space model (RSSM), which is the dynamics of the world model.
+///
+/// The core computes the next h from the last state and action. The latent z is then sampled from
+/// the posterior, which sees h and the observation, or from the prior, which sees only h.
 struct Rssm {
   Rssm(int64_t embedding_width, int64_t action_width, const ModelSize& size, nn::Initializer& init);
 
-  /// The state before an episode, in one row.
+  /// Returns the initial state of an episode, as one row.
   State start() const;
 
-  /// The T posterior states that follow `state`, joined time-major. `uniform` is [T, B, K];
-  /// undefined, it gives the likeliest latents. Without a state, every row must start `first`.
+  /// Returns the posterior states of the T steps that follow `state`, as [T·B]. `uniform`,
+  /// [T, B, K], is the noise that samples the latents. If `uniform` is undefined, the most likely
+  /// latents are used. If `state` is empty, every sequence must have `first` set at step 0.
   State observe(const std::optional<State>& state, const ObserveInputs& observed,
                 const Tensor& uniform) const;
 
-  /// The next state, with no observation to correct it. `uniform` is [N, K].
+  /// Returns the next state, with its latent sampled from the prior. `uniform` is [N, K].
   State imagine(const State& state, const Tensor& action, const Tensor& uniform) const;
 
-  /// An action as the dynamics take it: one beyond ±1 is scaled back, and keeps a gradient.
+  /// Clips an action to ±1 if the model bounds actions. It clips by rescaling, so that a value out
+  /// of range still has a gradient.
   Tensor within_bounds(const Tensor& action) const;
 
-  /// [N, D] → [N, K, C]
+  /// Returns the logits of the prior: [N, D] → [N, K, C].
   Tensor prior_logits(const Tensor& h) const {
     return prior.logits({h}).unflatten(1, latent_shape);
   }

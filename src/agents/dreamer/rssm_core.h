@@ -3,9 +3,10 @@
 #include "agents/dreamer/state.h"
 #include "nn/ops/matmul.h"
 
-/// The recurrent step of each recipe: from a state and an embedded action to the next h.
+/// A core is the recurrent step of the RSSM. It maps a state and an embedded action to the next h.
 namespace reverie::dreamer {
 
+/// The core of the 2023 recipe: one input layer and a dense GRU, with a learned initial state.
 struct DenseCore {
   DenseCore(int64_t action_width, const ModelSize& size, nn::Initializer& init)
       : initial_h(init.constant({size.recurrent_units}, 0)),
@@ -23,11 +24,12 @@ struct DenseCore {
     part("gru", gru);
   }
 
-  Tensor initial_h;  // Before its tanh.
+  Tensor initial_h;  // The initial h is the tanh of this.
   nn::Block input;
   nn::Gru gru;
 };
 
+/// The core of the 2025 recipe: separate input layers for h, z and the action, and a block GRU.
 struct BlockCore {
   BlockCore(int64_t action_width, const ModelSize& size, nn::Initializer& init)
       : from_h(size.recurrent_units, size.dense_units, init),

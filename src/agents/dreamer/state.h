@@ -13,7 +13,7 @@ using nn::ActionLayout;
 using nn::Observations;
 using nn::Tensor;
 
-/// The model's state in N rows: a recurrent part and a sampled latent.
+/// The world model's state in N rows: a recurrent state h and a sampled latent z.
 struct State {
   Tensor h;      // [N, D]
   nn::OneHot z;  // K categoricals of C classes
@@ -24,7 +24,8 @@ struct State {
     return {.h = h.narrow(0, first, count), .z = z.rows(first, count)};
   }
 
-  /// To and from rows of bytes: h, which is within ±1, in 16-bit fixed point, and then the classes.
+  /// Converts each state to a row of bytes: h in 16-bit fixed point (h is within ±1), then the
+  /// latent's classes. `unpacked` converts back.
   Tensor packed() const {
     return nn::join({(nn::widened(h) * kFixedOne).round().to(at::kShort), z.classes.to(at::kShort)})
         .view(at::kByte);
@@ -39,7 +40,7 @@ struct State {
   static constexpr double kFixedOne = 32767;
 };
 
-/// Joins rows.
+/// Concatenates states along their first axis.
 inline State cat(std::span<const State> states) {
   if (states.size() == 1) return states[0];
   std::vector<Tensor> h;
@@ -51,12 +52,12 @@ inline State cat(std::span<const State> states) {
   return {.h = at::cat(h), .z = nn::cat(z)};
 }
 
-/// The MLP of every head that reads a state's features.
+/// Returns the MLP shape of a head that reads a state's features.
 inline nn::MlpShape feature_mlp(const ModelSize& size) {
   return {.inputs = size.feature_width(), .units = size.dense_units, .layers = size.layers};
 }
 
-/// And of those that predict rewards, continues and masks.
+/// Returns the MLP shape of the heads that predict rewards, continue flags and action masks.
 inline nn::MlpShape outcome_mlp(const ModelSize& size) {
   nn::MlpShape shape = feature_mlp(size);
   if (size.recipe.shallow_heads) shape.layers = 1;

@@ -6,8 +6,9 @@
 
 namespace reverie::dreamer {
 
-/// A dream's states, joined for the heads. A GPU takes them all at once. A CPU takes pieces that
-/// are large enough to repay a call, and small enough to stay in cache.
+/// The states of imagined rollouts, concatenated so that a head can process many steps in one call.
+/// A GPU takes all steps at once. A CPU takes chunks that are large enough to be worth a call, and
+/// small enough to stay in cache.
 class StateChunks {
  public:
   explicit StateChunks(std::span<const State> states)
@@ -28,8 +29,9 @@ class StateChunks {
     after_first_.push_back(last_);
   }
 
-  /// `head(state)` at steps 1 to H, or at 0 to H − 1, as [H, N, ...].
+  /// Returns `head(state)` at steps 1 to H, as [H, N, ...].
   Tensor after_first(const auto& head) const { return apply(after_first_, head); }
+  /// Returns `head(state)` at steps 0 to H − 1, as [H, N, ...].
   Tensor before_last(const auto& head) const { return apply(before_last_, head); }
 
   const State& first() const { return first_; }

@@ -1,5 +1,6 @@
-// With a horizon of 0, the actor and the critic learn from the replayed steps themselves, much as
-// in soft actor-critic (Haarnoja et al., 2018). The world model gives them memory and sight.
+// Training without imagination (horizon_H=0). The actor and the critic learn directly from replayed
+// steps, much as in soft actor-critic (Haarnoja et al., 2018). The world model only supplies their
+// memory and their image features.
 #include <array>
 #include <cmath>
 
@@ -10,24 +11,25 @@ namespace reverie::dreamer {
 namespace {
 
 constexpr int64_t kMinibatchSlots = 64;
-constexpr int64_t kMostChoicesValued = 4096;  // In one step of the actor.
+constexpr int64_t kMostChoicesValued = 4096;  // Q-values of choices in one step of the actor.
 
-// How far the moving averages go for each minibatch.
+// The rates of the moving averages, per minibatch.
 constexpr double kSlowHeadRate = 0.05;
 constexpr double kActorRate = 0.00625;
 
-constexpr double kWantedEntropy = 0.4;     // Of choices, as a share of the largest.
-constexpr double kWantedDeviation = 0.3;   // Of continuous values.
-constexpr double kTemperatureRate = 0.05;  // Of its logarithm, for each unit of entropy missed.
-constexpr double kTargetNoise = 0.3;       // Of the actor's own.
+constexpr double kWantedEntropy = 0.4;     // Discrete actions: a fraction of the maximum.
+constexpr double kWantedDeviation = 0.3;   // Continuous actions: a standard deviation.
+constexpr double kTemperatureRate = 0.05;  // Change in log temperature per unit of entropy error.
+constexpr double kTargetNoise = 0.3;       // Scales the actor's noise in the critic's targets.
 constexpr double kCaution = 0.5;
-/// Recorded data shows high returns after a few actions among a great many untried, to which the
-/// critic spreads them.
+/// With recorded data, caution grows with the number of continuous values. The data shows high
+/// returns after a few actions among a great many untried ones, and the critic would generalise
+/// those returns to the untried actions.
 constexpr double kCautionWithDataPerValue = 1 / 11.0;
 constexpr double kMostCaution = 3;
-constexpr double kSaturationCost = 1e-4;  // Far out, tanh would pass no gradient.
+constexpr double kSaturationCost = 1e-4;  // Keeps the means out of tanh's flat tails.
 
-/// A loss of the actor, and how much entropy it lacks.
+/// One of the actor's losses, and how far the entropy is below its target.
 struct Objective {
   Tensor loss = at::zeros({}, nn::floats());
   Tensor lacking = at::zeros({}, nn::floats());
@@ -35,24 +37,24 @@ struct Objective {
 
 Tensor entropy_of(const Tensor& probs) { return -(probs * safe_log(probs)).sum(1); }
 
-/// Each field's softmax over its legal choices.
+/// Returns each discrete field's softmax over its legal choices.
 Tensor softmax_by_field(const Tensor& scores, const Tensor& mask, const ActionLayout& layout) {
   std::vector<Tensor> fields = layout.split(scores, mask);
   for (Tensor& field : fields) field = field.softmax(1);
   return nn::join(fields);
 }
 
-/// Choices imitate a softmax of their values.
+/// Returns the objective for discrete actions: the actor matches a softmax of their Q-values.
 Objective choice_objective(const Tensor& probs, const Tensor& values, const Tensor& temperature,
                            const Tensor& mask, const ActionLayout& layout) {
   const Tensor wanted = softmax_by_field(values / temperature, mask, layout);
   const Tensor largest = entropy_of(softmax_by_field(at::zeros_like(values), mask, layout));
-  const Tensor share = entropy_of(wanted) / largest;  // NaN where there is nothing to choose.
+  const Tensor share = entropy_of(wanted) / largest;  // NaN where only one action is legal.
   return {.loss = -(wanted * safe_log(probs)).sum(1).mean(),
           .lacking = 2 * (kWantedEntropy - share).nan_to_num(0, 0, 0).mean()};
 }
 
-/// Continuous values climb the critic's gradient.
+/// Returns the objective for continuous actions: the actor follows the critic's gradient.
 Objective value_objective(const ActionSample& choice, const Tensor& value,
                           const Tensor& temperature) {
   const Tensor spread = choice.deviation.log();
@@ -73,12 +75,12 @@ void Learner::learn_from_replay(const Sequences& data, const Tensor& noise) {
   const ActionCritic& critic = networks_.action_critic;
   const Tensor features = networks_.direct_features(posterior_, data.observations);
   const Tensor taken = networks_.world_model.dynamics.within_bounds(data.actions).flatten(0, 1);
-  // No step follows an episode's last slot, and a row's last has no return.
+  // Two kinds of step have no return to learn: the last of an episode, and the last of a sequence.
   const Tensor counts = data.first.slice(0, 1).logical_not().flatten().to(at::kFloat);
   const Tensor targets = critic.standardize(action_returns(features, taken, data, noise[0]), counts,
                                             1 - config_.return_normalization_decay);
 
-  // One pass of the world model pays for several steps of these small networks.
+  // These networks are much cheaper than the world model, so they take several steps per update.
   const int64_t steps = data.first.size(0) - 1;
   const int64_t rows = data.first.size(1);
   const int64_t minibatches = std::min(critic_steps(config_), steps);
@@ -93,7 +95,7 @@ void Learner::learn_from_replay(const Sequences& data, const Tensor& noise) {
     critic_optimizer_.backward(loss);
     critic_optimizer_.step();
     recorded_["CRITIC_L_total"] = loss.detach();
-    // The actor follows at half the pace, and asks the heads in turn.
+    // The actor takes a step on every second minibatch, and alternates between the two heads.
     if (config_.train_actor && (minibatches - i) % 2 == 1) {
       improve_actor(critic.heads[i / 2 % 2], part(features), part(data.observations.mask),
                     part(noise[1]),
@@ -117,19 +119,20 @@ Tensor Learner::action_returns(const Tensor& features, const Tensor& taken, cons
   const auto by_step = [&](const Tensor& x) { return x.unflatten(0, data.first.sizes()); };
   const ActionSample choice =
       networks_.fast_actor.sample({features}, kTargetNoise * noise, data.observations.mask);
-  // The likeliest choices replace those drawn. Values keep a little noise, to smooth the critic.
+  // The target uses the most likely discrete actions. Continuous actions keep a little noise, which
+  // smooths the critic.
   const Tensor next = networks_.world_model.dynamics.within_bounds(choice.action).clone();
   const ActionLayout& layout = networks_.actor.layout;
   if (layout.choices() > 0) next.slice(1, 0, layout.choices()).copy_(layout.best(choice.probs));
-  // An actor that climbs the critic's gradient seeks out its errors. Among choices, caution only
-  // holds exploration back.
+  // Continuous actions need caution, because an actor that follows the critic's gradient exploits
+  // the critic's errors. With only discrete actions, caution would just slow exploration.
   double caution = layout.values() > 0 ? kCaution : 0;
   const double with_data = kCautionWithDataPerValue * static_cast<double>(layout.values());
   if (behavior_) caution = std::clamp(with_data, caution, kMostCaution);
   const Tensor values = networks_.action_critic.value(features, next, caution);
 
   Tensor rewards = by_step(data.rewards);
-  if (config_.use_curiosity) {  // An action's bonus comes with its reward, in the next slot.
+  if (config_.use_curiosity) {  // An action's bonus is added to its reward, at the next step.
     const Tensor disagreement = networks_.ensemble.disagreement(posterior_, taken);
     const Tensor bonus = curiosity_bonus(disagreement, config_.intrinsic_rewards_scale);
     rewards = config_.extrinsic_rewards_scale * rewards + by_step(bonus).roll(1, 0);

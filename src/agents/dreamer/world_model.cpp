@@ -36,7 +36,8 @@ WorldModel::WorldModel(const Spaces& spaces, const ModelSize& size, nn::Initiali
 
 State WorldModel::observe(const Sequences& data, const Tensor& embeddings,
                           const Tensor& uniform) const {
-  // The last actions roll round to step 0, where `first` discards them or the true ones go.
+  // `roll` wraps the last actions around to step 0. There they are either discarded, because
+  // `first` is set, or overwritten with the true previous actions.
   const ObserveInputs observed{
       .embeddings = embeddings, .previous_actions = data.actions.roll(1, 0), .first = data.first};
   std::optional<State> before;
@@ -50,6 +51,8 @@ State WorldModel::observe(const Sequences& data, const Tensor& embeddings,
 WorldModelLoss WorldModel::loss(const Sequences& data, const Tensor& embeddings,
                                 const State& posterior, double gamma) const {
   const nn::Inputs features = posterior.features();
+  // The dynamics loss trains the prior p towards the posterior q. The representation loss trains q
+  // towards p. Neither has a gradient below kFreeNats.
   const Tensor& q = posterior.z.probs;
   const Tensor p = nn::unimix(dynamics.prior_logits(posterior.h));
   const Tensor continues = recipe.learns_discount ? gamma * data.continues : data.continues;

@@ -8,16 +8,17 @@
 
 namespace reverie::dreamer {
 
-/// Replayed experience as the networks take it: T steps of B rows.
+/// Replayed experience in the form that the networks take: B sequences of T steps.
 struct Sequences {
   Observations observations;  // T·B rows.
   Tensor actions;             // [T, B, A]: chosen after each observation.
-  Tensor rewards;             // [T·B]: received on arriving.
+  Tensor rewards;             // [T·B]: received on arriving at each observation.
   Tensor continues;           // [T·B]: 0 where the environment terminated.
   Tensor first;               // [T, B] bool
-  Tensor imitation;           // [T·B], as a Batch's. Undefined without recorded data.
-  // [B, ...]: what came before step 0. If these are undefined, every row is `first` there.
-  Tensor previous_state;  // Packed.
+  Tensor imitation;           // [T·B]: see `Batch::imitation`. Undefined without recorded data.
+  // The state and the action before step 0, both [B, ...]. If they are undefined, every sequence
+  // has `first` set at step 0.
+  Tensor previous_state;  // See `State::packed`.
   Tensor previous_action;
 
   void parts(auto&& part) {
@@ -34,11 +35,11 @@ struct Sequences {
 
 struct LossTerm {
   std::string name;
-  Tensor values;  // [T·B] or one for them all, before any scaling.
+  Tensor values;  // [T·B], or a scalar for the whole batch. Not yet multiplied by `scale`.
   double scale = 1;
 };
 
-/// Each term is also a metric, under its name.
+/// The terms of the world model's loss. Each term is also reported as a metric, under its name.
 struct WorldModelLoss {
   std::vector<LossTerm> predictions;
   std::vector<LossTerm> regularizers;
@@ -50,22 +51,27 @@ struct WorldModelLoss {
   static Tensor sum(std::span<const LossTerm> terms, Tensor before = {});
 };
 
+/// Encodes observations into latent states, and predicts from a state the next state, the
+/// observation, the reward, and whether the episode continues.
 struct WorldModel {
   WorldModel(const Spaces& spaces, const ModelSize& size, nn::Initializer& init);
 
-  /// The posterior state of every slot, [T·B], from the encoder's embeddings of the data's
-  /// observations. `uniform` is [T, B, K].
+  /// Returns the posterior state at every step, as [T·B]. `embeddings` is the encoder's output for
+  /// the data's observations. `uniform`, [T, B, K], is the noise that samples the latents.
   State observe(const Sequences& data, const Tensor& embeddings, const Tensor& uniform) const;
   State observe(const Sequences& data, const Tensor& uniform) const {
     return observe(data, encoder(data.observations), uniform);
   }
+  /// Returns the prediction losses, and the two KL losses between the posterior and the prior.
   WorldModelLoss loss(const Sequences& data, const Tensor& embeddings, const State& posterior,
                       double gamma) const;
 
-  /// Both [N].
+  /// Returns the predicted reward, [N].
   Tensor predict_reward(const State& state) const;
+  /// Returns the logit of the probability that the episode continues, [N].
   Tensor continue_logit(const State& state) const;
-  /// The legal choices, at least one for each field; undefined if the environment has no mask.
+  /// Returns the predicted action mask, which allows at least one choice in each discrete field.
+  /// The result is undefined if the environment has no mask.
   Tensor predict_mask(const State& state, const ActionLayout& actions) const;
 
   void parts(auto&& part) {
@@ -79,17 +85,17 @@ struct WorldModel {
   }
 
   Recipe recipe;
-  nn::Twohot twohot;  // Of rewards, and of the critic's values.
+  nn::Twohot twohot;  // The two-hot encoding of rewards and of the critic's values.
   Encoder encoder;
   Rssm dynamics;
   Decoder decoder;
   nn::Head reward;
   nn::Head continuation;
   std::optional<nn::Head> mask;
-  std::optional<Projector> projector;  // If there are images, and the decoder leaves them out.
+  std::optional<Projector> projector;  // Present if there are images and they are not decoded.
 
  private:
-  /// The terms that tie states to what was seen.
+  /// Returns the loss terms that make a state predict its observation.
   std::vector<LossTerm> observation_losses(const nn::Inputs& features, const Observations& seen,
                                            const Tensor& embeddings) const;
 };

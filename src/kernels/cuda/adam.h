@@ -4,8 +4,8 @@
 
 namespace reverie::kernels::cuda {
 
-/// One step of Adam or LaProp, with a row for each value. What changes from step to step is read
-/// from the device, since a captured launch keeps its arguments.
+/// Applies one step of Adam or LaProp, with one row for each value. Numbers that change between
+/// steps are read from device memory, because a captured launch keeps its arguments.
 struct Adam {
   template <class Lanes>
   REVERIE_HOST_DEVICE void operator()(const Lanes& /*lanes*/, int64_t i) const {
@@ -25,7 +25,7 @@ struct Adam {
   float second_rate;  // 1 − β₂.
   float epsilon;
   bool laprop;
-  const bool* is_finite;            // Or else the step is skipped.
+  const bool* is_finite;            // The step is skipped if this is false.
   const float* gradient_scale;      // The clipping factor.
   const double* step_size;          // The learning rate over the first moment's bias correction.
   const double* second_correction;  // 1 − β₂^steps.

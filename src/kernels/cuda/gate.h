@@ -4,7 +4,8 @@
 
 namespace reverie::kernels::cuda {
 
-/// The gate of unit i, whose old value is h. Its inputs (r, c, u) lie `group_size` columns apart.
+/// The GRU gate of unit i, whose previous value is h. The gate's inputs (r, c, u) are `group_size`
+/// columns apart.
 template <class Column, class Value = ValueOf<Column>>
 class Gate {
  public:
@@ -40,7 +41,7 @@ class Gate {
   Value update_;
 };
 
-/// The gate on norm(x).
+/// Applies the GRU gate to norm(x).
 struct GruGate {
   template <class Lanes>
   REVERIE_HOST_DEVICE void operator()(const Lanes& lanes, int64_t row) const {
@@ -82,7 +83,7 @@ struct GruGateBackward {
 template <>
 inline constexpr int kMostLanesOf<GruGateBackward> = 256;
 
-/// The gate on x + bias, in each group of units by itself.
+/// Applies the GRU gate to x + bias, separately in each group of units.
 struct BlockGate {
   template <class Lanes>
   REVERIE_HOST_DEVICE void operator()(const Lanes& lanes, int64_t row) const {

@@ -13,7 +13,7 @@ struct CUstream_st;
 
 namespace reverie::kernels::cuda {
 
-/// Any one launch.
+/// The arguments of one launch of any kernel.
 struct Kernel {
   std::variant<Adam, BlockGate, BlockGateBackward, GruGate, GruGateBackward, MaxPool,
                MaxPoolBackward, NormSilu, NormSiluBackward, Restart, RestartBackward, Sample,
@@ -22,7 +22,8 @@ struct Kernel {
       call;
 };
 
-/// On the current GPU. Only a build with nvcc has this. cudaGetLastError tells of a failure.
+/// Launches the kernel on the current GPU. Only a build with nvcc defines this function. Check
+/// cudaGetLastError for failure.
 void launch(const Kernel& kernel, CUstream_st* stream);
 
 }  // namespace reverie::kernels::cuda

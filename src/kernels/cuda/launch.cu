@@ -1,4 +1,4 @@
-// All that only nvcc can compile. The kernels' bodies are in the headers.
+// The only code that needs nvcc. The kernels' bodies are in the headers.
 #include "kernels/cuda/kernel.h"
 #include "kernels/cuda/threads.h"
 
@@ -16,7 +16,7 @@ struct CudaThread {
   }
 };
 
-// Asked for only one block at a time, ptxas spills no registers to make room for more.
+// The launch bounds ask for one block at a time, so ptxas does not spill registers to fit more.
 template <class Column, class Call>
 __global__ void __launch_bounds__(kMostLanesOf<Call>, 1) run(const Call call) {
   run_thread<Column>(call, static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x), CudaThread());

@@ -22,7 +22,7 @@ using Float16 = _Float16;
 /// The upper half of a float32.
 struct Bfloat16 {
   Bfloat16() = default;
-  /// To the nearest, and ties to even.
+  /// Rounds to the nearest value, with ties to even.
   REVERIE_HOST_DEVICE explicit Bfloat16(float value) {
 #ifdef __CUDA_ARCH__
     bits = __bfloat16_as_ushort(__float2bfloat16_rn(value));
@@ -46,9 +46,9 @@ struct Bfloat16 {
 
 enum class Type : uint8_t { kAbsent, kFloat32, kBfloat16, kFloat16 };
 
-constexpr size_t kPackAlignment = 16;  // Bytes, which a GPU moves at once.
+constexpr size_t kPackAlignment = 16;  // The number of bytes that a GPU moves at once.
 
-/// A pack as it lies in memory.
+/// A pack in its memory format.
 template <class Number>
 struct alignas(kPackAlignment) Stored {
   REVERIE_HOST_DEVICE void read(const Number* from) {
@@ -72,7 +72,7 @@ struct alignas(kPackAlignment) Stored {
   Number numbers[kPack];  // NOLINT(modernize-avoid-c-arrays)
 };
 
-/// Of a vector.
+/// Loads one column, or one pack of columns, from a vector.
 REVERIE_HOST_DEVICE inline float load(const float* vector, int column) { return vector[column]; }
 template <class Number, class Any>
 REVERIE_HOST_DEVICE Pack load(const Number* vector, Columns<Any> columns) {
@@ -91,8 +91,8 @@ REVERIE_HOST_DEVICE void store(Number* vector, Columns<Any> columns, const Pack&
   stored.write(vector + columns.first);
 }
 
-/// Rows that someone else owns, which are read and written as float32 whatever their own type. An
-/// absent matrix reads as zeros, and drops what is written.
+/// A non-owning view of a matrix, which is read and written as float32 whatever its stored type. An
+/// absent matrix reads as zeros and ignores writes.
 struct Matrix {
   REVERIE_HOST_DEVICE float operator()(int64_t row, int column) const {
     const int64_t at = row * stride + column;
@@ -124,8 +124,8 @@ struct Matrix {
   Type type = Type::kAbsent;
 };
 
-/// The type that the matrices share, if they and the vectors can all be taken in whole packs. Or
-/// else kAbsent. The first matrix must be there.
+/// Returns the matrices' common type if all matrices and vectors can be accessed in whole packs,
+/// and kAbsent otherwise. The first matrix must not be absent.
 inline Type packed_type(std::initializer_list<Matrix> matrices,
                         std::initializer_list<const float*> vectors = {}) {
   const Type type = matrices.begin()->type;
@@ -153,8 +153,8 @@ void with_column(const Kernel& kernel, const Use& use) {
   use(0);
 }
 
-/// Sums over a launch's rows, as a parameter's gradient is. Each team has its own, and they are
-/// added up later. Without `data`, nobody wants them.
+/// Sums over the rows of a launch, such as a parameter's gradient. Each team has its own sums,
+/// which are added up later. If `data` is null, the sums are not needed.
 struct Sums {
   template <class Lanes, class Column, class Value>
   REVERIE_HOST_DEVICE void add(const Lanes& lanes, int64_t row, Column column,
@@ -164,7 +164,7 @@ struct Sums {
     store(sums, column, are_new && row == lanes.team ? term : load(sums, column) + term);
   }
 
-  /// The same, but a lane's first pack stays in its registers until its team's last row.
+  /// Works like `add`, but keeps a lane's first pack in registers until the team's last row.
   template <class Lanes, class Column, class Value>
   REVERIE_HOST_DEVICE void hold(const Lanes& lanes, int64_t row, Column column,
                                 const Value& term) const {
@@ -180,7 +180,7 @@ struct Sums {
 
   float* data = nullptr;  // [teams, width]
   int width = 0;
-  bool are_new = false;  // Or else they go on from an earlier launch's.
+  bool are_new = false;  // If false, the sums continue from an earlier launch.
   mutable Pack held = 0;
 };
 

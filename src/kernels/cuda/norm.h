@@ -5,7 +5,7 @@
 
 namespace reverie::kernels::cuda {
 
-/// Where a norm's backward pass writes.
+/// The outputs of a norm's backward pass.
 struct NormGradients {
   Matrix x;
   Sums gain;
@@ -33,8 +33,9 @@ class NormedRow {
     return norm_.is_rms ? scaled : scaled + load(norm_.shift, j);
   }
 
-  /// `gradients(use)` calls `use(column, gradient)` for this lane's share of the row's outputs.
-  /// Holding the sums pays for many rows, in a kernel with registers to spare.
+  /// Runs the norm's backward pass. `gradients(use)` must call `use(column, gradient)` for this
+  /// lane's share of the row's outputs. `kHolds` keeps the sums in registers (see `Sums::hold`),
+  /// which is faster for many rows if the kernel has registers to spare.
   template <bool kHolds, class Gradients>
   REVERIE_HOST_DEVICE void backward(const Gradients& gradients, const NormGradients& out) const {
     float sum = 0;
@@ -53,7 +54,7 @@ class NormedRow {
         kHolds ? sums.hold(lanes_, row_, j, term) : sums.add(lanes_, row_, j, term);
       };
       add(out.gain, dy * normed);
-      // A choice between whole packs would move them out of the registers.
+      // Select value by value, because selecting a whole pack would spill it from the registers.
       add(out.shift, each([&](float a, float b) { return norm_.is_rms ? a : b; }, dx, dy));
     });
   }
@@ -68,12 +69,12 @@ class NormedRow {
   Matrix x_;
   Norm norm_;
   int64_t row_;
-  float share_;  // Of one column in a mean.
+  float share_;  // 1 / width, the weight of one column in a mean.
   float mean_ = 0;
   float scale_ = 1;
 };
 
-/// y = silu(norm(x)).
+/// Computes y = silu(norm(x)).
 struct NormSilu {
   template <class Lanes>
   REVERIE_HOST_DEVICE void operator()(const Lanes& lanes, int64_t row) const {

@@ -4,8 +4,8 @@
 
 namespace reverie::kernels::cuda {
 
-/// mean = tanh(centre), deviation = least + (1 − least)·σ(wideness + 2), and a draw from that
-/// normal distribution.
+/// Samples from a normal distribution with mean tanh(centre) and standard deviation
+/// least + (1 − least)·σ(wideness + 2).
 struct SampleNormal {
   template <class Lanes>
   REVERIE_HOST_DEVICE void operator()(const Lanes& lanes, int64_t row) const {

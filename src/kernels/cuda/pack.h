@@ -9,14 +9,14 @@
 #define REVERIE_HOST_DEVICE
 #endif
 
-/// A lane that loads one number at a time leaves most of a GPU's bandwidth idle. So a kernel's body
-/// is written once, for a column that is either an `int` or eight neighbours, and for a value that
-/// is a `float` or a `Pack` to match.
+/// A lane that loads one number at a time leaves most of a GPU's bandwidth idle, so lanes load
+/// *packs* of eight where they can. A kernel's body is written once for both cases. Its column is
+/// an `int` or eight adjacent `Columns`, and its value is a `float` or a `Pack` to match.
 namespace reverie::kernels::cuda {
 
 constexpr int kPack = 8;
 
-/// The columns from `first` on, in matrices that all hold `Number`s.
+/// The kPack columns that start at `first`, in matrices that all hold `Number`s.
 template <class Number>
 struct Columns {
   REVERIE_HOST_DEVICE Columns operator+(int offset) const { return {first + offset}; }
@@ -47,7 +47,7 @@ struct Pack {
 template <class Column>
 using ValueOf = std::conditional_t<std::is_same_v<Column, int>, float, Pack>;
 
-/// `f` of each column's values.
+/// Applies `f` to the values in each column.
 template <class F, class... Floats>
 REVERIE_HOST_DEVICE float each(const F& f, float x, Floats... more) {
   return f(x, more...);
@@ -59,7 +59,7 @@ REVERIE_HOST_DEVICE Pack each(const F& f, const Pack& x, const Packs&... more) {
   return y;
 }
 
-/// `f` of each column's number.
+/// Applies `f` to the index of each column.
 template <class F>
 REVERIE_HOST_DEVICE float tabulate(int column, const F& f) {
   return f(column);

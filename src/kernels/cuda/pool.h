@@ -4,13 +4,14 @@
 
 namespace reverie::kernels::cuda {
 
-/// The pixel of the large images that is at one `corner` (0 to 3) of a small one's square.
+/// Returns the index of the large image's pixel at one `corner` (0 to 3) of the 2×2 block that the
+/// pixel `small` pools.
 REVERIE_HOST_DEVICE inline int64_t pooled_pixel(int64_t small, int small_width, int corner) {
   return 4 * small - 2 * (small % small_width) + corner / 2 * 2 * small_width + corner % 2;
 }
 
-/// The largest of each 2×2 pixels, with a row for each pixel. Among equals the first wins, and NaN
-/// beats all.
+/// Takes the maximum of each 2×2 block of pixels, with one row for each pixel. The first pixel wins
+/// a tie, and NaN beats any number.
 struct MaxPool {
   template <class Lanes>
   REVERIE_HOST_DEVICE void operator()(const Lanes& lanes, int64_t row) const {

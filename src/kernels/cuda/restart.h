@@ -4,8 +4,8 @@
 
 namespace reverie::kernels::cuda {
 
-/// Puts the start in place of the state in the rows that `first` marks, and spells the latent out
-/// as one-hot vectors.
+/// Replaces the state with the initial state in the rows where `first` is set, and expands the
+/// latent to one-hot vectors.
 struct Restart {
   template <class Lanes>
   REVERIE_HOST_DEVICE void operator()(const Lanes& lanes, int64_t row) const {

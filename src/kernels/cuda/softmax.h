@@ -16,7 +16,7 @@ class Softmax {
   }
 
   REVERIE_HOST_DEVICE float operator()(int j) const { return power(j) / total_; }
-  /// −ln of the same.
+  /// Returns the negative log-probability of column j.
   REVERIE_HOST_DEVICE float surprise(int j) const {
     return logf(total_) + (top_ - logits_(row_, j));
   }
@@ -30,8 +30,8 @@ class Softmax {
   float total_ = 0;
 };
 
-/// Mixes the softmax with a share `unimix` of the uniform distribution, and draws each row's class
-/// by inverse CDF from its one number in `uniform`.
+/// Mixes the softmax with a fraction `unimix` of the uniform distribution. Then samples each row's
+/// class by inverse CDF, using the row's random number in `uniform`.
 struct Sample {
   template <class Lanes>
   REVERIE_HOST_DEVICE void operator()(const Lanes& lanes, int64_t row) const {
@@ -39,7 +39,7 @@ struct Sample {
     const float least = unimix / static_cast<float>(logits.width);
     across(lanes, logits.width,
            [&](int j) { probs.set(row, j, (1 - unimix) * softmax(j) + least); });
-    // By bisection, since a running sum would leave all lanes but one idle.
+    // Search by bisection, because a running sum would leave all lanes but one idle.
     int drawn = 0;
     for (int last = logits.width - 1; drawn < last;) {
       const int middle = (drawn + last) / 2;

@@ -6,8 +6,8 @@ namespace reverie::kernels::cuda {
 
 constexpr int kWarpSize = 32;
 
-/// How teams lie on CUDA's threads. A team of up to a warp shares its block with others, and a
-/// larger one has a block to itself.
+/// The mapping of teams to CUDA blocks. A team of up to one warp shares its block with other teams.
+/// A larger team has its own block.
 struct Blocks {
   explicit Blocks(const Grid& grid)
       : threads(grid.lanes > kWarpSize ? grid.lanes : 4 * kWarpSize),
@@ -17,12 +17,13 @@ struct Blocks {
   int count;
 };
 
-/// Lanes that are CUDA threads. `Thread` gives CUDA's own means, so that the tests can stand in.
+/// Lanes that are CUDA threads. `Thread` supplies the CUDA primitives, so that tests can replace
+/// them.
 template <class Thread, class OwnColumn>
 struct ThreadLanes {
   using Column = OwnColumn;
 
-  /// `number` counts the threads of all the blocks.
+  /// `number` is the thread's index over all blocks.
   REVERIE_HOST_DEVICE ThreadLanes(const Grid& grid, int number, Thread own)
       : index(number % grid.lanes),
         count(grid.lanes),
@@ -40,7 +41,8 @@ struct ThreadLanes {
     return reduce(x, [](float a, float b) { return fmaxf(a, b); });
   }
 
-  /// Every lane gets the same bits, so all take the same branches afterwards.
+  /// Combines `x` over the team. Every lane gets the same bits, so all lanes take the same branches
+  /// afterwards.
   template <class Combine>
   REVERIE_HOST_DEVICE float reduce(float x, const Combine& combine) const {
     for (int step = 1; step < count && step < kWarpSize; step *= 2)
@@ -48,7 +50,7 @@ struct ThreadLanes {
     if (count <= kWarpSize) return x;
 
     float* const of_warps = thread.shared_floats();
-    thread.sync_block();  // Until all have read those of the last time.
+    thread.sync_block();  // Waits until all lanes have read the previous reduction.
     if (index % kWarpSize == 0) of_warps[index / kWarpSize] = x;
     thread.sync_block();
     x = of_warps[0];
@@ -59,12 +61,12 @@ struct ThreadLanes {
   int index;
   int count;
   int team;
-  int64_t last_round;  // From this row on, each is its team's last.
-  unsigned teammates;  // In this thread's warp, as a mask.
+  int64_t last_round;  // Every row from this one on is its team's last.
+  unsigned teammates;  // A mask of the team's lanes in this thread's warp.
   Thread thread;
 };
 
-/// One CUDA thread's whole part in a launch.
+/// Runs one CUDA thread's part of a launch.
 template <class Column, class Kernel, class Thread>
 REVERIE_HOST_DEVICE void run_thread(const Kernel& kernel, int number, Thread thread) {
   const ThreadLanes<Thread, Column> lanes(kernel.grid, number, thread);

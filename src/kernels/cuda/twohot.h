@@ -11,8 +11,8 @@ struct Bins {
     return in_real_units ? copysignf(expm1f(fabsf(even)), even) : even;
   }
 
-  /// The weight of bin j in a target's two-hot vector, from the target's fractional bin number.
-  /// NaN stays NaN.
+  /// Returns the weight of bin j in a target's two-hot vector. `position` is the target's
+  /// fractional bin index. A NaN position gives NaN.
   REVERIE_HOST_DEVICE static float weight(int j, float position) {
     const float distance = fabsf(position - static_cast<float>(j));
     return distance >= 1 ? 0 : 1 - distance;
@@ -23,12 +23,12 @@ struct Bins {
   bool in_real_units;
 };
 
-/// The mean of the bins under softmax(logits).
+/// Computes the mean of the bins under softmax(logits).
 struct TwohotMean {
   template <class Lanes>
   REVERIE_HOST_DEVICE void operator()(const Lanes& lanes, int64_t row) const {
     const Softmax softmax(lanes, logits, row);
-    // The outer bins may be huge, so mirrored ones cancel before anything is summed.
+    // The outer bins may be huge, so subtract mirrored probabilities before summing.
     const float mean = sum_across(lanes, bins.middle, [&](int j) {
       return (softmax(j) - softmax(2 * bins.middle - j)) * bins(j);
     });
@@ -57,8 +57,8 @@ struct TwohotMeanBackward {
   Matrix dlogits;
 };
 
-/// Cross-entropies against each of a row's targets, which `positions` gives as fractional bin
-/// numbers.
+/// Computes the cross-entropy against each of a row's targets. `positions` holds the targets as
+/// fractional bin indices.
 struct TwohotLoss {
   template <class Lanes>
   REVERIE_HOST_DEVICE void operator()(const Lanes& lanes, int64_t row) const {

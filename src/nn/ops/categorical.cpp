@@ -123,7 +123,8 @@ OneHot cat(std::span<const OneHot> parts) {
 }
 
 Tensor unimix(const Tensor& logits, float share) {
-  // libtorch's softmax is so slow on short rows that a draw, thrown away, costs far less.
+  // libtorch's softmax is slow on short rows. Running the fused sampler and discarding its sample
+  // is much faster.
   if (fuses(logits)) return fused_sample(logits, at::zeros_like(logits.select(-1, 0)), share).probs;
   return (1 - share) * widened(logits).softmax(-1) + share / static_cast<float>(logits.size(-1));
 }
@@ -141,7 +142,7 @@ OneHot sample_among(const Tensor& allowed, const Tensor& logits, const Tensor& u
   const Tensor even = allowed.to(at::kFloat) / allowed.sum(-1, /*keepdim=*/true);
   const Tensor probs =
       (1 - share) * widened(logits).masked_fill(~allowed, -INFINITY).softmax(-1) + share * even;
-  // Against the sum as it was rounded, so that a draw never passes the last allowed class.
+  // Scale the noise by the rounded total, so that a sample never lands past the last allowed class.
   const Tensor bounds = probs.detach().cumsum(-1);
   const Tensor threshold = uniform.unsqueeze(-1) * bounds.narrow(-1, logits.size(-1) - 1, 1);
   return {.classes = (bounds <= threshold).sum(-1), .class_count = logits.size(-1), .probs = probs};

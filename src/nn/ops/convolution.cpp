@@ -22,16 +22,17 @@ Tensor random_kernel(int64_t inputs, int64_t outputs, Convolution form, bool dou
                      side * side * inputs, side * side * outputs);
 }
 
-// Neither moves a value: libtorch sees channels-last memory, and keeps to it.
+// These two only permute axes. libtorch recognises channels-last memory and keeps that layout.
 Tensor to_torch(const Tensor& x) { return x.permute({0, 3, 1, 2}); }
 Tensor from_torch(const Tensor& x) { return x.permute({0, 2, 3, 1}); }
 
-/// One of our convolutions, on a CPU and outside autograd.
+/// Runs the CPU's convolution kernels, outside autograd.
 struct Convolver {
   kernels::Convolution shape;
   Tensor kernel;  // [the small images' channels, ...]
 
-  /// Each share reads the whole kernel, so it needs enough pixels to repay that.
+  /// Splits the images among tasks. Each task reads the whole kernel, so it needs enough pixels to
+  /// make that worthwhile.
   ParallelRows shares(int64_t images, int64_t most = INT64_MAX) const {
     const auto pixels = static_cast<int64_t>(shape.small.height * shape.small.width);
     return {images, pixels * (kernel.size(0) + kernel.size(1) / 4),
@@ -53,8 +54,8 @@ struct Convolver {
 
   Tensor kernel_gradient(const Tensor& large, const Tensor& small) const {
     const auto add = std::bind_front(&kernels::Convolution::add_kernel_gradient, shape);
-    // Each share has a whole gradient of its own. Together those may take 4 MB, or up to 128 MB if
-    // threads would otherwise be idle.
+    // Each task sums into its own copy of the gradient. The copies may take 4 MB in total, or up to
+    // 128 MB if threads would otherwise be idle.
     const int64_t most = std::clamp<int64_t>(wanted_shares(), (1 << 20) / kernel.numel(),
                                              (32 << 20) / kernel.numel());
     return shares(large.size(0), most).sum(kernel.numel(), [&](RowRange images, kernels::Out sums) {
@@ -99,7 +100,8 @@ Tensor fused_convolution(const Tensor& x, const Tensor& kernel, Window window) {
   return with_gradient(convolve(values, grows), {x, kernel}, backward);
 }
 
-/// The sides of the result are those of `x`, divided or multiplied by the stride.
+/// Convolves `x`. The result's sides are those of `x` divided by the stride, or multiplied by the
+/// stride if the window `grows`.
 Tensor convolution(Tensor x, const Tensor& kernel, Window window) {
   if (fuses(x) && fuses_product(kernel)) return fused_convolution(x, kernel, window);
   const auto given = [](const Tensor& images) { return narrowed(to_torch(images)); };
@@ -117,9 +119,10 @@ Tensor halve_sides(const Tensor& x, const Tensor& kernel, Convolution form) {
   return max_pool(convolution(x, kernel, {.stride = 1, .padding = 2}));
 }
 
-/// A wide kernel is defined on the doubled image: each pixel repeated, or if strided, put on the
-/// odd rows and columns among zeros. This 6×6 one gives the same by a transposed convolution of the
-/// image itself, with about a third of the products.
+/// Converts a wide 5×5 kernel to a 6×6 kernel for a transposed convolution. The wide kernel is
+/// defined on the doubled image, in which each pixel is repeated or, if strided, placed on the odd
+/// rows and columns among zeros. The 6×6 kernel gives the same result from the original image, with
+/// about a third of the multiplications.
 Tensor folded(const Tensor& kernel, Convolution form) {
   Tensor moved = at::constant_pad_nd(kernel.flip({1, 2}), {0, 0, 1, 0, 1, 0});
   if (form == Convolution::kWideStrided) return moved;
@@ -159,7 +162,7 @@ UpOutput::UpOutput(int64_t inputs, int64_t outputs, Convolution kind, Initialize
       bias(init.constant({outputs}, 0)) {}
 
 Tensor UpOutput::operator()(const Tensor& x) const {
-  // A whole line of pixels at a time, since a loop over so few channels would be slow.
+  // Add the bias to a whole line of pixels at a time, because a loop over so few channels is slow.
   const Tensor y = widened(double_sides(x, kernel, form));
   return (y.flatten(2) + bias.repeat(y.size(2))).view_as(y);
 }

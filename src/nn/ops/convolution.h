@@ -2,8 +2,8 @@
 
 #include "nn/ops/norm.h"
 
-/// Convolutions that halve or double the sides. Images are [N, height, width, channels], the layout
-/// that suits both the convolutions and the norm.
+/// Convolutions that halve or double an image's height and width. Images are
+/// [N, height, width, channels], a layout that suits both the convolutions and the norm.
 namespace reverie::nn {
 
 enum class Convolution : uint8_t {
@@ -28,7 +28,7 @@ struct DownBlock {
   Norm norm;
 };
 
-/// The same, but doubles the sides.
+/// Doubles the sides, then applies a norm over each pixel's channels and SiLU.
 struct UpBlock {
   UpBlock(int64_t inputs, int64_t outputs, Convolution kind, Initializer& init);
 

@@ -12,11 +12,11 @@ namespace {
 using torch::autograd::Node;
 using torch::autograd::variable_list;
 
-/// The one autograd node type: its backward pass is whatever the call brings. libtorch's own way
-/// to add a function costs more than a small model's kernels do.
+/// The autograd node of every fused operation, which calls the backward function that it is given.
+/// libtorch's own custom functions have more overhead than a small model's kernels take to run.
 struct Fused final : Node {
   variable_list apply(variable_list&& outputs) override {
-    TORCH_CHECK(backward, "this graph has been differentiated before, and was not kept");
+    TORCH_CHECK(backward, "a second backward pass needs keep_graph=true in the first");
     const at::AutoDispatchBelowADInplaceOrView no_history;
     std::vector<bool> needed(num_outputs());
     for (size_t i = 0; i < needed.size(); ++i) needed[i] = task_should_compute_output(i);
@@ -34,7 +34,7 @@ struct Fused final : Node {
   Saved remake;
 };
 
-/// libtorch has changed the kind of pointer that holds its nodes.
+/// Makes a Fused node. The pointer type that holds a node depends on the version of libtorch.
 template <class Pointer = decltype(torch::autograd::Edge::function)>
 auto new_node() {
   if constexpr (std::is_same_v<Pointer, std::shared_ptr<Node>>) {
@@ -56,7 +56,8 @@ std::vector<Tensor> tie(at::TensorList outputs, at::TensorList inputs, JointBack
   node->set_next_edges(torch::autograd::collect_next_edges(inputs));
   std::vector<Tensor> tied;
   for (const Tensor& output : outputs) {
-    // An alias, so that `backward` may hold the output.
+    // Set the history on an alias, so that `backward` can hold the output without a reference
+    // cycle.
     torch::autograd::set_history(tied.emplace_back(output.tensor_data()), node);
   }
   return tied;

@@ -2,9 +2,9 @@
 
 namespace reverie::nn {
 
-/// While any of these lives, cuBLAS and cuDNN compute as we need them to: the same bits every time,
-/// sums in float32, and TF32 only on request. Those are settings of the whole process, so the last
-/// scope to end, on whichever thread, puts back what the first one found.
+/// Configures cuBLAS and cuDNN for deterministic results, float32 accumulation, and TF32 only on
+/// request. These settings apply to the whole process. The last scope to end, on any thread,
+/// restores the settings that the first scope found.
 class GpuMathScope {
  public:
   explicit GpuMathScope(bool tf32);

@@ -5,24 +5,26 @@
 #include "nn/runtime/device.h"
 #include "nn/runtime/precision.h"
 
-/// What the operations with a CUDA kernel share. Their backward passes run on a thread of
-/// autograd's, outside our scopes, so they keep their device and go by their tensors' types.
+/// Helpers for the operations that have a CUDA kernel. Their backward passes run on an autograd
+/// thread, outside any DeviceScope or PrecisionScope. So each backward pass captures its device,
+/// and takes its precision from its tensors' types.
 namespace reverie::nn {
 
 namespace cuda = kernels::cuda;
 
-/// Whether an operation on `x` launches its CUDA kernel.
+/// Returns whether an operation on `x` launches its CUDA kernel.
 inline bool launches(const Tensor& x) { return current_kernels() == Kernels::kCuda && !x.is_cpu(); }
 
-/// A tensor's values as [rows, last axis], with no tie to the autograd graph. Rows that lie apart
-/// are not copied. An undefined tensor stays so.
+/// Returns a tensor's values as [rows, last axis], detached from the autograd graph. A matrix with
+/// gaps between its rows is not copied. An undefined tensor stays undefined.
 inline Tensor rows_of(const Tensor& x) {
   if (!x.defined()) return x;
   if (x.dim() == 2 && x.stride(1) == 1) return x.tensor_data();
   return data_of(x).view({-1, x.size(-1)});
 }
 
-/// Of a contiguous tensor, or one from `rows_of`. An undefined one is absent.
+/// Returns a kernel's view of a contiguous tensor, or of a tensor from `rows_of`. An undefined
+/// tensor gives an absent matrix.
 inline cuda::Matrix matrix(const Tensor& x) {
   if (!x.defined()) return {};
   const at::ScalarType type = x.scalar_type();
@@ -41,7 +43,8 @@ inline cuda::Grid packed_grid_over(const Tensor& x) {
   return cuda::Grid::of_packs(row_count(x), x.size(-1));
 }
 
-/// For an output that goes on to a product: like `x`, but contiguous and in the current precision.
+/// Allocates an output that a matmul will read. It has the shape of `x`, is contiguous, and is in
+/// the current precision.
 inline Tensor new_activation(const Tensor& x) {
   return at::empty(x.sizes(), x.options().dtype(current_precision()));
 }

@@ -13,7 +13,8 @@
 namespace reverie::nn {
 namespace {
 
-/// A first input that is not simply joined to the rest, as its product.
+/// Returns a premultiplied or grouped input times its rows of the weight. Returns nothing for other
+/// inputs, which are simply concatenated.
 std::optional<Premultiplied> plain_product(const Input& input, const Weight& weight) {
   if (const auto* const done = std::get_if<Premultiplied>(&input)) return *done;
   const auto* const grouped = std::get_if<Grouped>(&input);
@@ -39,15 +40,16 @@ Tensor plain_linear(const Inputs& inputs, const Weight& weight, const Tensor& bi
   return bias.defined() ? y + bias : y;
 }
 
-/// A fused layer's graph inputs are the weight, then what is added, then the terms' sources.
+/// The backward pass of a fused linear layer. Its autograd inputs are the weight, then the addends,
+/// then the source of each term.
 struct LinearBackward {
   Tensor weight;
   std::shared_ptr<Repeats> repeats;
   std::shared_ptr<Repeats> bias_repeats;
   std::vector<int64_t> addend_ranks;  // 1 for a bias, 2 for a premultiplied input.
   std::vector<Term> terms;            // Without their values.
-  std::vector<Saved> values;          // Of each term, if the weight learns.
-  std::vector<int64_t> class_counts;  // Of each term, if its source is probabilities; or else 0.
+  std::vector<Saved> values;          // Each term's values, if the weight needs a gradient.
+  std::vector<int64_t> class_counts;  // For each term: C if its source is probabilities, else 0.
 
   std::vector<Tensor> operator()(const Tensor& dy, const std::vector<bool>& needed) const {
     std::vector<Tensor> gradients = {needed[0] ? weight_gradient(dy) : Tensor()};
@@ -82,7 +84,7 @@ struct LinearBackward {
   }
 };
 
-/// From one row for all, or one for each.
+/// Fills `y` from `source`, which is either one row to repeat or a matrix of the same shape.
 void fill_rows(const Tensor& y, const Tensor& source) {
   const int64_t stride = source.dim() == 1 ? 0 : y.size(1);
   TORCH_CHECK(source.size(-1) == y.size(1) && (stride == 0 || source.size(0) == y.size(0)),
@@ -104,9 +106,9 @@ Tensor sum_of(std::span<const Tensor> addends, std::span<const Term> terms, cons
     y = at::empty({first.x.size(0), weight.size(1)}, weight.options());
     if (started) fill_rows(y, addends[0].contiguous());
   } else if (addends[0].dim() == 2) {
-    y = data_of(addends[0]);  // A copy would take a launch.
+    y = data_of(addends[0]);  // Reused in place, because a copy costs a kernel launch.
   } else if (first.groups == 1) {
-    y = addends[0].addmm(first.x, first.rows_of(weight));  // And so would a bias by itself.
+    y = addends[0].addmm(first.x, first.rows_of(weight));  // Saves a launch for the bias.
     terms = terms.subspan(1);
   } else {
     y = addends[0].repeat({first.x.size(0), 1});
@@ -119,7 +121,8 @@ Tensor sum_of(std::span<const Tensor> addends, std::span<const Term> terms, cons
   return y;
 }
 
-/// A CPU's products round their own arguments, and look one-hot parts up. A GPU's take both ready.
+/// Runs a linear layer on the fused kernels. The CPU's matmul rounds its own arguments and looks up
+/// one-hot parts. A GPU's matmul needs dense arguments that are already in the current precision.
 Tensor fused_linear(const Inputs& inputs, const Weight& weight, const Weight& bias) {
   const bool is_cpu = weight.value.is_cpu();
   const auto values = [&](const Weight& parameter) {

@@ -11,18 +11,19 @@
 namespace reverie::nn {
 namespace {
 
-constexpr int64_t kProductsPerElement = 32;  // About the time of one elementwise value.
-constexpr int64_t kFewestRows = 64;          // For a share, which has to pack all of b itself.
+constexpr int64_t kProductsPerElement = 32;  // These take about as long as one elementwise value.
+constexpr int64_t kFewestRows = 64;          // Per task, because each task packs all of b.
 constexpr int64_t kFewestPanels = 8;
 
-/// The last two axes.
+/// Returns a view of the last two axes of `x`, at `index` along the first axis.
 kernels::Strided strided(const Tensor& x, int64_t index = 0) {
   return {.data = x.const_data_ptr<float>() + index * x.stride(0),
           .row_stride = static_cast<size_t>(x.stride(-2)),
           .column_stride = static_cast<size_t>(x.stride(-1))};
 }
 
-/// Columns [begin, end) of each of the products, whose factors are parts of `b`.
+/// Returns a task that computes columns [begin, end) of each matmul. Their right-hand factors must
+/// be parts of `b`.
 Task products_task(std::vector<kernels::Product> products, const Tensor& b, size_t begin,
                    size_t end) {
   Task made;
@@ -39,7 +40,7 @@ Task products_task(std::vector<kernels::Product> products, const Tensor& b, size
   return made;
 }
 
-/// For matrices, or batches of them.
+/// Multiplies matrices, or batches of matrices, on a GPU.
 void multiply_on_gpu(const Tensor& a, const Tensor& b, Tensor out, bool add) {
   const bool each = out.dim() == 3;
   if (out.scalar_type() != a.scalar_type()) {
@@ -76,11 +77,12 @@ void matmul(const Tensor& a, const Tensor& b, const Tensor& out, bool add) {
       "multiply: ", a.sizes(), " by ", b.sizes(), " does not give ", out.sizes());
   if (!out.is_cpu()) return multiply_on_gpu(a, b, out, add);
   if (out.numel() == 0) return;
-  // Rows come first, since the next operation goes by rows. Columns make up the number of shares,
-  // and keep a wide product's tasks short.
+  // Split by rows first, because the next operation is also split by rows. Then split by columns,
+  // to get enough tasks and to keep a wide matmul's tasks short.
   constexpr auto kPanel = static_cast<int64_t>(kernels::kPanelWidth);
   const int64_t panels = (columns + kPanel - 1) / kPanel;
-  const int64_t cost = depth * std::clamp<int64_t>(columns, 16, kPanel);  // Of a row of a panel.
+  // The cost of one row of one panel.
+  const int64_t cost = depth * std::clamp<int64_t>(columns, 16, kPanel);
   const ParallelRows down(rows, panels * cost / kProductsPerElement + 1, row_shares(rows));
   const int64_t wanted = wanted_shares();
   const ParallelRows across(

@@ -23,7 +23,8 @@ Tensor fused_norm_silu(const Tensor& x, const Norm& norm) {
                   dnorm);
     });
   };
-  // Short rows are slow to remake, and few values save little memory.
+  // Recompute only large outputs. Short rows are slow to recompute, and a small output saves little
+  // memory.
   const bool is_worth_remaking = x.size(-1) >= 32 && x.numel() >= 1 << 19;
   return with_gradient(forward(), {x, norm.gain.value, norm.shift.value}, backward,
                        is_worth_remaking ? forward : Saved());

@@ -4,8 +4,8 @@
 
 namespace reverie::nn {
 
-/// The parameters of a norm over the last axis: a layer norm, or an RMS norm. The second has no
-/// shift of its own, and `shift` is then the bias of the layer before it, added to the input.
+/// The parameters of a layer norm or an RMS norm over the last axis. An RMS norm does not shift its
+/// output. Its `shift` is the previous layer's bias, and is added to the input.
 struct Norm {
   Norm(int64_t width, const Initializer& init)
       : gain{init.constant({width}, 1)},
@@ -14,7 +14,7 @@ struct Norm {
 
   int64_t width() const { return gain.value.numel(); }
   float epsilon() const { return is_rms ? 1e-4F : 1e-3F; }
-  /// In libtorch's plain operations.
+  /// Applies the norm with libtorch's operators. This is the reference implementation.
   Tensor operator()(const Tensor& x) const;
 
   void parts(auto&& part) {
@@ -27,7 +27,7 @@ struct Norm {
   bool is_rms;
 };
 
-/// silu(norm(x)).
+/// Returns silu(norm(x)).
 Tensor norm_silu(const Tensor& x, const Norm& norm);
 
 }  // namespace reverie::nn

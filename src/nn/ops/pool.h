@@ -4,7 +4,7 @@
 
 namespace reverie::nn {
 
-/// The largest of each 2×2 pixels. `images` is [N, H, W, C], with even sides.
+/// Returns the maximum of each 2×2 block of pixels. `images` is [N, H, W, C], with even sides.
 Tensor max_pool(const Tensor& images);
 
 }  // namespace reverie::nn

@@ -56,13 +56,14 @@ Tensor Repeats::take_gradient() {
 }
 
 Weight with_repeats(const Weight& weight) {
-  // A CPU sums the gradients of vectors as they come.
+  // On a CPU, a vector gains nothing from Repeats: its gradients are summed as they arrive.
   const bool gains = weight.value.defined() && fuses_product(weight.value) &&
                      (weight.value.dim() == 2 || !weight.value.is_cpu());
   if (weight.repeats || !gains) return weight;
   const Tensor values = data_of(weight.value);
   const auto repeats = std::make_shared<Repeats>(values);
-  // Autograd reaches this node only after all the uses. Plain twins send their parts its own way.
+  // Autograd reaches this node only after all the uses. Fused operations leave their gradients in
+  // `repeats`, and reference implementations send theirs through autograd, in `sent`.
   const auto backward = [repeats](const Tensor& sent, const std::vector<bool>&) {
     const Tensor left = repeats->take_gradient();
     if (!left.defined() || !sent.defined()) return std::vector{left.defined() ? left : sent};

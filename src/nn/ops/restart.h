@@ -8,11 +8,11 @@ namespace reverie::nn {
 /// Resets the rows of a recurrent state (h, z) in which a new episode begins.
 class Restart {
  public:
-  /// The state before an episode, in one row. Only `h` takes a gradient.
+  /// `h` and `z` are the initial state of an episode, as one row. Only `h` gets a gradient.
   Restart(const Tensor& h, OneHot z);
 
-  /// The start in the rows that `first`, [N] bool, marks, and the state in the others. The state
-  /// may have one row for all.
+  /// Returns the initial state in the rows where `first`, [N] bool, is set, and (h, z) in the other
+  /// rows. If (h, z) has one row, that row is broadcast.
   std::pair<Tensor, OneHot> operator()(const Tensor& first, const Tensor& h, const OneHot& z) const;
 
  private:

@@ -4,10 +4,11 @@
 #include "nn/ops/norm.h"
 #include "nn/ops/repeats.h"
 
-/// What the kernels that start with a norm share.
+/// Helpers for the operations that start with a norm.
 namespace reverie::nn {
 
-/// What an operation keeps of its input and its norm. Its graph inputs start with x, gain, shift.
+/// The input and the norm that an operation saves for its backward pass. The operation's first
+/// three autograd inputs must be x, gain and shift.
 struct SavedNorm {
   SavedNorm(const Tensor& input, Norm given) : x(data_of(input)), values(std::move(given)) {
     values.gain.value = data_of(values.gain.value);
@@ -21,13 +22,14 @@ struct SavedNorm {
             .is_rms = values.is_rms};
   }
 
-  /// The same, for a CPU's task.
+  /// Returns `norm()` together with the memory that it reads, for a CPU task.
   Pointing<kernels::Norm, 2> read_norm() const {
     return {.value = norm(),
             .extents = {extent_of(values.gain.value, false), extent_of(values.shift.value, false)}};
   }
 
-  /// On a CPU: runs `task_for(rows, dx, dnorm)` over all rows, and returns the three gradients.
+  /// Runs `task_for(rows, dx, dnorm)` over all rows on a CPU. Returns the gradients of x, gain and
+  /// shift.
   std::vector<Tensor> backward(const auto& task_for) const {
     const Tensor dx = at::empty_like(x);
     const int64_t width = x.size(-1);
@@ -39,7 +41,8 @@ struct SavedNorm {
     return {dx, dnorm.narrow(0, 0, width), dnorm.narrow(0, width, width)};
   }
 
-  /// For a CUDA kernel, which leaves the norm's own gradients with its repeats.
+  /// Returns where a CUDA kernel writes its gradients. The gradients of gain and shift go to their
+  /// Repeats.
   cuda::NormGradients gradients(const Tensor& dx, const cuda::Grid& grid,
                                 const std::vector<bool>& needed) const {
     return {.x = matrix(dx),

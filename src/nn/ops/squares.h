@@ -4,7 +4,7 @@
 
 namespace reverie::nn {
 
-/// [N, width] → [N]
+/// Returns the sum of squares of each row: [N, width] → [N].
 Tensor sum_of_squares(const Tensor& x);
 
 }  // namespace reverie::nn

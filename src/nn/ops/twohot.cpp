@@ -21,7 +21,8 @@ Tensor bins(Twohot units, const at::TensorOptions& options) {
 Tensor plain_mean(Twohot units, const Tensor& logits) {
   const Tensor probs = logits.softmax(-1);
   const Tensor values = bins(units, logits.options());
-  // The outer bins are ±5e8 in real units, so mirrored ones must cancel before anything is summed.
+  // The outer bins are ±5e8 in real units. Subtract mirrored probabilities before summing, so that
+  // those bins cancel exactly.
   if (units.in_real_units) return ((probs - probs.flip(-1)) * values.clamp_min(0)).sum(-1);
   return (probs * values).sum(-1);
 }
@@ -76,7 +77,7 @@ Tensor cuda_mean(Twohot units, const Tensor& logits) {
   });
 }
 
-/// Where encoded targets lie, as fractional bin numbers.
+/// Returns the positions of encoded targets, as fractional bin indices.
 Tensor positions_of(Twohot units, const Tensor& targets) {
   if (!units.in_real_units) return (targets * (kMiddle / kOuterBin) + kMiddle).clamp(0, kBins - 1);
   const Tensor size = targets.abs();

@@ -16,10 +16,10 @@ constexpr size_t kAlignment = 64;
 
 thread_local bool uses_arena = false;
 
-/// Stands in front of libtorch's allocator, and passes on what is not for the arena.
+/// Wraps libtorch's CPU allocator, and forwards the requests that the arena does not serve.
 class Allocator final : public c10::Allocator {
  public:
-  /// Never destroyed, since tensors may outlive any static object.
+  /// Returns the allocator, which is never destroyed because tensors may outlive any static object.
   static Allocator& installed() {
     static auto* const instance = new Allocator();
     return *instance;

@@ -8,11 +8,11 @@
 
 namespace reverie::nn {
 
-/// First fit in one range of addresses, so memory in use stays near the peak of live tensors
-/// whatever their sizes. Pages cost nothing until they are touched.
+/// A first-fit allocator over one range of addresses. Its memory use stays near the peak size of
+/// the live tensors, whatever their sizes. A page uses no memory until it is touched.
 class Arena {
  public:
-  /// A block that is given back rests until that many more bytes have been.
+  /// A freed block is not reused until blocks of about `resting_bytes` more have been freed.
   explicit Arena(size_t size, size_t resting_bytes = 0);
   ~Arena();
   Arena(const Arena&) = delete;
@@ -22,10 +22,11 @@ class Arena {
     return base_ != nullptr && block >= base_ && block < base_ + size_;
   }
 
-  /// Null when there is no room.
+  /// Returns a block, or null if there is no room.
   void* take(size_t size);
   void give_back(void* block);
-  /// Never uses the present gaps between blocks again, unless they come to more than `most` bytes.
+  /// Stops reusing the current gaps between blocks. Does nothing if the gaps total more than `most`
+  /// bytes.
   void abandon_gaps(size_t most);
 
  private:
@@ -45,12 +46,12 @@ class Arena {
   std::byte* untouched_ = nullptr;  // No block has reached this far.
 };
 
-/// Sets whether this thread's large CPU tensors come from the process's arena, and returns the old
-/// choice.
+/// Sets whether this thread's large CPU tensors come from the process's arena, and returns the
+/// previous setting.
 ///
-/// An update allocates the same buffers every time. malloc hands large ones back to the system,
-/// which must then map and zero their pages again; the arena keeps them. Tensors that other code
-/// in the process allocates are not affected.
+/// An update allocates the same buffers every time. malloc returns large buffers to the system,
+/// which must then map and zero their pages again. The arena keeps those pages. Tensors that other
+/// code in the process allocates are not affected.
 bool use_arena(bool enabled);
 
 }  // namespace reverie::nn

@@ -12,7 +12,7 @@
 
 namespace reverie::nn {
 
-/// How one agent computes. Copies share the device.
+/// The device, kernels and graph settings that one agent computes with. Copies share the device.
 struct Backend {
   struct Scope {
     explicit Scope(const Backend& backend) : device(*backend.device), kernels(backend.kernels) {
@@ -38,12 +38,12 @@ struct Backend {
   bool uses_graphs;
 };
 
-/// Captures the operations of some work at its first call, and replays them at the
-/// later ones. A GPU's libraries set themselves up at their first use, which cannot be captured, so
-/// there the calling thread must have done the same work before.
+/// Captures the operations of a function at the first call, and replays them at later calls. On a
+/// GPU, the calling thread must already have run the function once, because the GPU's libraries
+/// initialise at their first use and that cannot be captured.
 ///
-/// `Inputs` lists its tensors in `parts`. Only their values may change between calls, and the work
-/// must read nothing else that changes on the host.
+/// `Inputs` lists its tensors in `parts`. Only the tensors' values may change between calls, and
+/// the function must read nothing else that changes on the host.
 template <class Inputs>
 class Graph {
  public:
@@ -58,7 +58,9 @@ class Graph {
       return;
     }
     if (!replay_) {
-      const SerialOperators serial;  // As at the first call, which a resumed run makes later.
+      // Use the same threads as the first call did. A resumed run makes its first call at a later
+      // update, and must get the same bits.
+      const SerialOperators serial;
       return work(inputs);
     }
     for (const auto& [name, values] : parameters(inputs)) {
@@ -70,25 +72,25 @@ class Graph {
   }
 
  private:
-  std::shared_ptr<const Device> device_;  // First, so that it ends last.
+  std::shared_ptr<const Device> device_;  // Declared first, so that it is destroyed last.
   bool is_new_ = true;
   NamedTensors held_;  // The inputs that were captured.
   std::function<void()> replay_;
 };
 
-/// Runs an update in the config's precision, which nothing else uses. Where it can, it does so as a
-/// Graph.
+/// Runs an update in the configured precision, and as a captured Graph where possible. Only updates
+/// use that precision.
 template <class Inputs>
 class GraphedUpdate {
  public:
   GraphedUpdate(const Backend& backend, const Config& config, bool captures_on_cpu = false)
       : precision_(precision_named(config.precision)),
-        // A CPU's capture gives each of libtorch's operators one thread, and cannot wait for
-        // others.
+        // A CPU capture runs each libtorch operator on one thread, and cannot wait for other
+        // learners.
         captures_(backend.uses_graphs &&
                   (backend.is_gpu() || (captures_on_cpu && precision_ != at::kHalf &&
                                         !backend.device->group().is_connected()))),
-        warm_ups_(backend.is_gpu() ? 2 : 0),  // The second is to be safe.
+        warm_ups_(backend.is_gpu() ? 2 : 0),  // The second warm-up is a precaution.
         graph_(backend.device) {}
 
   void operator()(const Inputs& inputs, const std::function<void(const Inputs&)>& update) {

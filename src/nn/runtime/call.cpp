@@ -15,7 +15,8 @@ bool is_any_of(const Call& call, std::initializer_list<std::string_view> names) 
   return std::ranges::find(names, call.op.schema().name()) != names.end();
 }
 
-/// The same operator, in the form that writes to tensors given after the other arguments.
+/// Returns the operator's `out=` overload, which writes to tensors passed after the other
+/// arguments.
 std::optional<c10::OperatorHandle> writing_form(const Call& call) {
   const c10::FunctionSchema& schema = call.op.schema();
   const std::string own = schema.overload_name() + "_out";
@@ -30,7 +31,8 @@ std::optional<c10::OperatorHandle> writing_form(const Call& call) {
   return std::nullopt;
 }
 
-/// Leaves the call to libtorch, and then copies any new results to their places.
+/// Returns a task that repeats the call through libtorch, then copies any new results to their
+/// captured addresses.
 Task as_it_is(const Call& call) {
   Task made{.work = [call] {
     std::vector<c10::IValue> stack = call.arguments;
@@ -53,11 +55,12 @@ Task as_it_is(const Call& call) {
   return made;
 }
 
-/// Gives a share of the rows of `out`, or of a tensor that is broadcast to it.
+/// Selects one task's rows from `out`, or from a tensor that is broadcast to `out`.
 using Cut = std::function<Tensor(const Tensor&)>;
 
-/// Cuts fall between libtorch's widest pairs of vectors. It rounds the values after the last whole
-/// pair differently, and these must stay the same ones.
+/// Splits the rows of `out` among tasks, at multiples of libtorch's widest pair of SIMD vectors.
+/// libtorch rounds the values after the last whole pair differently, so the split must not change
+/// which values those are.
 std::vector<Cut> cuts_of(const Tensor& out) {
   constexpr int64_t kPair = 64;
   if (out.dim() == 0 || out.size(0) * out.stride(0) != out.numel()) return {std::identity()};
@@ -83,7 +86,7 @@ void add_copy(const Tensor& to, const Tensor& from, std::vector<Task>& tasks) {
   }
 }
 
-/// Empty unless the call only moves values about.
+/// Returns copy tasks if the call only moves values, and no tasks otherwise.
 std::vector<Task> as_copies(const Call& call, const Tensor& out) {
   std::vector<Task> tasks;
   if (is_any_of(call, {"aten::zero_", "aten::zeros", "aten::zeros_like", "aten::ones_like",
@@ -119,7 +122,7 @@ std::optional<Task> as_loop(const Call& call, const Tensor& out) {
   return has_factor ? std::nullopt : arithmetic_loop(name, out, operand);
 }
 
-/// With its results among its arguments, if libtorch has such a form.
+/// Returns the call with its results passed as `out=` arguments, if libtorch has such an overload.
 Call without_results(Call call) {
   if (call.results.empty()) return call;
   if (const auto form = writing_form(call)) {

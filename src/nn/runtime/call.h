@@ -7,17 +7,17 @@
 
 namespace reverie::nn {
 
-/// A call of one of libtorch's operators, as a capture holds it.
+/// A captured call of a libtorch operator.
 struct Call {
   c10::OperatorHandle op;
   std::vector<c10::IValue> arguments;
-  std::vector<Tensor> results;  // Those that are new, and not among the arguments.
+  std::vector<Tensor> results;  // The new tensors, which are not among the arguments.
 
-  /// Between them, these make the call again, in the cheapest way that gives the same bits.
+  /// Returns tasks that together repeat the call, in the cheapest way that gives the same bits.
   std::vector<Task> tasks() const;
 };
 
-/// Those that hold any values.
+/// Returns the defined, non-empty tensors among `values`.
 std::vector<Tensor> tensors_in(const std::vector<c10::IValue>& values);
 
 }  // namespace reverie::nn

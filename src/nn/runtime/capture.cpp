@@ -17,8 +17,8 @@
 namespace reverie::nn {
 namespace {
 
-// A task that reuses memory has to wait for the memory's last users. These bound what is spent on
-// avoiding that.
+// A task that reuses memory has to wait for the memory's previous users. These constants limit the
+// extra memory that is spent to avoid such waits.
 constexpr size_t kRestingBytes = 1'000'000;
 constexpr size_t kMostBytesForABranch = 80'000'000;
 
@@ -26,7 +26,7 @@ thread_local RepeatTimes latest_times;
 
 using Values = std::vector<c10::IValue>;
 
-/// Whether an operator only calls others, which are then captured in its place.
+/// Returns whether an operator only calls other operators, which are then captured instead.
 bool is_composite(const c10::OperatorHandle& op) {
   return op.hasKernelForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd) &&
          !op.hasKernelForDispatchKey(c10::DispatchKey::CPU);
@@ -46,7 +46,7 @@ Effect effect_of(const Call& call, const std::vector<Tensor>& results) {
   });
   if (views == std::ssize(results)) {
     if (!op.schema().is_mutable()) return Effect::kViews;
-    // Autograd may first copy what is overwritten, out of our sight.
+    // Autograd may first copy the overwritten values, and the capture would not see that copy.
     const bool is_tracked =
         c10::GradMode::is_enabled() && std::ranges::any_of(inputs, &Tensor::requires_grad);
     return is_tracked ? Effect::kUnknown : Effect::kOverwrites;
@@ -56,8 +56,9 @@ Effect effect_of(const Call& call, const std::vector<Tensor>& results) {
                                                                : Effect::kAllocates;
 }
 
-/// Listens to libtorch as a profiler would. Each new tensor moves to an arena of the capture's own,
-/// where later ones reuse its place once it is dropped, just as they will in every repeat.
+/// Records libtorch's operators through its profiler hooks. Each new tensor is moved to the
+/// capture's own arena. After a tensor is freed, later tensors reuse its memory, exactly as they
+/// will in every repeat.
 class Capture {
  public:
   void begin(const at::RecordFunction& call) {
@@ -74,7 +75,7 @@ class Capture {
 
   void end(const at::RecordFunction& call) {
     if (depth_ == 1 && open_) {
-      const bool was_whole = std::exchange(is_whole_, false);  // libtorch swallows what we throw.
+      const bool was_whole = std::exchange(is_whole_, false);  // libtorch swallows exceptions.
       is_whole_ = was_whole && take_in(*open_, call.outputs());
       open_.reset();
     }
@@ -105,7 +106,7 @@ class Capture {
   }
 
  private:
-  /// False if the call cannot be repeated.
+  /// Adds a finished call to the graph. Returns false if the call cannot be repeated.
   bool take_in(Call call, const Values& outputs) {
     const std::vector<Tensor> results = tensors_in(outputs);
     const Effect effect = effect_of(call, results);
@@ -122,7 +123,7 @@ class Capture {
     return effect != Effect::kUnknown;
   }
 
-  /// False if there is no room.
+  /// Moves a tensor's storage into the arena. Returns false if there is no room.
   bool move_in(const c10::Storage& storage, bool has_values) {
     void* const home = arena_->take(storage.nbytes());
     if (home == nullptr) return false;
@@ -132,7 +133,9 @@ class Capture {
     return true;
   }
 
-  /// Without a history, and without a hold on the arena. Other memory is kept alive.
+  /// Returns an alias of the tensor with no autograd history. An alias into the arena does not own
+  /// its memory, so that later tensors can reuse the memory. Any other alias keeps its memory
+  /// alive.
   c10::IValue stand_in(const c10::IValue& value) const {
     if (value.isTensorList()) {
       std::vector<Tensor> items = value.toTensorVector();
@@ -153,13 +156,13 @@ class Capture {
                                                           kernel_threads() > 1 ? kRestingBytes : 0);
   TaskGraph graph_;
   std::optional<Call> open_;
-  int64_t depth_ = 0;  // Of calls, from the open one down.
+  int64_t depth_ = 0;  // The nesting depth of calls, counted from `open_`.
   bool is_whole_ = true;
 };
 
 thread_local Capture* active_capture = nullptr;
 
-/// While this lives, the calling thread's operations go to the capture.
+/// While this object exists, the capture records the calling thread's operations.
 class Listener {
  public:
   explicit Listener(Capture& capture)
@@ -193,7 +196,7 @@ class Listener {
 
 std::function<void()> capture_on_cpu(const std::function<void()>& work) {
   const auto capture = std::make_shared<Capture>();
-  const SerialOperators serial;  // As in a repeat, since a sum's bits depend on its threads.
+  const SerialOperators serial;  // As in a repeat: a sum's rounding depends on the thread count.
   const Listener listener(*capture);
   work();
   if (!capture->is_whole()) return {};

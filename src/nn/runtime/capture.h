@@ -5,26 +5,27 @@
 
 #include "nn/runtime/task_graph.h"
 
-/// The CPU's counterpart of a CUDA graph. Autograd, views and allocation come out the same in every
-/// update, so a capture keeps only the arithmetic, as a graph of tasks that the threads share.
+/// The CPU's counterpart of a CUDA graph. Autograd, views and allocations are the same in every
+/// update. So a capture keeps only the arithmetic, as a graph of tasks that the threads share.
 namespace reverie::nn {
 
-/// Runs `work`. The result runs its operations again, on the same memory and to the same bits.
-/// It is empty if that cannot be promised, as when `work` has read a value back.
+/// Runs `work`, and returns a function that repeats its operations on the same memory, with bitwise
+/// identical results. The function is empty if that cannot be guaranteed, for example because
+/// `work` read a tensor's value.
 std::function<void()> capture_on_cpu(const std::function<void()>& work);
 
 bool is_capturing();
-/// libtorch's operators are captured by themselves, but a kernel has to be added.
+/// Adds a kernel's tasks to the active capture. libtorch's operators are captured automatically.
 void add_to_capture(std::vector<Task> side_by_side);
 
-/// A hint that the work from here on can run beside the work before it. A capture then gives it
-/// other memory, as far as that costs little.
+/// Hints that the following work can run in parallel with the earlier work. A capture then gives
+/// the following work separate memory, if that costs little.
 void start_branch();
 
-/// Of the capture that the calling thread has repeated last.
+/// The timings of the capture that the calling thread repeated last.
 struct RepeatTimes {
   TaskGraph::Times tasks;
-  double seconds = 0;  // By the clock.
+  double seconds = 0;  // Wall-clock time.
 };
 RepeatTimes latest_repeat();
 

@@ -25,18 +25,20 @@ bool flushes_denormals() {
   return least == 0;
 }
 
-/// Sets each of the calling thread's workers, of which it is the first. Returns how they were.
+/// Sets denormal flushing in the calling thread (entry 0) and in each of its workers. Returns the
+/// previous settings.
 std::vector<uint8_t> exchange_flushing(const std::vector<uint8_t>& wanted) {
   std::vector<uint8_t> before(wanted.size());
   at::parallel_for(0, std::ssize(wanted), 1, [&](int64_t i, int64_t) {
     before[i] = flushes_denormals() ? 1 : 0;
     at::Context::setFlushDenormal(wanted[i] == 1);
   });
-  at::Context::setFlushDenormal(wanted[0] == 1);  // LLVM's OpenMP has undone it for this thread.
+  at::Context::setFlushDenormal(wanted[0] == 1);  // LLVM's OpenMP has reset this thread's flag.
   return before;
 }
 
-/// How long idle threads spin, in milliseconds. Only LLVM's and Intel's OpenMP have these.
+/// These set and get how long idle threads spin, in milliseconds. Only LLVM's and Intel's OpenMP
+/// have them.
 const auto set_spin_time =
     reinterpret_cast<void (*)(int)>(dlsym(RTLD_DEFAULT, "kmp_set_blocktime"));
 const auto spin_time = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "kmp_get_blocktime"));
@@ -60,13 +62,13 @@ Kernels current_kernels() { return active_kernels; }
 struct HostTorchGuard::Modes {
   c10::InferenceMode inference{false};  // Also turns gradients on.
   c10::impl::ExcludeDispatchKeyGuard autocast{c10::autocast_dispatch_keyset};
-  int openmp_threads = omp_get_max_threads();  // First, since libtorch sets it at its first use.
+  int openmp_threads = omp_get_max_threads();  // Read before libtorch's first use changes it.
   int threads = at::get_num_threads();
   int spin = spin_time == nullptr ? 0 : spin_time();
 };
 
 HostTorchGuard::HostTorchGuard(std::optional<int64_t> threads) : modes_(std::make_unique<Modes>()) {
-  // Setting the number empties libtorch's caches, even if it stays the same.
+  // Setting the thread count empties libtorch's caches, even if the count does not change.
   if (threads && *threads != modes_->threads) set_threads(*threads);
 }
 
@@ -84,7 +86,8 @@ std::string loaded_libtorch() {
 void set_threads(int64_t count) { at::set_num_threads(static_cast<int>(count)); }
 
 void work_alone() {
-  // libtorch sets a thread up at its first use, and does so again for the code in its headers.
+  // libtorch sets a thread's OpenMP count at its first use, and again at the first use of the code
+  // in its headers. Trigger both now, so that neither overrides the count later.
   at::get_num_threads();
   at::internal::lazy_init_num_threads();
   omp_set_num_threads(1);

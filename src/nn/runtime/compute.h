@@ -15,8 +15,10 @@ class Device;
 
 std::shared_ptr<const Device> cpu_device(const LearnerGroup& group = {});
 
-/// The fused ones are ours on a CPU, and on a GPU put libtorch's together with fewer launches.
-/// kCuda adds our own kernels there.
+/// Selects the implementation of the operations.
+/// - kFused: Reverie's kernels on a CPU. On a GPU, libtorch's operators with fewer launches.
+/// - kCuda: the same as kFused, plus Reverie's CUDA kernels on a GPU.
+/// - kPlain: the reference implementation, in ordinary libtorch operators.
 enum class Kernels : uint8_t { kFused, kCuda, kPlain };
 
 inline Kernels kernels_named(std::string_view name) {
@@ -24,8 +26,9 @@ inline Kernels kernels_named(std::string_view name) {
   return name == "plain" ? Kernels::kPlain : Kernels::kFused;
 }
 
-/// While this lives, the calling thread's operations use the given kernels. The fused ones also
-/// reuse memory and flush denormal numbers, which Adam's moments would otherwise decay into.
+/// While this object exists, the calling thread's operations use the given kernels. The fused
+/// kernels also reuse memory and flush denormal numbers to zero. Adam's moments would otherwise
+/// decay into denormals.
 class KernelScope {
  public:
   explicit KernelScope(Kernels kernels);
@@ -35,14 +38,15 @@ class KernelScope {
 
  private:
   Kernels outer_;
-  std::vector<uint8_t> flushed_;  // Before, in each of the calling thread's workers.
+  std::vector<uint8_t> flushed_;  // The previous flush setting of each worker thread.
 };
 
-/// Plain outside any scope.
+/// Returns the calling thread's kernels, which are kPlain outside any KernelScope.
 Kernels current_kernels();
 
-/// For a call from a program that may use libtorch itself. While this lives, that program's modes
-/// (no gradients, inference, autocast) are off; afterwards its OpenMP settings come back.
+/// Isolates Reverie from a host program that uses libtorch too. While this object exists, the
+/// host's no-grad, inference and autocast modes are off. The destructor restores the host's OpenMP
+/// settings.
 class HostTorchGuard {
  public:
   explicit HostTorchGuard(std::optional<int64_t> threads = std::nullopt);
@@ -55,17 +59,18 @@ class HostTorchGuard {
   std::unique_ptr<Modes> modes_;
 };
 
-/// The version of the libtorch in this process, such as "2.13.0".
+/// Returns the version of the libtorch in this process, such as "2.13.0".
 std::string loaded_libtorch();
 
 void set_threads(int64_t count);
-/// Keeps the calling thread's operations on that thread, whatever other threads do.
+/// Makes the calling thread's operations single-threaded, whatever other threads do.
 void work_alone();
 
-/// Spinning threads start on work sooner, but take their cores from other work in the meantime.
+/// Sets whether idle threads spin. Spinning threads start new work sooner, but keep their cores
+/// from other work while they wait.
 void let_idle_threads_spin(bool spin);
 
-/// The rate of a mid-sized matrix product on the current threads, in operations a second.
+/// Measures the speed of a mid-sized matmul on the current threads, in operations per second.
 double measure_product_rate();
 
 }  // namespace reverie::nn

@@ -19,19 +19,19 @@
 namespace reverie::nn {
 namespace {
 
-// libtorch keeps pinned memory for ever, so whole models do not go through it.
+// libtorch never frees pinned memory, so large uploads such as whole models are not pinned.
 constexpr size_t kMostPinnedBytes = 256 << 20;
 
 void check(ncclResult_t result) {
   TORCH_CHECK(result == ncclSuccess, "NCCL failed: ", ncclGetErrorString(result));
 }
 
-// libtorch lets only one thread at a time make or end a graph.
+// libtorch lets only one thread at a time create or destroy a graph.
 std::mutex graphs_mutex;
 std::atomic<int64_t> most_graph_nodes = 0;
 
-/// A stream that nothing else uses meanwhile, which those of libtorch's pool are not. It is used
-/// again later and never destroyed, since the allocator's blocks go on naming it.
+/// A CUDA stream with a single user, unlike the shared streams in libtorch's pool. Streams are
+/// recycled and never destroyed, because the allocator's blocks keep referring to them.
 class OwnStream : public c10::cuda::CUDAStream {
  public:
   explicit OwnStream(c10::DeviceIndex index) : CUDAStream(take(index)) {}
@@ -62,8 +62,9 @@ class OwnStream : public c10::cuda::CUDAStream {
   static inline std::mutex mutex;
 };
 
-/// Takes the stream, the allocators and the generator out of a capture that has failed. libtorch
-/// does so only when a capture ends well, so one that CUDA has broken off is first begun again.
+/// Takes the stream, the allocators and the generator out of a failed capture. libtorch does that
+/// only when a capture ends successfully, so a capture that CUDA has invalidated is restarted
+/// first.
 void abandon(at::cuda::CUDAGraph& graph, cudaStream_t stream) {
   cudaStreamCaptureStatus status{};
   cudaStreamIsCapturing(stream, &status);
@@ -79,7 +80,7 @@ void abandon(at::cuda::CUDAGraph& graph, cudaStream_t stream) {
   }
 }
 
-/// All work goes to one stream of its own, since the default stream cannot be captured.
+/// A GPU. All its work goes to one private stream, because the default stream cannot be captured.
 class CudaDevice final : public Device {
  public:
   CudaDevice(c10::DeviceIndex index, const LearnerGroup& group)
@@ -88,9 +89,9 @@ class CudaDevice final : public Device {
   }
 
   ~CudaDevice() override {
-    end_graphs();  // Or else NCCL would hang.
-    // ncclCommDestroy would wait for learners that may have failed. Even this waits for any capture
-    // that an error has cut short.
+    end_graphs();  // NCCL hangs if graphs still exist.
+    // ncclCommDestroy would wait for learners that may have failed. Even ncclCommAbort waits for a
+    // capture that an error has interrupted, so it is skipped while an exception propagates.
     if (peers_ != nullptr && std::uncaught_exceptions() == 0) ncclCommAbort(peers_);
   }
   CudaDevice(const CudaDevice&) = delete;
@@ -99,8 +100,8 @@ class CudaDevice final : public Device {
   c10::Device place() const override { return work_.device(); }
   std::optional<c10::Stream> stream() const override { return work_.unwrap(); }
 
-  /// Nothing waits for the copy but the work that follows it, so the next batch is drawn and sent
-  /// while the GPU still learns from the last.
+  /// Copies asynchronously: only later GPU work waits for the copy. The next batch can therefore be
+  /// sampled and uploaded while the GPU still trains on the previous batch.
   Tensor upload(const Tensor& host) const override {
     if (host.nbytes() == 0 || host.nbytes() > kMostPinnedBytes) return host.to(place());
     const Tensor pinned = at::empty(host.sizes(), host.options().pinned_memory(true)).copy_(host);
@@ -136,20 +137,21 @@ class CudaDevice final : public Device {
     const std::scoped_lock lock(graphs_mutex);
     c10::cuda::CUDACachingAllocator::emptyCache();  // The graph has a pool of its own.
     at::cuda::CUDAGraph* const graph = &graphs_.emplace_back(/*keep_graph=*/true);
-    // A parallel evaluation goes on pinning memory, which the default mode would forbid.
+    // A parallel evaluation keeps pinning memory, which the default capture mode would forbid.
     graph->capture_begin({0, 0}, cudaStreamCaptureModeThreadLocal);
     try {
       work();
     } catch (const std::exception& error) {
       abandon(*graph, work_);
-      TORCH_CHECK(false, "cannot capture a graph (cuda_graphs=false avoids it): ", error.what());
+      TORCH_CHECK(false, "cannot capture a CUDA graph (set cuda_graphs=false to run without one): ",
+                  error.what());
     }
     graph->capture_end();
     size_t nodes = 0;
     C10_CUDA_CHECK(cudaGraphGetNodes(graph->raw_cuda_graph(), nullptr, &nodes));
     most_graph_nodes = std::max<int64_t>(most_graph_nodes, static_cast<int64_t>(nodes));
     graph->instantiate();
-    graph->replay();  // Capturing has run nothing.
+    graph->replay();  // Capturing does not execute the work.
     return [graph] { graph->replay(); };
   }
 
@@ -170,7 +172,8 @@ class CudaDevice final : public Device {
 
   OwnStream work_;
   OwnStream copies_;
-  // They end together, since libtorch may free their stream's cuBLAS workspace with any of them.
+  // The graphs are destroyed together, because destroying any one of them may free their stream's
+  // cuBLAS workspace.
   mutable std::list<at::cuda::CUDAGraph> graphs_;
   ncclComm_t peers_ = nullptr;
 };
@@ -214,7 +217,7 @@ std::shared_ptr<const Device> open_gpu(int64_t index, const LearnerGroup& group)
 GpuUsage gpu_usage(int64_t index) {
   const auto stats =
       c10::cuda::CUDACachingAllocator::getDeviceStats(static_cast<c10::DeviceIndex>(index));
-  return {.peak_bytes = static_cast<double>(stats.reserved_bytes[0].peak),  // Of all its pools.
+  return {.peak_bytes = static_cast<double>(stats.reserved_bytes[0].peak),  // Over all pools.
           .graph_nodes = most_graph_nodes};
 }
 

@@ -14,7 +14,8 @@ struct Kernel;
 
 namespace reverie::nn {
 
-/// Where an agent's tensors live, and how they reach the other learners. This class is the CPU.
+/// The device that holds an agent's tensors and exchanges them with the other learners. This base
+/// class is the CPU.
 class Device {
  public:
   explicit Device(LearnerGroup group = {}) : group_(std::move(group)) {}
@@ -24,20 +25,22 @@ class Device {
 
   virtual c10::Device place() const { return c10::kCPU; }
   virtual std::optional<c10::Stream> stream() const { return std::nullopt; }
-  /// A copy of `host`, which may change as soon as this returns.
+  /// Returns a copy of `host` on the device. The caller may change `host` as soon as this returns.
   virtual Tensor upload(const Tensor& host) const;
 
-  /// Both take contiguous floats. The second puts the learners' tensors on a new first axis.
+  /// Averages `x` over all learners, in place. `x` must be contiguous float32.
   virtual void average(const Tensor& x) const;
+  /// Returns all learners' `x`, stacked on a new first axis. `x` must be contiguous float32.
   virtual Tensor gather(const Tensor& x) const;
 
-  /// Only a GPU can. Any thread may call it.
+  /// Launches a CUDA kernel, or throws if the device has none. Any thread may call this.
   virtual void launch(const kernels::cuda::Kernel& kernel) const;
-  /// What this device is given from now on waits for what `other` has been given so far.
+  /// Makes this device's future work wait for the work that is already queued on `other`.
   void follow(const Device& other) const;
 
-  /// Runs `work`. The result runs its operations again, on the same memory, or is empty. It must
-  /// not outlive the device. A GPU keeps every capture until its own end.
+  /// Runs `work`, and returns a function that repeats its operations on the same memory. The
+  /// function is empty if the capture failed, and must not outlive the device. A GPU keeps every
+  /// capture until the device is destroyed.
   virtual std::function<void()> capture(const std::function<void()>& work) const;
 
  private:
@@ -47,8 +50,8 @@ class Device {
   mutable std::recursive_mutex turn_;
 };
 
-/// While this lives, the calling thread's new tensors go to the device. Threads take turns on
-/// a GPU, since a capture would take in another thread's work.
+/// While this object exists, the calling thread creates its tensors on the device. Only one thread
+/// at a time can hold a scope on a GPU, because a capture would record another thread's work.
 class DeviceScope {
  public:
   explicit DeviceScope(const Device& device);
@@ -62,15 +65,17 @@ class DeviceScope {
   c10::OptionalStreamGuard stream_;
 };
 
-/// Outside any scope, the CPU of a learner that is alone.
+/// Returns the calling thread's device. Outside any DeviceScope, that is the CPU with no other
+/// learners.
 const Device& current_device();
 
-/// Every learner must call these in the same order. The first works in place.
+/// Averages `x` over all learners, in place, and returns it. Every learner must call this function
+/// and the next two in the same order.
 Tensor average_over_learners(const Tensor& x);
-/// All their values, in one axis.
+/// Returns all learners' values, flattened into one axis.
 Tensor pool_over_learners(const Tensor& x);
-/// All their rows, for a loss that is no mean over rows. Once the learners' gradients are averaged,
-/// they are those of a lone learner with all the rows.
+/// Returns all learners' rows, for a loss that is not a mean over rows. After the learners average
+/// their gradients, the result equals the gradient of a single learner with all the rows.
 Tensor rows_of_all_learners(const Tensor& x);
 
 }  // namespace reverie::nn

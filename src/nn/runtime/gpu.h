@@ -6,7 +6,7 @@
 
 #include "nn/runtime/compute.h"
 
-/// cuda.cpp defines these, or else without_cuda.cpp.
+/// cuda.cpp defines these functions, or without_cuda.cpp in a build without CUDA.
 namespace reverie::nn {
 
 struct Gpu {
@@ -17,18 +17,19 @@ struct Gpu {
 };
 
 struct GpuUsage {
-  double peak_bytes;    // That libtorch has reserved.
-  int64_t graph_nodes;  // Of the largest graph so far.
+  double peak_bytes;    // The most memory that libtorch has reserved.
+  int64_t graph_nodes;  // The size of the largest CUDA graph so far.
 };
 
 bool is_built_for_cuda();
-/// Whether nvcc has built our own kernels too.
+/// Returns whether the build includes Reverie's own CUDA kernels, which need nvcc.
 bool has_cuda_kernels();
-/// Those that this process can use. If a driver is there but fails, it says why on standard error.
+/// Returns the GPUs that this process can use. If a driver is installed but fails, the reason is
+/// printed to standard error.
 const std::vector<Gpu>& gpus();
-/// All of a connected group must call this together.
+/// Opens a GPU. All learners of a connected group must call this together.
 std::shared_ptr<const Device> open_gpu(int64_t index, const LearnerGroup& group);
-/// By this process, of a GPU that it has opened.
+/// Returns this process's usage of a GPU that it has opened.
 GpuUsage gpu_usage(int64_t index);
 
 }  // namespace reverie::nn

@@ -10,7 +10,7 @@
 namespace reverie::nn {
 namespace {
 
-/// A tensor as rows, in each of which the values lie side by side or are all one and the same.
+/// A view of a tensor as rows. A row is either contiguous or one value repeated.
 template <class T>
 struct Walk {
   T* data;
@@ -18,7 +18,7 @@ struct Walk {
   bool repeats;
 };
 
-/// Calls `use` with a function of the row and the column for each of the walks.
+/// Calls `use` with one reader for each walk. A reader maps a row and a column to a value.
 void with_readers(const auto& use) { use(); }
 
 template <class T>
@@ -34,12 +34,13 @@ void with_readers(const auto& use, Walk<T> walk, auto... others) {
 template <class T>
 constexpr at::ScalarType kScalarType = c10::CppTypeToScalarType<T>::value;
 
-/// Sets `out` to the operation of `inputs`, whose types are `In`.
+/// Returns a task that applies `operation` elementwise to `inputs`, whose types are `In`, and
+/// writes `out`.
 template <class Out, class... In>
 std::optional<Task> loop(auto operation, const Tensor& out, const auto&... inputs) {
   if (out.scalar_type() != kScalarType<Out> || ((inputs.scalar_type() != kScalarType<In>) || ...))
     return std::nullopt;
-  // The widest rows that suit them all.
+  // Find the widest rows that every tensor's layout allows.
   for (int64_t axes = 0; axes <= out.dim(); ++axes) {
     const int64_t rows = c10::multiply_integers(out.sizes().slice(0, axes));
     const int64_t width = out.numel() / rows;

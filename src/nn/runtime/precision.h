@@ -4,15 +4,16 @@
 
 #include "nn/tensor.h"
 
-/// Products and convolutions may take their arguments in 16 bits, and give their results so. The
-/// CUDA kernels between them read and write those as they are. All else widens them to float32.
+/// Matmuls and convolutions may read and write 16-bit tensors. The CUDA kernels between them use
+/// those tensors directly. All other operations widen them to float32 first.
 namespace reverie::nn {
 
 using Precision = at::ScalarType;
 
 Precision precision_named(std::string_view name);
 
-/// Sets the calling thread's precision while it lives. Outside any, that is float32.
+/// Sets the calling thread's precision while this object exists. Outside any scope, the precision
+/// is float32.
 class PrecisionScope {
  public:
   explicit PrecisionScope(Precision precision);
@@ -25,8 +26,9 @@ class PrecisionScope {
 };
 
 Precision current_precision();
-/// To the current precision, and from 16 bits to float32.
+/// Converts `x` to the current precision.
 Tensor narrowed(const Tensor& x);
+/// Converts `x` to float32 if it has 16 bits.
 Tensor widened(const Tensor& x);
 
 }  // namespace reverie::nn

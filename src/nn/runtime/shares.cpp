@@ -9,7 +9,8 @@
 namespace reverie::nn {
 namespace {
 
-// In elements. Less work does not repay a task, and more does not stay in cache for the next one.
+// Share sizes, in elements. A smaller share is not worth a task, and a larger one does not stay in
+// cache for the next operation.
 constexpr int64_t kSmallestShare = 8192;
 constexpr int64_t kLargestShare = 131072;
 
@@ -34,7 +35,7 @@ void run_side_by_side(std::vector<Task> tasks) {
 
 int64_t wanted_shares() { return kernel_threads() == 1 ? 1 : 2 * kernel_threads(); }
 
-// A power of two, so that one operation's shares line up with the next one's.
+// The number of shares is a power of two, so that consecutive operations' shares line up.
 ParallelRows::ParallelRows(int64_t count, int64_t cost, int64_t most) : count_(count) {
   const int64_t elements = count * cost;
   const int64_t best =
@@ -44,7 +45,7 @@ ParallelRows::ParallelRows(int64_t count, int64_t cost, int64_t most) : count_(c
 }
 
 Tensor ParallelRows::new_parts(int64_t count) const {
-  return at::empty({size_, count + 32}, at::kFloat);  // Each on cache lines of its own.
+  return at::empty({size_, count + 32}, at::kFloat);  // Padded so that no cache line is shared.
 }
 
 Task ParallelRows::after_clearing(kernels::Out sums, Task adding) {

@@ -7,10 +7,11 @@
 #include "nn/runtime/task_graph.h"
 #include "nn/tensor.h"
 
-/// How a kernel's work is cut into tasks, and how each says what memory it touches.
+/// Splits a kernel's work into tasks, each of which declares the memory that it touches. A *share*
+/// is the range of rows that one task handles.
 namespace reverie::nn {
 
-/// From the first of its values to the last.
+/// Returns the memory from a tensor's first value to its last.
 Extent extent_of(const Tensor& x, bool is_written);
 
 template <class T>
@@ -32,14 +33,15 @@ Pointing<T*> pointer_to(kernels::Rows<T> rows) {
   return {.value = rows.data, .extents = {extent_of(rows)}};
 }
 
-/// All the values of a contiguous tensor.
+/// Returns a kernel argument that reads all of a contiguous tensor.
 template <class T = float>
 Pointing<const T*> reading(const Tensor& x) {
   return {.value = x.const_data_ptr<T>(), .extents = {extent_of(x, /*is_written=*/false)}};
 }
 
-/// Calls `kernel` with the arguments. Each is a number, Rows, or Pointing, so that the task knows
-/// its memory. A lambda may hold any other value that points to none.
+/// Returns a task that calls `kernel` with the arguments. Each argument must be a number, Rows or
+/// Pointing, so that the task knows which memory it touches. A lambda `kernel` may capture other
+/// values if they point to no memory.
 Task task(auto kernel, auto... arguments) {
   Task made{.work = [=] { kernel(arguments...); }};
   const auto note = [&]<class T>(const T& argument) {
@@ -53,7 +55,7 @@ Task task(auto kernel, auto... arguments) {
   return made;
 }
 
-/// Runs them now, and adds them to any capture.
+/// Runs the tasks in parallel now, and adds them to the active capture if there is one.
 void run_side_by_side(std::vector<Task> tasks);
 
 /// Rows [begin, end) of a contiguous tensor, whose last axis is the width.
@@ -71,7 +73,7 @@ struct RowRange {
     return of(static_cast<const T*>(x.const_data_ptr()), x.size(-1));
   }
 
-  /// Of a tensor with one value for each row.
+  /// `each_out` and `each_in` take a tensor with one value for each row.
   template <class T = float>
   Pointing<T*> each_out(const Tensor& x) const {
     return pointer_to(of(x.data_ptr<T>(), 1));
@@ -90,15 +92,15 @@ struct RowRange {
 
 inline int64_t row_count(const Tensor& x) { return x.numel() / x.size(-1); }
 
-/// How many tasks keep all threads busy, though some may be slower than others.
+/// Returns how many tasks keep all threads busy, even if some threads are slower than others.
 int64_t wanted_shares();
 
-/// Cuts `count` rows, each of about `cost` elements' work, into as many shares as pay off, and at
-/// most `most`. The shares depend only on the arguments and the thread count.
+/// Splits `count` rows into as many shares as are worthwhile, up to `most`. A row takes about as
+/// long as `cost` elementwise values. The shares depend only on the arguments and the thread count.
 class ParallelRows {
  public:
   ParallelRows(int64_t count, int64_t cost, int64_t most = INT64_MAX);
-  /// The rows of `x`.
+  /// Splits the rows of `x`.
   explicit ParallelRows(const Tensor& x) : ParallelRows(row_count(x), x.size(-1)) {}
 
   int64_t size() const { return size_; }
@@ -106,14 +108,15 @@ class ParallelRows {
     return {.begin = count_ * i / size_, .end = count_ * (i + 1) / size_, .share = i};
   }
 
-  /// `task_for(rows)` returns a share's Task.
+  /// Runs the Task that `task_for(rows)` returns for each share.
   void run(const auto& task_for) const {
     std::vector<Task> tasks(size_);
     for (int64_t i = 0; i < size_; ++i) tasks[i] = task_for((*this)[i]);
     run_side_by_side(std::move(tasks));
   }
 
-  /// `task_for(rows, sums)` adds a share's part to `count` sums of its own. Gives their totals.
+  /// Runs the Task that `task_for(rows, sums)` returns for each share. Each task adds to its own
+  /// `count` sums. Returns the totals over all shares.
   Tensor sum(int64_t count, const auto& task_for) const {
     const Tensor parts = new_parts(count);
     run([&](RowRange rows) {

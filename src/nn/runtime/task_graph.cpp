@@ -12,11 +12,11 @@ namespace reverie::nn {
 namespace {
 
 constexpr int64_t kTimedRuns = 2;
-/// A follower that takes less gains more from a warm cache than a more urgent task loses by
-/// waiting.
+/// A follower shorter than this runs next on the same thread. It gains more from the warm cache
+/// than a more urgent task loses by waiting.
 constexpr float kBriefSeconds = 150e-6F;
 
-/// The lock is held for far less time than it takes to wake a thread.
+/// Locks by spinning, because the lock is held for far less time than waking a thread takes.
 std::unique_lock<std::mutex> lock_without_sleeping(std::mutex& mutex) {
   for (int tries = 0; !mutex.try_lock(); ++tries) {
     if (tries > 100) std::this_thread::yield();
@@ -49,7 +49,7 @@ void TaskGraph::add(std::vector<Task> side_by_side) {
       }
     };
     for (const Extent& extent : task.extents) {
-      // Readers have waited for the writers already.
+      // A write need only wait for the readers, if any, because they have waited for the writers.
       for_users(extent, [&](const Users& users) {
         follow(extent.is_written && !users.readers.empty() ? users.readers : users.writers);
       });
@@ -64,7 +64,7 @@ void TaskGraph::add(std::vector<Task> side_by_side) {
       ++self;
     }
   };
-  // Pieces that are overwritten together become one again.
+  // Merge the ranges that one extent overwrites.
   for_extents(true, [&](Index /*self*/, const Extent& extent) {
     if (extent.begin == extent.end) return;
     users_.erase(users_.upper_bound(extent.begin), users_.lower_bound(extent.end));
@@ -92,7 +92,7 @@ void TaskGraph::run(const Team& team) {
     if (node.leaders == 0) offer(i);
     ++i;
   }
-  // More threads than this would only take tasks out of each other's caches.
+  // More threads than this would only move tasks away from their cached data.
   const double most =
       std::fmin(std::ceil(2 * times_.work / times_.span), times_.work / kBriefSeconds);
   const double useful = runs_ < kTimedRuns ? 1024 : most;

@@ -11,7 +11,7 @@
 namespace reverie::nn {
 namespace {
 
-thread_local int64_t kept_threads = 0;  // Inside a SerialOperators.
+thread_local int64_t kept_threads = 0;  // The thread count, inside a SerialOperators scope.
 
 }  // namespace
 
@@ -21,7 +21,7 @@ void on_kernel_threads(int64_t most, const std::function<void()>& work) {
   const auto threads = static_cast<int>(kernel_threads());
   if (most == 1 || threads == 1) return work();
   std::exception_ptr failure;
-  // Always the whole team, since OpenMP may end the threads that a smaller one leaves out.
+  // Always start the whole team, because OpenMP may destroy the threads that a smaller team omits.
 #pragma omp parallel num_threads(threads)
   try {
     if (omp_get_thread_num() < most) work();

@@ -3,15 +3,16 @@
 #include <cstdint>
 #include <functional>
 
-/// The threads that our kernels run on, which are those of libtorch's OpenMP.
+/// The kernels run on libtorch's OpenMP threads.
 namespace reverie::nn {
 
 int64_t kernel_threads();
 
-/// Runs `work` on up to `most` of them at once.
+/// Runs `work` on up to `most` kernel threads at once.
 void on_kernel_threads(int64_t most, const std::function<void()>& work);
 
-/// While this lives, each of libtorch's operators stays on one thread, and our kernels keep theirs.
+/// While this object exists, each libtorch operator runs on one thread. Reverie's kernels still use
+/// all the threads.
 class SerialOperators {
  public:
   SerialOperators();
