@@ -15,7 +15,7 @@
 namespace reverie::data {
 namespace {
 
-/// Finds a layout's leaves among a fragment's arrays, which need not be cut up the same way.
+/// Finds a layout's leaves among a fragment's arrays, which may be split into parts differently.
 class Matcher {
  public:
   Matcher(const Arrays& arrays, std::string root) : arrays_(arrays), root_(std::move(root)) {
@@ -36,7 +36,7 @@ class Matcher {
   const std::set<std::string>& spare() const { return spare_; }
 
  private:
-  /// A mask may be stored in parts.
+  /// Joins the arrays whose paths lie under `key`, since a mask may be stored in several parts.
   std::optional<Array> join_under(const std::string& key) {
     std::vector<std::string> names;
     for (const auto& [name, array] : arrays_) {
@@ -50,7 +50,8 @@ class Matcher {
     return join_columns(parts);
   }
 
-  /// A list cannot say that it is a Tuple, so one whose items are alike was read as an array.
+  /// Returns the Tuple item that `key` names from its parent's array. Files store a Tuple as a
+  /// list, so a Tuple whose items all have the same shape was read as one array.
   std::optional<Array> tuple_item(const std::string& key) {
     const size_t slash = key.rfind('/');
     const std::string_view last = std::string_view(key).substr(slash + 1);
@@ -106,14 +107,15 @@ std::set<std::string> align(Arrays& arrays, const GymSpace& layout, const std::s
     if (!array && one_each) array = matcher.take(arrays.begin()->first);
     if (!array && key == kOfferedMask) {
       throw RowError(0, fmt::format("{} offers an action mask, and the data has none; "
-                                    "find_action_mask=false does without it",
+                                    "set find_action_mask=false to train without the mask",
                                     owner));
     }
     if (!array) {
       throw RowError(
-          0, fmt::format(
-                 "it has shape {}, without the part '{}' that {} has; data.columns can name that",
-                 describe_shapes(arrays, 1), key, owner));
+          0,
+          fmt::format(
+              "it has shape {}, without the part '{}' that {} has; name its column in data.columns",
+              describe_shapes(arrays, 1), key, owner));
     }
     if (!fits(array->row_shape(), leaf.shape)) {
       throw RowError(0, fmt::format("it has shape {}, but the '{}' of {} has {}",

@@ -6,7 +6,7 @@
 namespace reverie::data {
 namespace {
 
-/// A reset moves the observation at least this many times as far as a step does.
+/// A reset changes the observation at least this many times as much as a step does.
 constexpr double kJump = 2;
 
 double change_after(const Arrays& observation, int64_t row) {
@@ -24,7 +24,8 @@ double change_after(const Arrays& observation, int64_t row) {
 }  // namespace
 
 void AutoResets::add(const EpisodeFragment& fragment, size_t episode, bool begins_it) {
-  // Without next observations, an episode follows the last that its environment ended.
+  // Without next observations, an episode is paired with the previous one from the same
+  // environment.
   const bool knows = fragment.has_final_observation();
   const auto key = [&](int64_t row) {
     return knows ? hash_of_row(fragment.observation, row)
@@ -51,7 +52,7 @@ void AutoResets::add(const EpisodeFragment& fragment, size_t episode, bool begin
 
 void AutoResets::mend(std::vector<Episode>& episodes) const {
   const int64_t count = std::ssize(seams_);
-  if (count < 2 || 2 * count < ends_) return;  // Chance.
+  if (count < 2 || 2 * count < ends_) return;  // Too few to rule out chance.
   double before = 0;
   double after = 0;
   for (const Seam& seam : seams_) {

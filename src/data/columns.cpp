@@ -17,7 +17,7 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-/// The names that each part goes by. The first is RLlib's, and its key in `data.columns`.
+/// The usual column names for each role. The first is RLlib's name and the key in `data.columns`.
 const Names kObservations = {"obs", "observations", "observation", "state", "states"};
 const Names kNextObservations = {"new_obs",          "next_obs",         "next_observations",
                                  "next_observation", "next_state",       "next_states",
@@ -37,12 +37,12 @@ const Names kSteps = {"t", "step", "timestep", "time_step", "step_index", "frame
 const Names kEnvs = {"env_id", "env_index", "env_idx", "vector_index"};
 const Names kAgents = {"agent_id", "agent_index"};
 
-/// Words that leave a name's meaning as it is: is_done, next.reward, episode_index.
+/// Words that do not change a name's meaning, as in is_done, next.reward and episode_index.
 const std::set<std::string> kFillers = {"is",     "next", "id", "idx",  "index",     "num",
                                         "number", "no",   "nr", "flag", "timelimit", "info"};
 const Names kOnlyRllibs = {"agent_index",    "unroll_id",   "module_id",
                            "weights_seq_no", "action_logp", "action_dist_inputs"};
-/// What loggers put beside an observation or an action, and that is no part of it.
+/// Suffixes of columns that loggers write next to an observation or action, but are not part of it.
 const std::set<std::string> kCompanions = {"next",        "in",        "out",  "mask",  "space",
                                            "time",        "timestamp", "name", "label", "logp",
                                            "log_prob",    "logprob",   "prob", "probs", "logits",
@@ -50,14 +50,14 @@ const std::set<std::string> kCompanions = {"next",        "in",        "out",  "
 
 std::string plain(std::string_view name) { return lowercase(trim(name)); }
 
-/// The stem of an element's name, as obs_0, obs.1, obs[2] and obs3 have; empty for any other.
+/// Returns the stem of a numbered name such as obs_0, obs.1, obs[2] or obs3, or "" for other names.
 std::string stem_of(const std::string& name) {
   const std::string_view numbered = trim(name, "] ");
   if (numbered.empty() || std::isdigit(static_cast<unsigned char>(numbered.back())) == 0) return "";
   return name.substr(0, name.find_last_not_of("0123456789_.[] ") + 1);
 }
 
-/// Without fillers, punctuation or a unit in brackets.
+/// Returns the name without filler words, punctuation or a unit in brackets.
 std::string gist_of(std::string name) {
   name = name.substr(0, name.find_first_of("(["));
   std::ranges::replace_if(
@@ -111,7 +111,8 @@ class Finder {
     return one_of(is_chosen(usual) ? names_in(parts(usual)) : like(usual), usual);
   }
 
-  /// For the parts that can be done without, and whose names are common words.
+  /// Like `single`, but matches only exact names. Used for optional columns whose names are common
+  /// words.
   std::optional<std::string> exact(const Names& usual) const {
     return one_of(is_chosen(usual) ? names_in(parts(usual)) : lookup(by_name_, usual), usual);
   }
@@ -127,7 +128,7 @@ class Finder {
   }
 
   Names like(const Names& usual) const {
-    for (const std::string& name : usual) {  // TorchRL's `done` is that of the step before.
+    for (const std::string& name : usual) {  // TorchRL's plain `done` is the previous step's.
       if (has("next." + name)) return by_name_.at("next." + name);
     }
     for (const Index* index : {&by_name_, &by_gist_, &by_stem_}) {
@@ -142,7 +143,7 @@ class Finder {
     return found.empty() ? std::nullopt : std::optional(found[0]);
   }
 
-  /// In the order of their names, with numbers counted as numbers.
+  /// Returns the names in natural order, so that obs_2 comes before obs_10.
   static Names sorted(const Names& names) {
     std::map<std::string, std::string, decltype(&natural_less)> by_plain(natural_less);
     for (const std::string& name : names) {
@@ -153,14 +154,14 @@ class Finder {
     return {ordered.begin(), ordered.end()};
   }
 
-  /// `choice` is a name, a pattern, or a list of them.
+  /// Returns the columns that `choice` selects. `choice` is a name, a pattern, or a list of these.
   Names chosen(const Json& choice) const {
     Names columns;
     for (const Json& item : choice.is_array() ? choice : Json::array({choice})) {
       const std::string typed =
           plain(item.is_string() ? item.get<std::string>() : inline_yaml(item));
       Names found = lookup(by_name_, {typed});
-      if (found.empty() && typed == kDones[0])  // However the table spells its only flag.
+      if (found.empty() && typed == kDones[0])  // `dones` matches any name of the only end flag.
         found = like(kDones).empty() ? like(kTerminations) : like(kDones);
       if (found.empty()) {
         std::ranges::copy_if(names_, std::back_inserter(found), [&](const std::string& name) {
@@ -182,7 +183,7 @@ class Finder {
   Index by_name_, by_stem_, by_gist_;
 };
 
-/// Whether a column that is not in use looks like one more element of what `stem` names.
+/// Returns whether an unused column's name looks like another element of `stem`.
 bool nearly_matches(const std::string& name, const std::string& stem) {
   if (const std::string other = stem_of(name); !other.empty()) {
     const bool is_slip =
@@ -201,8 +202,8 @@ void check_none_missed(const Columns::Parts& parts, const Names& usual, const Na
     if (std::ranges::none_of(usual, std::bind_front(nearly_matches, plain(name)))) continue;
     const Names found = names_in(parts);
     throw InputError(
-        "the column '{}' may belong with {}; name those that do in data.columns.{}, as a list or a "
-        "pattern",
+        "the column '{}' may belong with {}; set data.columns.{} to a list or a pattern of the "
+        "right columns",
         excerpt(name), listing(found), usual[0]);
   }
 }
@@ -226,7 +227,7 @@ Columns::Columns(const Names& names, const DataConfig& config) {
     if (player) players.push_back(*player);
   }
 
-  // A column that was chosen for one part does not also play the part of its name.
+  // A column that the user assigned to one role does not also take the role that its name implies.
   std::set<std::string> chosen;
   for (const auto& [key, choice] : config.columns) {
     if (key != kEnvs[0])
@@ -255,10 +256,11 @@ Columns::Columns(const Names& names, const DataConfig& config) {
       !find.is_chosen(kFirsts) && !find.is_chosen(kDones)) {
     throw InputError(
         "tables with is_first or is_last differ in which row holds an action and its reward; if "
-        "both follow their own row's observation, set data.columns.{}",
+        "each row holds the action taken at that row's observation and the reward for that action, "
+        "set data.columns.{}",
         find.has("is_last") ? "dones=is_last" : "is_first=is_first");
   }
-  // Unlike Gymnasium's word, this one is often all that marks any kind of end.
+  // Unlike Gymnasium's `terminated`, a lone `terminal` column often marks truncations too.
   if (terminated && !truncated && !done && !find.is_chosen(kTerminations) &&
       gist_of(plain(*terminated)).starts_with("terminal"))
     std::swap(terminated, done);
@@ -278,13 +280,13 @@ Names Columns::used() const {
 }
 
 void refuse_column_map(const DataConfig& config) {
-  // Saying what `dones` means is harmless where there is none.
+  // `truncateds=dones` is allowed, because it is harmless in a format that has no `dones`.
   if (config.columns.empty() ||
       config.columns == decltype(config.columns){{kTruncations[0], kDones[0]}})
     return;
   throw InputError(
-      "data.columns is for tables, and this holds whole episodes; obs_keys.KEY=ignore leaves out a "
-      "part of their observations");
+      "data.columns is for tables, and this holds whole episodes; to leave out a part of the "
+      "observation, set obs_keys.KEY=ignore");
 }
 
 Done meaning_of_done(const DataConfig& config) {

@@ -7,13 +7,14 @@
 
 namespace reverie::data {
 
-/// Which of a table's columns play which part.
+/// The role of each column in a table: observation, action, reward and so on.
 struct Columns {
-  /// For each key of a space, the columns that are joined into it. A lone part has the key "".
+  /// Maps each key of a space to the columns that are joined to form it. A space with a single part
+  /// has the key "".
   using Parts = std::map<std::string, std::vector<std::string>>;
 
-  /// Takes the choices of `data.columns`, and else the usual names, in any letter case. Throws
-  /// InputError if a column that is needed or chosen is missing, or if a name leaves a doubt.
+  /// Assigns roles from `data.columns`, and otherwise from the usual names, ignoring case. Throws
+  /// InputError if a required or chosen column is missing, or if a name is ambiguous.
   Columns(const std::vector<std::string>& names, const DataConfig& config);
 
   std::vector<std::string> used() const;
@@ -22,31 +23,31 @@ struct Columns {
   Parts next_observation;
   Parts action;
   std::optional<std::string> reward, terminated, truncated, done, first, step, episode;
-  std::vector<std::string> players;  // The environment and the agent that a row is from.
+  std::vector<std::string> players;  // Columns that identify a row's environment and agent.
   std::vector<std::string> unused;
   bool is_step_chosen = false;
   bool has_rllibs_names = false;
-  bool is_rllibs = false;  // It also has columns that only RLlib writes.
+  bool is_rllibs = false;  // The table also has columns that only RLlib writes.
 };
 
-/// Columns throws this one unless the names are a header at all.
+/// Thrown by Columns if a required or chosen column is missing: the names may not be a header row.
 struct NoHeader : InputError {
   using InputError::InputError;
 };
 
-/// For formats that are not tables: throws InputError if `data.columns` is set.
+/// Throws InputError if `data.columns` is set. Called for formats that are not tables.
 void refuse_column_map(const DataConfig& config);
 
-/// For whole episodes whose only flag is a `done`: the same, but it takes what `data.columns` says
-/// that flag is.
+/// Returns what `done` means according to `data.columns`, for formats of whole episodes whose only
+/// flag is `done`. Throws InputError if `data.columns` sets anything else.
 Done meaning_of_done(const DataConfig& config);
 
-/// Runs `work`, and names the column in any InputError from it.
+/// Runs `work`, and adds the column's name to any InputError that it throws.
 decltype(auto) in_column(const std::string& name, const auto& work) {
   return within(fmt::format("column '{}'", excerpt(name)), work);
 }
 
-/// "x, y, z", cut short if there are many.
+/// Formats names as "x, y, z", shortening a long list.
 std::string listing(const std::vector<std::string>& names);
 std::vector<std::string> names_in(const Columns::Parts& parts);
 

@@ -28,7 +28,7 @@ class Loader {
   Spaces spaces() const { return raw_.env() ? raw_.env()->spaces : spaces_of(layouts_); }
 
   void add(const Episode& episode, Episodes& to) const {
-    std::vector<double> rewards = {0};  // On arriving at each slot.
+    std::vector<double> rewards = {0};  // The reward for arriving at each slot.
     for (const Episode::Part& part : episode.parts) {
       EpisodeFragment fragment = raw_.read(part);
       const int64_t done = std::ssize(rewards) - 1;
@@ -58,9 +58,9 @@ class Loader {
     return slots;
   }
 
-  /// Some files lack the final observation. A copy of the one before stands in where the slot is
-  /// needed for something else: to clone the last action, or to learn that the task ended. A world
-  /// model would learn false dynamics from any other copy.
+  /// Adds the slot for an episode's final observation, which some files lack. A copy of the
+  /// previous observation is then used, but only if the slot is needed to clone the last action or
+  /// to learn the termination. Otherwise a world model would learn false dynamics from the copy.
   void add_final_slot(const Episode& episode, const EpisodeFragment& last, Stream& stream) const {
     if (!last.has_final_observation() && !episode.terminated && config_.about().has_world_model)
       return;
@@ -77,7 +77,7 @@ class Loader {
   ActionConversion convert_;
 };
 
-/// At least one episode is kept on each side, if there are two.
+/// Returns the number of episodes to hold out. If any are held out, both sets get at least one.
 int64_t held_out_count(int64_t episodes, const Config& config) {
   // A world model can overfit long before its policy's return shows it.
   const bool needs_some =

@@ -5,16 +5,17 @@
 
 namespace reverie::data {
 
-/// A recording, made ready for training. What does not fit in `data.memory_mb` lies in `scratch`.
+/// A data set that is ready for training. Data beyond `data.memory_mb` is stored in `scratch`.
 struct Dataset {
-  /// Throws InputError if the algorithm cannot learn from it.
+  /// Throws InputError if the algorithm cannot learn from the data.
   Dataset(const RawDataset& raw, const Config& config, const Path& scratch);
 
   Spaces spaces;
   Episodes training;
   Episodes held_out;  // May be empty.
   double memory_bytes = 0;
-  /// Of all the steps as the agent gets them, whichever files held them and whichever are held out.
+  /// Covers all steps as the agent receives them. It does not depend on which files held the steps,
+  /// or on which episodes are held out.
   int64_t checksum = 0;
 };
 

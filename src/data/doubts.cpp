@@ -13,7 +13,7 @@ namespace {
 
 using Doubts = std::vector<std::string>;
 
-/// Fewer values than this share of the rows are glitches, and say nothing of a scale.
+/// Values rarer than this fraction of the rows count as outliers, and say nothing about the scale.
 constexpr double kStrays = 0.01;
 
 bool is_common(int64_t values, const Extent& seen) {
@@ -28,7 +28,7 @@ double reach(const std::vector<double>& low, const std::vector<double>& high) {
   return std::max(-std::ranges::min(low), std::ranges::max(high));
 }
 
-/// More exactly than chance would have it.
+/// Returns whether every element has mean 0 and variance 1, more exactly than chance would explain.
 bool is_standardized(const Extent& seen) {
   constexpr double kTolerance = 1e-3;
   const auto rows = static_cast<double>(seen.rows());
@@ -42,7 +42,8 @@ bool is_standardized(const Extent& seen) {
 
 std::string observation_doubt(const Extent& seen, const GymLeaf& leaf) {
   if (leaf.dtype == DType::kUint8 && !seen.whole && std::ranges::max(seen.most) <= 1)
-    return "holds fractions up to 1 where the environment has bytes, as if data.obs_scale were 255";
+    return "holds fractions up to 1 where the environment has bytes, so it may need "
+           "data.obs_scale=255";
   if (is_standardized(seen)) return "has been standardised";
   if (!is_common(seen.outside_space, seen)) return "";
   size_t worst = 0;
@@ -63,15 +64,15 @@ void doubt_observations(Doubts& doubts, const RawDataset& raw, const DataConfig&
   for (const auto& [key, seen] : raw.stats().observation) {
     const std::string doubt = observation_doubt(seen, raw.declared().observation.at(key));
     if (doubt.empty()) continue;
-    doubts.push_back(fmt::format(
-        "The data's '{}' {}. data.obs_scale and data.obs_offset turn it into the environment's "
-        "observation; data.obs_scale=1 takes it as it is.",
-        key, doubt));
+    doubts.push_back(
+        fmt::format("The data's '{}' {}. Set data.obs_scale and data.obs_offset to convert it to "
+                    "the environment's units, or set data.obs_scale=1 to use it unchanged.",
+                    key, doubt));
   }
 }
 
-/// Whether the values speak against the units that their format suggests, or fit the others as
-/// well.
+/// Returns whether the actions' units are ambiguous: the values contradict the units that the
+/// format suggests, or fit the other units equally well.
 bool are_units_open(const Extent& seen, const GymLeaf& leaf, const RawDataset& raw) {
   const auto all = [](const std::vector<double>& bounds, const auto& holds) {
     return std::ranges::all_of(bounds, holds);
@@ -108,8 +109,8 @@ void doubt_actions(Doubts& doubts, const RawDataset& raw, const Config& config) 
     if (!is_declared && !config.action_bounds &&
         reading_of_actions(seen, raw) == Actions::kEither) {
       doubts.push_back(span +
-                       " in whole numbers, which may be classes or amounts. Name the environment, "
-                       "or for amounts give action_bounds.");
+                       " in whole numbers, which may be discrete or continuous values. Name the "
+                       "environment, or set action_bounds if they are continuous.");
     }
     if (leaf.kind != GymLeaf::Kind::kBox || (!is_declared && !is_floating(seen.dtype))) continue;
     const std::string bounds =
@@ -120,7 +121,8 @@ void doubt_actions(Doubts& doubts, const RawDataset& raw, const Config& config) 
         reach(leaf.low, leaf.high) < kPlaceholderBound) {
       doubts.push_back(span +
                        " in normalized units, which may stand for the declared bounds or for "
-                       "action_bounds. `reverie data convert --env` puts it in the environment's.");
+                       "action_bounds. Run `reverie data convert --env` to convert it to the "
+                       "environment's units.");
     } else if (2 * seen.far_outside > seen.count) {
       doubts.push_back(fmt::format(
           "{}, mostly far outside the action space{}. Store it in the environment's units.", span,
@@ -128,13 +130,14 @@ void doubt_actions(Doubts& doubts, const RawDataset& raw, const Config& config) 
     } else if (!is_settled && are_units_open(seen, leaf, raw)) {
       doubts.push_back(
           fmt::format("{}. Set data.action_units=env if that is in the environment's units{}, or "
-                      "data.action_units=normalized if -1 to 1 stands for its bounds.",
+                      "data.action_units=normalized if -1 and 1 stand for the action bounds.",
                       span, bounds));
     }
   }
 }
 
-/// Many episodes end with a `done` at the greatest length that any has.
+/// Warns if many episodes end with `done` at exactly the longest length, which suggests a time
+/// limit.
 void doubt_dones(Doubts& doubts, const RawDataset& raw) {
   const std::vector<Episode>& episodes = raw.episodes();
   const int64_t longest =
@@ -150,11 +153,12 @@ void doubt_dones(Doubts& doubts, const RawDataset& raw) {
   if (!is_pile || longest == 1) return;
   doubts.push_back(fmt::format(
       "{0} episodes end with a `done` at step {1}, and none later. If that is a time limit, set "
-      "max_episode_steps={1}; if the task ends there, data.columns.terminateds=dones.",
+      "max_episode_steps={1}; if the task ends there, set data.columns.terminateds=dones.",
       count, longest));
 }
 
-/// A file for each episode needs no marks, and a table of the user's own with some is believed.
+/// Warns if nothing in the data shows where episodes were truncated. One file per episode needs no
+/// end flags, and a user's own table is trusted if it has some.
 void doubt_cut_offs(Doubts& doubts, const RawDataset& raw) {
   const std::vector<Episode>& episodes = raw.episodes();
   const bool is_bare = episodes.size() == 1 && !episodes[0].ended() && episodes[0].steps > 1;
@@ -162,11 +166,11 @@ void doubt_cut_offs(Doubts& doubts, const RawDataset& raw) {
       std::ranges::none_of(episodes, &Episode::may_hide_cut_offs) ||
       !(is_bare || raw.stats().formats.contains("D4RL")))
     return;
-  doubts.push_back(fmt::format(
-      "Nothing in the data shows where an episode was cut off. Name a column of flags in "
-      "data.columns.dones, or the environment; or set max_episode_steps to the time limit, or to "
-      "{} if none was.",
-      std::ranges::max_element(episodes, {}, &Episode::steps)->steps + 1));
+  doubts.push_back(
+      fmt::format("Nothing in the data shows where an episode was truncated. Name a column of end "
+                  "flags in data.columns.dones, name the environment, or set max_episode_steps to "
+                  "the time limit (or to {} if no episode was truncated).",
+                  std::ranges::max_element(episodes, {}, &Episode::steps)->steps + 1));
 }
 
 void doubt_order(Doubts& doubts, const RawDataset& raw, int64_t rows, double usual_share,
@@ -174,9 +178,9 @@ void doubt_order(Doubts& doubts, const RawDataset& raw, int64_t rows, double usu
   const int64_t unflagged = raw.steps() - std::ranges::count_if(raw.episodes(), &Episode::ended);
   if (rows < 2 || static_cast<double>(rows) <= usual_share * static_cast<double>(unflagged)) return;
   doubts.push_back(fmt::format(
-      "The rows are out of order: by their {2}, {0} of {1} do not lead to the next. Sort them, or "
-      "name the column that tells environments apart in data.columns.env_id; if that column means "
-      "something else, set data.columns.{2}=null.",
+      "The rows are out of order: by their {2}, {0} of {1} do not lead to the next row. Sort the "
+      "rows, or name the column that identifies each environment in data.columns.env_id. If the "
+      "column {2} means something else, set data.columns.{2}=null.",
       rows, raw.steps(), column));
 }
 
@@ -187,13 +191,14 @@ Doubts doubts_about(const RawDataset& raw, const Config& config, Reliance relian
   if (reliance == Reliance::kValues || !raw.stats().has_rewards) return doubts;
   doubt_dones(doubts, raw);
   doubt_cut_offs(doubts, raw);
-  // A count catches only some false successors, whereas next observations leave none.
+  // A step counter reveals only some out-of-order rows, whereas next observations reveal them all.
   doubt_order(doubts, raw, raw.stats().skips, 0.1, "t");
   if (reliance == Reliance::kOrder) doubt_order(doubts, raw, raw.stats().breaks, 0.4, "new_obs");
   return doubts;
 }
 
-/// Data from another task, or from longer episodes, may be meant. But its returns then mislead.
+/// Warns if the data comes from another task or has episodes longer than the time limit. That may
+/// be intended, but the data's returns are then not comparable with the environment's.
 void compare_with_env(std::vector<std::string>& found, const RawDataset& raw,
                       const Config& config) {
   if (!raw.env()) return;
@@ -208,8 +213,8 @@ void compare_with_env(std::vector<std::string>& found, const RawDataset& raw,
   if (longer == 0) return;
   const std::optional<double> within_limit = raw.mean_return_within_limit();
   found.push_back(fmt::format(
-      "{} of the {} episodes are longer than the time limit of {} steps{}. max_episode_steps "
-      "changes that limit.",
+      "{} of the {} episodes are longer than the time limit of {} steps{}. Set max_episode_steps "
+      "to change the limit.",
       longer, raw.episodes().size(), limit,
       within_limit ? fmt::format(", within which the mean return is {:.4g}", *within_limit) : ""));
 }

@@ -2,23 +2,24 @@
 
 #include "data/raw_dataset.h"
 
-/// What the files leave open. Each doubt names its cause, and the setting that decides it.
+/// Finds ambiguities ("doubts") in a data set. Each message names the cause and the setting that
+/// resolves it.
 namespace reverie::data {
 
-/// Each rests on all that the ones before it do.
+/// What the caller needs to be unambiguous. Each level includes the levels before it.
 enum class Reliance : uint8_t {
   kValues,  // The units of observations and actions.
   kEnds,    // Where and how episodes end.
-  kOrder,   // That rows follow each other in time.
+  kOrder,   // The order of the rows in time.
 };
 
-/// Throws InputError for the doubts about what the caller relies on.
+/// Throws InputError if anything that the caller relies on is ambiguous.
 void refuse_doubts(const RawDataset& raw, const Config& config, Reliance reliance);
 
-/// Whatever was stored and is not used.
+/// Returns warnings about data that is missing, unused, or does not match the environment.
 std::vector<std::string> omissions(const RawDataset& raw, const Config& config);
 
-/// All the doubts, and then the omissions.
+/// Returns a warning for every ambiguity, followed by the `omissions`.
 std::vector<std::string> warnings_about(const RawDataset& raw, const Config& config);
 
 }  // namespace reverie::data

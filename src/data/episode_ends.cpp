@@ -74,8 +74,9 @@ void EpisodeJoiner::add(const EpisodeFragment& fragment, const Source& source, i
   last_id_ = fragment.id;
 }
 
-/// People number each recording's episodes from the start. So where nothing else says, only the
-/// episode that a recording of several stopped in can go on in the next.
+/// Notes the start of a new recording. Episode ids usually restart in each recording. So without
+/// other evidence, an episode continues into the next recording only if it was the last of several
+/// in its own.
 void EpisodeJoiner::enter(const Source& source, const std::string& id) {
   if (place_.first == source.file && place_.second == source.recording) {
     has_several_ids_ = has_several_ids_ || id != last_id_;
@@ -111,7 +112,7 @@ void EpisodeJoiner::join_chunks() {
     for (const Chunk& chunk : std::span(chunks).subspan(1)) {
       Episode& whole = episodes_[head->episode];
       if (whole.ended() || head->start + whole.steps != chunk.start) {
-        head = &chunk;  // What lay between is not in these files.
+        head = &chunk;  // The steps in between are not in these files.
       } else {
         whole.append(std::exchange(episodes_[chunk.episode], {}));
       }
@@ -119,7 +120,8 @@ void EpisodeJoiner::join_chunks() {
   }
 }
 
-/// One table may have been cut into files anywhere, which shows if two pieces make up the limit.
+/// Rejoins episodes that were split when one table was divided into files. Two consecutive pieces
+/// are joined if their lengths add up to the time limit.
 void EpisodeJoiner::join_parts(int64_t time_limit) {
   for (size_t i = 1; i < episodes_.size(); ++i) {
     Episode& tail = episodes_[i - 1];
@@ -130,12 +132,12 @@ void EpisodeJoiner::join_parts(int64_t time_limit) {
 }
 
 std::vector<Episode> EpisodeJoiner::finish(std::optional<int64_t> time_limit) {
-  // Environments that take turns give runs of a row or two.
+  // Interleaved environments give runs of only one or two rows with the same id.
   constexpr int64_t kLongRun = 4;
   if (!returning_id_.empty() && id_rows_ >= kLongRun * id_runs_) {
     throw InputError(
-        "{} comes back after other episodes. If it starts a new one, give each recording its own "
-        "file; if it goes on, name that column in data.columns.env_id too",
+        "{} comes back after other episodes. If the id starts a new episode, put each recording in "
+        "its own file. If the episode continues, name the id column in data.columns.env_id too",
         returning_id_);
   }
   join_chunks();

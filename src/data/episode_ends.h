@@ -4,12 +4,13 @@
 
 #include "data/fragment.h"
 
-/// Where recorded episodes end. This is the one rule, for every format; docs/data.md states it.
+/// Decides where recorded episodes end, by the same rules for every format. The rules are described
+/// in docs/guides/load-data.md.
 namespace reverie::data {
 
 /// One episode, without its values.
 struct Episode {
-  /// Steps [first, first + steps) of a fragment, whose values were put at `offset`.
+  /// Steps [first, first + steps) of a fragment whose values are stored at `offset`.
   struct Part {
     int64_t offset;
     int64_t stored_steps;
@@ -23,37 +24,39 @@ struct Episode {
   int64_t steps = 0;
   bool terminated = false;
   bool truncated = false;
-  bool is_end_assumed = false;  // A `done` was taken for a termination.
+  bool is_end_assumed = false;  // A `done` was assumed to mean termination.
   bool may_hide_cut_offs = false;
-  int64_t logged_steps = 0;  // Before the time limit cut any off its start.
+  int64_t logged_steps = 0;  // The length before the episode was split at the time limit.
 
   bool ended() const { return terminated || truncated; }
   bool has_final_observation() const { return parts.back().has_final_observation; }
   void append(const Episode& later);
-  /// Takes that many steps off its start.
+  /// Removes the first `count` steps, and returns them as an episode.
   Episode take_first(int64_t count);
 };
 
-/// Finds and mends the two traces that a vector environment's automatic reset leaves in a table.
-/// In both, an episode seems to lead into the next one's first row. Either the next episode's first
-/// observation was logged in place of the final one, or the reset was logged as a step.
+/// Finds and repairs two artefacts that a vector environment's automatic reset leaves in a table.
+/// Either the next episode's first observation was logged as the final observation, or the reset
+/// was logged as a step. In both cases an episode appears to lead into the next episode's first
+/// row.
 class AutoResets {
  public:
-  /// Takes a table's fragments in order, with the numbers of their episodes.
+  /// Adds a table's next fragment, which belongs to the episode with index `episode`.
   void add(const EpisodeFragment& fragment, size_t episode, bool begins_it);
   void mend(std::vector<Episode>& episodes) const;
 
  private:
-  /// A change is how far the observation moves in the step before or after the seam.
+  /// The boundary between two episodes. `change_before` and `change_after` measure how much the
+  /// observation changes in the steps on either side.
   struct Seam {
     size_t before;
     double change_before;
     size_t after = 0;
     double change_after = 0;
-    bool is_unpaid = false;  // The step after it.
+    bool is_unpaid = false;  // The step after the boundary has reward 0.
   };
 
-  std::unordered_multimap<uint64_t, Seam> waiting_;  // By their final observations.
+  std::unordered_multimap<uint64_t, Seam> waiting_;  // Keyed by a hash of the final observation.
   std::vector<Seam> seams_;
   int64_t ends_ = 0;
   int64_t steps_ = 0;
@@ -64,18 +67,20 @@ class AutoResets {
 /// Works out which fragments make up each episode.
 class EpisodeJoiner {
  public:
-  /// Takes the fragments in the files' order.
+  /// Adds the next fragment, in file order.
   void add(const EpisodeFragment& fragment, const Source& source, int64_t offset);
-  /// In the order in which they began. Throws InputError if ids leave it open what they mean.
+  /// Returns the episodes in the order in which they began. Throws InputError if the episode ids
+  /// are ambiguous.
   std::vector<Episode> finish(std::optional<int64_t> time_limit);
 
-  /// Rows with no flag, that the next row of their id does not follow from: by their next
-  /// observation, or else by a count of steps that has not simply started again.
+  /// Both count rows that have no end flag but do not lead to the next row with the same id.
+  /// `breaks` detects this from the next observation. Without one, `skips` detects it from the step
+  /// counter, and ignores a counter that restarts.
   int64_t breaks() const { return breaks_; }
   int64_t skips() const { return skips_; }
 
  private:
-  /// A fragment that says where in its episode it starts, and may come in any order.
+  /// A fragment that states its position in its episode, so chunks may arrive in any order.
   struct Chunk {
     int64_t start;
     size_t episode;
@@ -100,17 +105,18 @@ class EpisodeJoiner {
   AutoResets resets_;
   int64_t breaks_ = 0;
   int64_t skips_ = 0;
-  bool counts_restart_ = false;  // They then show where episodes were cut off.
+  bool counts_restart_ = false;  // A restart then shows where an episode was truncated.
 
-  std::pair<std::string, int64_t> place_;  // The file, and the recording in it.
-  int64_t recording_ = 0;                  // Over all files.
+  std::pair<std::string, int64_t> place_;  // The file, and the recording within it.
+  int64_t recording_ = 0;                  // Counted across all files.
   std::string last_id_;
   bool has_several_ids_ = false;  // In this recording.
 
-  // Of the rows that have nothing but an id: how many, and in how many unbroken runs.
+  // For tables in which only ids separate episodes: the number of rows, and the number of unbroken
+  // runs of one id.
   int64_t id_rows_ = 0;
   int64_t id_runs_ = 0;
-  std::string returning_id_;  // Where one first came back.
+  std::string returning_id_;  // The first id that reappeared, and its file.
 };
 
 }  // namespace reverie::data

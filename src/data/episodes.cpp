@@ -10,10 +10,10 @@
 namespace reverie::data {
 namespace {
 
-/// A policy with memory is judged on whole episodes, in pieces of at most this many steps.
+/// A policy with memory is evaluated on whole episodes, in pieces of at most this many steps.
 constexpr int64_t kLongestJudged = 1024;
 
-/// An episode's last slot, which has no action.
+/// Returns the last slot of the episode that contains `slot`. The last slot has no action.
 int64_t last_slot(const Stream& stream, int64_t slot) { return stream.episode_at(slot).end - 1; }
 
 void add_chunks(const Episodes& episodes, const Shape& slots, Batch& batch) {
@@ -44,7 +44,7 @@ void add_returns(const Episodes& episodes, const Shape& slots, Batch& batch) {
     for (int64_t k = distance; k > 0 && !is_whole; --k)
       sum = stream->reward(slots[i] + k) + gamma * sum;
     batch.returns.values<float>()[i] = static_cast<float>(sum);
-    // With no discount, what would have followed a cut-off has no finite worth.
+    // With gamma = 1 the value after a truncation is unbounded, so it is not bootstrapped.
     if (!finals.terminal.values<bool>()[i] && (gamma < 1 || distance < left))
       batch.final_discount.values<float>()[i] = static_cast<float>(std::pow(gamma, distance));
   }
@@ -55,7 +55,7 @@ void add_returns(const Episodes& episodes, const Shape& slots, Batch& batch) {
   }
 }
 
-/// `slots` are time-major.
+/// Builds a batch of `rows` sequences from `slots`, which are in time-major order.
 Batch batch_of(const Episodes& episodes, const Shape& slots, int64_t rows) {
   const Stream& stream = *episodes.stream;
   const int64_t count = std::ssize(slots);
@@ -71,7 +71,8 @@ Batch batch_of(const Episodes& episodes, const Shape& slots, int64_t rows) {
   return batch;
 }
 
-/// Lanes start evenly spread, but not in step with each other, and go round at the data's end.
+/// Returns the slots that one learner's lanes cover in an update. Lanes start evenly spaced, each
+/// with a small random offset, and wrap around at the end of the data.
 Shape slots_along_lanes(const Config& config, int64_t stored, int64_t update, int64_t learner) {
   const BatchSpec spec = config.batch();
   const Shape lanes = lanes_in(config, update, learner);
@@ -130,7 +131,7 @@ CalibrationBatch Episodes::calibration_batch(int64_t most) const {
   CalibrationBatch typical = draw_calibration(stream->spaces().observation, steps(), most,
                                               [&](const Shape& chosen) { return gather(chosen); });
   if (spec.returns != Returns::kOfChunk) return typical;
-  // A sample could miss rare rewards, so one return stands for the size of them all.
+  // A sample could miss rare rewards, so one return is computed from the RMS of all rewards.
   double squares = 0;
   for (int64_t slot = 0; slot < stream->end(); ++slot) squares += std::pow(stream->reward(slot), 2);
   const double size = std::sqrt(squares / static_cast<double>(steps()));

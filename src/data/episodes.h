@@ -7,33 +7,34 @@
 
 namespace reverie::data {
 
-/// For a policy with memory, each row of the batch has this many lanes, which take turns. A lane
-/// walks through the data in order, so that a row can go on from the state in which its last ended.
-/// Many lanes keep one batch unlike the next.
+/// For a policy with memory, each sequence of the batch takes turns among this many lanes. A lane
+/// is a cursor that moves through the data in order, so each of its sequences can continue from the
+/// recurrent state in which the previous one ended. Many lanes keep consecutive batches different.
 constexpr int64_t kLanesOfARow = 16;
 
-/// The lane that each of one learner's rows follows in that update, counted among its own.
+/// Returns the lane that each of a learner's sequences follows in an update. Lanes are numbered
+/// within the learner.
 Shape lanes_in(const Config& config, int64_t update, int64_t learner);
 
-/// Episodes in the agent's fields and units, ready to be drawn from by several threads at once.
+/// Episodes converted to the agent's fields and units. Several threads may sample at once.
 struct Episodes {
   std::shared_ptr<Stream> stream;
-  BatchSpec spec{};  // One learner's.
+  BatchSpec spec{};  // For one learner.
   double gamma = 0;
-  std::vector<float> returns;  // Only for MARWIL: from each slot to its episode's last, discounted.
+  std::vector<float> returns;  // MARWIL only: each slot's discounted return to the episode's end.
 
   int64_t steps() const { return stream->steps(); }
 
-  /// What the config's algorithm trains on in that update: one learner's share of it.
+  /// Returns one learner's share of the batch that the configured algorithm trains on in an update.
   Batch batch(const Config& config, int64_t update, int64_t learner = 0) const;
-  /// A batch of one step, with `steps` for its rows.
+  /// Returns a batch with one sequence of length 1 for each index in `steps`.
   Batch gather(std::span<const int64_t> steps) const;
-  /// Rows [first, first + count) of an endless order that goes through all the steps once in each
-  /// epoch, and is shuffled anew for the next.
+  /// Returns steps [first, first + count) of an endless shuffled order. The order visits every step
+  /// once per epoch, and is reshuffled for each epoch.
   Batch shuffled(int64_t first, int64_t count, uint64_t seed) const;
-  /// All the steps, or evenly spaced ones if there are more than `most`.
+  /// Returns all steps, or `most` evenly spaced steps if there are more.
   CalibrationBatch calibration_batch(int64_t most) const;
-  /// Over about `most` steps, which are the same every time.
+  /// Returns the mean loss over about `most` steps. Every call uses the same steps.
   double mean_loss(Config config, int64_t most,
                    const std::function<double(const Batch&)>& loss) const;
 };

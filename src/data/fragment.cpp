@@ -34,7 +34,7 @@ uint64_t hash_of_row(const Arrays& arrays, int64_t row) {
     const size_t width = array.size() / array.rows();
     with_values(array, [&](auto values) {
       for (const auto value : values.subspan(row * width, width)) {
-        const float single = static_cast<float>(value) + 0.0F;  // Which makes −0 into 0.
+        const float single = static_cast<float>(value) + 0.0F;  // Adding 0 turns −0 into 0.
         hash = (std::rotl(hash, 29) ^ std::bit_cast<uint32_t>(single)) * 0x9e3779b97f4a7c15;
       }
     });

@@ -32,7 +32,8 @@ GymLeaf infer_observation(const Extent& seen) {
   return GymLeaf::box(seen.dtype == DType::kBool ? DType::kInt64 : seen.dtype, seen.shape);
 }
 
-/// `action_bounds` makes amounts of a lone part, and of one that could be either.
+/// Infers the space of one part of the action. `action_bounds` makes the part continuous if it is
+/// the only part, or if its values could be either discrete or continuous.
 GymLeaf infer_action(const Extent& seen, const RawDataset& raw, const Config& config) {
   const bool is_bounded = config.action_bounds && raw.stats().action.size() == 1;
   if (reading_of_actions(seen, raw) == Actions::kClasses && !is_bounded) return classes_in(seen);
@@ -54,7 +55,7 @@ void bound(GymLeaf& action, const Extent& seen, bool normalized, const Config& c
 
 }  // namespace
 
-/// Text and spreadsheets lose the difference between 1 and 1.0, so values count more than types.
+/// Text files and spreadsheets do not distinguish 1 from 1.0, so values matter more than types.
 Actions reading_of_actions(const Extent& seen, const RawDataset& raw) {
   const bool are_floats = is_floating(seen.dtype) && !seen.shape.empty();
   if (!seen.whole || (are_floats && raw.normalized())) return Actions::kAmounts;

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-/// What a data file may ask for. docs/data.md states these to users.
+/// Limits on what a data file may contain. docs/reference/formats.md lists them for users.
 namespace reverie::data {
 
 constexpr int64_t kLargestCell = 256 << 20;     // Bytes of one line of text, or one unpacked cell.
@@ -12,7 +12,7 @@ constexpr int64_t kMostStepValues = kLargestStep / 8;  // In the text of one ste
 constexpr int64_t kDeepest = 32;                       // Levels of nesting, and axes of an array.
 constexpr int64_t kMostClasses = 65536;
 
-/// About how much of a file one thread decodes at a time.
+/// The approximate number of bytes of a file that one task decodes.
 constexpr int64_t kBlockBytes = 1 << 20;
 
 }  // namespace reverie::data

@@ -4,20 +4,22 @@
 
 namespace reverie::data {
 
-/// A new data set, which appears only once it is complete. A path that ends in .parquet gets
-/// RLlib's steps, and any other a folder of Minari's. Failures to write throw std::runtime_error.
+/// Writes a new data set, which appears at its path only once it is complete. A path that ends in
+/// .parquet gets RLlib's table of steps, and any other path gets a Minari folder. Write failures
+/// throw std::runtime_error.
 class Output {
  public:
-  /// Throws InputError if something is there already, or its name asks for another format.
+  /// Throws InputError if the path is already in use, or if its extension implies another format.
   static void check(const Path& path);
 
-  /// The options need no `name`.
+  /// `options.name` is ignored: the name is taken from the path.
   explicit Output(WriterOptions options);
   ~Output();
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
 
-  /// A whole episode with its final observation or a stand-in, in the layouts' keys and shapes.
+  /// Writes a whole episode, which must have the layouts' keys and shapes. The episode must include
+  /// its final observation, or a placeholder if `is_final_known` is false.
   void add(EpisodeFragment episode, bool is_final_known = true);
   void finish();
 

@@ -9,7 +9,8 @@
 namespace reverie::data {
 namespace {
 
-/// Carries an earlier block's error through the reader of a later one, which would reword it.
+/// Wraps an earlier block's error while it propagates through the current reader, which would
+/// otherwise add its own location to the message.
 struct Passing {
   std::exception_ptr error;
 };

@@ -24,7 +24,7 @@ void resize_images(Block& block, const Config& config) {
   std::optional<GymSpaces>& layouts = block.source.layouts;
   GymSpace layout;
   for (EpisodeFragment& fragment : block.fragments) {
-    if (layouts) {  // They may be stored flat.
+    if (layouts) {  // Align first, because images may be stored flattened.
       block.spare_keys.merge(align(fragment, block.source, *layouts, "its own space"));
       layout = layouts->observation;
     }
@@ -97,8 +97,8 @@ void RawDataset::add(const Block& block, const Config& config) {
   if (normalized_.value_or(normalized) != normalized &&
       !std::ranges::all_of(stats_.action, is_whole)) {
     throw InputError(
-        "its format keeps actions in other units than the files before it do; "
-        "`reverie data convert --env` puts either in the environment's");
+        "its format stores actions in different units from the earlier files; "
+        "run `reverie data convert --env` to convert them to the environment's units");
   }
   normalized_ = normalized;
 }
@@ -127,7 +127,7 @@ std::optional<double> RawDataset::mean_return_within_limit() const {
   return sum / static_cast<double>(episodes_.size());
 }
 
-/// Each array follows its type, which may differ from fragment to fragment.
+/// Each array is preceded by a byte for its dtype, which may differ between fragments.
 void RawDataset::store(const EpisodeFragment& fragment) {
   for (const Arrays* arrays : {&fragment.observation, &fragment.action}) {
     for (const auto& [key, array] : *arrays) {

@@ -9,17 +9,17 @@
 namespace reverie::data {
 
 struct RecordingOptions {
-  std::optional<EnvDescription> env;  // The one that `config.env` names, which the data must fit.
-  /// Where values go that do not fit in memory. With none, no values are kept at all.
+  std::optional<EnvDescription> env;  // From `config.env`. The data must fit this environment.
+  /// The folder for values that do not fit in memory. If unset, no values are stored at all.
   std::optional<Path> scratch;
   std::function<bool()> cancelled = [] { return false; };
 };
 
-/// The data at `data.path`, read once through, checked, and sorted into episodes. Observations have
-/// been rescaled; otherwise the values are as they were stored.
+/// The data at `data.path`, read in one pass, checked, and grouped into episodes. Observations are
+/// resized and rescaled as configured; all other values are as the files stored them.
 class RawDataset {
  public:
-  /// Throws InputError for any fault in the data, and Cancelled.
+  /// Throws InputError if the data is invalid, and Cancelled if the caller asks to stop.
   RawDataset(const Config& config, RecordingOptions options);
 
   const Sources& sources() const { return sources_; }
@@ -28,17 +28,19 @@ class RawDataset {
   int64_t steps() const;
 
   std::optional<int64_t> time_limit() const { return time_limit_; }
-  /// Of the episodes' steps up to that limit. It is known only where no values are kept.
+  /// Returns the mean return, counting only each episode's steps up to the time limit. The result
+  /// is available only when no values are stored, that is, without `scratch`.
   std::optional<double> mean_return_within_limit() const;
   const std::optional<EnvDescription>& env() const { return options_.env; }
-  /// The environment's, or else those that the files declare; empty with neither.
+  /// Returns the environment's spaces, or else the spaces that the files declare. May be empty.
   const GymSpaces& declared() const { return layouts_; }
-  /// Whether continuous actions are taken to span [−1, 1], whatever their bounds.
+  /// Returns whether continuous actions are assumed to span [−1, 1], whatever their bounds.
   bool normalized() const { return normalized_.value_or(false); }
 
-  /// Gives the observations, actions and rewards.
+  /// Returns the observations, actions and rewards of one part of an episode.
   EpisodeFragment read(const Episode::Part& part) const;
-  /// The same and the flags. A final observation that is missing is a copy of the one before.
+  /// Returns a whole episode, with its end flags. A missing final observation is replaced by a copy
+  /// of the previous observation.
   EpisodeFragment read(const Episode& episode) const;
 
   /// Throws Cancelled if the caller has asked to stop.
@@ -57,19 +59,20 @@ class RawDataset {
   EpisodeJoiner joiner_;
   std::vector<Episode> episodes_;
   ByteLog byte_log_;
-  std::vector<float> rewards_;  // In its place, where no values are kept.
+  std::vector<float> rewards_;  // Used instead of `byte_log_` when no values are stored.
 };
 
-/// The memory that a data set may take, which a RawDataset takes a quarter of.
+/// Returns the bytes of memory that a data set may use. A RawDataset uses a quarter of them.
 double memory_budget(const Config& config);
 
-/// What actions with no declared space are, by their values.
+/// Whether actions with no declared space look discrete (kClasses), continuous (kAmounts) or
+/// ambiguous (kEither), judging by their values.
 enum class Actions : uint8_t { kClasses, kAmounts, kEither };
 Actions reading_of_actions(const Extent& seen, const RawDataset& raw);
 
-/// The spaces that a recording's values belong to: its environment's, those that its files
-/// declare, or else ones that fit its values. Every observation has a reading, and every action
-/// has finite bounds. Parts that are ignored are left out.
+/// Returns the spaces of a data set: the environment's, or those that the files declare, or else
+/// spaces inferred from the values. Every observation leaf has a `reading`, and every action has
+/// finite bounds. Ignored parts are left out.
 GymSpaces layouts_of(const RawDataset& raw, const Config& config);
 
 }  // namespace reverie::data

@@ -21,7 +21,8 @@ Path minari_root() {
   return Path(home == nullptr ? "/" : home) / ".minari/datasets";
 }
 
-/// The markers and checksums that writers leave beside their files, and our unfinished output.
+/// Returns whether a path is a marker or checksum file that a writer left beside the data, or
+/// Reverie's own unfinished output.
 bool is_bookkeeping(const Path& path) {
   const std::string name = path.filename();
   return name.starts_with('.') ||
@@ -34,7 +35,8 @@ bool is_bookkeeping(const Path& path) {
           exists(path.parent_path() / "dataset_info.json"));
 }
 
-/// Any other file in a folder must be read, or be refused.
+/// Returns whether a file is documentation, media or code, and may be skipped. Every other file in
+/// a folder is either read or reported as an error.
 bool is_note(const Path& path) {
   static const std::set<std::string> extensions = {
       ".md",  ".rst", ".pdf", ".html",  ".png",  ".jpg", ".jpeg", ".gif", ".svg",
@@ -46,9 +48,10 @@ bool is_note(const Path& path) {
 
 class Search {
  public:
-  /// A file that is named by itself is read, whatever it looks like.
+  /// Adds a file or a folder. A file that the user `named` directly is read, whatever it looks
+  /// like.
   void add(const Path& path, bool named) {
-    // Links may lead round in a circle, and patterns may overlap.
+    // Symbolic links may form cycles, and patterns may overlap.
     if (!seen_.insert(fs::canonical(path)).second) return;
     if (fs::is_directory(path) && !looks_like_data(path)) return add_folder(path);
     if (!fs::is_directory(path) && !fs::is_regular_file(path)) {

@@ -8,21 +8,21 @@
 
 namespace reverie::data {
 
-/// The path itself if it exists, or else what it matches as a pattern.
+/// Returns the path itself if it exists, and otherwise the paths that it matches as a glob pattern.
 std::vector<Path> matches_of(const std::string& pattern);
 
-/// A path as the user typed it, made absolute. It may start with local://, or be the id of a data
-/// set in Minari's folder. Throws InputError for any other kind of address.
+/// Returns the absolute form of a path that the user typed. The path may start with local://, or be
+/// the id of a data set in Minari's folder. Throws InputError for a remote URL.
 std::string absolute_source(const std::string& typed);
-/// The same for all of `data.path`.
+/// Applies `absolute_source` to every entry of `data.path`.
 void anchor_paths(DataConfig& config);
 
 struct Sources {
   std::vector<Path> paths;  // Files, and folders that are one data set, in the order to read them.
-  std::vector<Path> skipped;  // Notes, pictures and programs that lay in a folder.
+  std::vector<Path> skipped;  // Notes, images and programs that were found in a folder.
 };
 
-/// Expands folders and patterns. Throws InputError for one that gives no data.
+/// Expands folders and patterns into files. Throws InputError if an entry yields no data.
 Sources find_sources(const std::vector<std::string>& typed);
 
 }  // namespace reverie::data

@@ -11,7 +11,7 @@ namespace reverie::data {
 namespace {
 
 constexpr int64_t kMostTracked = 1024;
-constexpr double kSlack = 0.005;  // Of a space's width, so that rounding is not a fault.
+constexpr double kSlack = 0.005;  // Tolerance for rounding, as a fraction of a space's width.
 
 void add_all(Extents& extents, const Arrays& arrays, const GymSpace& layout,
              const EpisodeFragment& fragment, const std::string& column) {

@@ -79,7 +79,8 @@ class Steps {
     if (columns.step) read_counts(table, *columns.step, columns.is_step_chosen);
   }
 
-  /// Cuts wherever an episode may end. Rows of several may alternate, so each id collects its own.
+  /// Splits the rows into fragments wherever an episode may end. Episodes may be interleaved, so
+  /// rows are grouped by id.
   std::vector<EpisodeFragment> fragments() const {
     std::vector<Shape> groups;
     std::vector<size_t> group_of(rows_);
@@ -95,7 +96,7 @@ class Steps {
   }
 
  private:
-  /// Beside a flag for one kind of end, `dones` marks the other kind.
+  /// Reads the end flags. If there is also a flag for one kind of ending, `dones` means the other.
   void read_flags(const Table& table, const Columns& columns) {
     const auto flags = [&](const std::optional<std::string>& name) {
       return name ? table.flags(*name, rows_) : std::vector<double>(rows_);
@@ -132,7 +133,9 @@ class Steps {
       before_.push_back(std::exchange(latest.try_emplace(ids_[row], -1).first->second, row));
   }
 
-  /// A column of that name may as well hold a date, seconds or a constant, and then says nothing.
+  /// Reads the step counter. A column with such a name may instead hold dates, seconds or a
+  /// constant, and is then ignored. If the user chose the column, values that are not integers are
+  /// an error.
   void read_counts(const Table& table, const std::string& name, bool is_chosen) try {
     const std::vector<double> counts = table.numbers(name, rows_);
     int64_t pairs = 0;
@@ -285,7 +288,7 @@ void submit_steps(const std::string& format, const Columns& columns, Rows rows,
                   const std::function<std::map<std::string, Arrays>(int64_t, int64_t)>& read) {
   const auto shared = std::make_shared<const Columns>(columns);
   const Source source = source_of(format, columns);
-  // Each column of a block has a cost too.
+  // Each column adds a fixed cost per block, so wide tables get larger blocks.
   const int64_t stride =
       std::max<int64_t>(kBlockBytes, 4096 * std::ssize(columns.used())) / rows.bytes_each + 1;
   for (int64_t first = 0; first < rows.count; first += stride) {

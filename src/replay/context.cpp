@@ -88,7 +88,7 @@ bool ContextTable::serialize(const Archive& archive, std::span<ContextTable> oth
   const auto disk = std::make_shared<SegmentDisk>(folder_ / std::to_string(copies_));
   ByteLog byte_log(0, disk);
   if (!archive.restores()) {
-    disk->erase();  // A run that went back to an earlier checkpoint has been here.
+    disk->erase();  // A run that resumed from an earlier checkpoint may reuse this number.
     for (const ContextTable& other : others) other.write_to(byte_log);
     write_to(byte_log);
     byte_log.serialize(archive, 0);
@@ -119,7 +119,7 @@ bool ContextTable::serialize(const Archive& archive, std::span<ContextTable> oth
 void ContextTable::discard_before(const Archive& checkpoint) const {
   int64_t needed = 0;
   checkpoint("copies", needed);
-  if (needed > copies_) return;  // It is from before the replay was lost, and counts other copies.
+  if (needed > copies_) return;  // The checkpoint belongs to a replay buffer that was lost.
   std::error_code none;
   for (const auto& entry : std::filesystem::directory_iterator(folder_, none)) {
     const int64_t copy = std::strtoll(entry.path().filename().c_str(), nullptr, 10);

@@ -46,7 +46,7 @@ Path SegmentDisk::path_of(int64_t segment) const {
   return folder_ / fmt::format("{:08}.bin", segment);
 }
 
-// A file is opened for each access, since a run may have more of them than it may hold open.
+// Each access opens the file again, because a run may have more files than it can keep open.
 void SegmentDisk::write(int64_t offset, std::span<const std::byte> bytes) try {
   by_segment(offset, bytes, [&](int64_t segment, int64_t start, std::span<const std::byte> part) {
     if (unsynced_.insert(segment).second) std::filesystem::create_directories(folder_);
@@ -66,7 +66,7 @@ void SegmentDisk::read(int64_t offset, std::span<std::byte> bytes) const {
 
 void SegmentDisk::sync() {
   if (std::exchange(has_failed_, true))
-    throw std::runtime_error("an earlier write to the replay has failed");
+    throw std::runtime_error("an earlier write to the replay buffer has failed");
   for (const int64_t segment : unsynced_) sync_path(path_of(segment));
   if (!std::exchange(unsynced_, {}).empty()) {
     for (const Path& folder : {folder_, folder_.parent_path()}) sync_path(folder);
@@ -88,7 +88,7 @@ void SegmentDisk::verify(int64_t segment, int64_t end) const try {
   if (checksum(bytes) == checksums_.at(segment)) return;
   throw InputError("{} is damaged: it fails its checksum", path_of(segment).string());
 } catch (const std::system_error& error) {
-  if (error.code().value() != ENOENT && error.code().value() != ENODATA) throw;  // It may be whole.
+  if (error.code().value() != ENOENT && error.code().value() != ENODATA) throw;  // Not damage.
   throw InputError("{}", error.what());
 }
 
@@ -99,7 +99,7 @@ void SegmentDisk::discard_before(int64_t offset) {
   }
 }
 
-// From the last, so that what a crash leaves can be found again.
+// Deletes the last file first, so that files left by a crash can still be found by counting from 0.
 void SegmentDisk::erase() {
   int64_t count = 0;
   while (exists(path_of(count))) ++count;

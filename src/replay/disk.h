@@ -13,19 +13,19 @@ class Disk {
  public:
   virtual ~Disk() = default;
 
-  /// Bytes are written once each and in order, except to a ScratchDisk.
+  /// Writes bytes at `offset`. Except on a ScratchDisk, each byte is written once, and in order.
   virtual void write(int64_t offset, std::span<const std::byte> bytes) = 0;
-  /// May be called from several threads at once.
+  /// Reads the bytes at `offset`. Several threads may read at once.
   virtual void read(int64_t offset, std::span<std::byte> bytes) const = 0;
-  /// Makes the bytes [begin, end) outlast a crash; or, when restoring, throws InputError unless
-  /// they did.
+  /// When saving, syncs the bytes [begin, end) so that they survive a crash. When restoring, throws
+  /// InputError if those bytes are missing or damaged.
   virtual void serialize(const Archive& archive, int64_t begin, int64_t end);
-  /// No checkpoint needs the bytes before `offset` any more.
+  /// May delete the bytes before `offset`, which no checkpoint needs any more.
   virtual void discard_before(int64_t /*offset*/) {}
 };
 
-/// A file with no name, which goes when the process does. It is made at the first write, in
-/// `folder` or else in the nearest folder above it that exists.
+/// An unnamed file that disappears when the process exits. It is created at the first write, in
+/// `folder` or else in the nearest existing parent of `folder`.
 class ScratchDisk final : public Disk {
  public:
   explicit ScratchDisk(Path folder) : folder_(std::move(folder)) {}
@@ -38,8 +38,9 @@ class ScratchDisk final : public Disk {
   std::optional<File> file_;
 };
 
-/// A folder of numbered files of one size. They only grow, so all of a run's checkpoints share
-/// them, and each records their checksums up to its own end.
+/// A folder of numbered files of a fixed size, called segments. Segments only grow, so all
+/// checkpoints of a run share them. Each checkpoint records the checksums of the bytes that it
+/// covers.
 class SegmentDisk final : public Disk {
  public:
   static constexpr int64_t kSegmentBytes = 16 << 20;
@@ -51,9 +52,9 @@ class SegmentDisk final : public Disk {
   void serialize(const Archive& archive, int64_t begin, int64_t end) override;
   void discard_before(int64_t offset) override;
 
-  // These two are for one that has discarded nothing.
+  // `is_empty` and `erase` work only if no segment has been discarded.
   bool is_empty() const { return !exists(path_of(0)); }
-  /// Deletes its files, and then the folder unless something else is in it.
+  /// Deletes the segments, and then the folder unless something else is in it.
   void erase();
 
  private:
@@ -62,9 +63,9 @@ class SegmentDisk final : public Disk {
   void verify(int64_t segment, int64_t end) const;
 
   Path folder_;
-  std::map<int64_t, int64_t> checksums_;  // Of each segment, so far.
+  std::map<int64_t, int64_t> checksums_;  // The running checksum of each segment.
   std::set<int64_t> unsynced_;
-  bool has_failed_ = false;  // After a failed write or sync, no one knows what the files hold.
+  bool has_failed_ = false;  // After a failed write or sync, the files' contents are unknown.
 };
 
 }  // namespace reverie

@@ -10,14 +10,15 @@
 namespace reverie {
 namespace {
 
-/// The goal comes from the piece's last slot or a later one. So all of the piece leads towards it,
-/// and a piece that ends the task still ends at its goal.
+/// Draws the slot whose achieved goal becomes the new goal: the piece's last slot or a later one in
+/// its episode. The whole piece then leads towards the goal, and a piece that terminates ends at
+/// it.
 int64_t goal_slot(const Replay::Piece& piece, Rng& rng) {
   const int64_t last = piece.start.slot + piece.count - 1;
   return last + rng.below(piece.start.stream->episode_at(last).end - last);
 }
 
-/// Goals are stored as float32, and the environment may have had more digits.
+/// Allows for rounding: goals are stored as float32, but the environment may have used float64.
 bool is_close(float a, float b) { return std::abs(a - b) <= 1e-4F * (1 + std::abs(a)); }
 
 }  // namespace

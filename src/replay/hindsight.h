@@ -7,14 +7,15 @@
 
 namespace reverie {
 
-/// The rewards [N] for having achieved [N, G] with those desired. Nothing if it cannot say now.
+/// Computes the rewards [N] for achieved goals [N, G] and desired goals [N, G]. Returns nullopt if
+/// the rewards cannot be computed at the moment.
 using GoalRewards =
     std::function<std::optional<Array>(const Array& achieved, const Array& desired)>;
 
-/// Hindsight experience replay (Andrychowicz et al., 2017). As `Replay::sample`, but that `share`
-/// of the episodes' pieces desire a goal that their episode went on to achieve, and are rewarded
-/// accordingly. A piece is left alone if `rewards` does not explain the rewards that it has,
-/// or if its new ones are not finite.
+/// Samples like `Replay::sample`, with hindsight experience replay (Andrychowicz et al., 2017). In
+/// a fraction `share` of the episode pieces, the desired goal is replaced by a goal that the
+/// episode later achieved, and the rewards are recomputed. A piece is left unchanged if `rewards`
+/// does not reproduce its stored rewards, or if its new rewards are not finite.
 Batch sample_with_hindsight(const Replay& replay, int64_t steps, int64_t rows, double share,
                             const GoalRewards& rewards, Rng& rng);
 

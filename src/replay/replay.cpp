@@ -66,7 +66,9 @@ void Replay::restore_shared_files(const Archive& archive) {
     if (!stored.is_empty()) stored("streams", count);
     if (count <= 0 || first + count <= own.first) continue;
     if (!own.holds(first) || !own.holds(first + count - 1))
-      throw InputError("the replay of a batched simulator cannot be split among other learners");
+      throw InputError(
+          "the replay buffer of a batched simulator cannot be split among a different number of "
+          "learners; resume with the original num_learners");
     share_files({.first = first, .count = count});
     shared_.at(first).serialize(stored);
   }
@@ -109,7 +111,7 @@ void Replay::add(const Steps& steps, const Arrays& actions) {
 }
 
 void Replay::evict() {
-  // The streams grow at one pace, so the longest reaches furthest back. Of equals, take the first.
+  // The streams grow at the same rate, so the longest has the oldest steps. Ties go to the first.
   std::vector<std::pair<int64_t, int64_t>> lengths;
   lengths.reserve(streams_.size());
   for (int64_t i = 0; const Stream& stream : streams_) lengths.emplace_back(stream.steps(), -i++);
@@ -118,7 +120,7 @@ void Replay::evict() {
     longest.pop();
     Stream& stream = streams_[-rank];
     const Stream::Episode oldest = stream.episode_at(stream.begin());
-    // An episode that is still being played may never end, so it loses one step at a time.
+    // An episode that is still running may never end, so it loses one step at a time.
     const bool finished = oldest.end < stream.end();
     stream.drop_before(finished ? oldest.end : oldest.begin + 1);
     steps_ -= before - stream.steps();
@@ -149,7 +151,7 @@ Replay::Place Replay::locate(int64_t index) const {
 
 Replay::Place Replay::draw_step(Rng& rng) const {
   const int64_t shown = demonstrations_->steps();
-  if (steps_ + shown == 0) throw std::logic_error("the replay is empty");
+  if (steps_ + shown == 0) throw std::logic_error("the replay buffer is empty");
   if (shown > 0 && rng.uniform() < share_drawn()) {
     return {.stream = demonstrations_.get(),
             .slot = demonstrations_->slot_of_step(rng.below(shown))};
@@ -187,7 +189,7 @@ std::vector<Replay::Piece> Replay::fill_row(Place start, Batch& batch, int64_t r
     batch.first.values<bool>()[index] = true;
     pieces.push_back({.start = {.stream = stream, .slot = first}, .count = count, .index = index});
     if (stream != demonstrations_.get()) continue;
-    // Drawing them more often does not make them count for more.
+    // Importance weight: oversampling demonstrations must not increase their share of the loss.
     const auto weight = static_cast<float>(share_shown() / share_drawn());
     for (int64_t i = 0; i < std::min(count, episode.end - 1 - first); ++i)
       batch.imitation.values<float>()[index + i * batch.rows] = weight;

@@ -10,35 +10,38 @@
 namespace reverie {
 
 struct ReplayOptions {
-  /// Where it is saved, and where the oldest lies if there is more than `memory_bytes`.
+  /// Where the buffer is saved, and where the oldest steps go once it exceeds `memory_bytes`.
   std::optional<Path> folder;
   double memory_bytes = std::numeric_limits<double>::infinity();
-  /// Recorded episodes that are sampled with the rest, and never leave.
+  /// Recorded episodes that are sampled along with the collected ones, and are never evicted.
   std::shared_ptr<const Stream> demonstrations;
-  double least_share = 0;    // That they have of the draws, however much else is stored.
-  int64_t first_stream = 0;  // Its number among all the learners' streams, which it is saved under.
-  bool shares_files =
-      false;  // Among its streams, unless it is restored from a replay that did not.
+  double least_share = 0;  // The minimum fraction of draws that come from the demonstrations.
+  // The first stream's index among the streams of all learners. Streams are saved under that index.
+  int64_t first_stream = 0;
+  // Whether the streams share one set of files. A restored buffer keeps the layout it was saved in.
+  bool shares_files = false;
 };
 
-/// The experience of several environments that step together, up to `capacity` actions.
+/// The replay buffer. Holds up to `capacity` steps from environment copies that step together.
 class Replay {
  public:
   Replay(const Spaces& spaces, int64_t streams, int64_t capacity,
          const ReplayOptions& options = {});
 
-  /// Each copy has a stream, and a row of `actions` unless it starts an episode.
+  /// Appends each step to its environment copy's stream. `actions` has one row per copy; the row is
+  /// not used if the step starts an episode.
   void add(const Steps& steps, const Arrays& actions = {});
 
-  /// Each row starts at a uniformly drawn step and runs to the end of its episode. Episodes drawn
-  /// the same way then follow from their beginnings, until the row is full. Needs a stored step.
+  /// Samples `rows` sequences of `steps` slots. Each sequence starts at a uniformly drawn step and
+  /// runs to the end of that episode. More episodes, drawn the same way, then follow from their
+  /// beginnings until the sequence is full. The buffer must hold at least one step.
   Batch sample(int64_t steps, int64_t rows, Rng& rng) const {
     return sample_rows(steps, {.count = rows}, rng);
   }
-  /// Those rows of a larger sample.
+  /// Returns only the sequences in the slice `rows` of a larger sample.
   Batch sample_rows(int64_t steps, Slice rows, Rng& rng) const;
 
-  // The parts of that, for other ways to sample.
+  // The building blocks of `sample`, for use by other samplers.
   Batch empty_batch(int64_t steps, int64_t rows) const;
   struct Place {
     const Stream* stream;
@@ -46,39 +49,42 @@ class Replay {
   };
   Place draw_step(Rng& rng) const;
   bool is_demonstration(Place place) const { return place.stream == demonstrations_.get(); }
-  /// Slots of one episode, as they lie in a batch from `index` down a row.
+  /// Consecutive slots of one episode within one sequence of a batch, from the flat `index` on.
   struct Piece {
     Place start;
     int64_t count;
     int64_t index;
   };
-  /// A negative row only uses up its draws.
+  /// Fills sequence `row` of the batch from `start` on, and returns its pieces. A negative `row`
+  /// consumes the same random draws but writes nothing.
   std::vector<Piece> fill_row(Place start, Batch& batch, int64_t row, Rng& rng) const;
 
-  /// All the stored slots, or evenly spaced ones if there are more than `most`.
+  /// Returns all stored slots, or `most` evenly spaced slots if there are more.
   CalibrationBatch calibration_batch(int64_t most) const;
 
-  /// As a Stream's. Both need a folder. A stream that the archive lacks stays empty.
+  /// These two work like Stream's, and need `ReplayOptions::folder`. On restoring, a stream that is
+  /// missing from the archive stays empty.
   void serialize(const Archive& archive);
   void discard_before(const Archive& checkpoint) const;
 
-  /// Neither counts the demonstrations.
+  /// Neither `steps` nor `episodes` counts the demonstrations.
   int64_t steps() const { return steps_; }
   int64_t episodes() const { return ends_.empty() ? 0 : ends_.back() - steps_; }
 
   const Spaces& spaces() const { return spaces_; }
   std::span<const Stream> streams() const { return streams_; }
-  /// The streams, as they share their files.
+  /// Returns the groups of consecutive streams that share their files.
   std::vector<Slice> file_groups() const;
-  /// That a stream is saved under.
+  /// Returns the name under which a stream is saved.
   std::string name_of(size_t stream) const;
 
  private:
   int64_t slots() const;
-  /// The demonstrations' share of all the steps, and of those that are drawn.
+  /// Returns the demonstrations' fraction of all stored steps.
   double share_shown() const;
+  /// Returns the demonstrations' fraction of the draws.
   double share_drawn() const { return std::max(share_shown(), options_.least_share); }
-  /// Counts through all the streams' slots.
+  /// Returns the stream and slot at `index`, counting through the slots of all streams in turn.
   Place locate(int64_t index) const;
   void evict();
   void count_slots();
@@ -89,7 +95,7 @@ class Replay {
   Spaces spaces_;
   ReplayOptions options_;
   std::vector<Stream> streams_;
-  Shape ends_;                            // Of each stream's slots, when all are counted through.
+  Shape ends_;                            // The cumulative slot count at each stream's end.
   std::map<int64_t, SharedDisk> shared_;  // By the first stream's number.
   std::shared_ptr<const Stream> demonstrations_;
   int64_t capacity_;

@@ -6,30 +6,31 @@
 
 namespace reverie {
 
-/// Draws from a replay as the 2025 recipe does. A row is a window of one stream, which may cross
-/// the ends of episodes, and comes with the model's state at the slot before it.
+/// Samples from a replay buffer as the 2025 recipe does. Each sequence is a window of one stream
+/// and may cross episode boundaries. It comes with the model's state at the slot before the window.
 class SequenceSampler {
  public:
-  /// `config` is this learner's share. The states are saved under `folder`.
+  /// `config` holds this learner's share of the batch. The states are saved under `folder`.
   SequenceSampler(const Replay& replay, const Config& config, const Path& folder);
 
-  /// Stores the states in which a policy has just chosen each stream's next action.
+  /// Stores the policy's state at each stream's newest slot, just after the policy chose an action.
   void note(const Array& states);
 
-  /// First takes each new window that overlaps no earlier one, and then any with equal chances.
-  /// Demonstrations have no states, so their rows are drawn as the replay itself draws them.
+  /// Samples `rows` sequences. New, non-overlapping windows are used first, and the rest are drawn
+  /// uniformly. Demonstrations have no stored states, so they are sampled as in `Replay::sample`.
   Batch sample(int64_t rows, Rng& rng);
-  /// Stores the states that an update has found for the slots of the latest sample.
+  /// Stores the states that an update computed for the slots of the latest sample.
   void refresh(const Array& states);
 
-  /// As a Replay's. The first returns false if states are gone, whose rows then start afresh.
+  /// These two work like Replay's. `serialize` returns false if saved states are missing; the
+  /// affected sequences then start from the initial state.
   bool serialize(const Archive& archive);
   void discard_before(const Archive& checkpoint) const;
 
  private:
   struct Window {
     size_t stream;
-    int64_t before;  // The slot that gives the state and the action.
+    int64_t before;  // The slot before the window, which gives the previous state and action.
   };
 
   int64_t count_in(const Stream& stream) const;
@@ -41,8 +42,8 @@ class SequenceSampler {
   int64_t steps_;
   int64_t state_bytes_;
   std::vector<ContextTable> tables_;
-  std::vector<int64_t> new_from_;      // In each stream.
-  std::map<int64_t, Window> sampled_;  // By row.
+  std::vector<int64_t> new_from_;      // Per stream, where the next new window begins.
+  std::map<int64_t, Window> sampled_;  // By sequence index.
 };
 
 }  // namespace reverie

@@ -34,7 +34,7 @@ class SharedDisk::Part final : public Disk {
     }
   }
 
-  /// A byte log restores whole blocks, so all of the first one stays.
+  /// A byte log restores whole blocks, so the entire block that contains `begin` is kept.
   void serialize(const Archive& archive, int64_t begin, int64_t end) override {
     const int64_t kept = begin / ByteLog::kBlockBytes * ByteLog::kBlockBytes;
     const int64_t unneeded = std::max<int64_t>(0, piece_at(kept));
@@ -44,7 +44,7 @@ class SharedDisk::Part final : public Disk {
     archive("places", places_);
     if (offsets_.size() != places_.size() || !std::ranges::is_sorted(offsets_) ||
         (end > 0 && piece_at(kept) < 0))
-      throw InputError("the index of the replay is damaged");
+      throw InputError("the index of the replay buffer is damaged");
   }
 
   int64_t first_place() const { return places_.empty() ? log_->end : places_.front(); }
@@ -55,8 +55,8 @@ class SharedDisk::Part final : public Disk {
   }
 
   std::shared_ptr<Log> log_;
-  Shape offsets_;  // Where each piece starts in the stream's own log,
-  Shape places_;   // and in the shared one.
+  Shape offsets_;  // Where each piece starts in the stream's own log.
+  Shape places_;   // Where each piece starts in the shared log.
 };
 
 SharedDisk::SharedDisk(Path folder, int64_t parts)
@@ -77,7 +77,7 @@ void SharedDisk::serialize(const Archive& archive) {
 void SharedDisk::discard_before(const Archive& checkpoint) const {
   int64_t needed = 0;
   if (!checkpoint.is_empty()) checkpoint("begin", needed);
-  // A checkpoint from before the replay was lost counts the bytes of another.
+  // If the replay buffer was lost and restarted, an older checkpoint's offset may be too large.
   log_->disk.discard_before(std::min(needed, begin_));
 }
 

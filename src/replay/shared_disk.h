@@ -6,8 +6,8 @@
 
 namespace reverie {
 
-/// One folder of segments for the byte logs of many streams, so that a thousand copies of an
-/// environment need no more files than one. Their pieces lie in the order that they were written.
+/// One folder of segments that holds the byte logs of many streams, so that a thousand environment
+/// copies need no more files than one. The logs' pieces are stored in the order they were written.
 class SharedDisk {
  public:
   SharedDisk(Path folder, int64_t parts);
@@ -15,9 +15,9 @@ class SharedDisk {
   int64_t parts() const { return std::ssize(parts_); }
   std::shared_ptr<Disk> part(int64_t index) const;
 
-  /// Saves after its parts, and restores before them.
+  /// Saves or restores the shared log. Call this after saving the parts, or before restoring them.
   void serialize(const Archive& archive);
-  /// Drops what a checkpoint that `serialize` wrote, and so any later one, does not need.
+  /// Deletes the data that `checkpoint`, and therefore every later checkpoint, does not need.
   void discard_before(const Archive& checkpoint) const;
 
  private:
@@ -26,7 +26,7 @@ class SharedDisk {
 
   std::shared_ptr<Log> log_;
   std::vector<std::shared_ptr<Part>> parts_;
-  int64_t begin_ = 0;  // Of what the last checkpoint needs.
+  int64_t begin_ = 0;  // The first offset that the last checkpoint needs.
 };
 
 }  // namespace reverie

@@ -9,7 +9,7 @@
 namespace reverie {
 namespace {
 
-/// A batch's arrays, in the order of a slot's bytes.
+/// Returns a batch's arrays, in the order in which a slot stores them.
 auto arrays_of(auto& batch) {
   std::vector arrays = {&batch.reward, &batch.first, &batch.terminal};
   for (auto& [key, array] : batch.observation) arrays.push_back(&array);
@@ -26,7 +26,7 @@ Stream::Stream(Spaces spaces, ByteLog byte_log)
 
 void Stream::add(const Steps& steps, int64_t row, const Arrays& actions) {
   const Outcome& outcome = steps.outcomes[row];
-  if (outcome.first) {  // No action came.
+  if (outcome.first) {  // The previous slot gets no action, so pad it with zeros.
     byte_log_.append(std::vector<std::byte>(end_ * slot_bytes_ - byte_log_.end()));
     starts_.push_back(end_);
   } else {
@@ -121,7 +121,7 @@ void Stream::serialize(const Archive& archive) {
   archive("end", end_);
   byte_log_.serialize(archive, first * slot_bytes_);
   if (!archive.restores()) return;
-  // The index is rebuilt, since saving it would cost more the more there is.
+  // The episode index is rebuilt rather than saved, since saving would slow down as it grows.
   const int64_t stride = 1 + ByteLog::kBlockBytes / slot_bytes_;
   Batch slots(spaces_, stride, 1);
   for (int64_t slot = first; slot < end_; ++slot) {
@@ -134,7 +134,7 @@ void Stream::serialize(const Archive& archive) {
 void Stream::discard_before(const Archive& checkpoint) const {
   int64_t first = 0;
   checkpoint("begin", first);
-  // A checkpoint from before the replay was lost counts the slots of another.
+  // If the replay buffer was lost and restarted, an older checkpoint's slot may be too large.
   byte_log_.disk().discard_before(std::min(first, begin()) * slot_bytes_);
 }
 

@@ -8,19 +8,19 @@
 
 namespace reverie {
 
-/// Slots in order on a byte log, with an index of their episodes: one environment's, or a data
-/// set's. A slot keeps its number for as long as it is stored.
+/// The slots of one environment copy or one data set, stored in order in a byte log, with an index
+/// of their episodes. A slot keeps its number for as long as it is stored.
 ///
-/// A slot's bytes are its reward, `first`, `terminal`, the observation and then the action. So
-/// the newest slot, which has no action yet, is completed by appending.
+/// A slot's bytes are its reward, `first`, `terminal`, the observation and then the action. The
+/// action comes last so that the newest slot, which has no action yet, is completed by appending.
 class Stream {
  public:
   explicit Stream(Spaces spaces, ByteLog byte_log = {});
 
-  /// Opens a slot for one row of `steps`. Unless that starts an episode, it first completes the
-  /// newest slot with its copy's row of `actions`.
+  /// Starts a slot for one row of `steps`. Unless the step starts an episode, first completes the
+  /// previous slot with this environment copy's row of `actions`.
   void add(const Steps& steps, int64_t row, const Arrays& actions);
-  /// Adds whole slots from a batch of one row.
+  /// Appends complete slots from a batch that has one sequence.
   void extend(const Batch& slots);
 
   const Spaces& spaces() const { return spaces_; }
@@ -28,7 +28,7 @@ class Stream {
   int64_t begin() const { return starts_.empty() ? end_ : starts_.front(); }
   int64_t end() const { return end_; }
   int64_t episodes() const { return std::ssize(starts_); }
-  /// Actions stored: every slot has one but the last of each episode.
+  /// Returns the number of stored actions. Every slot has one, except the last slot of an episode.
   int64_t steps() const { return end() - begin() - episodes(); }
 
   struct Episode {
@@ -36,24 +36,24 @@ class Stream {
     int64_t end;
   };
   Episode episode_at(int64_t slot) const;
-  /// The slot of one of the stored actions, counted from 0.
+  /// Returns the slot that holds stored action number `step`, counted from 0.
   int64_t slot_of_step(int64_t step) const;
 
   /// Forgets the slots before `slot`, which must be stored.
   void drop_before(int64_t slot);
 
-  /// Copies `count` slots to `index` of the batch and to the steps that follow it in its row.
+  /// Copies `count` slots into consecutive steps of one sequence, starting at the flat `index`.
   void copy(int64_t slot, int64_t count, Batch& to, int64_t index) const;
-  /// These two read no observation. The first needs a slot that has an action.
+  /// These two do not read the observation. `copy_action` needs a slot that has an action.
   void copy_action(int64_t slot, Arrays& to, int64_t row) const;
   float reward(int64_t slot) const;
 
-  /// Of the slots from `first` on, going on from the checksum of what came `before`.
+  /// Returns the checksum of the slots from `first` on, continuing from the checksum `before`.
   int64_t checksum_from(int64_t first, int64_t before) const;
 
-  /// Both need a byte log with a disk. The second drops what a checkpoint that `serialize` wrote,
-  /// and so any later one, does not need.
+  /// Saves or restores the stream. The byte log must have a disk.
   void serialize(const Archive& archive);
+  /// Deletes the data on disk that `checkpoint`, and so every later checkpoint, does not need.
   void discard_before(const Archive& checkpoint) const;
 
   static int64_t slot_bytes(const Spaces& spaces);

@@ -6,7 +6,8 @@
 namespace reverie {
 namespace {
 
-/// Any class, unless `legal` marks some.
+/// Returns a uniformly random choice among those that `legal` allows, or among all if it allows
+/// none.
 int64_t random_choice(int64_t classes, std::span<const std::byte> legal, Rng& rng) {
   const bool masked =
       std::ranges::any_of(legal, [](std::byte flag) { return flag != std::byte{0}; });

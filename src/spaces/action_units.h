@@ -5,23 +5,23 @@
 
 namespace reverie {
 
-/// The range of a cloned Gaussian's ln σ. Without a floor, actions that were recorded with no noise
-/// would narrow it until training falls apart.
+/// The range of the log standard deviation of a cloned Gaussian policy. Without a lower bound,
+/// actions recorded without noise would shrink the standard deviation until training diverges.
 constexpr double kLeastLogDeviation = -5;
 constexpr double kLargestLogDeviation = 20;
-/// The steps in which a flow carries noise to actions.
+/// The number of integration steps in which a flow policy turns noise into actions.
 constexpr int kFlowPasses = 10;
 
-/// Relates an agent's actions to an environment's. When `normalized`, the agent's continuous
-/// actions span [−1, 1] whatever the environment's bounds.
+/// Converts between an agent's actions and an environment's. When `normalized`, the agent's
+/// continuous actions span [−1, 1] whatever the environment's bounds.
 struct ActionUnits {
   Space space;
   bool normalized = true;
 
-  /// Both convert one action, or rows of them.
+  /// Both accept a single action or a batch of actions.
   Arrays to_env(Arrays action) const;
   Arrays to_agent(Arrays action) const;
-  /// A uniformly random legal action for each row of `observations`, in the agent's units.
+  /// Returns a uniformly random legal action for each row of `observations`, in the agent's units.
   Arrays random(const Arrays& observations, Rng& rng) const;
 };
 

@@ -5,8 +5,9 @@
 
 namespace reverie {
 
-/// Experience in `steps` × `rows` slots, time-major along the first axis of each array.
-/// An episode of n actions fills n + 1 slots.
+/// A batch of `rows` sequences, each `steps` slots long. A slot is one observation, with the reward
+/// for arriving there and the action taken there, so an episode of n actions fills n + 1 slots. The
+/// first axis of each array is time-major: step t of sequence b is at index t · rows + b.
 struct Batch {
   Batch(const Spaces& spaces, int64_t step_count, int64_t row_count)
       : steps(step_count),
@@ -22,33 +23,36 @@ struct Batch {
   Arrays observation;
   Arrays action;   // Chosen after seeing the observation, in the agent's units.
   Array reward;    // Received on arriving at the observation.
-  Array first;     // Nothing before this slot leads to it.
+  Array first;     // The slot does not continue from the previous slot.
   Array terminal;  // The environment terminated here.
 
-  /// How much each slot's action is to be imitated, if slots differ in that.
+  /// The weight of each slot's action in the imitation loss. Empty if all slots count equally.
   Array imitation;
 
-  // Only for agents that ask.
-  Arrays
-      chunk;  // [K·slots]: each slot's action, then each one's next... An episode's last repeats.
-  // The discounted rewards from here to a final slot, the observation there, and the discount of
-  // its value, which is 0 if the task ended.
+  // The members below are filled only for agents that need them.
+
+  // Action chunks, [K·slots]: entry k · slots + i is the action k steps after slot i. Past the end
+  // of an episode, its last action repeats.
+  Arrays chunk;
+  // For bootstrapping: the discounted sum of rewards from this slot to a final slot, the
+  // observation at the final slot, and the discount on that observation's value (0 after a
+  // termination).
   Array returns;
   Arrays final_observation;
   Array final_discount;
-  Array final_distance;  // In steps. Lanes have it in place of the observation.
+  Array final_distance;  // Steps to the final slot. With lanes, replaces `final_observation`.
 
-  // What came before step 0, with one row for each of the batch's. Without these, and in rows that
-  // are `first` at step 0, the agent starts afresh.
-  Array previous_state;  // As `Agent::states` gives it.
+  // The state and action before step 0, with one entry per sequence. The agent starts from the
+  // initial state if these are empty, or if the sequence is `first` at step 0.
+  Array previous_state;  // In the form that `Agent::states` returns.
   Arrays previous_action;
 };
 
-/// Steps from all over the experience, in no order.
+/// Steps taken from across all stored experience, in no particular order.
 struct CalibrationBatch {
   Arrays observation;
   Arrays action;
-  Array returns;  // These two as a batch's.
+  Array returns;  // `returns` and `final_discount` are as in Batch.
   Array final_discount;
 };
 

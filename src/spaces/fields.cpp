@@ -13,12 +13,14 @@
 namespace reverie {
 namespace {
 
-/// An action has no reading.
+/// Returns whether a leaf becomes discrete fields. Action leaves have no `reading`, so their kind
+/// decides.
 bool is_one_hot(const GymLeaf& leaf) {
   return leaf.reading.empty() ? leaf.kind != GymLeaf::Kind::kBox : leaf.reading == "one-hot";
 }
 
-/// Each element of a discrete leaf is a field. Their names sort in the elements' order.
+/// Returns the key of the field for one element of a discrete leaf. Indices are zero-padded, so
+/// that the keys sort in element order.
 std::string element_key(const std::string& key, const GymLeaf& leaf, int64_t element) {
   if (leaf.shape.empty()) return key;
   return fmt::format("{}/{:0{}}", key, element,
@@ -40,10 +42,10 @@ struct ImageAxes {
   bool channels_first;
   int64_t frames;
   int64_t channels;
-  Shape arranged;  // [height, width, channels]; a stack of frames joins the channels.
+  Shape arranged;  // [height, width, channels]; stacked frames become extra channels.
 };
 
-/// For a leaf that is not one-hot.
+/// Returns the field for a leaf that is not one-hot.
 Field field_of(const GymLeaf& leaf) {
   const int64_t size = element_count(leaf.shape);
   if (leaf.reading == "vector") return Field::vector(size);
@@ -72,7 +74,7 @@ Field field_of(const GymLeaf& leaf) {
   return image;
 }
 
-/// Where in the leaf each of the field's elements lies; empty if they lie in order.
+/// Returns the index in the leaf of each of the field's elements. Empty if the order is the same.
 Shape order_of(const GymLeaf& leaf) {
   if (!leaf.reading.starts_with("image")) return leaf.order;
   const ImageAxes axes(leaf);
@@ -190,7 +192,8 @@ void choose_readings(GymSpace& layout, const std::map<std::string, std::string>&
 
 Spaces spaces_of(const GymSpaces& layouts) {
   Spaces spaces{.observation = space_of(layouts.observation), .action = space_of(layouts.action)};
-  if (spaces.observation.empty()) throw InputError("no part of the observation is left to read");
+  if (spaces.observation.empty())
+    throw InputError("no part of the observation is left to read; check obs_keys");
   int64_t choices = 0;
   for (const auto& [key, field] : spaces.action) choices += field.classes;
   if (std::ranges::count_if(std::views::values(spaces.observation), &Field::is_mask) > 1)
@@ -199,7 +202,7 @@ Spaces spaces_of(const GymSpaces& layouts) {
     if (!field.is_mask() || field.width() == choices) continue;
     throw InputError(
         "the mask '{0}' has {1} entries, but the actions have {2} discrete choices; "
-        "obs_keys.{0}=vector reads it as numbers",
+        "set obs_keys.{0}=vector to read it as a vector observation",
         key, field.width(), choices);
   }
   return spaces;
@@ -225,11 +228,11 @@ Arrays to_fields(const GymSpace& layout, const Arrays& values) {
     for (int64_t i = 0; i < width; ++i) {
       Array& classes = fields[element_key(key, leaf, i)] = Array(DType::kInt64, {array.rows()});
       for (int64_t row = 0; row < array.rows(); ++row) {
-        // Files were checked against their own spaces, but those may differ from the first's.
+        // Each file was checked against its own space, which may differ from the first file's.
         const double value = numbers[row * width + i];
         if (value < leaf.least(i) || value > leaf.most(i)) {
-          throw InputError("the data's files disagree on the classes of '{}': one holds {}", key,
-                           value);
+          throw InputError("the data's files disagree on the discrete values of '{}': one holds {}",
+                           key, value);
         }
         classes.values<int64_t>()[row] = std::llround(value - leaf.least(i));
       }

@@ -2,20 +2,23 @@
 
 #include "spaces/gym_space.h"
 
-/// Between values as Gymnasium has them and an agent's fields. Arrays have a first axis of rows.
+/// Converts between Gymnasium's values and an agent's fields. The first axis of each array is the
+/// batch axis.
 namespace reverie {
 
-/// No action is meant to reach this.
+/// An action bound of this size or more is treated as a placeholder for "unbounded".
 constexpr double kPlaceholderBound = 1e8;
 
-/// With `action_bounds` in place of the bounds that are infinite or mere placeholders; if there are
-/// none, it narrows the others. Throws InputError if it is needed, or cannot apply.
+/// Replaces infinite and placeholder bounds with `action_bounds`. If there are no such bounds,
+/// `action_bounds` narrows the existing ones. Throws InputError if `action_bounds` is needed but
+/// not set, or is set but cannot be applied.
 GymSpace bounded(GymSpace action, const std::optional<std::pair<double, double>>& action_bounds);
 
-/// Gives each leaf of an observation its usual reading, or the one that `obs_keys` chooses.
+/// Sets how each leaf of an observation is read (as a vector, an image and so on): as `obs_keys`
+/// says, or else by the leaf's name, kind and shape.
 void choose_readings(GymSpace& layout, const std::map<std::string, std::string>& choices,
                      int64_t least_image_values);
-/// Throws InputError for a reading that does not suit its leaf.
+/// Returns the agent's spaces. Throws InputError if a leaf cannot be read as its `reading` says.
 Spaces spaces_of(const GymSpaces& layouts);
 GymSpaces without_ignored(GymSpaces layouts);
 
@@ -23,7 +26,7 @@ GymSpaces without_ignored(GymSpaces layouts);
 struct FieldSource {
   std::string key;
   Field field;
-  Shape order;  // Where in the leaf each of the field's elements lies; empty if they lie in order.
+  Shape order;  // The index in the leaf of each element. Empty if the order is the same.
 };
 
 std::vector<FieldSource> fields_of(const std::string& key, const GymLeaf& leaf);
@@ -31,7 +34,7 @@ std::vector<FieldSource> fields_of(const std::string& key, const GymLeaf& leaf);
 Arrays to_fields(const GymSpace& layout, const Arrays& values);
 Arrays from_fields(const GymSpace& layout, const Arrays& fields);
 
-/// Moves continuous actions between [−1, 1] and their bounds, and may clip them to those.
+/// Converts continuous actions between [−1, 1] and their bounds, and optionally clips them.
 struct ActionConversion {
   bool from_normalized;
   bool to_normalized;

@@ -1,6 +1,6 @@
 #pragma once
 
-/// The keys of an observation that has goals, as Gymnasium-Robotics names them.
+/// The keys of a goal-conditioned observation, as Gymnasium-Robotics names them.
 namespace reverie {
 
 inline constexpr const char* kAchievedGoal = "achieved_goal";

@@ -22,7 +22,7 @@ GymSpace layout_of(const Space& space) {
   return layout;
 }
 
-/// JSON has no infinity, so null stands for it.
+/// Reads bounds from JSON, where null stands for `infinity`.
 std::vector<double> bounds_from(const Json& json, double infinity) {
   std::vector<double> bounds;
   for (const Json& bound : json) bounds.push_back(bound.is_null() ? infinity : bound.get<double>());
@@ -50,7 +50,8 @@ Json layout_to_json(const GymSpace& layout) {
                  {"shape", leaf.shape}, {"low", leaf.low},
                  {"high", leaf.high},   {"reading", leaf.reading},
                  {"order", leaf.order}};
-    // An observation's bounds matter only if its elements share them, and a large image's are long.
+    // An observation's bounds are used only if all elements share them. Per-element bounds are not
+    // saved, because they would be very long for a large image.
     if (leaf.kind == GymLeaf::Kind::kBox && !leaf.reading.empty() &&
         leaf.low.size() + leaf.high.size() > 2) {
       json[key]["low"] = json[key]["high"] = Json::array({nullptr});

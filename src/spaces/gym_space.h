@@ -2,8 +2,8 @@
 
 #include "spaces/space.h"
 
-/// Spaces as Gymnasium declares them, which is how data sets hold their values. An agent's
-/// `Space` is what is left after each part has been read as a vector, an image or classes.
+/// Spaces as Gymnasium declares them, which is also how data sets hold their values. An agent's
+/// `Space` is derived from these by reading each part as a vector, an image or discrete values.
 namespace reverie {
 
 /// One Box, Discrete, MultiDiscrete or MultiBinary.
@@ -13,11 +13,11 @@ struct GymLeaf {
   Kind kind = Kind::kBox;
   DType dtype = DType::kFloat32;
   Shape shape;
-  /// The least and the greatest value: one for each element, or one for all.
+  /// The minimum and maximum: one value per element, or one for all elements.
   std::vector<double> low;
   std::vector<double> high;
-  std::string reading;  // Of an observation: one-hot, or a value of `obs_keys`.
-  Shape order;          // Of a mask: the place here of each of the agent's entries.
+  std::string reading;  // How an observation is read: "one-hot", or a value of `obs_keys`.
+  Shape order;          // For a mask: the index in this leaf of each of the agent's entries.
 
   static GymLeaf box(DType dtype, Shape shape);
   static GymLeaf discrete(int64_t classes, int64_t start = 0);
@@ -26,7 +26,8 @@ struct GymLeaf {
   double most(size_t element) const { return high[element % high.size()]; }
 };
 
-/// Keys are paths through Dicts and Tuples, such as "arm/0". A lone leaf has a `Space`'s key.
+/// Keys are paths through Dicts and Tuples, such as "arm/0". A space with a single leaf uses the
+/// key `kObservation` or `kAction`.
 using GymSpace = std::map<std::string, GymLeaf>;
 
 /// The key of a mask that comes from `info` or `action_masks()`.
@@ -35,10 +36,10 @@ inline const std::string kOfferedMask = "info/action_mask";
 struct GymSpaces {
   GymSpace observation;
   GymSpace action;
-  std::string nesting;  // Of Gymnasium's Dicts and Tuples, as JSON for Python; empty if unknown.
+  std::string nesting;  // The Dict and Tuple structure, as JSON for Python; empty if unknown.
 };
 
-/// For fields that are Gymnasium's values as they stand.
+/// Returns Gymnasium spaces whose values equal the agent's fields, with no conversion.
 GymSpaces layouts_of(const Spaces& spaces);
 
 void to_json(Json& json, const GymSpaces& layouts);

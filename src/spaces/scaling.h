@@ -13,12 +13,13 @@ struct Scaling {
     return pixel_range || image.dtype == DType::kUint8 || !image.low.empty();
   }
 
-  /// With no `symlog`, all but images of a known range are squashed.
+  /// Returns whether symlog is applied to a field. If `symlog` is unset, it is applied to
+  /// everything except images with a known range.
   bool squashes(const Field& field) const {
     return symlog.value_or(!field.is_image() || !knows_range(field));
   }
 
-  /// Only an image that is scaled by its own bounds can be brightened.
+  /// Returns whether a field is brightened. Only an image that is scaled by its own bounds can be.
   bool brightens_field(const Field& field) const {
     return brightens && field.is_image() && !pixel_range && knows_range(field) && !squashes(field);
   }
@@ -26,7 +27,7 @@ struct Scaling {
     return std::ranges::any_of(space, [&](auto& entry) { return brightens_field(entry.second); });
   }
 
-  /// The value that an image's black has, and the distance from there to white.
+  /// Returns an image's value for black, and the distance from black to white.
   std::pair<float, float> range_of(const Field& image) const {
     if (pixel_range) return {pixel_range->first, pixel_range->second - pixel_range->first};
     if (!image.low.empty()) return {image.low[0], image.high[0] - image.low[0]};
@@ -35,8 +36,8 @@ struct Scaling {
 
   std::optional<bool> symlog;
   std::optional<std::pair<double, double>> pixel_range;
-  bool spares_classes = false;  // Leaves the one-hot vectors of discrete fields as they are.
-  bool brightens = false;       // Until an image's brightest pixel so far is white.
+  bool spares_classes = false;  // Leaves the one-hot vectors of discrete fields unscaled.
+  bool brightens = false;       // Scales images so that the brightest pixel so far is white.
 };
 
 }  // namespace reverie

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int64_t kLargestSize = 65536;
 
-/// The numbers of "<prefix>4x5x6", or none if `text` has another form.
+/// Returns the sizes in "<prefix>4x5x6", or an empty shape if `text` has another form.
 Shape sizes_after(std::string_view prefix, std::string_view text) {
   if (!text.starts_with(prefix)) return {};
   Shape sizes;
@@ -116,7 +116,7 @@ std::string fault_in(const Array& values, const Field& field) {
   if (!field.is_discrete()) return "";
   for (const int64_t x : values.values<int64_t>()) {
     if (x < 0 || x >= field.classes)
-      return fmt::format("holds {}, but its classes are 0 to {}", x, field.classes - 1);
+      return fmt::format("holds {}, but its discrete values are 0 to {}", x, field.classes - 1);
   }
   return "";
 }

@@ -9,19 +9,20 @@
 
 namespace reverie {
 
-/// From the command line's forms: "3", "64x64x3" or "discrete:16"; "discrete:6" or "box:1".
+/// Parses spaces from the command line. An observation looks like "3", "64x64x3" or "discrete:16",
+/// and an action like "discrete:6" or "box:1".
 Spaces parse_spaces(std::string_view observation, std::string_view action);
 
-/// A part's name among the parts of both the observation and the action: "observation/KEY".
+/// Returns a name such as "observation/KEY", which is unique across observation and action parts.
 inline std::string name_under(const std::string& root, const std::string& key) {
   return key == root ? root : root + "/" + key;
 }
 
-/// Zeroed arrays for `rows` values of a space.
+/// Returns zeroed arrays for `rows` values of a space.
 Arrays allocate(const Space& space, int64_t rows);
 size_t byte_size(const Space& space);
-/// What is wrong with values of the field's type, such as "holds NaN or infinity"; empty if
-/// nothing.
+/// Describes what is wrong with the values, such as "holds NaN or infinity", or returns "" if they
+/// are valid. The values must have the field's type.
 std::string fault_in(const Array& values, const Field& field);
 
 std::string describe(const Field& field);

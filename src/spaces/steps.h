@@ -7,46 +7,47 @@
 
 namespace reverie {
 
-/// How one copy of an environment came to an observation.
+/// The reward and flags that came with one environment copy's observation.
 struct Outcome {
   bool ends_episode() const { return terminated || truncated; }
 
   double reward = 0;
-  bool first = false;  // It starts an episode, so no action led to it.
+  bool first = false;  // The observation starts an episode, so no action led to it.
   bool terminated = false;
   bool truncated = false;
-  bool unseen = false;  // The simulator has lost it, so the step counts but cannot be learned from.
+  bool unseen = false;  // The simulator lost the observation: the step counts, but is not stored.
 };
 
-/// Of an action that was sent at a fixed rate.
+/// The timing of an action that was sent at a fixed control rate.
 struct ActionTiming {
   double latency = 0;  // The seconds from the observation until the action was ready.
   bool is_late = false;
 };
 
-/// What some copies of an environment answered. Each has a row.
+/// The results of stepping some environment copies, with one row per copy.
 struct Steps {
   Steps() = default;
-  /// With rows for those copies, for `put` to fill.
+  /// Allocates a row for each copy in `answering`, to be filled by `put`.
   Steps(const Space& space, Shape answering);
 
   int64_t size() const { return std::ssize(copies); }
   void put(int64_t row, Step step, bool first = false);
-  /// Adds the rows of later copies.
+  /// Appends the rows of `more`, whose copies must come after these.
   void append(Steps more);
 
-  Shape copies;  // Their numbers, in order.
+  Shape copies;  // The copies' indices, in order.
   std::vector<Outcome> outcomes;
   Arrays observation;
 
-  // These two go by the copies' numbers.
-  std::map<int64_t, Scalars> infos;    // Of episodes that have ended.
-  std::map<int64_t, Arrays> executed;  // In place of the action that was sent, and in its units.
+  // Both maps are keyed by the copy's index.
+  std::map<int64_t, Scalars> infos;  // For episodes that have ended.
+  // The action that ran instead of the one sent, in the same units.
+  std::map<int64_t, Arrays> executed;
 
   std::optional<ActionTiming> timing;
 };
 
-/// 0 to count − 1.
+/// Returns the indices 0 to count − 1.
 Shape all_copies(int64_t count);
 
 }  // namespace reverie

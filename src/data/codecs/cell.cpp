@@ -10,7 +10,7 @@
 namespace reverie::data {
 namespace {
 
-/// The cells have the same keys and shapes.
+/// Stacks cells into a column. All cells must have the same keys and shapes.
 Arrays stack(std::vector<Arrays> cells) {
   Arrays column;
   for (const auto& [key, first] : cells[0]) {
@@ -28,7 +28,7 @@ bool is_scalar(const Json& value) {
          value == "-Infinity";
 }
 
-/// From values that are all scalars.
+/// Returns a vector of the values, which must all be scalars.
 Array vector_of(std::span<const Json> values) {
   const auto is_whole = [](const Json& value) { return value.is_number_integer(); };
   const bool whole = std::ranges::all_of(values, is_whole);
@@ -71,7 +71,7 @@ Arrays parts_of(const Json& map, Arrays (*read)(const Json&)) {
   return whole;
 }
 
-/// Items of one shape make an array, and any others a Tuple.
+/// Returns one array if the items have the same shape, and a Tuple otherwise.
 Arrays list_cell(const Json::array_t& items) {
   if (std::ranges::all_of(items, is_scalar)) return {{"", vector_of(items)}};
   std::vector<Arrays> cells;

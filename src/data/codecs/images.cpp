@@ -45,7 +45,7 @@ Array decode_png(std::string_view bytes) {
   check(png_image_begin_read_from_memory(&header, bytes.data(), bytes.size()));
   if ((header.format & PNG_FORMAT_FLAG_LINEAR) != 0)
     throw InputError("the PNG has 16 bits a channel; only 8 are read");
-  header.format &= PNG_FORMAT_RGBA;  // A palette's colours are looked up.
+  header.format &= PNG_FORMAT_RGBA;  // Expands a palette into colours.
   Shape shape = {header.height, header.width, PNG_IMAGE_PIXEL_CHANNELS(header.format)};
   if (shape[2] == 1) shape.pop_back();
   checked_bytes(shape, 1, kLargestStep);
@@ -54,13 +54,13 @@ Array decode_png(std::string_view bytes) {
   return image;
 }
 
-/// Of values that lie as [blocks, from, inner], the means that make the middle axis `to` long.
+/// Resizes the middle axis of values shaped [blocks, from, inner] to length `to`, by averaging.
 template <class Value>
 std::vector<float> area_means(std::span<const Value> values, int64_t from, int64_t to,
                               int64_t inner) {
   const int64_t blocks = std::ssize(values) / from / inner;
   std::vector<float> means(blocks * to * inner);
-  // In units of 1/(from·to) of the axis, an old pixel is `to` long, and a new one `from`.
+  // In units of 1/(from·to) of the axis, an old pixel has length `to` and a new one `from`.
   for (int64_t block = 0; block < blocks; ++block) {
     for (int64_t at = 0; at < from * to;) {
       const int64_t end = std::min((at / to + 1) * to, (at / from + 1) * from);

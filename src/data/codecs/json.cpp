@@ -5,14 +5,15 @@
 namespace reverie::data {
 namespace {
 
-/// Just past the string that opens at `quote`.
+/// Returns the position just past the string that opens at `quote`.
 size_t string_end(std::string_view text, size_t quote) {
   size_t at = quote + 1;
   while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
   return std::min(at + 1, text.size());
 }
 
-/// Quotes the words that JSON lacks, and checks the depth and the size on the way.
+/// Puts quotes around NaN, Infinity and -Infinity, which standard JSON lacks. Also checks the
+/// nesting depth and the number of values.
 std::string standard_json(std::string_view text, int64_t most) {
   std::string result;
   size_t copied = 0;
@@ -37,7 +38,8 @@ std::string standard_json(std::string_view text, int64_t most) {
   return result.append(text.substr(copied));
 }
 
-/// The library's own builder compares each key of a map with all before it.
+/// Builds JSON values in linear time. nlohmann's builder compares each key of a map with all
+/// earlier keys, which is quadratic.
 class Builder final : public nlohmann::json_sax<Json> {
  public:
   Json result() { return std::move(open_[0].values.at(0)); }
@@ -96,7 +98,7 @@ class Builder final : public nlohmann::json_sax<Json> {
 Json parse_json(std::string_view text, int64_t most) {
   Builder builder;
   if (!Json::sax_parse(standard_json(text, most), &builder))
-    throw InputError("the JSON is malformed or cut off");
+    throw InputError("the JSON is malformed or truncated");
   return builder.result();
 }
 

@@ -1,5 +1,5 @@
-// msgpack's libraries reserve room for as many items as a header declares, before they have seen
-// any. This reader grows only as the bytes arrive.
+// msgpack libraries allocate as many items as a header declares before reading any of them. This
+// reader allocates only for bytes that are really there.
 #include <bit>
 
 #include "base/cursor.h"
@@ -42,7 +42,7 @@ int64_t read_signed(Cursor& in, int size) {
 Json read_value(Cursor& in, int64_t depth) {
   if (depth > kDeepest) throw InputError("the msgpack nests more than {} deep", kDeepest);
   const uint8_t tag = in.byte();
-  // In a family of tags, each has a number twice as wide as the last one's.
+  // Within a family of tags, the number after each tag is twice as wide as for the previous tag.
   const auto number = [&](int first, int size = 1) { return in.big_endian(size << (tag - first)); };
   if (tag <= 0x7f || tag >= 0xe0) return static_cast<int8_t>(tag);
   if (tag <= 0x8f) return read_map(in, tag - 0x80, depth);

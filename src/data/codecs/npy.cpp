@@ -14,7 +14,7 @@ constexpr uint64_t kLargestNpyHeader = 1 << 16;
 
 [[noreturn]] void refuse_npy() { throw InputError("it is not a .npy file of plain numbers"); }
 
-/// What lies between `opening` and `closing`.
+/// Returns the text between `opening` and `closing`.
 std::string_view header_entry(std::string_view header, std::string_view opening, char closing) {
   const size_t start = header.find(opening);
   if (start == std::string_view::npos) refuse_npy();
@@ -43,7 +43,7 @@ NpyFile::NpyFile(Take take) : take_(std::move(take)) {
   }
   if (type_.ends_with('O'))
     throw InputError("it holds pickled Python objects; only plain arrays are read");
-  decode_numbers(type_, "", {0});  // Which refuses any other type that is not numbers.
+  decode_numbers(type_, "", {0});  // Throws for any other non-numeric type.
 }
 
 Array NpyFile::read() { return decode(shape_); }

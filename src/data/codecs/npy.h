@@ -6,17 +6,17 @@
 
 namespace reverie::data {
 
-/// NumPy's file for one array, read once from its start. Everything here throws InputError.
+/// Reads a NumPy .npy file once, from start to end. All methods throw InputError on failure.
 class NpyFile {
  public:
-  /// Gives exactly that many further bytes.
+  /// Returns exactly the next `count` bytes of the file.
   using Take = std::function<std::string(int64_t count)>;
 
   explicit NpyFile(Take take);
 
   const Shape& shape() const { return shape_; }
   int64_t rows_read() const { return next_row_; }
-  /// The whole array, or its next rows.
+  /// Reads the whole array, or only the next `rows` rows.
   Array read();
   Array read(int64_t rows);
 
@@ -28,7 +28,7 @@ class NpyFile {
   Shape shape_;
   bool is_fortran_order_ = false;
   int64_t next_row_ = 0;
-  Array whole_;  // Only in Fortran's order, where no row lies in one piece.
+  Array whole_;  // Used only for Fortran order, where rows are not contiguous.
 };
 
 }  // namespace reverie::data

@@ -57,7 +57,7 @@ constexpr auto kNumpyTypes = std::to_array<NumpyType>({
 
 int64_t checked_bytes(const Shape& shape, int64_t item_bytes, int64_t limit) {
   if (std::ssize(shape) > kDeepest) throw InputError("an array has over {} axes", kDeepest);
-  // An empty array's other sides count too, since a reader may loop over them.
+  // The other axes of an empty array count too, because a reader may loop over them.
   auto bytes = static_cast<double>(item_bytes);
   for (const int64_t side : shape) {
     if (side < 0) throw InputError("an array has the impossible shape {}", shape);

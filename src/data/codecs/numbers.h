@@ -4,11 +4,11 @@
 
 #include "base/rows.h"
 
-/// Arrays of any type, as files hold them.
+/// Decodes arrays of the numeric types that files hold.
 namespace reverie::data {
 
-/// The bytes of an array of that shape. Throws InputError if a side is negative, or if there are
-/// more than `limit` bytes or too many axes.
+/// Returns the size in bytes of an array of the given shape. Throws InputError if a dimension is
+/// negative, if the size exceeds `limit`, or if there are too many axes.
 int64_t checked_bytes(const Shape& shape, int64_t item_bytes, int64_t limit);
 
 /// Reads numbers of a NumPy type, such as "<f4", into the narrowest DType that holds them. Throws
@@ -16,7 +16,7 @@ int64_t checked_bytes(const Shape& shape, int64_t item_bytes, int64_t limit);
 Array decode_numbers(std::string_view type, std::string_view bytes, const Shape& shape,
                      bool fortran_order = false);
 
-/// A column of ids as text.
+/// Converts a column of ids to strings.
 std::vector<std::string> to_labels(const Arrays& column);
 
 }  // namespace reverie::data

@@ -36,13 +36,13 @@ std::string inflate_lz4(std::string_view frame) {
     throw InputError("the packed cell declares {} bytes, over the limit of {} MiB",
                      info.contentSize, kLargestCell >> 20);
   }
-  // The size may be left out, or be a lie.
+  // The declared size may be missing or wrong.
   const uint64_t most = std::min<uint64_t>(kBestLz4Ratio * frame.size(), kLargestCell);
   std::string bytes(info.contentSize > 0 ? std::min<uint64_t>(info.contentSize, most) : most, '\0');
   size_t made = bytes.size();
   used = frame.size();
   if (LZ4F_decompress(context.get(), bytes.data(), &made, frame.data(), &used, nullptr) != 0) {
-    throw InputError("the packed cell is damaged or cut off");
+    throw InputError("the packed cell is damaged or truncated");
   }
   bytes.resize(made);
   return bytes;

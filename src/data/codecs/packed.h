@@ -4,16 +4,16 @@
 
 #include "base/array.h"
 
-/// Arrays that RLlib has turned into text. These throw InputError for anything else.
+/// Decodes arrays that RLlib has encoded as text. Any other input throws InputError.
 namespace reverie::data {
 
-/// Whether `text` starts as a packed cell does.
+/// Returns whether `text` starts with the signature of a packed cell.
 bool is_packed(std::string_view text);
 
-/// A packed cell: base64 of an LZ4 frame that holds a pickle.
+/// Decodes a packed cell, which is a pickle in an LZ4 frame, encoded as base64.
 Array unpack(std::string_view text);
 
-/// A space's bounds: base64 of zlib's compression of a .npy file.
+/// Decodes a space's bounds, which are a zlib-compressed .npy file, encoded as base64.
 Array unpack_npy(std::string_view text);
 
 }  // namespace reverie::data

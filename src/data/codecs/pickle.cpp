@@ -14,10 +14,10 @@ using pickle::Document;
 using pickle::Name;
 using pickle::Object;
 
-constexpr int64_t kMostOpcodesOfArray = 1024;  // It takes about 50.
+constexpr int64_t kMostOpcodesOfArray = 1024;  // A real array needs about 50.
 constexpr int64_t kMostOpcodes = 1 << 20;
-constexpr int64_t kMostValues =
-    1 << 14;  // That are found in one dict; some may be the same object.
+/// The limit on values read from one dict. An object counts each time that it is referred to.
+constexpr int64_t kMostValues = 1 << 14;
 constexpr int kDeepestValue = 3;
 constexpr size_t kLongestText = 256;
 
@@ -69,7 +69,7 @@ Shape shape_of(const Object* tuple) {
   return sides;
 }
 
-/// As "<f4". The byte order is in the dtype's state.
+/// Returns a type string such as "<f4". The byte order comes from the dtype's state.
 std::string type_of(const Object* dtype) {
   require(function_of(dtype) == Tag::kDtype);
   return fmt::format("{}{}", text_of(items_of(dtype->state, 2)[1]).substr(0, 1),
@@ -92,7 +92,7 @@ Array array_of(const Object* object) {
   return decode_numbers(type_of(given[1]), text_of(given[0]), shape_of(given[2]), order == "F");
 }
 
-/// Nothing for what is not plain data.
+/// Converts an object to JSON. Returns nullopt if the object is not plain data.
 std::optional<Json> json_of(const Object& object, int depth, int64_t& budget) {
   if (--budget < 0 || depth > kDeepestValue) return std::nullopt;
   if (get_if<std::monostate>(&object) != nullptr) return Json();
@@ -145,7 +145,7 @@ Arrays unpickle_arrays(std::string_view pickle) {
     const auto* number = get_if<double>(root->items[i]);
     Array array = number != nullptr ? Array::doubles({*number}) : array_of(root->items[i]);
     if (number != nullptr) array.reshape({});
-    // A short pickle could name one large array again and again.
+    // A short pickle could refer to one large array many times.
     bytes += name.size() + array.bytes().size();
     if (bytes > 16 * pickle.size()) throw InputError("the pickle repeats its arrays too often");
     arrays[std::string(name)] = std::move(array);

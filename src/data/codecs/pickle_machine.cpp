@@ -88,7 +88,7 @@ class Machine {
     push({name});
   }
 
-  /// One that needs more than 64 bits becomes None.
+  /// Pushes an integer of `size` bytes, or None if the integer needs more than 64 bits.
   void push_integer(int size) {
     Cursor digits(in_.take(size), "the pickle");
     if (size > 8) return push({});
@@ -106,7 +106,7 @@ class Machine {
     stack_.push_back(memo_.at(index));
   }
 
-  /// How many objects lie above the last mark.
+  /// Pops the last MARK, and returns the number of objects above it on the stack.
   size_t marked() {
     require(!marks_.empty() && marks_.back() <= stack_.size());
     const size_t count = stack_.size() - marks_.back();

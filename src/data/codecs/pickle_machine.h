@@ -13,7 +13,8 @@ namespace reverie::data::pickle {
 
 struct Object;
 
-/// A tuple, a list or a set, and a dict; their contents are the object's `items`.
+/// List stands for a tuple, a list or a set, and Dict for a dict. The contents are in
+/// `Object::items`.
 struct List {};
 struct Dict {};
 
@@ -27,7 +28,7 @@ struct Call {
   const Object* arguments;
 };
 
-/// Objects may refer to each other in circles. Text and bytes are both views of the pickle.
+/// Objects may form reference cycles. Strings and bytes are both views into the pickle.
 struct Object {
   std::variant<std::monostate, bool, int64_t, double, std::string_view, List, Dict, Name, Call>
       value;
@@ -36,8 +37,8 @@ struct Object {
 };
 
 struct Document {
-  /// `check` sees each name, and may throw. Throws InputError if the pickle is malformed or too
-  /// long.
+  /// Parses a pickle, and calls `check` on each global name; `check` may throw. Throws InputError
+  /// if the pickle is malformed or too long.
   Document(std::string_view pickle, int64_t most_opcodes,
            const std::function<void(const Name&)>& check);
 

@@ -21,7 +21,7 @@ class PrintedValue {
     throw InputError("'{}' is not a number or a list of them", excerpt(whole_));
   }
 
-  /// The next character that is not blank; 0 at the end.
+  /// Skips whitespace and returns the next character, or 0 at the end.
   char peek() {
     rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
     return rest_.empty() ? '\0' : rest_[0];
@@ -67,7 +67,8 @@ class PrintedValue {
     return first;
   }
 
-  /// Commas part all of them or none, so that [0,5 1,5] is not taken for four.
+  /// Parses a list. Commas must separate either all items or none, so that [0,5 1,5] is not read as
+  /// four numbers.
   Json items(char closing, int64_t depth) {
     Json list = Json::array();
     size_t commas = 0;
@@ -77,7 +78,7 @@ class PrintedValue {
       if (commas != 0 && commas != list.size() && (peek() != closing || commas + 1 != list.size()))
         fail();
     }
-    if (closing == ')' && commas == 0) fail();  // Accountants write negative numbers so.
+    if (closing == ')' && commas == 0) fail();  // In accounting, (5) means −5.
     return list;
   }
 
@@ -94,7 +95,8 @@ class PrintedValue {
 
   Json scalar(std::string_view word) const {
     if (word == "...")
-      throw InputError("NumPy has left values out of it; save lists, with tolist()");
+      throw InputError(
+          "NumPy has left values out of it (...); convert arrays with tolist() before saving");
     const std::string name = lowercase(word);
     if (name == "true" || name == "np.true_") return true;
     if (name == "false" || name == "np.false_") return false;

@@ -20,8 +20,8 @@ Video::Video(Path file, double start, double fps)
     throw std::system_error(errno, std::generic_category(), "cannot start ffmpeg");
   frames_.reset(fdopen(ends[0], "r"));
   const Stream theirs(fdopen(ends[1], "w"), fclose);
-  // With its format named, the file cannot be a playlist that leads to others. A PPM picture says
-  // its own size.
+  // Forcing the MP4 format prevents the file from being a playlist that opens other files. The
+  // output is PPM because each PPM frame states its size.
   // clang-format off
   const std::vector<std::string> command = {
       "ffmpeg", "-v", "error", "-xerror", "-ss", fmt::format("{:.6f}", start),

@@ -9,18 +9,17 @@
 
 namespace reverie::data {
 
-/// The frames of an MP4 file, in order, as the program `ffmpeg` decodes them. Everything here
-/// throws InputError.
+/// Reads the frames of an MP4 file in order, by running `ffmpeg`. All methods throw InputError on
+/// failure.
 class Video {
  public:
-  /// Begins with the first frame that is not before `start`, in seconds, and gives `fps` of
-  /// them for each second.
+  /// Starts at the first frame at or after `start` seconds, and yields `fps` frames per second.
   Video(Path file, double start, double fps);
   ~Video();
   Video(const Video&) = delete;
   Video& operator=(const Video&) = delete;
 
-  /// The next frame, [height, width, 3].
+  /// Returns the next frame, as [height, width, 3].
   Array next();
 
  private:

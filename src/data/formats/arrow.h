@@ -23,25 +23,26 @@ T value_of(arrow::Result<T> result) {
   return std::move(result).ValueUnsafe();
 }
 
-/// A Parquet file, or one in Arrow's own format. Everything here throws InputError.
+/// A Parquet or Arrow IPC file. Opening and reading throw InputError on failure.
 struct ArrowFile {
   using Batch = std::shared_ptr<arrow::RecordBatch>;
   using Use = std::function<void(Batch)>;
 
   static ArrowFile open(const Path& path);
 
-  std::shared_ptr<arrow::Schema> schema;  // With no fields, if it is known to have no rows.
+  std::shared_ptr<arrow::Schema> schema;  // Has no fields if the file is known to have no rows.
   /// Calls `use` with the rows in order, in batches that have at least the named columns.
   std::function<void(const std::set<std::string>& columns, const Use& use)> read;
 };
 
-/// The batch's columns, which may be numbers, lists, tensors, structs, packed text or pictures.
+/// Wraps a record batch as a Table. Columns may hold numbers, lists, tensors, structs, packed text
+/// or images.
 Table table_of(std::shared_ptr<arrow::RecordBatch> batch, Origin origin);
 
-/// The same, for one row whose every cell holds many steps.
+/// Wraps one row of a record batch as a Table. Each cell of the row must hold many steps.
 Table table_in_row(const std::shared_ptr<arrow::RecordBatch>& batch, int64_t row, Origin origin);
 
-/// The cells of a column of text or bytes; nothing for any other.
+/// Returns the cells of a text or binary column, or nullopt for any other type.
 std::optional<std::vector<std::string_view>> texts_of(const arrow::Array& column);
 
 }  // namespace reverie::data

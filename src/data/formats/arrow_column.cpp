@@ -66,7 +66,7 @@ Arrays decode_lists(const List& lists) {
 }
 
 Arrays decode_struct(const arrow::StructArray& column) {
-  // A picture of Hugging Face's. Its path is only a name.
+  // Hugging Face stores an image as {bytes, path}. The path is only a name, and is not opened.
   if (const auto bytes = column.GetFieldByName("bytes");
       bytes && column.num_fields() == 2 && column.GetFieldByName("path"))
     return decode(*bytes, arrow::Field("", bytes->type()));
@@ -96,7 +96,7 @@ Arrays decode_dictionary(const arrow::DictionaryArray& column) try {
   throw RowError(row, error.what());
 }
 
-/// Without regard to any shape that the field declares.
+/// Decodes a column by its storage type, ignoring any shape that its field declares.
 Arrays decode_storage(const arrow::Array& column) {
   switch (column.type_id()) {
     case arrow::Type::BOOL:
@@ -138,7 +138,8 @@ Shape shape_in(const Array& sides) {
   return {whole.values<int64_t>().begin(), whole.values<int64_t>().end()};
 }
 
-/// Ray's tensors: flat lists with a shape in the field, or structs with a shape in each row.
+/// Decodes Ray's tensors, which are either flat lists with the shape in the field's metadata, or
+/// structs with a shape in each row.
 Arrays decode_ray_tensors(const arrow::Array& column, const std::string& declared) {
   Arrays parts = decode_storage(column);
   if (parts.contains("data") && parts.contains("shape")) {

@@ -14,7 +14,8 @@
 namespace reverie::data {
 namespace {
 
-/// Refuses what a file declares before that is allocated, and gives memory back when it is freed.
+/// Returns a memory pool that rejects oversized allocations that a file asks for, and that returns
+/// freed memory to the system.
 arrow::MemoryPool* pool() {
   static arrow::CappedMemoryPool capped(arrow::system_memory_pool(), kLargestRead);
   return &capped;
@@ -29,7 +30,7 @@ int64_t rows_in_block(const parquet::RowGroupMetaData& group, const std::vector<
     bytes += std::max(static_cast<double>(chunk->total_uncompressed_size()),
                       4 * static_cast<double>(chunk->num_values()));
   }
-  // Each column of a block has a cost too.
+  // Each column adds a fixed cost per block, so wide tables get larger blocks.
   const double block = std::max<double>(kBlockBytes, 4096 * static_cast<double>(leaves.size()));
   return std::lround(
       std::clamp(static_cast<double>(group.num_rows()) * block / bytes, 1.0, 65536.0));
@@ -100,7 +101,7 @@ ArrowFile ArrowFile::open(const Path& path) {
   const Input input = value_of(arrow::io::ReadableFile::Open(path.string(), pool()));
   const std::string magic = value_of(input->ReadAt(0, 4))->ToString();
   const auto open = magic == "PAR1" ? open_parquet : magic == "ARRO" ? open_ipc : open_stream;
-  return within("the file is damaged or cut off", [&] { return open(input); });
+  return within("the file is damaged or truncated", [&] { return open(input); });
 }
 
 }  // namespace reverie::data

@@ -14,7 +14,7 @@ namespace {
 
 using Batch = ArrowFile::Batch;
 
-/// Hands over `decode(batch, number of its first row)` for each batch of the file.
+/// Submits the task `decode(batch, index of its first row)` for each batch of the file.
 void submit_batches(const ArrowFile& file, const std::set<std::string>& columns,
                     const ReadContext& reading,
                     const std::function<Block(const Batch&, int64_t)>& decode) {
@@ -37,7 +37,8 @@ bool holds_sample_batches(const Batch& batch) {
   return types && types->front() == "SampleBatch";
 }
 
-/// In a file of ours, rows whose `new_obs` is only a stand-in end an episode.
+/// Drops final observations that are only placeholders, which files written by Reverie flag with
+/// `kHasFinal`. Such a row is always the last of its episode.
 void forget_stand_ins(std::vector<EpisodeFragment>& fragments, const Table& table, int64_t rows) {
   const std::vector<double> known = table.flags(kHasFinal, rows);
   for (EpisodeFragment& fragment : fragments) {

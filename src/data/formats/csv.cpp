@@ -1,5 +1,5 @@
-// CSV as spreadsheets and loggers save it: any of three separators, decimal commas, title rows,
-// and a header that comes again when a recording is appended.
+// Reads CSV as spreadsheets and loggers save it. Handles three separators, decimal commas, title
+// rows, and a header that is repeated where another recording was appended.
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -55,7 +55,7 @@ struct Header {
   char decimal = '.';
 };
 
-/// The first row that, under one of the separators, has the columns that are needed.
+/// Returns the first row that has the required columns when split by one of the separators.
 Header find_header(Lines& lines, const DataConfig& config) {
   std::string fault = "it has no header row";
   int64_t best_count = 0;
@@ -66,7 +66,7 @@ Header find_header(Lines& lines, const DataConfig& config) {
       try {
         return {*row, separator, config};
       } catch (const NoHeader& error) {
-        // The row with the most words is the likeliest header.
+        // Report the error for the row with the most words, which is most likely the header.
         const int64_t count = std::ranges::count_if(fields_of(row->text, separator), is_word);
         if (count > best_count) fault = fmt::format("row {}: {}", row->number, error.what());
         best_count = std::max(best_count, count);
@@ -76,7 +76,8 @@ Header find_header(Lines& lines, const DataConfig& config) {
   throw InputError("{}", fault);
 }
 
-/// That of the first number which shows it, among the observations, the actions and the rewards.
+/// Returns the decimal mark of the first unambiguous number among the observations, actions and
+/// rewards.
 char find_decimal_mark(Lines lines, const Header& header) {
   Names measured = names_in(header.columns.observation);
   std::ranges::move(names_in(header.columns.action), std::back_inserter(measured));
@@ -107,7 +108,8 @@ char find_decimal_mark(Lines lines, const Header& header) {
       "{} may have a decimal mark or a thousands mark; set data.decimal to point or comma", doubt);
 }
 
-/// A spreadsheet's last row may sum up the others, under a label that the first row lacks.
+/// Throws if the last row is a spreadsheet's summary: it has a label such as "total" in a column
+/// where the first row has no word.
 void refuse_total(const Lines::Line& first, const Lines::Line& last, const Header& header) {
   const Names above = fields_of(first.text, header.separator);
   const Names fields = fields_of(last.text, header.separator);
@@ -117,16 +119,16 @@ void refuse_total(const Lines::Line& first, const Lines::Line& last, const Heade
   const std::string word = lowercase(*label);
   if (starts_with_any(word, {"total", "grand", "sum", "average", "avg", "mean", "gesamt",
                              "ergebnis", "mittel", "somme", "moyenne"}))
-    throw InputError("row {}: '{}' sums up other rows, and is no step; delete it", last.number,
-                     excerpt(*label));
+    throw InputError("row {}: '{}' sums up other rows, and is not a step; delete the row",
+                     last.number, excerpt(*label));
 }
 
-/// Some rows, cut into their fields.
+/// A block of rows, split into fields.
 class Cells {
  public:
   Cells(std::vector<Lines::Line> rows, const Header& header)
       : rows_(std::move(rows)), header_(header), width_(header.names.size()) {
-    size_t needed = width_;  // Either may have empty fields to spare.
+    size_t needed = width_;  // The header and the rows may end in extra empty fields.
     while (header.names[needed - 1].empty()) --needed;
     for (Lines::Line& row : rows_) {
       const size_t begin = fields_.size();
@@ -167,7 +169,7 @@ class Cells {
                        });
   }
 
-  /// False unless it is one number or flag.
+  /// Parses a field into `number`. Returns false unless the field is a single number or boolean.
   bool read_number(std::string_view field, double& number, bool& is_whole) const {
     const auto reads = [&](std::string_view text) {
       const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
@@ -198,7 +200,7 @@ class Cells {
     }
     return cast(std::move(numbers), is_whole ? DType::kInt64 : DType::kFloat64);
   } catch (const InputError&) {
-    return std::nullopt;  // `decode` names the place.
+    return std::nullopt;  // `decode` will report the error with its location.
   }
 
   std::vector<Lines::Line> rows_;

@@ -12,8 +12,9 @@ namespace {
 
 constexpr std::string_view kNumeric = "0123456789+-.,eE";
 
-/// Whether a quoted field is still open at the end of `text`, given whether one was at its start.
-/// A quote that opens a field stands at its start, so that 5" in a note opens none.
+/// Returns whether a quoted field is open at the end of `text`; `quoted` says whether one was open
+/// at its start. A quote opens a field only at the field's start, so 5" in a note does not open
+/// one.
 bool ends_in_quotes(std::string_view text, std::string_view separators, bool quoted) {
   if (text.find('"') == std::string_view::npos) return quoted;
   bool may_open = !quoted;
@@ -33,7 +34,7 @@ bool has_only(std::string_view text, std::string_view characters) {
   return text.find_first_not_of(characters) == std::string_view::npos;
 }
 
-/// Whether `mark` parts the digits into thousands.
+/// Returns whether `mark` separates the digits into groups of thousands.
 bool is_grouped(std::string_view digits, char mark) {
   digits = trim(digits, "+-");
   if (digits.size() < 5 || digits.size() % 4 == 0 || digits[0] == '0') return false;
@@ -44,7 +45,7 @@ bool is_grouped(std::string_view digits, char mark) {
   return true;
 }
 
-/// With one kind of minus, and without the blanks and apostrophes that part thousands.
+/// Returns the field with an ASCII minus sign, and without spaces or apostrophes between thousands.
 std::string without_typography(std::string_view field) {
   std::string text(field);
   if (text.starts_with("\u2212")) text.replace(0, 3, "-");
@@ -69,7 +70,7 @@ std::optional<Lines::Line> next_row(Lines& lines, std::string_view separators, s
     return std::cmp_greater_equal(std::ranges::count(line, separators[0]) + 1, width);
   };
   bool quoted = ends_in_quotes(row->text, separators, false);
-  // An array that NumPy has printed has separators of its own.
+  // An array printed by NumPy may contain separators, so lines inside brackets are always joined.
   for (int64_t brackets = quoted ? open_brackets(row->text) : 0; quoted;) {
     const std::optional<Lines::Line> more = lines.next();
     if (!more || std::ssize(row->text) > kLargestCell ||

@@ -1,6 +1,6 @@
-// An episode as DreamerV1, DreamerV2 and dreamerv3-torch save it. Row 0 is the reset, and each
-// later row has the action that led to its observation. Amounts are normalized, and a class is
-// one-hot.
+// Reads an episode as DreamerV1, DreamerV2 and dreamerv3-torch save it. Row 0 is the reset, and
+// each later row has the action that led to its observation. Continuous actions are normalized, and
+// discrete actions are one-hot.
 #include <algorithm>
 
 #include "base/text.h"
@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::array kDreamersFlags = {"discount", "done", "is_first", "is_last", "is_terminal"};
 
-/// The rows' classes if all are one-hot, and else the rows as they are.
+/// Converts actions to indices if every row is one-hot, and otherwise returns them unchanged.
 Array without_one_hot(const Array& actions) {
   if (actions.shape().size() != 2 || actions.shape()[1] < 2) return actions;
   const std::vector<double> values = to_doubles(actions);
@@ -37,8 +37,8 @@ bool starts_with_zeros(const Arrays& column) {
 [[noreturn]] void refuse_as_dreamers() {
   throw InputError(
       "it has Dreamer's names, but is not one episode that starts with a reset. If each row's "
-      "action follows its observation, set data.columns.actions=action; or else cut it into "
-      "episodes in Python, and give those to reverie.DataSet");
+      "action follows its observation, set data.columns.actions=action. Otherwise split the file "
+      "into episodes in Python, and pass them to reverie.DataSet");
 }
 
 }  // namespace
@@ -78,7 +78,7 @@ void read_dreamer(NpzFile& file, const ReadContext& reading) {
     }
   }
   for (auto& [key, actions] : columns[names.actions]) actions = without_one_hot(actions);
-  // Some wrappers make the discount 0 at a time limit too.
+  // Prefer `is_terminal`, because some wrappers also set the discount to 0 at a time limit.
   const bool terminated = is_set_at_end[file.has("is_terminal") ? "is_terminal" : "discount"];
   reading.submit([=, table = table_of(std::move(columns), {})] {
     EpisodeFragment episode = episode_of(table, names, /*has_final_observation=*/true);

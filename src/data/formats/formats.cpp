@@ -32,7 +32,7 @@ bool is_zarr(const Path& folder) {
   return is_directory(folder) && (exists(folder / ".zgroup") || exists(folder / "zarr.json"));
 }
 
-/// zlib hands over a file that is not compressed as it is.
+/// Opens a text file that may be gzipped. zlib passes an uncompressed file through unchanged.
 Lines::Fill open_text(const Path& path) {
   const std::shared_ptr<gzFile_s> file(gzopen(path.c_str(), "rbe"), gzclose);
   if (!file) throw InputError("cannot read it: {}", std::generic_category().message(errno));
@@ -42,7 +42,7 @@ Lines::Fill open_text(const Path& path) {
     gzerror(file.get(), &status);
     if (status == Z_ERRNO)
       throw InputError("cannot read it: {}", std::generic_category().message(errno));
-    if (status != Z_OK) throw InputError("the file is damaged or cut off");
+    if (status != Z_OK) throw InputError("the file is damaged or truncated");
     return static_cast<size_t>(count);
   };
 }
@@ -89,7 +89,7 @@ void read_any(const Path& path, const ReadContext& reading) {
 
 void read_text(Lines lines, const ReadContext& reading) {
   const std::string_view start = lines.preview();
-  if (start.empty()) {  // At least in its first part.
+  if (start.empty()) {  // The preview covers only the first buffer, so check the rest.
     for (Lines whole = lines.from_the_start();;) {
       const auto line = whole.next();
       if (!line) return;

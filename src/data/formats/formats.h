@@ -4,49 +4,52 @@
 #include "data/formats/lines.h"
 #include "data/fragment.h"
 
-/// One reader for each kind of file. All throw InputError for anything that they cannot read.
+/// One reader for each file format. Every reader throws InputError for input that it cannot read.
 namespace reverie::data {
 
 class ZipFile;
 
 struct Format {
-  std::vector<std::string> extensions;  // That mark a file in a folder as data.
+  std::vector<std::string> extensions;  // They identify a file in a folder as data.
   bool (*holds)(const Path& file_or_folder);
   void (*read)(const Path&, const ReadContext&);
 };
 
-/// The first that holds a path reads it. A file that none holds is read as text.
+/// Returns the known formats. A path is read by the first format whose `holds` accepts it, or as
+/// text if none does.
 std::vector<Format>& formats();
 
-/// Picks the reader by what `path` holds.
+/// Reads `path` with the reader that matches its contents.
 void read_any(const Path& path, const ReadContext& reading);
-/// Whether a file's name or its first bytes say that it is data; or a folder is one data set.
+/// Returns whether a file's name or first bytes identify it as data, or a folder is one data set.
 bool looks_like_data(const Path& path);
 
-/// RLlib's three forms, `imitation`'s or a user's table, in Parquet or in Arrow's file or stream
-/// format.
+/// Reads a Parquet file, an Arrow file or an Arrow stream. It may hold any of RLlib's three
+/// layouts, episodes from the `imitation` library, or a user's table.
 void read_arrow(const Path& path, const ReadContext& reading);
 /// Decodes cells that each hold an episode, or a chunk of one, in RLlib's msgpack.
 Block decode_episodes(const std::vector<std::string_view>& cells, int64_t first_row);
 
-/// Minari's file, D4RL's, d3rlpy's or robomimic's.
+/// Reads an HDF5 file from Minari, D4RL, d3rlpy or robomimic.
 void read_hdf5(const Path& file, const ReadContext& reading);
-/// Any text files in it, or else the next.
+/// Reads a zip archive: with `read_npz` if it holds only .npy files, and otherwise as text files.
 void read_zip(const Path& file, const ReadContext& reading);
-/// The arrays of `imitation`, Stable Baselines or Dreamer; or one episode, or a user's table.
+/// Reads an .npz file from `imitation`, Stable Baselines or Dreamer, or one that holds a user's
+/// single episode or table.
 void read_npz(const ZipFile& archive, const ReadContext& reading);
 
 void read_lerobot(const Path& folder, const ReadContext& reading);
-/// Its arrays have no usual names, so it is left to Python.
+/// Throws InputError that tells the user to open a zarr store in Python. Zarr arrays have no
+/// standard names to look for.
 [[noreturn]] void refuse_zarr();
 
-/// Picks one of the next two.
+/// Reads text as JSON lines or as CSV, depending on how it starts.
 void read_text(Lines lines, const ReadContext& reading);
-/// A step or a SampleBatch on each line.
+/// Reads JSON lines that each hold one step or one SampleBatch.
 void read_json_lines(Lines& lines, const ReadContext& reading);
 void read_csv(Lines& lines, const ReadContext& reading);
 
-/// A data set's folder, or the `data` folder in it.
+/// Returns whether `folder` is a Minari data set, or the `data` folder inside one.
 bool is_minari(const Path& folder);
 void read_minari(const Path& folder, const ReadContext& reading);
 

@@ -1,6 +1,6 @@
-// Minari's HDF5 file has a group for each episode. D4RL's has one long dataset for each column,
-// and d3rlpy's one for each column of each episode.
-// The reader's own thread does all the reading, and leaves the checks and the cutting to tasks.
+// A Minari HDF5 file has one group per episode. A D4RL file has one long dataset per column, and a
+// d3rlpy file has one dataset per column and episode. All HDF5 calls happen on the reader's thread;
+// the submitted tasks only check the values and split them into fragments.
 #include "data/formats/hdf5.h"
 
 #include <algorithm>
@@ -17,9 +17,9 @@
 namespace reverie::data {
 namespace {
 
-constexpr size_t kMostDatasets = 4096;  // In one column. Groups can hold each other in a ring.
+constexpr size_t kMostDatasets = 4096;  // Per column. Groups can form cycles.
 
-/// A column's datasets, by their paths.
+/// Collects a column's datasets into `found`, keyed by their paths.
 void find_datasets(const Hdf5Node& node, const std::string& path, Datasets& found,
                    size_t& visited) {
   if (++visited > kMostDatasets || std::ranges::count(path, '/') > kDeepest) {
@@ -37,7 +37,8 @@ void find_datasets(const Hdf5Node& node, const std::string& path, Datasets& foun
   }
 }
 
-/// JPEG files are stored as blobs, or as the rows of a matrix if they all have one length.
+/// Reads a whole dataset, and decodes any images in it. JPEG files are stored as blobs, or as the
+/// rows of a matrix if they all have the same length.
 Array read_whole(const Hdf5Node& dataset, bool is_image) {
   if (dataset.holds_text()) return text_part({dataset.shape()[0]});
   std::vector<std::string> files;
@@ -75,7 +76,7 @@ Table read_episode(const Hdf5Node& episode, const std::string& name, const Sourc
 
 void read_episodes(const Hdf5Node& root, const std::vector<std::string>& names, Json metadata,
                    const ReadContext& reading) {
-  if (metadata.is_null()) {  // Minari 0.4 kept it in the file.
+  if (metadata.is_null()) {  // Minari 0.4 stores the metadata in the HDF5 file itself.
     for (const char* key : {"observation_space", "action_space"}) {
       if (const auto text = root.text_attribute(key)) metadata[key] = *text;
     }
@@ -131,8 +132,9 @@ void read_flat(const Hdf5Node& root, const ReadContext& reading) {
                std::bind_front(&FlatFile::read, &file));
 }
 
-/// As version 2 dumps them: `actions_3`, and for a Tuple `observations_3_0` and so on. An episode
-/// has no final observation, and one that has not `terminated` was cut off.
+/// Reads a d3rlpy version 2 dump, whose datasets have names such as `actions_3`, or
+/// `observations_3_0` for a Tuple. Episodes have no final observation. An episode that is not
+/// `terminated` was truncated.
 void read_d3rlpy(const Hdf5Node& root, const ReadContext& reading) {
   refuse_column_map(reading.config);
   const std::vector<std::string> names = root.names();

@@ -8,7 +8,8 @@ namespace reverie::data {
 
 using Datasets = std::map<std::string, Hdf5Node>;
 
-/// A column is one dataset, with the key "", or a group of them. Throws InputError if it has none.
+/// Returns a column's datasets: either one with the key "", or all those in a group. Throws
+/// InputError if there are none.
 Datasets datasets_of(const Hdf5Node& group, const std::string& column);
 
 bool is_robomimic(const Hdf5Node& root);

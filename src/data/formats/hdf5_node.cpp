@@ -29,9 +29,9 @@ Status checked(Status status) {
 }
 
 void quiet_library() {
-  H5dont_atexit();  // It crashes there if a write has failed.
+  H5dont_atexit();  // HDF5's exit handler crashes after a failed write.
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-  H5PLset_loading_state(0);  // A file may not name code to load.
+  H5PLset_loading_state(0);  // Prevents a file from loading plugins.
 }
 
 void check_filters(hid_t creation) {
@@ -59,7 +59,7 @@ Hdf5Node Hdf5Node::open(const Path& file) {
   quiet_library();
   const Id access(H5Pcreate(H5P_FILE_ACCESS));
   checked(H5Pset_file_locking(access, /*use_file_locking=*/false, /*ignore_when_disabled=*/true));
-  const Id opened = within("the file is damaged or cut off",
+  const Id opened = within("the file is damaged or truncated",
                            [&] { return Id(H5Fopen(file.c_str(), H5F_ACC_RDONLY, access)); });
   return Hdf5Node(Id(H5Gopen2(opened, "/", H5P_DEFAULT)));
 }
@@ -88,7 +88,7 @@ Hdf5Node Hdf5Node::child(const std::string& name) const {
   if (checked(H5Lexists(id_, name.c_str(), H5P_DEFAULT)) == 0) throw InputError("it is missing");
   H5L_info_t link{};
   checked(H5Lget_info(id_, name.c_str(), &link, H5P_DEFAULT));
-  if (link.type != H5L_TYPE_HARD) throw InputError("it is a link, and those are not followed");
+  if (link.type != H5L_TYPE_HARD) throw InputError("it is a link, and links are not followed");
   return Hdf5Node(Id(H5Oopen(id_, name.c_str(), H5P_DEFAULT)));
 }
 
@@ -148,11 +148,11 @@ void Hdf5Node::check_storage() const {
   const Id creation(H5Dget_create_plist(id_));
   const H5D_layout_t layout = H5Pget_layout(creation);
   if (layout == H5D_VIRTUAL || checked(H5Pget_external_count(creation)) > 0) {
-    throw InputError("its values lie in another file, which is not followed");
+    throw InputError("its values are in another file, and external storage is not read");
   }
   check_filters(creation);
-  // Rows that were never written read as zeros, however many are declared. Before 1.10.9, HDF5's
-  // own account of that is wrong for chunks that are compressed or overhang, so they are counted.
+  // Unwritten rows read as zeros, so a file could declare any number of them. Before 1.10.9, HDF5
+  // misreports whether compressed or partial edge chunks were written, so the chunks are counted.
   const Shape all = shape();
   bool is_written = H5Dget_storage_size(id_) > 0;
   if (layout == H5D_CHUNKED) {
@@ -220,7 +220,7 @@ void Hdf5Node::add_dataset(const std::string& name, const Array& values) const {
   const Sides sides(values.shape().begin(), values.shape().end());
   const auto rank = static_cast<int>(sides.size());
   const Id creation(H5Pcreate(H5P_DATASET_CREATE));
-  if (rank > 2) {  // Pictures shrink well.
+  if (rank > 2) {  // Images compress well.
     Sides frame = sides;
     frame[0] = 1;
     checked(H5Pset_chunk(creation, rank, frame.data()));

@@ -8,27 +8,27 @@
 
 namespace reverie::data {
 
-/// A group or a dataset in an HDF5 file. The library allows one thread at a time. Failures throw
-/// InputError. No link or storage that leads out of the file is followed.
+/// A group or a dataset in an HDF5 file. Only one thread may use HDF5 at a time. Failures throw
+/// InputError. Links and external storage that lead out of the file are never followed.
 class Hdf5Node {
  public:
   static Hdf5Node open(const Path& file);
   static Hdf5Node create(const Path& file);
 
   bool is_group() const;
-  /// Of a group, with numbers counted as numbers.
+  /// Returns the names of a group's children, in natural order (2 before 10).
   std::vector<std::string> names() const;
   Hdf5Node child(const std::string& name) const;
   std::optional<std::string> text_attribute(const std::string& name) const;
   bool has_attribute(const std::string& name) const;
 
-  /// Of a dataset.
+  /// Returns a dataset's shape.
   Shape shape() const;
   bool holds_text() const;
-  bool holds_blobs() const;  // Runs of bytes, each with its own length.
-  /// Rows [begin, end).
+  bool holds_blobs() const;  // Blobs are variable-length byte strings.
+  /// Reads rows [begin, end) of a dataset.
   Array read(int64_t begin, int64_t end) const;
-  /// Of a dataset that is one number.
+  /// Reads a dataset that holds a single number.
   int64_t read_integer() const;
   std::vector<std::string> read_blobs() const;
 
@@ -38,10 +38,10 @@ class Hdf5Node {
   void flush() const;
 
  private:
-  /// An id of the library's, which is released with its last copy.
+  /// An HDF5 identifier, which is released when its last copy is destroyed.
   class Id {
    public:
-    /// Throws if `id` stands for a failure.
+    /// Throws if `id` is HDF5's error value.
     explicit Id(int64_t id);
     operator int64_t() const { return *id_; }
 

@@ -1,5 +1,5 @@
-// The library `imitation` keeps whole episodes, each with its final observation. `terminal` is
-// Gym's `done`, so it marks a time limit too.
+// The `imitation` library stores whole episodes, each with its final observation. `terminal` is
+// Gym's `done`, so it is also set at a time limit.
 #include "data/formats/imitation.h"
 
 #include "data/formats/npz.h"
@@ -17,7 +17,7 @@ bool is_imitation(const NpzFile& file) {
   return file.has("acts") && file.has("indices") && file.has("terminal");
 }
 
-/// `indices` are the steps at which all episodes but the first begin.
+/// In the file, `indices` holds the first step of every episode except the first.
 void read_imitation(NpzFile& file, const ReadContext& reading) {
   const Done done = meaning_of_done(reading.config);
   const std::vector<double> terminal = file.numbers("terminal");

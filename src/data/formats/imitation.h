@@ -4,7 +4,7 @@
 
 namespace reverie::data {
 
-/// From one episode's `obs`, `acts` and `rews`, whether in .npz or in Arrow.
+/// Builds a block from one episode's `obs`, `acts` and `rews`, read from .npz or from Arrow.
 Block imitation_episode(const Table& table, bool has_rewards, bool is_terminal, Done done);
 
 }  // namespace reverie::data

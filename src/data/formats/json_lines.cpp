@@ -15,7 +15,7 @@ std::string label_of(const Json& value) {
   return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
-/// The keys of some maps, which mostly come in the same order.
+/// Indexes the keys of several JSON objects. Lookup is fastest when they share one key order.
 class Keys {
  public:
   explicit Keys(std::span<const Json> maps) {
@@ -28,7 +28,7 @@ class Keys {
 
   const std::vector<std::string>& names() const { return names_; }
 
-  /// Null if the map lacks it.
+  /// Returns the value under `name`, or null if the map has none.
   const Json* find(const Json& map, const std::string& name) const {
     const auto& entries = map.get_ref<const Json::object_t&>();
     auto entry = entries.begin() + std::min(places_.at(name), std::ssize(entries));
@@ -46,7 +46,7 @@ bool is_batch(const Json& line) {
   return type != line.end() && (*type == "SampleBatch" || *type == "MultiAgentBatch");
 }
 
-/// The columns of a SampleBatch, or of a MultiAgentBatch's only policy.
+/// Returns the columns of a SampleBatch, or of a MultiAgentBatch's only policy.
 const Json& columns_in(const Json& line) {
   if (!is_batch(line)) throw InputError("it is not a SampleBatch, as the lines before it are");
   if (line["type"] == "SampleBatch")

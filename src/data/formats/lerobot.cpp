@@ -1,6 +1,6 @@
-// LeRobot has a table of steps in `data`, whose cameras are either cells of it or videos beside it.
-// It is handed over in pieces of a few megabytes, so a long episode's frames are never held at
-// once.
+// LeRobot stores a table of steps in `data`. Camera frames are either cells of that table or
+// separate videos. The table is submitted in pieces of a few megabytes, so this reader never holds
+// all frames of a long episode at once.
 #include <arrow/record_batch.h>
 
 #include <algorithm>
@@ -19,7 +19,7 @@ namespace {
 
 constexpr int64_t kPieceBytes = 8 << 20;
 
-/// Unless `data.columns` says otherwise, observation.images.top is the part "images/top".
+/// Adds LeRobot's defaults to `data.columns`: observation.images.top becomes the part "images/top".
 DataConfig with_lerobots_columns(DataConfig config, const LeRobotMeta& meta) {
   constexpr std::string_view kPrefix = "observation.";
   Json parts = Json::object();
@@ -34,7 +34,7 @@ DataConfig with_lerobots_columns(DataConfig config, const LeRobotMeta& meta) {
   return config;
 }
 
-/// What LeRobot's own environments call the parts.
+/// Maps the observation keys of LeRobot's environments to the keys in its data sets.
 std::map<std::string, std::string> env_keys_of(const Columns::Parts& observation) {
   std::map<std::string, std::string> keys = {
       {kObservation, "state"}, {"agent_pos", "state"}, {"pixels", "image"}};
@@ -50,7 +50,7 @@ struct Piece {
   Origin origin;
   int64_t episode;
   int64_t first_frame;
-  std::map<std::string, Arrays> frames;  // Of the videos.
+  std::map<std::string, Arrays> frames;  // Decoded video frames, by camera.
   bool is_last = false;
 };
 
@@ -65,7 +65,7 @@ struct Layout {
       Array& values = column[""];
       if (values.shape().size() == 1 && is_floating(values.dtype()))
         values.reshape({values.rows(), 1});
-      // Some data sets mark the last two steps.
+      // Some data sets set the flag on the last two steps. Keep only the last.
       if (name == columns.done || name == columns.terminated || name == columns.truncated)
         std::fill_n(values.bytes().begin(),
                     values.bytes().size() - (piece.is_last ? values.row(0).size() : 0),
@@ -146,7 +146,8 @@ class LeRobotReader {
     }
   }
 
-  /// A piece waits until the next shows whether its episode goes on.
+  /// Submits the previous piece and holds this one back, because only the next piece shows whether
+  /// the episode continues.
   void add(Piece piece) {
     const bool goes_on = waiting_ && waiting_->episode == piece.episode;
     const int64_t expected = goes_on ? waiting_->first_frame + waiting_->rows->num_rows() : 0;

@@ -61,7 +61,7 @@ LeRobotMeta::Clip LeRobotMeta::clip(const std::string& camera, int64_t episode) 
   if (shares_videos_ && !places_.contains({camera, episode}))
     throw InputError("meta/episodes does not say where the video of episode {} is", episode);
   const Place place = shares_videos_ ? places_.at({camera, episode}) : Place();
-  // Python's templates are fmt's too. A huge width would take long to fill.
+  // Python's format strings are valid for fmt too. Reject a huge field width, which is slow to pad.
   if (fnmatch("*:*[0-9][0-9][0-9][0-9]*", video_path_.c_str(), 0) == 0)
     throw fmt::format_error("too wide");
   std::array<char, 1024> name{};
@@ -71,7 +71,7 @@ LeRobotMeta::Clip LeRobotMeta::clip(const std::string& camera, int64_t episode) 
                    fmt::arg("chunk_index", place.chunk), fmt::arg("file_index", place.file));
   const Path inside = Path(name.data()).lexically_normal();
   if (inside.empty() || inside.is_absolute() || *inside.begin() == "..")
-    throw InputError("the video_path of meta/info.json does not lead into the data set");
+    throw InputError("the video_path of meta/info.json points outside the data set");
   if (std::error_code unreadable; !is_regular_file(folder_ / inside, unreadable))
     throw InputError("{:.200} is missing", inside.string());
   return {.file = folder_ / inside, .start = std::max(0.0, place.start - 0.25 / fps)};

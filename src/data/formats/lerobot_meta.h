@@ -5,8 +5,8 @@
 
 namespace reverie::data {
 
-/// What the `meta` folder of a LeRobot data set says, in version 2 or 3. Everything here throws
-/// InputError.
+/// The contents of the `meta` folder of a LeRobot data set, version 2 or 3. All methods throw
+/// InputError on failure.
 class LeRobotMeta {
  public:
   struct Feature {
@@ -15,12 +15,12 @@ class LeRobotMeta {
   };
   struct Clip {
     Path file;
-    double start = 0;  // In seconds, a little before its first frame.
+    double start = 0;  // In seconds, slightly before the episode's first frame.
   };
 
   explicit LeRobotMeta(Path folder);
 
-  /// Where a camera's frames of an episode are.
+  /// Returns the video file and start time of one camera's frames for an episode.
   Clip clip(const std::string& camera, int64_t episode) const;
 
   std::map<std::string, Feature> features;
@@ -28,7 +28,7 @@ class LeRobotMeta {
   double fps = 0;
 
  private:
-  /// In version 3, several episodes share a video.
+  /// An episode's position in a video. In version 3, several episodes share one video.
   struct Place {
     int64_t chunk = 0;
     int64_t file = 0;
@@ -44,7 +44,7 @@ class LeRobotMeta {
   std::map<std::pair<std::string, int64_t>, Place> places_;
 };
 
-/// At any depth, in the order of their names.
+/// Returns the Parquet files at any depth under `folder`, sorted by name.
 std::vector<Path> parquet_files_in(const Path& folder);
 
 }  // namespace reverie::data

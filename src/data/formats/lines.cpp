@@ -40,7 +40,7 @@ bool Lines::refill() {
   return !is_at_end;
 }
 
-/// A character may lie across two buffers.
+/// Converts the buffer from UTF-16 to UTF-8. A character may be split across two buffers.
 void Lines::decode(bool is_at_end) {
   undecoded_ += buffer_;
   buffer_.resize(2 * undecoded_.size());
@@ -50,7 +50,7 @@ void Lines::decode(bool is_at_end) {
   size_t room = buffer_.size();
   if (iconv(from_utf16_.get(), &from, &left, &to, &room) == SIZE_MAX &&
       (errno != EINVAL || is_at_end))
-    throw InputError("the UTF-16 text after line {} is damaged or cut off", count_);
+    throw InputError("the UTF-16 text after line {} is damaged or truncated", count_);
   undecoded_.erase(0, undecoded_.size() - left);
   buffer_.resize(buffer_.size() - room);
 }
@@ -78,7 +78,8 @@ std::optional<Lines::Line> Lines::next() {
 
 std::vector<Lines::Line> take_block(const std::function<std::optional<Lines::Line>()>& next) {
   std::vector<Lines::Line> block;
-  // Decoded text takes many times its own size. But each column of a block has a cost too.
+  // Decoded text is many times larger than its source, so blocks are small. But each column adds a
+  // fixed cost per block, so blocks of very long lines may be larger.
   constexpr size_t kFewLines = 32;
   for (int64_t bytes = 0; bytes < (block.size() < kFewLines ? 8 * kBlockBytes : kBlockBytes / 4);) {
     std::optional<Lines::Line> line = next();

@@ -14,10 +14,10 @@ namespace reverie::data {
 /// line ends.
 class Lines {
  public:
-  /// Fills as much of the buffer as it can, and returns how much that was.
+  /// Fills as much of the buffer as possible, and returns the number of bytes written.
   using Fill = std::function<size_t(std::span<char>)>;
 
-  /// Gives a Fill that starts at the beginning.
+  /// Returns a Fill that reads from the start of the text.
   using Open = std::function<Fill()>;
 
   struct Line {
@@ -28,20 +28,21 @@ class Lines {
   explicit Lines(Open open);
   Lines from_the_start() const { return Lines(open_); }
 
-  /// What comes next, after any blank space: at least one character, unless that is all.
+  /// Returns the buffered text that comes next, without surrounding whitespace. The result is empty
+  /// if the buffer holds only whitespace.
   std::string_view preview() const;
-  /// Throws InputError for a line over the limit.
+  /// Returns the next line, or nullopt at the end. Throws InputError if the line is too long.
   std::optional<Line> next();
 
  private:
-  /// False at the end.
+  /// Reads the next buffer. Returns false at the end of the text.
   bool refill();
 
   void decode(bool is_at_end);
 
   Open open_;
   Fill fill_;
-  std::shared_ptr<void> from_utf16_;  // iconv's.
+  std::shared_ptr<void> from_utf16_;  // The iconv converter.
   std::string undecoded_;
   std::string buffer_;
   size_t at_ = 0;
@@ -49,7 +50,7 @@ class Lines {
   int64_t count_ = 0;
 };
 
-/// As many lines from `next` as one thread decodes at a time; none at the end.
+/// Returns as many lines from `next` as one task should decode. The result is empty at the end.
 std::vector<Lines::Line> take_block(const std::function<std::optional<Lines::Line>()>& next);
 
 }  // namespace reverie::data

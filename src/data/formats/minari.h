@@ -6,26 +6,28 @@
 /// What Minari's storage formats share.
 namespace reverie::data {
 
-/// In a Parquet file that we wrote, the key of the same metadata as a Minari data set has.
+/// The key under which a Parquet file written by Reverie stores its Minari-style metadata.
 inline const std::string kOurMetadata = "reverie";
 
-/// Where an episode's final observation is only a stand-in, its group in HDF5 has the first as an
-/// attribute, or its .npz file as an array; and its last row in Parquet has the second false.
+/// These flag an episode whose final observation is only a placeholder. `kLacksFinal` is an
+/// attribute of the episode's HDF5 group, or an array in its .npz file. `kHasFinal` is a Parquet
+/// column that is false in the episode's last row.
 inline const std::string kLacksFinal = "reverie_lacks_final_observation";
 inline const std::string kHasFinal = "reverie_has_new_obs";
 
-/// The spaces under Minari's keys, and beside them our format's version and the actions' units.
+/// Returns metadata with the spaces under Minari's keys, plus Reverie's format version and the
+/// units of the actions.
 Json write_metadata(const WriterOptions& options);
-/// Takes whichever of those are there.
+/// Copies into `source` whichever entries of `write_metadata` are present.
 void read_metadata(const Json& metadata, Source& source);
 
-/// Throws InputError if the metadata counts another number of episodes.
+/// Throws InputError if the metadata's episode count differs from `found`.
 void check_episode_count(const Json& metadata, int64_t found);
 
-/// The metadata.json in `folder`; null if it has none of Minari's.
+/// Returns the contents of metadata.json in `folder`, or null if there is no such file.
 Json minari_metadata(const Path& folder);
 
-/// One episode, from its Arrow or Parquet files.
+/// Reads one episode from its Arrow or Parquet files.
 EpisodeFragment read_arrow_episode(const std::vector<Path>& files, const Origin& origin);
 
 }  // namespace reverie::data

@@ -10,19 +10,21 @@
 namespace reverie::data {
 namespace {
 
-/// It grows as the bytes come, so a header's false claim allocates nothing.
+/// Reads exactly `count` bytes. The buffer grows as bytes arrive, so a false size in a header
+/// cannot cause a large allocation.
 std::string take_exactly(const Lines::Fill& fill, int64_t count) {
   std::string bytes;
   while (std::ssize(bytes) < count) {
     const size_t done = bytes.size();
     bytes.resize(std::min<size_t>(count, done + kBlockBytes));
     bytes.resize(done + fill(std::span(bytes).subspan(done)));
-    if (bytes.size() == done) throw InputError("it is cut off");
+    if (bytes.size() == done) throw InputError("it is truncated");
   }
   return bytes;
 }
 
-/// As a loop leaves it that notes the reset's observation, and then each step.
+/// Returns whether the file has one more observation than actions, as when a loop saves the reset's
+/// observation and then every step of one episode.
 bool is_one_episode(NpzFile& file, const Columns& columns) {
   const std::vector<std::string> seen = names_in(columns.observation);
   const std::vector<std::string> taken = names_in(columns.action);
@@ -47,15 +49,15 @@ void read_one_episode(NpzFile& file, const Columns& columns, const ReadContext& 
       const std::vector<double> flags = name ? table.flags(*name, steps) : std::vector{0.0};
       if (const auto end = std::ranges::find(flags, 1); end < flags.end() - 1) {
         table.origin.blame(end - flags.begin(), name.value_or(""),
-                           "an episode ends here, but a file with an observation more than it has "
-                           "actions must be one episode");
+                           "an episode ends here, but a file with one more observation than "
+                           "actions must hold a single episode");
       }
       return flags.back() == 1;
     };
     episode.terminated = ends(columns.terminated);
     episode.truncated = ends(columns.truncated);
     if (ends(columns.done) && !episode.terminated && !episode.truncated) {
-      // Beside a flag for one kind of end, it marks the other kind.
+      // If there is also a flag for one kind of ending, `done` means the other kind.
       episode.end(true, columns.terminated  ? Done::kCutOff
                         : columns.truncated ? Done::kTermination
                                             : Done::kEither);
@@ -143,7 +145,7 @@ void NpzFile::check_ends() const {
     if (!part.file || part.file->rows_read() == 0) return;
     if (const int64_t rows = part.file->shape()[0]; part.file->rows_read() < rows)
       throw InputError("ragged: it has {} rows, not {}", rows, part.file->rows_read());
-    // Only a read that meets the entry's end compares its checksum.
+    // libzip verifies an entry's checksum only when a read reaches the end of the entry.
     if (char spare = 0; part.fill({&spare, 1}) > 0) throw InputError("it is damaged");
   };
   for (const auto& column : columns_)

@@ -6,8 +6,8 @@
 
 namespace reverie::data {
 
-/// NumPy's archive of arrays, each of which is read once from its start. A column is one array, or
-/// several with names such as "obs/arm". Everything here throws InputError.
+/// Reads a NumPy .npz archive. Each array is read once, from start to end. A column is one array,
+/// or several with names such as "obs/arm". All methods throw InputError on failure.
 class NpzFile {
  public:
   explicit NpzFile(ZipFile archive);
@@ -15,14 +15,14 @@ class NpzFile {
   std::vector<std::string> columns() const;
   bool has(const std::string& column) const { return columns_.contains(column); }
   int64_t rows(const std::string& column);
-  /// As if its numbers were float32.
+  /// Returns the size of one row of a column, assuming 4 bytes per value.
   int64_t row_bytes(const std::string& column);
 
-  /// A column's next rows.
+  /// Reads the next `count` rows of a column.
   Arrays read(const std::string& column, int64_t count);
-  /// A column of one number a row.
+  /// Reads a whole column that has one number per row.
   std::vector<double> numbers(const std::string& column);
-  /// Once all is read: that no column had rows to spare, and that their checksums hold.
+  /// Throws if a column has rows left over or fails its checksum. Call this after the last read.
   void check_ends() const;
 
  private:
@@ -39,7 +39,7 @@ class NpzFile {
   std::map<std::string, std::map<std::string, Part>> columns_;
 };
 
-/// Whether each tool wrote the file, and its reader.
+/// For each tool, a function that recognizes its files and a function that reads them.
 bool is_imitation(const NpzFile& file);
 void read_imitation(NpzFile& file, const ReadContext& reading);
 bool is_stable_baselines(const NpzFile& file);

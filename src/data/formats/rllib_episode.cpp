@@ -8,7 +8,7 @@
 namespace reverie::data {
 namespace {
 
-/// RLlib writes native numbers and NumPy's alike.
+/// Reads one number, which RLlib may have written as a native number or as a NumPy scalar.
 double number_of(const Json& value) {
   const Arrays cell = cell_of(value);
   if (cell.size() != 1 || cell.begin()->second.size() != 1) throw InputError("expected one number");
@@ -29,7 +29,7 @@ Arrays whole_arrays(const Json& data) {
   return column;
 }
 
-/// A buffer's values, without those that it repeats from the chunk before.
+/// Returns a buffer's values, without the lookback steps that repeat the previous chunk.
 Arrays read_buffer(const Json& buffer) {
   Arrays column =
       (number_of(buffer.at("finalized")) != 0 ? whole_arrays : column_of)(buffer.at("data"));

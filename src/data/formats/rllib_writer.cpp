@@ -27,7 +27,7 @@ struct Fields {
     columns.push_back(std::move(values));
   }
 
-  /// Rows that are not single numbers become Ray's tensors.
+  /// Adds an array as a column. Rows that are not scalars are stored as Ray tensors.
   void add(const std::string& name, const Array& array) {
     const auto flat = with_values(array, []<class T>(std::span<const T> values) {
       typename arrow::CTypeTraits<T>::BuilderType builder;
@@ -63,7 +63,7 @@ class RllibWriter final : public Writer {
   void add(const EpisodeFragment& episode, bool is_final_known) override {
     const int64_t steps = episode.steps();
     const Tree observation(options_.layouts.observation, kObservation);
-    // The path keeps ids apart when several files are read together.
+    // Hashing the path keeps episode ids distinct when several files are read together.
     const std::string id = fmt::format(
         "{:016x}{:016x}", std::hash<std::string>()(options_.path.parent_path() / options_.name),
         episodes_++);

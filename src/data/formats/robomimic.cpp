@@ -1,5 +1,5 @@
-// robomimic has a group data/demo_N for each episode. Its `dones` also mark every step at which the
-// task stands solved, so only the last one counts.
+// robomimic has a group data/demo_N for each episode. `dones` is also set at every step where the
+// task is solved, so only the last value counts.
 #include <algorithm>
 
 #include "data/codecs/cell.h"
@@ -14,7 +14,7 @@ bool holds(const Hdf5Node& group, const std::string& name) {
   return std::ranges::count(group.names(), name) > 0;
 }
 
-/// All its rows, or only the last.
+/// Reads all rows of a column, or only the last row.
 Arrays read_column(const Hdf5Node& demo, const std::string& name, bool only_last = false) {
   return in_column(name, [&] {
     Arrays parts;
@@ -48,7 +48,7 @@ ReadContext::Task read_demo(const Hdf5Node& demo, const std::string& name, Sourc
   const bool has_final = columns.contains("next_obs");
   if (has_final) {
     if (!same_shapes(columns["obs"], columns["next_obs"], 1))
-      throw InputError("its 'next_obs' has other parts or shapes than its 'obs'");
+      throw InputError("its 'next_obs' and 'obs' have different parts or shapes");
     columns["obs"] = join_rows({columns["obs"], columns["next_obs"]});
   }
   const bool has_dones = columns.contains("dones");

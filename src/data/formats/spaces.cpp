@@ -13,7 +13,7 @@
 namespace reverie::data {
 namespace {
 
-/// Minari and RLlib describe the same spaces in different words.
+/// The JSON keys and array encoding in which Minari or RLlib describes a space.
 struct Dialect {
   const char* type_key;
   const char* children_key;
@@ -25,7 +25,8 @@ constexpr Dialect kMinari = {"type", "subspaces",
 constexpr Dialect kRllib = {"space", "spaces",
                             [](const Json& text) { return unpack_npy(text.get<std::string>()); }};
 
-/// One bound for all, if they are alike. Some spaces write "unbounded" as a huge number.
+/// Returns the bounds, or a single bound if all are equal. Huge bounds become infinite, because
+/// some spaces write "unbounded" as a huge number.
 std::vector<double> bounds_of(const Array& array) {
   std::vector<double> bounds = to_doubles(array);
   for (double& bound : bounds)
@@ -70,14 +71,14 @@ std::optional<GymLeaf> leaf_of(const std::string& type, const Json& space, const
                  .high = bounds_of(dialect.read_array(space.at("high")))};
 }
 
-/// False for a leaf with no elements.
+/// Throws if a leaf's bounds are invalid. Returns false if the leaf has no elements.
 bool check_leaf(const GymLeaf& leaf) {
   const int64_t size = checked_bytes(leaf.shape, 1, kLargestStep);
   for (int64_t i = 0; i < std::min(size, std::max(std::ssize(leaf.low), std::ssize(leaf.high)));
        ++i) {
     const double range = leaf.most(i) - leaf.least(i);
     if (range >= 0 && (leaf.kind == GymLeaf::Kind::kBox || range < kMostClasses)) continue;
-    throw InputError("its space is empty, or has over {} classes", kMostClasses);
+    throw InputError("its space is empty, or has over {} discrete values", kMostClasses);
   }
   return size > 0;
 }
@@ -107,7 +108,7 @@ GymSpace layout_of(const Json& space, const std::string& root, const Dialect& di
   throw InputError("its {} space has ragged bounds", root);
 }
 
-/// Lists of `shape`, whose elements are `value(0)`, `value(1)` and so on.
+/// Returns nested lists of the given shape, whose elements are `value(0)`, `value(1)` and so on.
 Json nested(std::span<const int64_t> shape, const std::function<Json(size_t)>& value,
             size_t first = 0) {
   if (shape.empty()) return value(first);
@@ -161,7 +162,7 @@ GymSpace from_minari_space(const std::string& text, const std::string& root) {
 
 std::string to_minari_space(const GymSpace& layout, const std::string& root) {
   std::string text = minari_space(Tree(layout, root), layout).dump();
-  // JSON cannot hold infinity, so this number stood in for Python's word.
+  // JSON has no infinity, so `minari_leaf` wrote this number. Replace it with Python's `Infinity`.
   constexpr std::string_view kStandIn = "1e+308";
   std::string result;
   for (const auto part : std::views::split(text, kStandIn)) {

@@ -1,5 +1,5 @@
-// Stable Baselines records whole episodes, without their final observations. Only the next
-// episode's start shows that one was done.
+// Stable Baselines records whole episodes, without their final observations. The only sign of an
+// episode's end is the start of the next episode.
 #include "data/formats/npz.h"
 
 namespace reverie::data {

@@ -1,4 +1,4 @@
-// Stands in for the files that need Arrow, in a build without it.
+// Replaces the source files that need Arrow, in a build without Arrow.
 #include "base/errors.h"
 #include "data/formats/formats.h"
 #include "data/formats/minari.h"

@@ -1,4 +1,4 @@
-// Stands in for the files that need HDF5, in a build without it.
+// Replaces the source files that need HDF5, in a build without HDF5.
 #include "base/errors.h"
 #include "data/formats/formats.h"
 #include "data/formats/writer.h"

@@ -12,27 +12,27 @@ class Writer {
  public:
   virtual ~Writer() = default;
 
-  /// A whole episode in the layouts' keys, shapes and types, with its final observation or a
-  /// stand-in for it.
+  /// Writes a whole episode, which must have the layouts' keys, shapes and types. The episode must
+  /// include its final observation, or a placeholder if `is_final_known` is false.
   virtual void add(const EpisodeFragment& episode, bool is_final_known) = 0;
   virtual void finish() = 0;
 };
 
 struct WriterOptions {
   Path path;
-  std::string name;  // Of the data set.
+  std::string name;  // The data set's name.
   GymSpaces layouts;
   bool has_inferred_spaces = false;
   std::string action_units = "env";  // Or "normalized", or "unknown".
-  bool has_rewards = true;           // Or only zeros in their place.
+  bool has_rewards = true;           // If false, the rewards are placeholder zeros.
 };
 
-/// A folder in Minari's HDF5 layout.
+/// Returns a writer for a folder in Minari's HDF5 layout.
 std::unique_ptr<Writer> minari_writer(const WriterOptions& options);
-/// A Parquet file with a row for each step, under RLlib's names.
+/// Returns a writer for a Parquet file with one row per step and RLlib's column names.
 std::unique_ptr<Writer> rllib_writer(const WriterOptions& options);
 
-/// `flag` at an episode's last step, and false before it.
+/// Returns one flag per step: `flag` at the episode's last step, and false before it.
 inline Array end_flags(const EpisodeFragment& episode, bool flag) {
   Array flags(DType::kBool, {episode.steps()});
   flags.values<bool>().back() = flag;

@@ -12,7 +12,7 @@ namespace reverie::data {
 
 ZipFile::ZipFile(const Path& file) {
   zip_t* const opened = zip_open(file.c_str(), ZIP_RDONLY, nullptr);
-  if (opened == nullptr) throw InputError("the zip archive is damaged or cut off");
+  if (opened == nullptr) throw InputError("the zip archive is damaged or truncated");
   archive_.reset(opened, zip_discard);
 }
 

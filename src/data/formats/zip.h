@@ -7,14 +7,15 @@ struct zip;
 
 namespace reverie::data {
 
-/// Only one thread may use it and its entries. Everything here throws InputError.
+/// A zip archive. Only one thread may use the archive and its entries. All methods throw InputError
+/// on failure.
 class ZipFile {
  public:
   explicit ZipFile(const Path& file);
 
-  /// Without folders, and the hidden files that some systems add.
+  /// Returns the entries' names, without folders and the hidden files that some systems add.
   std::vector<std::string> names() const;
-  /// Several entries may be open at once.
+  /// Opens an entry for reading. Several entries may be open at once.
   Lines::Fill open(const std::string& name) const;
 
  private:
