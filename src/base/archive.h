@@ -19,18 +19,18 @@ class Archive {
   static Archive restoring(Arrays& arrays) { return {arrays, true, ""}; }
 
   bool restores() const { return restores_; }
-  /// For a member that has members.
+  /// Returns an archive for a nested object, whose names get the prefix "name.".
   Archive under(const std::string& name) const {
     return {arrays_, restores_, prefix_ + name + "."};
   }
-  /// Whether anything is stored here.
+  /// Returns whether nothing is stored under this archive's prefix.
   bool is_empty() const { return names().empty(); }
 
   void operator()(const std::string& name, Array& value) const;
   void operator()(const std::string& name, int64_t& value) const;
   void operator()(const std::string& name, double& value) const;
   void operator()(const std::string& name, Rng& value) const;
-  // These may come back with another length, or other keys.
+  // Restoring these may change their length or their keys.
   void operator()(const std::string& name, std::vector<int64_t>& values) const;
   void operator()(const std::string& name, std::optional<double>& value) const;
   void operator()(const std::string& name, Arrays& values) const;

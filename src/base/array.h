@@ -28,10 +28,10 @@ decltype(auto) with_values(AnyArray& array, const auto& use) {
   }
 }
 
-/// `shape` under a first axis of `rows`.
+/// Returns `shape` with a leading axis of length `rows`.
 Shape stacked(int64_t rows, Shape shape);
 
-/// With its axes in the given order, as NumPy's `transpose` gives it.
+/// Returns the array with its axes in the given order, like NumPy's `transpose`.
 Array transposed(const Array& array, const Shape& axes);
 
 /// Writes `item` at one index of the first axis of `batch`, key by key.

@@ -11,7 +11,7 @@ namespace {
 constexpr std::string_view kAlphabet =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
-/// Each character's place in the alphabet, or −1.
+/// Each character's index in the alphabet, or −1.
 constexpr auto kDigits = [] {
   std::array<int16_t, 256> digits{};
   digits.fill(-1);

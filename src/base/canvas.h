@@ -8,7 +8,7 @@ namespace reverie {
 
 using Colour = std::array<uint8_t, 3>;
 
-/// A picture to draw on: uint8 [height, width, 3]. What falls outside it is left out.
+/// A picture to draw on: uint8 [height, width, 3]. Drawing is clipped to its edges.
 class Canvas {
  public:
   struct Point {
@@ -19,9 +19,9 @@ class Canvas {
   Canvas(int64_t height, int64_t width, Colour background = {255, 255, 255});
 
   void box(Point top_left, Point bottom_right, Colour colour);
-  /// With round ends, so one of no length is a disc.
+  /// Draws a line with round ends. A line of zero length is a disc.
   void line(Point from, Point to, double thickness, Colour colour);
-  /// Each of its pixels becomes a square of `zoom`.
+  /// Draws a picture, enlarging each pixel to a square of side `zoom`.
   void paste(const Array& picture, int64_t top, int64_t left, int64_t zoom = 1);
 
   const Array& picture() const { return picture_; }

@@ -14,13 +14,14 @@ bool lists(const std::string& list, const std::string& name) {
   return ("," + list + ",").find("," + name + ",") != std::string::npos;
 }
 
-/// No limit is written as "max" or -1, or has no file.
+/// Returns the limit in a cgroup file. Returns infinity for "max", -1 or a missing file.
 double limit_in(const Path& file) {
   double limit = 0;
   return std::ifstream(file) >> limit && limit > 0 ? limit : INFINITY;
 }
 
-/// Each version has files of its own, so all can be asked for.
+/// Lowers `limits` to the group's. The two cgroup versions use different file names, so all names
+/// can be tried.
 void tighten(CgroupLimits& limits, const Path& group) {
   for (const char* name : {"memory.max", "memory.high", "memory.limit_in_bytes"})
     limits.memory_bytes = std::min(limits.memory_bytes, limit_in(group / name));
@@ -32,8 +33,8 @@ void tighten(CgroupLimits& limits, const Path& group) {
     limits.cores = std::min(limits.cores, limit_in(group / "cpu.cfs_quota_us") / period);
 }
 
-/// The process's group in the hierarchy that is mounted with those options. Lines are
-/// `ID:CONTROLLERS:PATH`, and that of version 2 has no controllers.
+/// Returns the process's group in the hierarchy that is mounted with `options`. Lines are
+/// `ID:CONTROLLERS:PATH`, and the line for version 2 has no controllers.
 std::optional<Path> group_of(const Path& process, bool is_version_2, const std::string& options) {
   std::ifstream file(process / "cgroup");
   for (std::string id, controllers, path; std::getline(file, id, ':') &&

@@ -9,14 +9,14 @@
 
 namespace reverie {
 
-/// CRC-32, going on from the checksum of what came `before`.
+/// Returns the CRC-32 of `bytes`, continuing from the checksum `before`.
 inline int64_t checksum(std::span<const std::byte> bytes, int64_t before = 0) {
   if (bytes.empty()) return before;
   return static_cast<int64_t>(
       crc32_z(before, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
 
-/// Of the names and the values, so that it holds however a file arranges them.
+/// Returns a checksum of the names and the values, independent of their layout in a file.
 inline int64_t checksum_of(const Arrays& arrays) {
   int64_t sum = 0;
   for (const auto& [name, array] : arrays)

@@ -6,8 +6,8 @@
 
 namespace reverie {
 
-/// Reads bytes in order. It throws InputError rather than pass their end, so a length that a file
-/// declares is checked before it is used.
+/// Reads bytes in order. Reading past the end throws InputError, so a length that a file declares
+/// is checked before it is used.
 class Cursor {
  public:
   /// `what` names the bytes in messages.
@@ -16,13 +16,13 @@ class Cursor {
   size_t left() const { return rest_.size(); }
 
   std::string_view take(uint64_t count) {
-    if (count > rest_.size()) throw InputError("{} is cut off", what_);
+    if (count > rest_.size()) throw InputError("{} is truncated", what_);
     const std::string_view taken = rest_.substr(0, count);
     rest_.remove_prefix(count);
     return taken;
   }
 
-  /// Up to the next newline, which is skipped.
+  /// Returns the text up to the next newline, and skips the newline.
   std::string_view line() {
     const std::string_view text = take(rest_.find('\n'));
     take(1);

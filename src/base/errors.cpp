@@ -40,7 +40,7 @@ std::string with_real_paths(std::string message) {
 
 std::string nearest(std::string_view typed, const std::vector<std::string>& names) {
   const std::string wanted = lowercase(typed.substr(0, kLongestExcerpt));
-  // A name that holds all of what was typed ranks just behind a one-letter slip.
+  // A name that contains the typed text ranks just behind a one-letter typo.
   const auto rank = [&](const std::string& name) {
     const std::string candidate = lowercase(name);
     const size_t distance = edit_distance(wanted, candidate);

@@ -11,7 +11,8 @@
 
 namespace reverie {
 
-/// Puts a `Folder`'s name in place of each of its pinned paths, while it is open.
+/// Replaces each `Folder::pinned` path in the message with the folder's real path. The Folder must
+/// still be open.
 std::string with_real_paths(std::string message);
 
 /// A BadInput whose message is formatted.
@@ -22,18 +23,18 @@ class InputError : public BadInput {
       : BadInput(with_real_paths(fmt::format(format, std::forward<Args>(args)...))) {}
 };
 
-/// Something stored that cannot be used here and now, and yet may be whole: a later release wrote
-/// it, say, or the file system has failed.
+/// Thrown for a file that may be intact but cannot be used now. For example, a later release wrote
+/// it, or the file system failed.
 struct Unreadable : InputError {
   using InputError::InputError;
 };
 
-/// Thrown out of long work, once the caller has asked to stop.
+/// Thrown from long-running work once the caller has asked to stop.
 struct Cancelled : std::runtime_error {
   Cancelled() : std::runtime_error("interrupted") {}
 };
 
-/// Runs `work`, and puts `place` before the message of any InputError from it.
+/// Runs `work`, and prefixes the message of any InputError with `place`.
 decltype(auto) within(const std::string& place, const auto& work) {
   try {
     return work();
@@ -42,12 +43,12 @@ decltype(auto) within(const std::string& place, const auto& work) {
   }
 }
 
-/// How many letters must be added, dropped or changed.
+/// Returns how many characters must be inserted, deleted or replaced to turn `a` into `b`.
 size_t edit_distance(std::string_view a, std::string_view b);
-/// The one of `names` that `typed` most resembles. `names` must not be empty.
+/// Returns the name that is most similar to `typed`. `names` must not be empty.
 std::string nearest(std::string_view typed, const std::vector<std::string>& names);
 
-/// `text` on one line and cut to a length that suits a message.
+/// Returns `text` on one line, shortened to suit a message.
 std::string excerpt(std::string_view text);
 
 std::string lowercase(std::string_view text);

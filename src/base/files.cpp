@@ -17,7 +17,7 @@
 namespace reverie {
 
 void File::Close::operator()(const int* descriptor) const {
-  if (locker == ::getpid()) ::flock(*descriptor, LOCK_UN);  // Or a fork would keep the lock.
+  if (locker == ::getpid()) ::flock(*descriptor, LOCK_UN);  // Or a forked child keeps the lock.
   ::close(*descriptor);
   delete descriptor;
 }
@@ -73,10 +73,10 @@ void File::truncate(int64_t size) const {
 }
 
 void File::sync() const {
-  if (::fsync(*descriptor_) != 0 && errno != EINVAL) fail("write");  // Some folders cannot be.
+  if (::fsync(*descriptor_) != 0 && errno != EINVAL) fail("write");  // Not all folders sync.
 }
 
-// Some network file systems have no locks, and must not stop a run for that.
+// Some network file systems have no locks. That counts as success, so that the run can start.
 bool File::try_lock() {
   descriptor_.get_deleter().locker = ::getpid();
   return ::flock(*descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;

@@ -10,24 +10,26 @@ namespace reverie {
 
 using Path = std::filesystem::path;
 
-/// An open file, read and written by offset. Failures throw std::system_error, naming it.
+/// An open file, read and written by offset. Failures throw a std::system_error that names the
+/// file.
 class File {
  public:
   /// `flags` are those of open(2).
   File(Path path, int flags);
-  /// A new file in `folder` that has no name.
+  /// Creates an unnamed temporary file in `folder`.
   static File scratch(const Path& folder);
 
   void write(int64_t offset, std::span<const std::byte> bytes) const;
-  /// Fails if the file ends early.
+  /// Fills `bytes` from `offset`. Throws if the file ends early.
   void read(int64_t offset, std::span<std::byte> bytes) const;
   int64_t size() const;
   void truncate(int64_t size) const;
-  /// Returns once what was written would outlast a power cut.
+  /// Returns once everything written would survive a power cut.
   void sync() const;
-  /// False if another process holds the lock. It ends with this file, or with the process.
+  /// Locks the file, or returns false if another process holds the lock. The lock ends when the
+  /// file is closed or the process exits.
   bool try_lock();
-  /// False once it has been deleted or replaced.
+  /// Returns false once the file has been deleted or replaced.
   bool is_in_place() const;
 
  private:
@@ -45,47 +47,49 @@ class File {
   std::unique_ptr<const int, Close> descriptor_;
 };
 
-/// A folder that is held open, so that nothing else can come to stand for it.
+/// A folder that is held open, so that another folder at the same path is never mistaken for it.
 class Folder {
  public:
   explicit Folder(const Path& path);
 
-  /// Leads to this very folder however it is moved, and once it is deleted, nothing can be made
-  /// there. It means nothing to other processes.
+  /// Returns a /proc/self/fd path that leads to this folder even after a move. Once the folder is
+  /// deleted, nothing can be created under that path. It is valid only in this process.
   Path pinned() const;
-  /// Where it is now.
+  /// Returns the folder's current path.
   Path path() const;
-  /// As a File's, but a network file system may keep it to one host.
+  /// Works like `File::try_lock`, but on a network file system other hosts may not see the lock.
   bool try_lock() { return file_.try_lock(); }
 
  private:
   File file_;
 };
 
-/// Throws InputError if the file is not there or holds more than `limit` bytes, and Unreadable.
+/// Returns a file's contents. Throws InputError if the file is missing or larger than `limit`
+/// bytes, and Unreadable for any other failure.
 std::string read_file(const Path& path, size_t limit);
 
-/// A new name in that folder, for what is still being written. It starts with `kUnfinished`.
+/// Returns a new path in `folder` for something still being written. Its name starts with
+/// `kUnfinished`.
 Path unfinished_name(const Path& folder);
 constexpr std::string_view kUnfinished = ".reverie-";
 
-/// Replaces the file in one step and durably, so that no reader or crash ever sees part of it.
+/// Replaces the file atomically and durably, so that no reader or crash sees a partial file.
 void write_file(const Path& path, std::span<const std::span<const std::byte>> pieces);
 void write_file(const Path& path, std::string_view contents);
 
-/// Whether anything has that name, even a broken link.
+/// Returns whether anything exists at `path`, even a broken link.
 bool is_taken(const Path& path);
-/// `path` if that is not taken, or else the same with -2, -3, … before its extension.
+/// Returns `path` if it is free, or else adds -2, -3, … before its extension.
 Path free_name(const Path& path);
 
-/// 16 hexadecimal digits that no other call gives, whatever any seed is.
+/// Returns 16 random hexadecimal digits, independent of any seed.
 std::string unique_token();
 
-/// Syncs a file, or the names in a folder.
+/// Syncs a file, or a folder's entries, to disk.
 void sync_path(const Path& path);
 void rename_durably(const Path& from, const Path& to);
 
-/// Throws InputError unless a stored thing's format is one that this release reads.
+/// Throws InputError unless this release can read format version `found`.
 void check_format_version(const Path& path, int64_t found, int64_t newest);
 
 }  // namespace reverie

@@ -5,12 +5,12 @@
 
 namespace reverie {
 
-/// One of Reverie's own files, such as "bin/reverie", near the program or library that runs this.
-/// A build folder, an installation and the Python package all have the same layout.
+/// Returns the path of an installed file such as "bin/reverie", searching near the running program
+/// or library. A build folder, an installation and the Python package all have the same layout.
 std::filesystem::path installed_file(const std::filesystem::path& relative);
 
-/// The interpreter for Gymnasium environments, unless the `python` setting names one. It starts as
-/// REVERIE_PYTHON, or else python3.
+/// Returns the interpreter for Gymnasium environments when the `python` setting is not given. Its
+/// initial value is REVERIE_PYTHON, or else python3.
 std::string& default_python();
 
 }  // namespace reverie

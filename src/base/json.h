@@ -18,11 +18,11 @@ std::optional<T> unless_null(const auto& json) {
   return json.is_null() ? std::nullopt : std::optional(json.template get<T>());
 }
 
-/// Whether all its text is, without which it cannot be written as it is.
+/// Returns whether all strings in `json` are valid UTF-8, which `dump` requires.
 bool is_utf8(const Json& json);
-/// Throws InputError, naming `what`, unless it is.
+/// Throws an InputError that names `what`, unless `is_utf8(json)`.
 void check_utf8(const std::string& what, const Json& json);
-/// Bytes that are not UTF-8 are replaced. A negative `indent` gives one line.
+/// Serializes `json`, replacing bytes that are not UTF-8. A negative `indent` gives one line.
 std::string lossy_dump(const Json& json, int indent = -1);
 
 }  // namespace reverie

@@ -6,27 +6,27 @@
 
 namespace reverie {
 
-/// The physical cores that this process may use, within its affinity and its cgroups' quotas.
+/// Returns how many physical cores this process may use, given its affinity and cgroup quotas.
 int64_t usable_cores();
 
 std::string host_name();
-/// As a list such as "0-3,8".
+/// Returns the process's CPU affinity, as a list such as "0-3,8".
 std::string allowed_processors();
 
-/// The machine's memory, or its cgroups' limit if that is lower.
+/// Returns the machine's memory, or the cgroup limit if that is lower.
 double memory_bytes();
 
-/// The most memory that this process has held.
+/// Returns this process's peak resident memory.
 double peak_memory_bytes();
 
-/// What a container, Slurm or systemd allows a process.
+/// The limits that a container, Slurm or systemd puts on a process.
 struct CgroupLimits {
   double memory_bytes = INFINITY;
   double cores = INFINITY;
 };
 
-/// The least of the limits on the process's cgroups and on all above them, in both versions of
-/// cgroups. `process` is its folder in /proc.
+/// Returns the tightest limits among a process's cgroups and their ancestors, for cgroups v1 and
+/// v2. `process` is the process's folder in /proc.
 CgroupLimits cgroup_limits(const Path& process);
 
 }  // namespace reverie

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <string>
 
-/// Protocol buffers, written by hand: libtorch loads a protobuf library of its own, and a second
-/// one in the process can crash it. A message is its fields, joined.
+/// A minimal protocol buffer encoder. libtorch loads its own protobuf library, and a second one can
+/// crash the process. A message is the concatenation of its fields.
 namespace reverie::protobuf {
 
 template <class T>

@@ -18,7 +18,7 @@ uint64_t scramble(uint64_t x) {
   return x ^ (x >> 31);
 }
 
-/// The first four 64-bit words of NumPy's SeedSequence(seed).
+/// Returns the first four 64-bit words of NumPy's SeedSequence(seed).
 std::array<uint64_t, 4> seed_words(uint64_t seed) {
   const auto hasher = [](uint32_t factor, uint32_t growth) {
     return [=](uint32_t value) mutable {
@@ -45,7 +45,7 @@ std::array<uint64_t, 4> seed_words(uint64_t seed) {
 
 __uint128_t join(uint64_t high, uint64_t low) { return (__uint128_t{high} << 64) | low; }
 
-/// 24 bits as a float in [0, 1).
+/// Converts the low 24 bits to a float in [0, 1).
 float fraction(uint64_t bits) {
   return static_cast<float>(static_cast<int32_t>(bits & 0xffffff)) * 0x1p-24F;
 }
@@ -73,8 +73,8 @@ uint64_t derive(uint64_t seed, Purpose purpose) {
 }
 
 int64_t permuted(int64_t index, int64_t count, uint64_t seed) {
-  // A Feistel network shuffles a range of 4^n numbers. Going on from any result that is too large
-  // makes that a shuffle of the smaller range.
+  // A Feistel network permutes a range of 4^n numbers. Applying it again until the result is below
+  // `count` (cycle walking) permutes the smaller range.
   const auto size = static_cast<uint64_t>(count);
   const uint64_t half = std::max<uint64_t>(2, (std::bit_width(size - 1) + 1) / 2);
   const uint64_t mask = (uint64_t{1} << half) - 1;

@@ -7,8 +7,8 @@
 
 namespace reverie {
 
-/// What a run draws random numbers for. Each purpose has its own stream, so using one never
-/// shifts another. The values are part of what makes a stored config repeat its run.
+/// What a run draws random numbers for. Each purpose has its own stream, so drawing from one never
+/// affects another. Changing the values would stop stored configs from reproducing their runs.
 enum class Purpose : uint8_t {
   kWeights,
   kEnvironments,
@@ -26,11 +26,11 @@ enum class Purpose : uint8_t {
   kLearners,
 };
 
-/// A seed that is independent of `seed`'s other children.
+/// Returns a child seed that is independent of the other children of `seed`.
 uint64_t derive(uint64_t seed, uint64_t index);
 uint64_t derive(uint64_t seed, Purpose purpose);
 
-/// Where a shuffle of [0, count) puts `index`. The shuffle is never stored.
+/// Returns where a random permutation of [0, count) puts `index`, without storing the permutation.
 int64_t permuted(int64_t index, int64_t count, uint64_t seed);
 
 /// PCG64, seeded as NumPy's default_rng seeds it. So a built-in environment gives the episodes
@@ -40,10 +40,10 @@ class Rng {
   explicit Rng(uint64_t seed = 0);
 
   uint64_t next();
-  /// In [0, 1).
+  /// Returns a number in [0, 1).
   double uniform();
   double uniform(double low, double high) { return low + (high - low) * uniform(); }
-  /// In [0, count).
+  /// Returns an integer in [0, count).
   int64_t below(int64_t count);
 
  private:
@@ -51,18 +51,18 @@ class Rng {
   __uint128_t increment_ = 0;
 };
 
-/// Counter-based noise of shape [steps, rows, width]. A value depends only on the seed and its
-/// own row, step and column, so it is the same however the rows are shared out.
+/// Both return counter-based noise of shape [steps, rows, width]. A value depends only on the seed
+/// and its row, step and column, so it is the same however the rows are split among learners.
 Array uniform_noise(uint64_t seed, int64_t steps, int64_t rows, int64_t width);
 Array normal_noise(uint64_t seed, int64_t steps, int64_t rows, int64_t width);
-/// Some of those rows.
+/// Both return only the given rows of the same noise.
 Array uniform_rows(uint64_t seed, int64_t steps, Slice rows, int64_t width);
 Array normal_rows(uint64_t seed, int64_t steps, Slice rows, int64_t width);
 
-/// One step of normal noise, [rows, width], that is correlated over tens of steps. Its spectrum is
-/// about 1/f, which explores well (Eberhard et al., 2023).
+/// Returns one step of normal noise, [rows, width], that is correlated over tens of steps. Its
+/// spectrum is about 1/f, which explores well (Eberhard et al., 2023).
 Array pink_noise(uint64_t seed, int64_t step, int64_t rows, int64_t width);
-/// From a standard normal number to one in [0, 1).
+/// Maps a standard normal number to a uniform one in [0, 1).
 float normal_to_uniform(float normal);
 
 }  // namespace reverie

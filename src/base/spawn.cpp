@@ -77,7 +77,7 @@ std::string ending_of(pid_t child, double seconds) {
 }
 
 void end_group(pid_t child) {
-  kill(-child, SIGKILL);  // It has not been reaped yet, so its number still names its group.
+  kill(-child, SIGKILL);  // The child is not reaped yet, so its pid still names its group.
   while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
   }
 }

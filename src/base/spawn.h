@@ -10,17 +10,17 @@ namespace reverie {
 
 struct SpawnOptions {
   std::vector<std::string> defaults;  // NAME=value, for variables that are not set.
-  std::map<int, int> descriptors;     // The child's, and ours that each is a copy of.
+  std::map<int, int> descriptors;     // Maps each child descriptor to ours.
 };
 
-/// Starts a program in a process group of its own, with no standard input, and without the
-/// variables that would make it take itself for one of our MPI ranks. Throws std::system_error.
+/// Starts a program in its own process group, with no standard input. Removes the environment
+/// variables that would make it act as one of our MPI ranks. Throws std::system_error.
 pid_t spawn(const std::vector<std::string>& command, const SpawnOptions& options);
 
-/// How a child ended, or nothing if it still runs after `seconds`. It is not reaped.
+/// Returns how a child ended, or "" if it is still running after `seconds`. Does not reap it.
 std::string ending_of(pid_t child, double seconds);
 
-/// Kills what is left of a child's group, and reaps it.
+/// Kills what is left of a child's process group, and reaps the child.
 void end_group(pid_t child);
 
 }  // namespace reverie

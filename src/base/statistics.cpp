@@ -12,7 +12,8 @@ namespace {
 
 constexpr double kNormalQuantile = 1.959964;  // At 97.5%.
 
-/// At 97.5%. Past the table, three terms of Fisher's expansion are right to four digits.
+/// Returns the 97.5% quantile of Student's t. Beyond the table, three terms of Fisher's expansion
+/// are accurate to four digits.
 double t_quantile(size_t degrees) {
   constexpr std::array kFirst = {12.7062, 4.3027, 3.1824, 2.7764, 2.5706,
                                  2.4469,  2.3646, 2.3060, 2.2622, 2.2281};

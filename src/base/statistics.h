@@ -14,12 +14,12 @@ struct Estimate {
   std::optional<std::pair<double, double>> interval;
 };
 
-/// By Student's t. It needs a value.
+/// Estimates a mean, with a Student's t interval. `values` must not be empty.
 Estimate estimate_mean(std::span<const double> values);
-/// By Wilson's score, which holds for a share near 0 or 1 too.
+/// Estimates a proportion, with a Wilson score interval, which is valid near 0 and 1 too.
 Estimate estimate_share(double share, int64_t trials);
 
-/// "-173 (95% interval -201 to -145)"
+/// Returns text such as "-173 (95% interval -201 to -145)".
 std::string describe(const Estimate& estimate);
 
 }  // namespace reverie

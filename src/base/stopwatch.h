@@ -6,7 +6,7 @@ namespace reverie {
 
 class Stopwatch {
  public:
-  /// Since it was made.
+  /// Returns the time since construction.
   double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
  private:

@@ -17,7 +17,7 @@ inline bool starts_with_any(std::string_view text, const std::vector<std::string
   return std::ranges::any_of(starts, [&](auto start) { return text.starts_with(start); });
 }
 
-/// Puts "part-2" before "part-10".
+/// Compares in natural order, so that "part-2" comes before "part-10".
 inline bool natural_less(const std::string& a, const std::string& b) {
   return strverscmp(a.c_str(), b.c_str()) < 0;
 }

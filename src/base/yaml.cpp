@@ -17,7 +17,7 @@
 namespace reverie {
 namespace {
 
-// Aliases let a small file stand for a huge or endless tree.
+// These limits are needed because aliases let a small file expand to a huge or infinite tree.
 constexpr int kMostValues = 100'000;
 constexpr int kDeepest = 16;
 constexpr int kMostDocuments = 16;
@@ -64,7 +64,8 @@ const std::string& text_of(const YAML::Node& scalar) {
   throw YAML::Exception(scalar.Mark(), "the text is not in the UTF-8 encoding");
 }
 
-/// "str" for !!str, and "" for a value with no tag. A quoted scalar counts as !!str.
+/// Returns "str" for !!str and so on, or "" for a value with no tag. A quoted scalar counts as
+/// !!str.
 std::string tag_of(const YAML::Node& node) {
   constexpr std::string_view kStandard = "tag:yaml.org,2002:";
   const std::string& tag = node.Tag();
@@ -72,12 +73,13 @@ std::string tag_of(const YAML::Node& node) {
   for (const char* known : {"str", "int", "float", "bool", "null", "seq", "map", "python/tuple"}) {
     if (tag.starts_with(kStandard) && tag.substr(kStandard.size()) == known) return known;
   }
-  throw YAML::Exception(node.Mark(), fmt::format("the tag {} is not read", tag));
+  throw YAML::Exception(node.Mark(), fmt::format("the tag {} is not supported", tag));
 }
 
 Json convert(const YAML::Node& node, int depth, int& count);
 
-/// A map's own entries go over those that `<<` brings, and the first of those over later ones.
+/// Converts a map. Its own entries override those merged by `<<`, and earlier merges override later
+/// ones.
 Json convert_map(const YAML::Node& node, int depth, int& count) {
   Json map = Json::object();
   Json merged = Json::array();
@@ -121,7 +123,8 @@ Json convert(const YAML::Node& node, int depth, int& count) {
   return tag == "python/tuple" ? Json{{"!tuple", list}} : list;
 }
 
-/// yaml-cpp takes a stray comma for an endless run of empty documents, so they are counted first.
+/// Throws if there are too many documents. yaml-cpp reads a stray comma as an endless series of
+/// empty documents, so they must be counted before loading.
 void check_documents_end(const std::string& text) {
   struct Counter : YAML::EventHandler {
     void OnDocumentStart(const YAML::Mark& mark) override {
@@ -204,7 +207,8 @@ std::string inline_yaml(const Json& value) {
   }
   if (value.is_number_float()) {
     std::string text = fmt::to_string(value.get<double>());
-    // Or 1 would read back as a whole number, and YAML 1.1 would take 3e-05 for a string.
+    // Without a decimal point, 1 would be read back as an integer, and YAML 1.1 would read 3e-05 as
+    // a string.
     if (text.find('.') == std::string::npos)
       text.insert(std::min(text.find('e'), text.size()), ".0");
     return text;

@@ -11,15 +11,15 @@ namespace reverie {
 /// malformed or repeats a key.
 Json parse_yaml(const std::string& text, const std::string& source);
 
-// What JSON lacks is marked with "!": {"!float": "inf"}, {"!tuple": [1, 2]}, {"!array": "…"}, and
-// the key "!0" for the number 0. _worker/arguments.py gives environments the values themselves.
+// Values that JSON lacks are tagged with "!": {"!float": "inf"}, {"!tuple": [1, 2]}, {"!array":
+// "…"}, and the key "!0" for the number 0. _worker/arguments.py decodes them for environments.
 
 bool is_marked(const Json& value);
-/// The key that a plain word stands for; and a key as it was written.
+/// `typed_key` tags an unquoted key that is a number or a boolean. `key_text` removes the tag.
 std::string typed_key(const std::string& word);
 std::string key_text(const std::string& key);
 
-/// One line that reads back as `value`, here and in YAML 1.1 parsers.
+/// Returns one line of YAML that reads back as `value`, here and in YAML 1.1 parsers.
 std::string inline_yaml(const Json& value);
 
 }  // namespace reverie

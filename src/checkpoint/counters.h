@@ -7,23 +7,24 @@
 
 namespace reverie {
 
-/// How far a run has come, in lifetime totals.
+/// A run's progress, as totals over all its sessions.
 struct Counters {
   int64_t env_steps = 0;
   int64_t updates = 0;
   int64_t iterations = 0;
-  int64_t updates_due = 0;  // By the end of the iteration that has begun.
-  // Both stay right when a resumed run has another batch, or more environments.
+  int64_t updates_due = 0;  // The value of `updates` at the end of the current iteration.
+  // These two are stored rather than derived, so they stay correct when a resumed run changes its
+  // batch size or adds environment copies.
   double trained_steps = 0;
-  double earning_steps = 0;  // Played in iterations, so not in the prefill.
+  double earning_steps = 0;  // Environment steps collected after the prefill.
   double seconds = 0;
   Scalars phase_seconds;
-  std::optional<double> eval_return;  // These three are the latest evaluation's.
+  std::optional<double> eval_return;  // These three are from the latest evaluation.
   std::optional<double> held_out_loss;
-  std::optional<Mode> better_mode;  // If it tried both.
+  std::optional<Mode> better_mode;  // Set if the evaluation tried both modes.
 
   bool has_updates_due() const { return updates < updates_due; }
-  /// What the run's progress is counted in: environment steps, or on data alone, updates.
+  /// Returns the run's progress: environment steps, or updates for an offline run.
   int64_t steps(const Config& config) const { return config.is_offline() ? updates : env_steps; }
 
   Scalars totals() const {
@@ -53,7 +54,8 @@ struct Counters {
   }
 };
 
-/// Whether `steps` lie in another period of that length than `last`, which then becomes `steps`.
+/// Returns whether `steps` and `last` fall in different periods of `length`, and sets `last` to
+/// `steps`.
 inline bool enters_period(int64_t steps, int64_t length, int64_t& last) {
   return std::exchange(last, steps) / length != steps / length;
 }

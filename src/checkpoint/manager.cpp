@@ -11,7 +11,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A run that was stopped inside an iteration comes to the same step again, in another turn.
+/// A checkpoint's position in its run. `turn` numbers the checkpoints at the same step, which occur
+/// when a run is stopped in the middle of an iteration.
 struct Place {
   int64_t steps = 0;
   int64_t turn = 1;
@@ -24,7 +25,7 @@ std::string name_at(bool resumes, Place place) {
                      place.turn > 1 ? fmt::format("-{}", place.turn) : "");
 }
 
-/// Nothing unless it is a name that `name_at` gives.
+/// Parses a name that `name_at` made. Returns nullopt for any other name.
 std::optional<Place> place_of(const std::string& name) {
   if (name.size() < 5) return std::nullopt;
   char* rest = nullptr;
@@ -37,7 +38,8 @@ bool is_link_name(const Path& path) {
   return path.filename() == "latest" || path.filename() == "best";
 }
 
-/// Where the manifest does not say, it follows from the steps.
+/// Returns the name that the checkpoint was saved under. If the manifest does not record the name,
+/// derives it from the steps.
 std::string written_name(const Manifest& manifest) {
   if (!manifest.origin.folder.empty()) return manifest.origin.folder.filename();
   const int64_t steps = manifest.counters.steps(manifest.config);
@@ -129,7 +131,8 @@ std::vector<const CheckpointManager::Entry*> CheckpointManager::in_order_of(Choi
 void CheckpointManager::open(Choice choice, const std::function<void(const Manifest&)>& open,
                              std::FILE* messages) const {
   std::vector<const Entry*> order = in_order_of(choice);
-  // Any whose manifest is damaged may have been the best.
+  // A checkpoint with a damaged manifest may have been the best, so list those first to warn of
+  // them.
   if (choice == Choice::kBest)
     std::ranges::stable_partition(order, [](const Entry* entry) { return !entry->manifest; });
   std::vector<std::string> faults;
@@ -159,7 +162,7 @@ void CheckpointManager::go_on_from(const Path& resumed) {
     if (entry->folder == resumed) break;
     fs::rename(entry->folder, free_name(Path(entry->folder) += ".damaged"));
   }
-  for (const Entry& entry : entries_) {  // A copy's folders make way for the links.
+  for (const Entry& entry : entries_) {  // Copying may have turned the links into folders.
     if (!is_link_name(entry.folder) || !is_taken(entry.folder)) continue;
     const Path own = folder_ / entry.name;
     fs::rename(entry.folder, is_taken(own) ? free_name(Path(entry.folder) += ".copy") : own);
@@ -194,7 +197,7 @@ Path CheckpointManager::new_name(const Contents& contents) const {
 void CheckpointManager::save(const Contents& contents) {
   const Path folder = new_name(contents);
   save_checkpoint(folder, partial(), contents);
-  // The user may have taken some away.
+  // The user may have deleted some checkpoints.
   std::erase_if(entries_, [](const Entry& entry) { return !has_checkpoint_parts(entry.folder); });
   entries_.push_back({.folder = folder, .name = folder.filename(), .manifest = Manifest(folder)});
   sort();
@@ -225,7 +228,7 @@ void CheckpointManager::update_links() const {
   link("best", *in_order_of(Choice::kBest)[0]);
 }
 
-// Where the file system has no links, there is no need of one.
+// The links are only a convenience, so a file system without symlinks is not an error.
 void CheckpointManager::link(const std::string& name, const Entry& target) const {
   const Path path = folder_ / name;
   if (is_taken(path) && !(fs::is_symlink(path) && place_of(fs::read_symlink(path)))) return;
@@ -248,7 +251,7 @@ void CheckpointManager::prune(int64_t kept) {
   }
   for (const Path& folder : unwanted) {
     std::erase_if(entries_, [&](const Entry& entry) { return entry.folder == folder; });
-    // The rename comes first, so that a crash cannot leave half of it under a whole one's name.
+    // Rename first, so that a crash cannot leave a half-deleted checkpoint under a valid name.
     const Path doomed = partial();
     fs::rename(folder, doomed);
     erase_checkpoint(doomed);

@@ -6,45 +6,48 @@
 
 namespace reverie {
 
-/// A run's checkpoints: those in its checkpoints/ folder that it wrote under the names they have.
-/// One called step-N can be resumed from, and one called best-N holds only weights. Anything else
-/// there is the user's. `latest` and `best` are links for people; a copy may have folders instead.
+/// Manages the checkpoints in a run's checkpoints/ folder. step-N can be resumed from, and best-N
+/// holds only weights. Anything that the run did not write, or that was renamed, belongs to the
+/// user. `latest` and `best` are symlinks for the user's convenience. In a copied run they may be
+/// folders.
 class CheckpointManager {
  public:
-  /// With no id, the run is the one that wrote the newest. Throws Unreadable.
+  /// If `run_id` is empty, uses the id in the newest checkpoint. Throws Unreadable.
   explicit CheckpointManager(const Path& run, std::string run_id = "");
 
   const Path& folder() const { return folder_; }
-  /// The newest whose manifest is whole, or null. It lasts until the manager changes.
+  /// Returns the newest intact manifest, or null. The pointer is valid until the manager changes.
   const Manifest* newest() const;
-  /// Whether any seems fit to resume from.
+  /// Returns whether any checkpoint appears to be resumable.
   bool resumes() const;
 
   enum class Choice : uint8_t { kResumable, kLatest, kBest };
-  /// Calls `open` on the first choice that it does not throw InputError for. Each that is passed
-  /// over is named in `messages`. Throws the first error if all are.
+  /// Calls `open` on each checkpoint in order of preference, until a call does not throw
+  /// InputError. Names the skipped checkpoints in `messages`. If all fail, throws the first error.
   void open(Choice choice, const std::function<void(const Manifest&)>& open,
             std::FILE* messages) const;
-  /// Clears up after a crash or a copy, and sets aside whatever is newer than `resumed`.
+  /// Cleans up after a crash or a copy. Renames resumable checkpoints that are newer than `resumed`
+  /// to NAME.damaged.
   void go_on_from(const Path& resumed);
 
-  /// Among those that were measured as `task` is.
+  /// Returns whether `score` would be the best among the checkpoints evaluated the same way as
+  /// `task`.
   bool would_be_best(const Task& task, double score) const;
   /// Adds a checkpoint, and deletes those that are no longer wanted.
   void save(const Contents& contents);
-  /// Saves weights that nothing will use or delete by itself, and returns their folder.
+  /// Saves rescued weights, and returns their folder. The manager never loads or deletes them.
   Path save_apart(const Contents& contents) const;
-  /// The name of the oldest of the last few that can be resumed from.
+  /// Returns the name of the oldest of the last `kept` resumable checkpoints.
   std::string oldest_needed(int64_t kept) const;
 
-  /// Marks a checkpoint as one that is never deleted.
+  /// Marks a checkpoint so that it is never deleted.
   static void keep(const Path& checkpoint);
 
  private:
   struct Entry {
     Path folder;
-    std::string name;                  // That it was written under.
-    std::optional<Manifest> manifest;  // Or else:
+    std::string name;                  // The name it was saved under.
+    std::optional<Manifest> manifest;  // Missing if it is damaged; `fault` says why.
     std::string fault;
 
     bool resumes() const { return !name.starts_with("best"); }
@@ -54,7 +57,8 @@ class CheckpointManager {
   static std::optional<Entry> read_entry(const Path& folder);
   void sort();
   std::vector<const Entry*> resumable() const;
-  /// Those that were measured as `task` is, from the best. Of equals, the newer is better.
+  /// Returns the checkpoints evaluated the same way as `task`, best first. In a tie, the newer
+  /// wins.
   std::vector<const Entry*> ranking(const Task& task) const;
   std::vector<const Entry*> in_order_of(Choice choice) const;
   Path new_name(const Contents& contents) const;

@@ -38,7 +38,7 @@ Json read_manifest(const Path& folder) {
   return Json::parse(read_file(folder / kManifest, kLargestManifest));
 }
 
-/// `write_parts` puts the arrays in `partial`.
+/// Builds a checkpoint in `partial`, then renames it to `folder`. `write_parts` writes the arrays.
 void write_checkpoint(const Path& folder, const Path& partial, Json manifest,
                       const std::function<void()>& write_parts) try {
   fs::create_directories(partial);

@@ -9,12 +9,12 @@
 
 namespace reverie {
 
-constexpr std::string_view kCheckpointsFolder = "checkpoints";  // In a run's.
+constexpr std::string_view kCheckpointsFolder = "checkpoints";  // Inside a run folder.
 
-/// The files of a checkpoint, by name: "weights", and to resume from, "optimizer" and "state".
+/// A checkpoint's array files, by name: "weights", and if resumable also "optimizer" and "state".
 using Parts = std::map<std::string, Arrays>;
 
-/// What a checkpoint holds. `score` is that of an evaluation of these very weights.
+/// The contents of a checkpoint. `score` is set only if exactly these weights were evaluated.
 struct Contents {
   const Origin& run;
   Task task;
@@ -25,27 +25,28 @@ struct Contents {
   const Parts& parts;
 };
 
-/// Writes a new folder as `partial`, and renames it once all of it is on the disk.
+/// Writes a checkpoint to `partial`, and renames that to `folder` once everything is on disk.
 void save_checkpoint(const Path& folder, const Path& partial, const Contents& contents);
-/// Deletes the files that a checkpoint is made of, and then the folder unless it holds others.
+/// Deletes a checkpoint's files, and then the folder if it is empty.
 void erase_checkpoint(const Path& folder);
 
-/// What a checkpoint says of itself. All that reads one throws InputError if it is damaged, and
-/// Unreadable.
+/// A checkpoint's metadata. Methods that read files throw InputError if a file is damaged, and
+/// Unreadable if it is intact but cannot be used.
 struct Manifest {
   explicit Manifest(Path checkpoint);
 
-  /// Empty if the checkpoint has no such part.
+  /// Returns a part's arrays, or none if the checkpoint has no such part.
   Arrays read(const std::string& part) const;
-  /// Comes before an agent is made, so that a wrong manifest cannot ask for a model of any size.
+  /// Throws InputError if the weights file is too small for `parameters`. Call this before making
+  /// an agent, so that a wrong manifest cannot allocate an arbitrarily large model.
   void check_holds(int64_t parameters) const;
   void load_weights(Agent& agent) const;
 
   bool resumes() const { return checksums_.contains("state"); }
   Task task() const { return {.config = config, .found = found}; }
-  /// Whether the folder still holds this checkpoint, and nothing else.
+  /// Returns whether the folder still holds this checkpoint, and nothing else.
   bool is_untouched() const;
-  /// Throws InputError if there is anything there.
+  /// Copies the checkpoint. Throws InputError if `copy` exists and is not an empty folder.
   void copy_to(const Path& copy) const;
 
   Path folder;
@@ -54,7 +55,7 @@ struct Manifest {
   Fingerprint found;
   Spaces spaces;
   GymSpaces layouts;
-  Counters counters;  // Without those that only resuming needs.
+  Counters counters;  // Without the counters that only resuming needs.
   std::optional<double> score;
 
  private:
@@ -64,7 +65,7 @@ struct Manifest {
 };
 
 bool is_checkpoint(const Path& folder);
-/// Whether it has any of the arrays of one, whatever has become of its manifest.
+/// Returns whether the folder has any of a checkpoint's array files, with or without a manifest.
 bool has_checkpoint_parts(const Path& folder);
 
 }  // namespace reverie

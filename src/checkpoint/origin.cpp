@@ -13,9 +13,9 @@ namespace {
 
 constexpr size_t kLargestEnvFile = 16 << 20;
 
-/// A folder's move, from where it was stored.
+/// The move of a folder from its recorded location to its current one.
 struct Move {
-  /// Where the path would be if it had moved along.
+  /// Returns where `path` would be if it had moved together with the folder.
   Path carried(const Path& path) const {
     std::error_code unreadable;
     const Path was = weakly_canonical(path.parent_path(), unreadable) / path.filename();
@@ -45,7 +45,8 @@ void to_json(Json& json, const Origin& origin) {
 
 void from_json(const Json& json, Origin& origin) {
   origin = {.run_id = json.at("run_id"), .folder = json.at("folder").get<std::string>()};
-  if (origin.run_id.find_first_not_of("0123456789abcdef") != std::string::npos)  // It names files.
+  // Used in file names.
+  if (origin.run_id.find_first_not_of("0123456789abcdef") != std::string::npos)
     throw InputError("'{}' is not the id of a run", excerpt(origin.run_id));
 }
 
@@ -74,13 +75,13 @@ Config admitted(const Config& stored, const Origin& origin, const Path& folder) 
     config.env = env_in_file(config.env, found);
     if (are_different_files(*file, move.carried(*file))) {
       config.env_refusal = fmt::format(
-          "the run was trained on {}, but now lies beside {}, which differs; name one "
+          "the run was trained on {}, but is now next to a different file, {}; choose one "
           "with --env",
           file->string(), move.carried(*file).string());
     }
   }
   if (is_trusted(origin.run_id, stored, config)) return config;
-  return distrusted(config, "the run names, and you are not known to have chosen");
+  return distrusted(config, "the run refers to, and that you have not approved");
 }
 
 }  // namespace reverie

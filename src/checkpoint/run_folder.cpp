@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 
 constexpr size_t kLargestConfig = 16 << 20;
 
-/// A config's settings as we would write them; or "".
+/// Returns a config file's settings as Reverie would write them, or "" if the file is invalid.
 std::string meaning_of(const Path& file) try {
   return config_to_yaml(stored_config(file));
 } catch (const InputError&) {
@@ -41,7 +41,7 @@ Path new_folder(const std::string& env) {
   return path;
 }
 
-/// Whether `train` has been here, and has neither logged nor saved anything.
+/// Returns whether `train` started in this folder, but logged and saved nothing.
 bool is_failed_start(const Path& folder) {
   const std::optional<Record> record = read_record(folder);
   return record && !record->has_saved && CheckpointManager(folder).newest() == nullptr &&
@@ -57,7 +57,7 @@ void check_is_free(const Path& folder) {
   for (const std::string_view name :
        {kConfigFile, kMetricsFile, kCheckpointsFolder, kReplayFolder}) {
     if (!is_taken(folder / name) || (exists(folder / name) && is_empty(folder / name))) continue;
-    throw InputError("{} has its own {}, and a run needs that name; choose another --out",
+    throw InputError("{} already contains {}, which a run would overwrite; choose another --out",
                      folder.string(), name);
   }
 }
@@ -74,8 +74,8 @@ Path prepare_folder(const std::optional<Path>& path, const Config& config) try {
                    error.code().message());
 }
 
-// The folder's own lock outlasts all that is in it, and a file's is seen by other hosts. That file
-// holds nothing, since SMB lets no one else read one that is locked.
+// Takes two locks. The lock on the folder survives the deletion of its contents, and the lock on a
+// file is visible to other hosts. The file is empty, since SMB lets no one else read a locked file.
 RunFolder::RunFolder(const Path& path) try
     : folder_(path), lock_(pinned() / ".reverie.lock", O_RDWR | O_CREAT | O_NOFOLLOW) {
   if (folder_.try_lock() && lock_.try_lock()) return;
@@ -90,9 +90,9 @@ RunFolder::RunFolder(const Path& path) try
 RunFolder RunFolder::create(const std::optional<Path>& path, const Task& task) {
   const Config& config = task.config;
   RunFolder folder(prepare_folder(path, config));
-  check_is_free(folder.pinned());  // Another run may have come and gone.
+  check_is_free(folder.pinned());  // Another run may have used the folder before we locked it.
   folder.record_ = {.origin = {.run_id = unique_token()}};
-  write_record(folder.pinned(), folder.record_);  // First, so that a failed start is known for one.
+  write_record(folder.pinned(), folder.record_);  // Written first, to identify a failed start.
   folder.describe(task);
   return folder;
 }
@@ -116,11 +116,12 @@ void RunFolder::check_is_there() const {
   if (!is_there()) throw std::runtime_error("the run's folder has been deleted or emptied");
 }
 
-// In this order, the paths in the config can be followed after a crash at any point.
+// The order of the writes lets the config's paths be resolved after a crash at any point.
 void RunFolder::describe(const Task& task) {
   trust(run_id(), task.config);
   write_config(task.config);
-  // The copies can then still take over, once the originals are gone.
+  // A copied project keeps its old origin, so that its own files are found once the originals are
+  // gone.
   if (!is_copied_along(task.config, origin(), pinned()))
     record_.origin.folder = fs::canonical(pinned());
   record_.found = task.found;
@@ -129,11 +130,12 @@ void RunFolder::describe(const Task& task) {
 
 void RunFolder::note_checkpoint() {
   if (std::exchange(record_.has_saved, true)) return;
-  check_is_there();  // Or the record would bring an emptied folder back to life.
+  check_is_there();  // Otherwise the record would make an emptied folder look like a run.
   write_record(pinned(), record_);
 }
 
-/// One that has the user's own comments or spellings stays if it can, and else is kept beside it.
+/// Writes config.yaml, unless the existing file has the same settings. If that file has the user's
+/// own comments or formatting, it is first copied to config.earlier.yaml.
 void RunFolder::write_config(const Config& config) const {
   const Path file = pinned() / kConfigFile;
   const std::string text = config_to_yaml(config);

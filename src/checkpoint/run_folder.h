@@ -4,32 +4,33 @@
 
 namespace reverie {
 
-/// Makes `path`, or by default a new folder under runs/. Throws InputError if it holds a run, or
-/// anything that a run would overwrite.
+/// Creates `path`, or by default a new folder under runs/. Throws InputError if the folder holds a
+/// run, or anything that a run would overwrite.
 Path prepare_folder(const std::optional<Path>& path, const Config& config);
 
-/// A run's folder, which no other process can train in while this lives.
+/// A locked run folder. No other process can train in it while this object exists.
 class RunFolder {
  public:
-  /// Claims `path`, or by default a new folder under runs/, and describes the task there. Throws
-  /// InputError, and changes nothing, if a run would overwrite anything.
+  /// Locks `path`, or by default a new folder under runs/, and writes the task's config there.
+  /// Throws InputError, and changes nothing, if a run would overwrite anything.
   static RunFolder create(const std::optional<Path>& path, const Task& task);
-  /// Throws InputError unless the folder is still as it was `seen`.
+  /// Locks an existing run's folder. Throws InputError if the run has changed since `seen` was
+  /// read.
   static RunFolder reopen(const StoredRun& seen);
 
   const Origin& origin() const { return record_.origin; }
   const std::string& run_id() const { return record_.origin.run_id; }
-  /// All writing goes through this path; see Folder.
+  /// Returns the path that all writes must use; see `Folder::pinned`.
   Path pinned() const { return folder_.pinned(); }
   Path path() const { return folder_.path(); }
-  /// False once the folder has been deleted or emptied, even if another run has taken its name.
+  /// Returns false once the folder has been deleted or emptied, even if another run took its name.
   bool is_there() const;
-  /// Throws unless it is.
+  /// Throws unless `is_there()`.
   void check_is_there() const;
 
-  /// Writes the config and the record, and notes that the code they name is the user's choice.
+  /// Writes the config and the record, and records that the user trusts the code that they name.
   void describe(const Task& task);
-  /// There is a checkpoint to resume from.
+  /// Records that the run has a checkpoint to resume from.
   void note_checkpoint();
 
  private:

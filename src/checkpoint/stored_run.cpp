@@ -14,7 +14,7 @@ namespace {
 constexpr int64_t kRecordVersion = 1;
 constexpr size_t kLargestRecord = 1 << 20;
 
-/// People write files of these names too.
+/// These two check a file's contents, since users also have files with these names.
 bool has_our_config(const Path& run) {
   std::ifstream file(run / kConfigFile);
   for (std::string line; std::getline(file, line);) {

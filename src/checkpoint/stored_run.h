@@ -5,26 +5,27 @@
 
 namespace reverie {
 
-// The names in a run's folder, beside checkpoints/.
+// The names in a run folder, other than checkpoints/.
 constexpr std::string_view kRecordFile = "reverie.json";
 constexpr std::string_view kConfigFile = "config.yaml";
 constexpr std::string_view kMetricsFile = "metrics.jsonl";
 constexpr std::string_view kReplayFolder = "replay";
 
-/// What marks a folder as a run's. Release 0.1 wrote none, and a copy may lack it.
+/// The contents of reverie.json, which marks a folder as a run. Runs from release 0.1 have no such
+/// file, and a copied run may lack it.
 struct Record {
   Origin origin;
   Fingerprint found;
-  bool has_saved = false;  // A checkpoint to resume from, ever.
+  bool has_saved = false;  // Whether the run has ever saved a resumable checkpoint.
 };
 
 void write_record(const Path& run, const Record& record);
-/// Nothing if the folder has none. Throws InputError if it is damaged.
+/// Returns the folder's record, or nullopt if it has none. Throws InputError if it is damaged.
 std::optional<Record> read_record(const Path& run);
-/// Or "".
+/// Returns the run id in the folder's record, or "".
 std::string recorded_id(const Path& run);
 
-/// What a run's folder says of the run.
+/// The record and config that are stored in a run folder.
 struct StoredRun {
   /// Throws InputError unless Reverie has written a run there.
   explicit StoredRun(Path run);
@@ -34,7 +35,7 @@ struct StoredRun {
   Config config;  // As it was stored.
 };
 
-/// Whether that would find one, however damaged.
+/// Returns whether Reverie has written a run in the folder, even a damaged one.
 bool holds_run(const Path& folder);
 
 }  // namespace reverie

@@ -40,14 +40,15 @@ Change env_change(const Task& trained, const Task& now) {
     return is("the environment", now.found.env, trained.found.env);
   if (trained.found.time_limit != now.found.time_limit)
     return is("the time limit", or_null(now.found.time_limit), or_null(trained.found.time_limit));
-  // The code of an object is its class, and that of a name its whole file.
+  // A given environment's checksum covers its class, and a named one's covers its whole file, so
+  // only checksums of the same kind can be compared.
   if (before.env_is_given() == after.env_is_given() &&
       are_known_to_differ(trained.found.code, now.found.code))
     return fmt::format("the code of {} has changed since the run was trained", after.env);
   return std::nullopt;
 }
 
-/// What says which data it is, where the values themselves are unknown.
+/// Returns the settings that identify the data, for use when its checksum is unknown.
 Json data_settings(const Config& config) {
   const DataConfig& data = config.data;
   Json settings = {data.columns, data.clip_actions, data.obs_scale, data.obs_offset, data.decimal};
@@ -69,7 +70,8 @@ Json evaluation_settings(const Config& config) {
   const Json modes = config.evaluation_explore ? Json(*config.evaluation_explore) : Json("both");
   if (!config.env.empty())
     return {modes, or_null(config.evaluation_duration), for_evaluation(config).env_config};
-  // A cloned policy's held-out loss is over steps or episodes, and a world model's over rows.
+  // A cloned policy's held-out loss is over steps or episodes. A world model's is over sequences,
+  // so it depends on the batch settings.
   if (config.batch().draw != Draw::kSequences) return Json::array();
   return {config.batch_size, config.batch_length, config.gamma};
 }

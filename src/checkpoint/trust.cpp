@@ -14,7 +14,7 @@
 namespace reverie {
 namespace {
 
-/// Each line is one choice of the user's.
+/// Returns the path of the run's trust file. Each line of it is one config that the user approved.
 std::optional<Path> notes_on(const std::string& run_id) {
   const char* const state = std::getenv("XDG_STATE_HOME");
   const char* const home = std::getenv("HOME");
@@ -51,7 +51,7 @@ void trust(const std::string& run_id, const Config& config) {
   permissions(notes->parent_path(), std::filesystem::perms::owner_all, read_only);
   for (const std::string& choice :
        {choice_of(config), choice_of(config, file_of_env(config.env))}) {
-    // The line starts afresh, since a crash may have cut off the one before.
+    // Start with a newline, since a crash may have truncated the previous line.
     if (!is_noted(*notes, choice)) std::ofstream(*notes, std::ios::app) << "\n" + choice;
   }
 }

@@ -1,5 +1,5 @@
-// What agents/dreamer/policy.cpp and agents/cloning/policy.cpp compute, for one environment and
-// without libtorch.
+// Builds a graph of what agents/dreamer/policy.cpp and agents/cloning/policy.cpp compute, for one
+// environment and without libtorch.
 #include "deploy/acting_graph.h"
 
 #include "base/errors.h"
@@ -13,7 +13,7 @@ namespace {
 
 constexpr double kMemoryScale = 0.04;
 constexpr double kUnimix = 0.01;
-constexpr double kIllegal = 1e9;  // Taken from an illegal choice's logit.
+constexpr double kIllegal = 1e9;  // Subtracted from a masked choice's logit.
 constexpr double kLeastDeviation = 0.1;
 
 class Builder {
@@ -38,9 +38,10 @@ class Builder {
     graph.output("next_state", DType::kFloat32, next);
   }
 
-  /// The learned h and the prior's most likely z there, or else zeros; and no action.
+  /// Returns the initial state: the learned h and the prior's most likely z for it, or zeros if the
+  /// model has no learned h. The previous action is zero.
   Value start_state() {
-    if (!spec_.has_world_model) {  // Some runtimes take no empty tensor.
+    if (!spec_.has_world_model) {  // Some runtimes reject empty tensors.
       const int64_t width = std::max<int64_t>(1, memory_units() + queue_width());
       return graph.constant(Array(DType::kFloat32, {width}));
     }
@@ -97,7 +98,7 @@ class Builder {
               layers_.block(core + "from_action", action)}));
   }
 
-  /// The action and the next state. A state is h, the one-hot z, and the last action.
+  /// Returns the action and the next state. A state is h, the one-hot z, and the last action.
   std::pair<Value, Value> dreamer_step(const Seen& seen, Value state) {
     const std::string world = "world_model.";
     const Value h = next_h(state);
@@ -136,7 +137,7 @@ class Builder {
     return layers_.has("memory.gru.norm.gain") ? layers_["memory.gru.norm.gain"].size() / 3 : 0;
   }
 
-  /// Of a flow's actions that are yet to be played, and their count.
+  /// Returns the size of a flow policy's queue: the chunk's remaining actions, plus their count.
   int64_t queue_width() {
     const int64_t later = has_flow() ? layers_["flow.out.bias"].size() - values_ : 0;
     return later > 0 ? later + 1 : 0;
@@ -144,7 +145,8 @@ class Builder {
 
   bool has_flow() const { return layers_.has("flow.out.bias"); }
 
-  /// The action and the next state. A state is the memory and the queue, as far as there are any.
+  /// Returns the action and the next state. A state is the GRU's memory and the action queue, if
+  /// the policy has them.
   std::pair<Value, Value> cloned_step(const Seen& seen, Value state) {
     std::vector<Value> next;
     Value features = layers_.embed("images", seen.vector, seen.images);
@@ -193,7 +195,7 @@ class Builder {
   }
 
   Value flow(Value features) {
-    const Value zero = slice(features, 0, 1) * 0.0;  // Unlike a constant, it has a batch's axis.
+    const Value zero = slice(features, 0, 1) * 0.0;  // A constant would lack the batch axis.
     Value x = take(zero, Shape(layers_["flow.out.bias"].size(), 0));
     if (explores()) x = normal_like(x);
     for (int pass = 0; pass < kFlowPasses; ++pass) {
@@ -212,7 +214,7 @@ class Builder {
                    classes);
   }
 
-  /// Each discrete field of the action, one-hot. A mask that allows nothing allows everything.
+  /// Returns each discrete field of the action, one-hot. A mask that allows nothing is ignored.
   std::vector<Value> choose(Value output, const std::optional<Value>& mask, double unimix) {
     std::vector<Value> chosen;
     for (int64_t first = 0; const auto& [key, field] : spec_.spaces.action) {
@@ -264,7 +266,7 @@ Graph acting_graph(const PolicySpec& spec, bool with_probabilities) {
 
 void keep_acting_weights(PolicySpec& spec) {
   spec.weights[kStartState] = start_state_of(spec);
-  const Mode mode = std::exchange(spec.mode, Mode::kExplore);  // Which needs the most.
+  const Mode mode = std::exchange(spec.mode, Mode::kExplore);  // Uses the most weights.
   Builder builder(spec);
   builder.add_step();
   std::erase_if(spec.weights,

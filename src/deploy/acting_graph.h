@@ -5,15 +5,16 @@
 
 namespace reverie::deploy {
 
-/// The name among a spec's weights of the state that an episode starts in.
+/// The key, in a spec's weights, of an episode's initial state.
 inline const std::string kStartState = "start_state";
 
-/// One step of the policy. Its inputs are each leaf of the observation that is not ignored, then
-/// "state" and "is_first"; its outputs are each leaf of the action, then "next_state". Throws
-/// InputError if the spec's parts do not fit each other.
+/// Returns the graph of one policy step. Its inputs are each observation leaf that is not ignored,
+/// then "state" and "is_first". Its outputs are each action leaf, then "next_state". Throws
+/// InputError if the spec is inconsistent.
 Graph acting_graph(const PolicySpec& spec, bool with_probabilities = false);
 
-/// Replaces a checkpoint's weights by those that acting needs, in any mode.
+/// Reduces a checkpoint's weights to those that acting needs in any mode, and adds the initial
+/// state.
 void keep_acting_weights(PolicySpec& spec);
 
 }  // namespace reverie::deploy

@@ -9,7 +9,7 @@
 namespace reverie::deploy {
 namespace {
 
-constexpr double kLargestExact = 1 << 24;  // Of the whole numbers that a float32 holds.
+constexpr double kLargestExact = 1 << 24;  // float32 holds all integers up to this.
 
 using NamedValues = std::map<std::string, Value>;
 
@@ -21,7 +21,7 @@ void check_leaf(const std::string& key, const GymLeaf& leaf) {
       leaf.reading.empty() ? leaf.kind != GymLeaf::Kind::kBox : leaf.reading == "one-hot";
   if (has_classes &&
       !(std::ranges::all_of(leaf.low, is_exact) && std::ranges::all_of(leaf.high, is_exact))) {
-    throw InputError("the classes of '{}' are numbered past ±{}", excerpt(key), kLargestExact);
+    throw InputError("the discrete values of '{}' go beyond ±{}", excerpt(key), kLargestExact);
   }
 }
 
@@ -31,7 +31,7 @@ Value value_for(const NamedValues& values, const std::string& key) {
   return values.at(key);
 }
 
-/// The bounds as float32, and never outside the leaf's own, which may be float64.
+/// Returns the bounds as float32, rounded inwards to stay within the leaf's float64 bounds.
 std::pair<Value, Value> bounds_of(Graph& graph, const Field& field, const GymLeaf& leaf) {
   std::vector<double> low(field.low.begin(), field.low.end());
   std::vector<double> high(field.high.begin(), field.high.end());
@@ -42,7 +42,7 @@ std::pair<Value, Value> bounds_of(Graph& graph, const Field& field, const GymLea
   return {graph.constant(Array::floats(low)), graph.constant(Array::floats(high))};
 }
 
-/// Each field's part of the action: a class's number, or the continuous values.
+/// Splits an action into its fields: a discrete value's index, or the continuous values.
 NamedValues fields_in(Value action, const Space& space) {
   NamedValues fields;
   int64_t first = 0;
@@ -79,7 +79,7 @@ Seen read_observation(Graph& graph, const PolicySpec& spec, Layers& layers) {
     const Value x = value_for(fields, key);
     if (field.is_image()) {
       if (field.low.size() != field.high.size())
-        throw InputError("'{}' has half a range", excerpt(key));
+        throw InputError("'{}' has only one of its two bounds", excerpt(key));
       const auto [black, range] = spec.scaling.range_of(field);
       Value image = (reshape(x, field.shape) - double{black}) / double{range};
       if (const std::string peak = "observation.peak." + key; layers.has(peak))

@@ -3,10 +3,11 @@
 #include "deploy/layers.h"
 #include "deploy/policy_file.h"
 
-/// The edges of a policy's graph: between an environment's values and the networks'.
+/// The inputs and outputs of a policy's graph, which convert between the environment's values and
+/// the networks'.
 namespace reverie::deploy {
 
-/// As nn::Observations, but the vector is still in its parts, and is not scaled yet.
+/// Like nn::Observations, but the vector is not yet concatenated or scaled.
 struct Seen {
   std::vector<Value> vector;
   std::vector<Value> images;
@@ -16,7 +17,7 @@ struct Seen {
 /// Adds an input for each leaf of the observation.
 Seen read_observation(Graph& graph, const PolicySpec& spec, Layers& layers);
 
-/// Adds an output for each leaf of the action. `action` is as nn::ActionLayout has it.
+/// Adds an output for each leaf of the action. `action` has the layout of nn::ActionLayout.
 void write_action(Graph& graph, const PolicySpec& spec, Value action);
 
 Value symlog(Value x);

@@ -10,7 +10,7 @@
 namespace reverie::deploy {
 namespace {
 
-constexpr double kLargestValue = 1 << 28;  // Elements. A file may describe any shape.
+constexpr double kLargestValue = 1 << 28;  // In elements. A file may declare any shape.
 
 Value add_node(Graph& graph, Node node) {
   check_size(node.shape);

@@ -4,8 +4,8 @@
 
 #include "base/array.h"
 
-/// One step of a policy, as a graph of operations on float32 values. `Runner` computes it and
-/// `encode_onnx` writes it out, so both do the same. Shapes are those of one environment.
+/// One step of a policy, as a graph of operations on float32 values. `Runner` computes the graph
+/// and `encode_onnx` exports it, so the two agree. Shapes are for one environment copy.
 namespace reverie::deploy {
 
 enum class Op : uint8_t {
@@ -47,7 +47,7 @@ enum class Op : uint8_t {
 
 constexpr float kNormEpsilon = 1e-3F;
 constexpr float kRmsEpsilon = 1e-4F;
-/// A draw's uniform number is scaled by this, so that rounding never takes it past the last class.
+/// Scales kDraw's uniform sample, so that rounding never takes it past the last class.
 constexpr float kDrawScale = 1 - 1e-6F;
 
 struct Node {
@@ -55,16 +55,16 @@ struct Node {
   std::vector<size_t> inputs;  // All are earlier nodes.
   Shape shape;
   Array constant;
-  Shape places;  // That kTake takes. For kConvolve, the stride and the padding before.
+  Shape places;  // The indices for kTake. For kConvolve, the stride and the leading padding.
 };
 
 struct Port {
   std::string name;
-  DType dtype;  // Outside the graph.
+  DType dtype;  // As the caller sees it; inside, the graph uses float32.
   size_t node;
 };
 
-/// Throws InputError unless a node may have that shape.
+/// Throws InputError if the shape is empty or too large for a node.
 void check_size(const Shape& shape);
 
 struct Graph;
@@ -86,7 +86,7 @@ struct Graph {
   std::vector<Node> nodes;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
-  std::vector<Port> probabilities;  // Of each discrete field of the action, if they were asked for.
+  std::vector<Port> probabilities;  // For each discrete action field, if requested.
 };
 
 Value apply(Op op, Value x);
@@ -108,35 +108,36 @@ inline Value normal_like(Value x) { return apply(Op::kNormal, x); }
 // These three leave the last axis with a length of 1.
 Value peak(Value x);
 Value argmax(Value x);
-/// A class, by inverse CDF.
+/// Samples a class index by inverse CDF.
 Value draw(Value probs);
-/// From a last axis of length 1.
+/// Expands class indices, whose last axis has length 1, to one-hot vectors.
 Value one_hot(Value classes, int64_t count);
 
-/// As their namesakes in nn/ops/norm.h.
+/// These compute the same as the functions of the same names in nn/ops/norm.h.
 Value norm_silu(Value x, Value gain, Value shift);
 Value rms_silu(Value x, Value gain, Value bias);
 Value gru_gate(Value x, Value gain, Value shift, Value h);
 
 Value reshape(Value x, Shape shape);
-/// These three flatten what they are given.
+/// These three flatten their inputs.
 Value take(Value x, Shape places);
 Value slice(Value x, int64_t first, int64_t count);
 Value join(const std::vector<Value>& parts);
-/// `flag` has one value.
+/// Returns `if_set` if the single value of `flag` is nonzero, or else `otherwise`.
 Value select(Value flag, Value if_set, Value otherwise);
 
-/// x·matrix
+/// Returns the matrix multiplication x·matrix.
 Value product(Value x, Value matrix);
-/// An image is [height, width, inputs], and the kernel [side, side, inputs, outputs]. `padding`
-/// zeros lie above and to the left. Zeros below and to the right first make the sides multiples of
-/// `multiple`, and the result has those over `stride`.
+/// Convolves an image, [height, width, inputs], with a kernel, [side, side, inputs, outputs].
+/// `padding` zeros are added above and to the left. Zeros are added below and to the right to round
+/// the sides up to multiples of `multiple`. The result's sides are the rounded sides divided by
+/// `stride`.
 Value convolve(Value x, Value kernel, int64_t stride, int64_t padding, int64_t multiple);
-/// The largest of each 2×2 pixels.
+/// Applies 2×2 max pooling.
 Value pool(Value x);
 
-/// An ONNX model of opset 17. Each input and output gets a first axis, N, for several environments.
-/// With a seed, every session draws the same noise.
+/// Encodes the graph as an ONNX model of opset 17. Each input and output gets a batch axis, N. With
+/// a seed, every session draws the same noise.
 std::string encode_onnx(const Graph& graph, const std::map<std::string, std::string>& metadata,
                         std::optional<uint64_t> seed);
 

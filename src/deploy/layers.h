@@ -6,11 +6,11 @@
 
 namespace reverie::deploy {
 
-/// A checkpoint's layers, by name, as nn/layers.h computes them. All throw InputError if a weight
-/// is missing, is not finite or does not fit.
+/// Adds a checkpoint's layers to a graph by name, computed as in nn/layers.h. The methods throw
+/// InputError if a weight is missing, is not finite or has the wrong shape.
 class Layers {
  public:
-  /// `pools` is as a PolicySpec's.
+  /// `pools` is `PolicySpec::pools`.
   Layers(Graph& graph, const Arrays& weights, bool pools)
       : graph_(graph), weights_(weights), pools_(pools) {}
 
@@ -26,12 +26,13 @@ class Layers {
   Value gru(const std::string& name, Value h, Value x);
   Value block_gru(const std::string& name, Value h, Value x);
 
-  /// `others`, then each image's embedding.
+  /// Returns the concatenation of `others` and each image's embedding.
   Value embed(const std::string& name, std::vector<Value> others, const std::vector<Value>& images);
 
  private:
   Value norm(const std::string& name, Value x);
-  /// Each group's columns of the weight, on its own piece of `pieces` and then all of `shared`.
+  /// Applies a block-wise linear layer. Each group's columns of the weight multiply that group's
+  /// slice of `pieces`, concatenated with all of `shared`.
   Value grouped(const std::string& name, Value pieces, const std::vector<Value>& shared);
   const Array& stored(const std::string& name);
 
@@ -39,7 +40,7 @@ class Layers {
   const Arrays& weights_;
   bool pools_;
   std::set<std::string> used_;
-  std::map<std::string, Value> constants_;  // A weight is held once, however often it is used.
+  std::map<std::string, Value> constants_;  // One node per weight, however often it is used.
 };
 
 }  // namespace reverie::deploy

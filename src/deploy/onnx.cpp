@@ -1,4 +1,4 @@
-// The numbers are those of the fields in onnx.proto.
+// The field numbers come from onnx.proto.
 #include "deploy/graph.h"
 
 #include <algorithm>
@@ -46,7 +46,7 @@ std::string value_info(const Port& port, const Shape& shape) {
   return field(1, port.name) + field(2, field(1, field(1, code_of(port.dtype)) + field(2, sides)));
 }
 
-/// The operations that ONNX has as they are.
+/// The operations that map directly to an ONNX operator.
 const std::map<Op, std::string> kSameOps = {
     {Op::kAdd, "Add"},   {Op::kSub, "Sub"},   {Op::kMul, "Mul"},         {Op::kDiv, "Div"},
     {Op::kMax, "Max"},   {Op::kMin, "Min"},   {Op::kAbs, "Abs"},         {Op::kExp, "Exp"},
@@ -116,7 +116,7 @@ class Writer {
     }
   }
 
-  /// Each node that draws has its own. The attribute is a float, which holds 24 bits.
+  /// Returns a different seed for each random node. The attribute is a float, which holds 24 bits.
   std::string seed() const {
     return seed_ ? attribute("seed", static_cast<float>(derive(*seed_, count_) >> 40)) : "";
   }
@@ -181,7 +181,7 @@ class Writer {
                         attribute("pads", Shape{before, before, after(0), after(1)}));
   }
 
-  /// ONNX has an image's channels first.
+  /// Emits an image operator, transposing to and from ONNX's channels-first layout.
   Name on_image(const std::string& type, std::vector<Name> inputs, const std::string& attributes) {
     inputs[0] = emit("Transpose", {inputs[0]}, attribute("perm", Shape{0, 3, 1, 2}));
     return emit("Transpose", {emit(type, inputs, attributes)},
@@ -192,7 +192,7 @@ class Writer {
     return emit("Cast", {x}, attribute("to", code_of(dtype)));
   }
 
-  /// A constant is written when it is first used.
+  /// Returns the name of a node's value. A constant is written on first use.
   Name name_of(size_t node) {
     if (names_[node].empty()) names_[node] = constant(graph_.nodes[node].constant);
     return names_[node];
@@ -227,7 +227,7 @@ class Writer {
 
   const Graph& graph_;
   std::optional<uint64_t> seed_;
-  std::vector<Name> names_;  // Of the nodes' values.
+  std::vector<Name> names_;  // The ONNX name of each node's value.
   std::string message_;
   int64_t count_ = 0;
 };
@@ -240,7 +240,7 @@ std::string encode_onnx(const Graph& graph, const std::map<std::string, std::str
   for (const auto& [key, value] : metadata) model += field(14, field(1, key) + field(2, value));
   model += field(7, Writer(graph, seed).write());
   if (model.size() > kLargestModel)
-    throw InputError("this policy is past ONNX's limit of 2 GB; export it as .safetensors");
+    throw InputError("this policy exceeds ONNX's limit of 2 GB; export it as .safetensors");
   return model;
 }
 

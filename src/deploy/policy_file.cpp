@@ -104,7 +104,7 @@ void write_policy(const Path& file, const PolicySpec& spec, std::optional<uint64
   if (extension_of(file) == ".onnx")
     return write_file(file,
                       encode_onnx(acting_graph(spec), {{"policy", description_of(spec)}}, seed));
-  if (seed) throw InputError("a seed is for an .onnx file; a Policy gets its own from reset()");
+  if (seed) throw InputError("a seed applies only to an .onnx file; seed a Policy with reset()");
   write_file(file, encode_policy(spec));
 }
 

@@ -151,7 +151,7 @@ void Runner::compute(const Node& node, std::span<float> out, Rng& rng) {
   }
 }
 
-/// A row of the output at a time, as one product of its pixels' patches with the kernel.
+/// Computes each output row with one matmul of its pixels' patches and the kernel.
 void Runner::convolve(const Node& node, std::span<float> out) {
   const Values x = values(node.inputs[0]);
   const Shape& from = graph_->nodes[node.inputs[0]].shape;

@@ -7,14 +7,15 @@
 
 namespace reverie::deploy {
 
-/// Computes a graph on the calling thread, in memory that it takes once. Copies share the graph.
+/// Computes a graph on the calling thread, in memory that is allocated once. Copies share the
+/// graph.
 class Runner {
  public:
   explicit Runner(std::shared_ptr<const Graph> graph);
 
   const Graph& graph() const { return *graph_; }
 
-  /// An input's values, which stay as they are set.
+  /// Returns an input's buffer, which keeps its values between runs.
   std::span<float> input(const Port& port) { return values_[port.node]; }
   void run(Rng& rng);
   std::span<const float> values(size_t node) const;
@@ -24,7 +25,7 @@ class Runner {
   void convolve(const Node& node, std::span<float> out);
 
   std::shared_ptr<const Graph> graph_;
-  std::vector<std::vector<float>> values_;  // Of each node but the constants.
+  std::vector<std::vector<float>> values_;  // Each node's values; empty for constants.
   std::vector<float> patches_;
 };
 

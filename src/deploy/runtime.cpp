@@ -23,7 +23,7 @@ namespace {
                    fmt::join(std::views::keys(read), ", "));
 }
 
-/// Copies a leaf's values to its input. `dtype` is what the networks read them as.
+/// Checks a leaf's values and copies them to `input`. `dtype` is the type that the networks expect.
 void read(const std::string& key, const GymLeaf& leaf, DType dtype, const Array& array,
           std::span<float> input) {
   if (array.shape() != leaf.shape)
@@ -82,7 +82,8 @@ void PolicyRuntime::set_state(std::span<const float> state) {
   std::ranges::copy(state, runner_.input(state_port()).begin());
 }
 
-/// A state of Dreamer's ends with the last action: each choice one-hot, and then the numbers.
+/// Returns the state with `executed` as its last action. A Dreamer state ends with the last action:
+/// the discrete values one-hot, then the continuous values.
 std::vector<float> PolicyRuntime::state_after(const Arrays& executed) const {
   std::vector<float> next(state().begin(), state().end());
   Arrays leaves;
@@ -182,7 +183,7 @@ Arrays PolicyRuntime::step(const Arrays& observation) {
   runner_.run(generator_.rng);
   if (!std::ranges::all_of(
           graph.outputs, [&](const Port& port) { return all_finite(runner_.values(port.node)); })) {
-    throw InputError("the observation is too large: the policy's numbers overflow");
+    throw InputError("the observation is too large: the policy's outputs overflow");
   }
   set_state(runner_.values(graph.outputs.back().node));
 

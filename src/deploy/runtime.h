@@ -5,11 +5,11 @@
 
 namespace reverie::deploy {
 
-/// Runs a spec's policy in one environment, and checks what it is given. This is Policy's
-/// inside, for C++ and for Python.
+/// Runs a policy in one environment, and checks its inputs. It implements `Policy` for both C++ and
+/// Python.
 class PolicyRuntime {
  public:
-  /// Throws InputError if the spec's parts do not fit each other.
+  /// Throws InputError if the spec is inconsistent.
   explicit PolicyRuntime(PolicySpec spec);
   static PolicyRuntime load(const Path& file, std::optional<Mode> mode);
 
@@ -17,26 +17,29 @@ class PolicyRuntime {
   const GymSpaces& layouts() const { return spec_->layouts; }
 
   void reset(std::optional<uint64_t> seed);
-  /// Keys are the layouts'. An `executed` action is remembered in place of the last one.
+  /// Returns the next action. The keys are those of `layouts()`. If `executed` is given, it
+  /// replaces the previous action in the state.
   Arrays act(const Arrays& observation, const Arrays& executed = {});
-  /// The same for rows of observations and `states`, which it gives back with the actions. A row
-  /// starts afresh if it is `first`, or has no state. Its own state stays as it is.
+  /// Acts on a batch of observations and states, and returns the actions and the next states. A row
+  /// starts from the initial state if `first` is set for it, or if `states` is missing. The
+  /// runtime's own state does not change.
   std::pair<Arrays, Array> act_on_batch(const Arrays& observations,
                                         const std::optional<Array>& states,
                                         const std::optional<Array>& first);
-  /// That the last `act` gave the choices of each discrete field.
+  /// Returns the probabilities of each discrete field's choices in the last `act`.
   const Arrays& probabilities() const;
 
   std::span<const float> state() const { return runner_.values(state_port().node); }
   void set_state(std::span<const float> state);
 
  private:
-  /// From the state as it stands, which it then replaces.
+  /// Computes an action from the current state, and advances the state.
   Arrays step(const Arrays& observation);
   std::vector<float> state_after(const Arrays& executed) const;
   const Port& state_port() const { return runner_.graph().inputs.end()[-2]; }
 
-  /// Until it is seeded, neither a runtime nor its copy draws what another does.
+  /// A random generator that is not copied, so that an unseeded runtime and its copies draw
+  /// different numbers.
   struct Generator {
     Generator();
     Generator(const Generator& /*other*/) : Generator() {}

@@ -36,9 +36,10 @@ std::filesystem::path mpi_module() try {
 }
 
 std::shared_ptr<Transport> start_mpi() {
-  // A simulator that held the launcher's socket open would hide this process's death.
+  // Keep the launcher's socket from child processes. A simulator that held it open would hide this
+  // process's death.
   fcntl(static_cast<int>(number_in("PMI_FD", -1)), F_SETFD, FD_CLOEXEC);
-  setenv("UCX_DEBUG_SIGNO", "0", /*overwrite=*/0);  // Or it would take SIGHUP from us.
+  setenv("UCX_DEBUG_SIGNO", "0", /*overwrite=*/0);  // Otherwise UCX takes over SIGHUP.
 
   void* const library = dlopen(mpi_module().c_str(), RTLD_NOW | RTLD_GLOBAL);
   void* const start = library == nullptr ? nullptr : dlsym(library, "reverie_start_mpi");

@@ -7,13 +7,13 @@
 
 namespace reverie {
 
-/// How many processes `mpiexec` or Slurm started, of which this is one; 1 if neither did.
+/// Returns how many processes `mpiexec` or Slurm started, including this one; 1 if neither did.
 int64_t launched_processes();
 
-/// Joins those processes. Throws InputError if this build has no MPI.
+/// Connects to the other launched processes. Throws InputError if this build has no MPI.
 std::shared_ptr<Transport> start_mpi();
 
-/// Throws InputError if Reverie was built without MPI.
+/// Returns the path of the MPI module. Throws InputError if Reverie was built without MPI.
 std::filesystem::path mpi_module();
 
 }  // namespace reverie

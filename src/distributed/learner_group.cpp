@@ -10,7 +10,7 @@
 namespace reverie {
 namespace {
 
-/// Every learner's `values`, one after another.
+/// Returns every learner's `values`, concatenated in rank order.
 template <class T>
 std::vector<T> gather_values(const LearnerGroup& group, const std::vector<T>& values) {
   const size_t bytes = values.size() * sizeof(T);
@@ -24,7 +24,7 @@ std::vector<T> gather_values(const LearnerGroup& group, const std::vector<T>& va
   return all;
 }
 
-/// An exception crosses to other learners as one of these, and its message.
+/// An exception is sent to the other learners as one of these kinds, followed by its message.
 enum class Fault : char { kCancelled, kUnreadable, kInput, kOther };
 
 template <class Kind>
@@ -62,7 +62,7 @@ LearnerGroup::LearnerGroup(std::shared_ptr<Transport> transport, const std::stri
     : transport_(std::move(transport)),
       rank_{.index = transport_->rank(), .of = transport_->size()},
       on_host_(rank_among(host_name()).of) {
-  // A scheduler may have given each learner cores and a GPU of its own, or one set to them all.
+  // A scheduler may give each learner its own cores and GPU, or make them all share one set.
   gpu_rank_ = rank_among(host_name() + "/" + gpus);
   const int64_t cores = usable_cores() / rank_among(host_name() + "/" + allowed_processors()).of;
   cores_each_ = std::max<int64_t>(1, std::ranges::min(gather_values(*this, std::vector{cores})));
@@ -124,7 +124,7 @@ Scalars LearnerGroup::average(Scalars own) const {
   std::vector<double> values;
   for (const auto& [name, value] : own) values.push_back(value);
   const std::vector<double> all = gather_values(*this, values);
-  // Around the leader's, so that what all agree on stays exact.
+  // Average the differences from the main learner's value, so that equal values stay exact.
   for (size_t i = 0; auto& [name, mean] : own) {
     mean = all[i];
     for (size_t other = i + own.size(); other < all.size(); other += own.size()) {

@@ -1,5 +1,5 @@
-// A module of its own, loaded only by several learners: MPI's libraries install signal handlers and
-// memory hooks as soon as they are in a process.
+// This file is a separate module, loaded only when there are several learners. MPI's libraries
+// install signal handlers and memory hooks as soon as they are loaded.
 #include <mpi.h>
 
 #include <algorithm>
@@ -21,7 +21,8 @@ constexpr double kForever = std::numeric_limits<double>::infinity();
 constexpr double kSecondsAwake = 2e-3;
 constexpr size_t kLongestMessage = 1 << 28;
 
-/// MPI's own waits spin, which would starve a rank or a simulator that shares the core.
+/// Waits for a request, and returns false on timeout. Sleeps between polls after `awake` seconds,
+/// because MPI's own waits spin and would starve a rank or a simulator on the same core.
 bool wait(MPI_Request& request, double awake, double timeout = kForever) {
   for (const Stopwatch clock; clock.seconds() < timeout;) {
     int done = 0;
@@ -91,7 +92,8 @@ class Mpi final : public Transport {
   }
 
  private:
-  /// Each rank's number. Here ranks sleep until the last arrives; what follows keeps them awake.
+  /// Returns every rank's `own`. Ranks sleep here until the last one arrives, so that the transfer
+  /// that follows can poll without sleeping.
   std::vector<int> meet(int own) const {
     std::vector<int> all(size_);
     MPI_Request request = MPI_REQUEST_NULL;

@@ -1,5 +1,6 @@
-// Each learner connects to the supervisor's socket, takes its standard error, and sends a line with
-// its rank and then its report. So a closed connection is a learner that has ended.
+// Each learner connects to the supervisor's socket and receives a descriptor for its standard
+// error. It sends a line with its rank, and later its report. A closed connection means that it has
+// ended.
 #include "distributed/supervisor.h"
 
 #include <fcntl.h>
@@ -87,7 +88,7 @@ class Supervisor {
   }
 
   ~Supervisor() {
-    for (const Learner& learner : learners_) close(learner.socket);  // Which ends each.
+    for (const Learner& learner : learners_) close(learner.socket);  // This makes them exit.
     ending_of(launcher_, kSecondsToWindDown);
     end_group(launcher_);
     close(listener_);
@@ -122,7 +123,7 @@ class Supervisor {
     std::string said;
     bool signalled = false;
 
-    /// False once it has ended.
+    /// Reads from the learner, and returns false once it has ended.
     bool listen() {
       std::array<char, 4096> buffer{};
       const ssize_t count = read(socket, buffer.data(), buffer.size());
@@ -135,12 +136,12 @@ class Supervisor {
       if (said.size() > rank.size() + 1) return said.substr(rank.size() + 1);
       throw std::runtime_error(
           fmt::format("learner {} (process {}) was killed or crashed, so the others were stopped; "
-                      "`reverie resume` goes on from the last checkpoint",
+                      "`reverie resume` continues from the last checkpoint",
                       rank, process));
     }
   };
 
-  /// Keeps MPICH to shared memory and the loopback, and out of any Slurm job around us.
+  /// Returns variables that restrict MPICH to shared memory and loopback, and make it ignore Slurm.
   static std::vector<std::string> on_this_machine() {
     return {"HYDRA_LAUNCHER=fork", "HYDRA_RMK=user", "HYDRA_IFACE=lo", "UCX_TLS=self,sm",
             "FI_TCP_IFACE=lo"};

@@ -5,24 +5,24 @@
 #include <string>
 #include <vector>
 
-/// A supervisor starts the learners on one machine. It alone hears the terminal's signals and gives
-/// the result, and no learner outlives it.
+/// A supervisor starts the learners on one machine. Only the supervisor gets the terminal's signals
+/// and reports the result. No learner outlives it.
 namespace reverie {
 
-/// Runs that many copies of `command` under `mpiexec`, and returns the report of the first to end.
-/// Passes on `signal()` once that is not 0. Throws if a learner ends without a report. Unless it
+/// Runs `learners` copies of `command` under `mpiexec`, and returns the report of the first to end.
+/// Forwards `signal()` to them once it is not 0. Throws if a learner ends without a report. Unless
 /// `is_quiet`, the learners write to our standard error.
 std::string supervise(const std::vector<std::string>& command, int64_t learners,
                       const std::function<int()>& signal, bool is_quiet = false);
 
-/// A learner's line to its supervisor.
+/// A learner's connection to its supervisor.
 class SupervisorLine {
  public:
-  /// Nothing if the process has no supervisor. Else it now writes to the supervisor's standard
-  /// error, and ends when that does.
+  /// Connects to the supervisor, or returns nullopt if there is none. The process then writes to
+  /// the supervisor's standard error, and exits when the supervisor does.
   static std::optional<SupervisorLine> open();
 
-  /// The report is heard when this process ends.
+  /// Sends the learner's report. The supervisor uses it when this process ends.
   void report(const std::string& text) const;
 
  private:

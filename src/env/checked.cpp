@@ -110,7 +110,7 @@ Step CheckedEnv::step(const Arrays& action) try {
   if (!std::isfinite(static_cast<float>(step.reward)))
     throw InputError("the reward is {}", step.reward);
   step.truncated = step.truncated || steps_ == time_limit_;
-  Scalars info;  // Under a prefix, so that it cannot replace one of our metrics.
+  Scalars info;  // Prefixed, so that a key cannot replace a built-in metric.
   for (const auto& [name, value] : step.info) info["info/" + name] = value;
   step.info = std::move(info);
   return step;

@@ -4,8 +4,8 @@
 
 namespace reverie {
 
-/// Holds an environment to its own spaces, and to a time limit. Whatever goes wrong in it comes out
-/// as a std::runtime_error that names the step.
+/// Wraps an environment, checks its values against its spaces, and applies a time limit. Any error
+/// in the environment is rethrown as a std::runtime_error that names the step.
 class CheckedEnv final : public Env {
  public:
   /// Throws InputError if the spaces cannot be used.

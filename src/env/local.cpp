@@ -74,7 +74,7 @@ class BuiltInPool final : public LocalPool<BuiltInEnv> {
   std::optional<Array> render() override { return envs_[0]->render(); }
 };
 
-/// In the environment's own steps, of which an action may last several.
+/// Returns the time limit in the environment's own steps, before action repeat.
 std::optional<int64_t> time_limit_of(const Config& config) {
   if (!config.max_episode_steps) return std::nullopt;
   return *config.max_episode_steps * config.action_repeat.value_or(1);
@@ -85,7 +85,7 @@ std::unique_ptr<EnvPool> open_given(const EnvMaker& make, const Config& config, 
     throw InputError("env_config, obs_keys and action_bounds have no effect on an Env in C++");
   }
   if (config.num_env_runners > 0 || config.evaluation_num_env_runners > 0)
-    throw InputError("an Env in C++ is played in this process, so it can have no env runners");
+    throw InputError("an Env in C++ runs in this process, so it can have no env runners");
   std::vector<std::unique_ptr<CheckedEnv>> envs(size);
   for (auto& env : envs) {
     env = std::make_unique<CheckedEnv>(make(), time_limit_of(config));

@@ -7,15 +7,16 @@
 namespace reverie {
 namespace {
 
-constexpr double kTolerance = 0.25;  // Of a period. An action that misses its tick by more is late.
+// An action is late if it misses its tick by more than this fraction of a period.
+constexpr double kTolerance = 0.25;
 
 class PacedPool final : public EnvPool {
  public:
   PacedPool(std::unique_ptr<EnvPool> envs, double rate)
       : envs_(std::move(envs)), period_(1 / rate) {}
 
-  /// The last action of an episode lasts its period too. A reset takes as long as it likes, unless
-  /// other copies wait for it.
+  /// Waits for the tick first, so that an episode's last action also lasts a full period. The time
+  /// a reset takes counts as lateness only if other copies are still running.
   Steps reset(const Resets& resets) override {
     if (std::ssize(resets) < size()) return envs_->reset(resets);
     wait_for_tick();
@@ -30,7 +31,7 @@ class PacedPool final : public EnvPool {
     wait_for_tick();
     const double now = clock_.seconds();
     const bool is_late = is_ticking_ && now > tick_ + kTolerance * period_;
-    // After a late action the ticks start again, so that no burst makes up for lost time.
+    // After a late action, restart the ticks rather than catch up with a burst of actions.
     tick_ = (is_ticking_ && !is_late ? tick_ : now) + period_;
     is_ticking_ = period_ > 0;
 
@@ -53,7 +54,7 @@ class PacedPool final : public EnvPool {
   std::unique_ptr<EnvPool> envs_;
   double period_;
   Stopwatch clock_;
-  double tick_ = 0;  // The next.
+  double tick_ = 0;  // The time of the next tick.
   double observed_at_ = 0;
   bool is_ticking_ = false;
 };

@@ -49,7 +49,7 @@ std::unique_ptr<EnvPool> open_envs(const Config& config, const PoolOptions& opti
 }
 
 void anchor_paths(Config& config) {
-  // Links are left alone: a virtual environment's interpreter is one.
+  // Do not resolve symlinks: a virtual environment's interpreter is one.
   const auto anchor = [](std::string& path) { path = std::filesystem::absolute(path).string(); };
   if (file_of_env(config.env)) anchor(config.env);
   if (config.init_from) anchor(*config.init_from);

@@ -21,14 +21,15 @@ struct EnvDescription {
   GymSpaces layouts;
   std::optional<int64_t> time_limit;
   double frames_per_second = 20;
-  /// What it is, however it was named: its id or class, its arguments and its wrappers.
+  /// The environment's id or class, arguments and wrappers, regardless of how the user named it.
   std::string identity;
   std::string reward_normalizer;  // A wrapper that scales rewards by running statistics.
-  std::optional<int64_t> code;    // A checksum of its source, if that is the user's.
-  /// If it has goals and hindsight is wanted: why it cannot score others, or empty if it can.
+  std::optional<int64_t> code;    // A checksum of the source code, if the user wrote it.
+  /// Set only if the environment has goals and hindsight is on. Says why rewards cannot be computed
+  /// for other goals, or is empty if they can.
   std::optional<std::string> goal_fault;
-  /// One simulator steps all the copies. It decides how many there are, and none can sit a step
-  /// out.
+  /// Whether one simulator steps all the copies. Such a simulator decides how many copies there
+  /// are, and no copy can skip a step.
   bool is_batched = false;
 
   bool scores_goals() const { return goal_fault && goal_fault->empty(); }
@@ -42,23 +43,23 @@ class EnvPool {
   virtual const EnvDescription& description() const = 0;
   virtual int64_t size() const = 0;
 
-  /// Keys are the environments' numbers. With no seed, an environment's generator goes on.
+  /// Maps each copy's index to its seed. Without a seed, the copy's random generator continues.
   using Resets = std::map<int64_t, std::optional<uint64_t>>;
 
-  /// A batched simulator may leave a copy out, and give its first observation at the next step. If
-  /// it had to be restarted, it gives those of all copies.
+  /// Resets the given copies. A batched simulator may leave a copy out, and return its first
+  /// observation at the next step. After a restart, it returns the observations of all copies.
   virtual Steps reset(const Resets& resets) = 0;
-  /// `actions` has a row for each of `copies`, in the environment's own units. A copy that is
-  /// missing from the result had to be restarted: its episode is cut off where it stood, and it
-  /// needs a reset.
+  /// Steps `copies`. `actions` has a row for each, in the environment's units. A copy that is
+  /// missing from the result was restarted: its episode is truncated, and it needs a reset.
   virtual Steps step(const Shape& copies, const Arrays& actions) = 0;
 
-  /// Returns false, and does nothing, unless the environments' state can be saved and restored.
+  /// Saves or restores the environments. Does nothing and returns false if they do not support
+  /// that.
   virtual bool serialize(const Archive& archive) = 0;
-  /// A picture of the first environment, uint8 [height, width, 3], if it can give one.
+  /// Returns a picture of the first copy, uint8 [height, width, 3], if it can render.
   virtual std::optional<Array> render() = 0;
-  /// If it scores goals: the rewards [N] for having achieved [N, G] with those desired. Nothing if
-  /// it had to be restarted.
+  /// Returns the rewards [N] for pairs of achieved and desired goals, each [N, G]. Needs
+  /// `scores_goals()`. Returns nullopt if the worker had to be restarted.
   virtual std::optional<Array> goal_rewards(const Array& /*achieved*/, const Array& /*desired*/) {
     return std::nullopt;
   }
@@ -67,27 +68,28 @@ class EnvPool {
 struct PoolOptions {
   int64_t size = 1;
   int64_t workers = 0;           // For Python environments; 0 is one for each core.
-  int64_t first = 0;             // The number of its first copy, among those of all learners.
-  std::optional<int64_t> cores;  // If other learners have the rest.
+  int64_t first = 0;             // The first copy's index among all learners' copies.
+  std::optional<int64_t> cores;  // This learner's share of the cores.
   bool renders = false;
-  std::string pickled;  // What makes a given environment in a worker, as base64.
+  std::string pickled;  // A given environment's pickled maker, in base64, for workers.
   std::function<bool()> cancelled = [] { return false; };
 };
 
-/// An environment that the caller's program makes, and that is played in its process.
+/// An environment that the calling program creates, and that runs in that program's process.
 struct GivenEnv {
   std::function<std::unique_ptr<EnvPool>(const Config&, const PoolOptions&)> open;
-  /// For other processes, if it can reach them. Throws InputError.
+  /// Pickles the environment's maker for other processes. Throws InputError if it cannot.
   std::function<std::string()> pickle;
 };
 
-/// An environment by name, or a given one under its label. With no name, it is the run's own.
+/// An environment by name, or a given environment with a label. No name means the run's
+/// environment.
 struct EnvChoice {
   std::optional<std::string> name;
   std::shared_ptr<const GivenEnv> given;
 };
 
-/// Whether the config's environment is one of our own tasks, in C++.
+/// Returns whether the config's environment is one of the built-in C++ tasks.
 bool is_built_in(const Config& config);
 
 /// Throws InputError if the environment is unknown, or cannot be made or used.
@@ -95,7 +97,7 @@ std::unique_ptr<EnvPool> open_envs(const Config& config, const PoolOptions& opti
 
 std::unique_ptr<EnvPool> open_built_in(const Config& config, int64_t size);
 
-/// A user's environment, whose spaces and values are checked.
+/// Wraps a user's C++ environment, so that its spaces and values are checked.
 EnvChoice given_env(EnvMaker make);
 
 /// Makes the paths in `env`, `python` and `init_from` absolute, so that a run can be opened from

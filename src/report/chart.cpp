@@ -46,7 +46,7 @@ struct Axis {
     return std::lerp(from, to, (value - least) / (most - least));
   }
 
-  /// At multiples of 1, 2 or 5 times a power of ten.
+  /// Returns ticks at multiples of 1, 2 or 5 times a power of ten.
   std::vector<double> ticks() const {
     const double power = std::pow(10, std::floor(std::log10((most - least) / 2.5)));
     const double steps = (most - least) / power;
@@ -58,7 +58,7 @@ struct Axis {
   }
 };
 
-/// Where one of several charts lies.
+/// The position and axes of one chart in a grid.
 struct Frame {
   Frame(const Chart& chart, size_t index, size_t columns, double top) {
     const size_t row = index / columns;

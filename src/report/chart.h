@@ -9,7 +9,7 @@ namespace reverie {
 /// A line, and perhaps a band around it. All values are finite.
 struct Series {
   std::string label;
-  size_t colour = 0;  // In a fixed palette, which repeats.
+  size_t colour = 0;  // An index into a fixed palette, which repeats.
   std::vector<double> x;
   std::vector<double> y;
   std::vector<double> low;
@@ -22,12 +22,12 @@ struct Chart {
   std::vector<Series> series;
 };
 
-/// The charts in rows, under one legend.
+/// Draws the charts in a grid, under one legend.
 std::string to_svg(std::span<const Chart> charts, size_t columns);
 
-/// "#0072b2"
+/// Returns a palette colour in the form "#0072b2".
 std::string css_colour(size_t colour);
-/// Text that stays text in HTML and SVG, in attributes too.
+/// Escapes text for HTML and SVG, including attribute values.
 std::string escape_markup(std::string_view text);
 
 }  // namespace reverie

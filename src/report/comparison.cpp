@@ -34,7 +34,7 @@ Array difference(const Array& a, Array b) {
   return b;
 }
 
-/// Floats with no range of their own get that of the truth, so that both panels share it.
+/// Gives an unbounded float field the range of the true values, so that both panels share a scale.
 Field with_range(Field field, const Array& truth) {
   if (field.dtype == DType::kFloat32 && field.low.empty()) {
     const auto [least, most] = std::ranges::minmax(truth.values<float>());
@@ -60,7 +60,7 @@ Chart chart_of(const std::string& title, const Array& truth, const Array& model,
   return chart;
 }
 
-/// Of an array whose rows go through the steps of `rows` rows.
+/// Returns `steps` of the first sequence in a time-major array that holds `rows` sequences.
 Array first_row(Array array, int64_t rows, StepRange steps, const Shape& shape) {
   array.reshape(stacked(array.size() / element_count(shape), shape));
   Shape picked(steps.count);
@@ -177,9 +177,10 @@ std::string Comparison::svg() const { return to_svg(charts(), kColumns); }
 
 std::string Comparison::html() const {
   if (!has_images()) return svg();
-  return fmt::format(R"(<figure><img alt="A dream" src="data:image/gif;base64,{}">)"
-                     "<figcaption>Truth, dream and error.</figcaption></figure>\n{}",
-                     to_base64(encode_gif(frames())), svg());
+  return fmt::format(
+      R"(<figure><img alt="A dream" src="data:image/gif;base64,{}">)"
+      "<figcaption>From left to right: truth, dream and error.</figcaption></figure>\n{}",
+      to_base64(encode_gif(frames())), svg());
 }
 
 }  // namespace reverie

@@ -5,27 +5,28 @@
 
 namespace reverie {
 
-/// What happened, beside what a model made of it. Each array has a row for each step, and a
-/// discrete field holds its class.
+/// Real steps and a model's predictions of them. Each array has a row for each step. A discrete
+/// field holds its value's index.
 struct Comparison {
   Space space;
   Arrays truth;
   Arrays model;
 
   bool has_images() const;
-  /// For each step: truth, model and error from left to right, with each image field in a row.
+  /// Returns a picture for each step: truth, model and error from left to right, with a row for
+  /// each image field.
   std::vector<Array> frames() const;
-  /// A few of those frames, one under another. Both need images.
+  /// Returns a few of the frames, stacked vertically. Needs `has_images()`.
   Array sheet() const;
-  /// The first elements of each field that is not an image.
+  /// Returns charts of the first few elements of each field that is not an image.
   std::vector<Chart> charts() const;
 
   std::string svg() const;
-  /// The animation, if there is one, and the charts, to go in a page.
+  /// Returns HTML with the animation, if there is one, and the charts.
   std::string html() const;
 };
 
-/// The name of one of a dream's outputs: "rewards", "continues" or "observations".
+/// Returns the key of one of a dream's outputs: "rewards", "continues" or "observations".
 inline std::string dream_key(const std::string& what) { return what + "_dreamed_t0_to_H_BxT"; }
 
 struct StepRange {
@@ -33,12 +34,12 @@ struct StepRange {
   int64_t count;
 };
 
-/// Sets `steps` of the batch's first row beside a dream's observations and rewards, from its start.
-/// What the dream lacks is left out.
+/// Compares `steps` of the batch's first sequence with a dream's observations and rewards, from the
+/// dream's first step. Leaves out the fields that the dream lacks.
 Comparison compare(const Spaces& spaces, const Batch& batch, const Arrays& dream, StepRange steps);
 
-/// One value of an image field as uint8 [height, width, 3]. Unless it has three channels, it is
-/// grey.
+/// Converts one image to uint8 [height, width, 3]. The result is grey unless the field has three
+/// channels.
 Array as_picture(const Array& image, const Field& field);
 
 }  // namespace reverie

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kMostPoints = 200;
 
-/// Linear between its points, as a schedule is.
+/// Returns a run's curve for one metric, as a Schedule, which interpolates linearly.
 Schedule curve_of(const RunRecord& run, const std::string& metric) {
   const std::string step = run.config.step_name();
   std::vector<Schedule::Point> all;

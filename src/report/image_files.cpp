@@ -21,7 +21,7 @@ void check(int status) {
 
 /// A frame as indices into its own palette.
 struct Indexed {
-  /// Drops low bits until the colours fit. Each is then the mean of the pixels that have it.
+  /// Drops low bits until the colours fit the palette. Each entry is then the mean of its pixels.
   explicit Indexed(std::span<const uint8_t> rgb) : pixels(rgb.size() / 3) {
     for (int dropped = 0; !try_fit(rgb, dropped);) ++dropped;
     std::array<std::array<int64_t, 4>, kPaletteSize> sums{};
@@ -35,7 +35,7 @@ struct Indexed {
     });
   }
 
-  /// The eye misses blue's bits least, and green's most.
+  /// Drops bits from blue first and from green last, since the eye is most sensitive to green.
   bool try_fit(std::span<const uint8_t> rgb, int dropped) {
     std::unordered_map<int, GifPixelType> indices;
     for (size_t i = 0; i < pixels.size(); ++i) {

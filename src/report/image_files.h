@@ -19,9 +19,9 @@ class Gif {
   Gif(const Gif&) = delete;
   Gif& operator=(const Gif&) = delete;
 
-  /// Throws std::runtime_error unless it has the first one's size.
+  /// Adds a frame. Throws std::runtime_error if its size differs from the first frame's.
   void add(const Array& frame);
-  /// Needs a frame.
+  /// Returns the encoded GIF. At least one frame must have been added.
   std::string finish();
 
  private:

@@ -16,7 +16,7 @@ constexpr int kFormatVersion = 1;
 constexpr int64_t kNever = std::numeric_limits<int64_t>::max();
 constexpr int64_t kChunkBytes = 1 << 20;
 
-/// Empty for a line that is not one of our rows.
+/// Parses a line of metrics. Returns no values if Reverie did not write the line.
 Scalars row_of(std::string_view line, const Path& path) {
   const Json json = Json::parse(line, nullptr, /*allow_exceptions=*/false);
   if (!json.contains("format_version") || !json["format_version"].is_number()) return {};
@@ -28,7 +28,7 @@ Scalars row_of(std::string_view line, const Path& path) {
   return row;
 }
 
-/// Calls `use` on each line that is whole, with its end, until that returns false.
+/// Calls `use` on each complete line, including its newline, until `use` returns false.
 void each_line(const File& file, const auto& use) {
   std::string rest;
   for (int64_t offset = 0, size = file.size(); offset < size; offset += kChunkBytes) {
@@ -72,7 +72,7 @@ void MetricsLog::rewind(int64_t env_steps, int64_t updates) {
 }
 
 void MetricsLog::write(const std::string& step, Scalars scalars) {
-  if (!file_.is_in_place() || file_.size() != size_) {  // Someone has edited it.
+  if (!file_.is_in_place() || file_.size() != size_) {  // The file was edited or replaced.
     *this = MetricsLog(path_);
     rewind(kNever, kNever);
   }

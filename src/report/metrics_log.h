@@ -8,14 +8,14 @@ namespace reverie {
 /// A file of JSON lines, one for each set of scalars. Failures throw std::system_error.
 class MetricsLog {
  public:
-  /// Opens the file, or makes it.
+  /// Opens or creates the file.
   explicit MetricsLog(const Path& path);
 
-  /// Moves the rows from after that many updates and environment steps, and any half-written one,
-  /// to the end of NAME.dropped.jsonl.
+  /// Moves the rows logged after `env_steps` or `updates`, and any half-written row, to the end of
+  /// NAME.dropped.jsonl.
   void rewind(int64_t env_steps, int64_t updates);
-  /// A row at the same `step` as the last one replaces it. Whole numbers are written as integers,
-  /// and numbers that are not finite as null.
+  /// Appends a row. If its `step` metric equals the last row's, the two are merged and the new
+  /// values win. Whole numbers are written as integers, and non-finite numbers as null.
   void write(const std::string& step, Scalars scalars);
   void sync() const { file_.sync(); }
 
@@ -27,7 +27,7 @@ class MetricsLog {
   int64_t size_ = 0;
 };
 
-/// The file's whole rows, without their nulls. Throws Unreadable.
+/// Returns the file's complete rows, without their null values. Throws Unreadable.
 std::vector<Scalars> read_metrics(const Path& path);
 
 }  // namespace reverie

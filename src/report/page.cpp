@@ -55,7 +55,7 @@ th, td { text-align: left; padding: 3px 24px 3px 0; border-bottom: 1px solid #ee
 meter { width: 90px } figcaption, p { color: #666 } summary { cursor: pointer; margin-top: 1em }
 )";
 
-/// The settings that bear on what a run learns.
+/// Returns the settings that affect what a run learns.
 Json learning_settings(const Config& config) {
   Json settings = config_to_json(config);
   const Json incidental = values_with(trait::kIncidental, config);
@@ -63,7 +63,7 @@ Json learning_settings(const Config& config) {
   return settings;
 }
 
-/// The environment, and the first few settings in which the groups differ.
+/// Returns a group's label: its environment, and the first few settings in which groups differ.
 std::string label_of(const RunGroup& group, const std::vector<RunGroup>& groups) {
   const Config& config = group[0].config;
   Cells parts = {config.env.empty() ? config.algorithm : group[0].env};
@@ -84,7 +84,7 @@ std::string label_of(const RunGroup& group, const std::vector<RunGroup>& groups)
                      group.size() > 1 ? fmt::format(" ({} runs)", group.size()) : "");
 }
 
-/// Text behind a square in a group's colour.
+/// Returns the text after a small square in the group's colour.
 std::string marked(size_t group, const std::string& text) {
   return fmt::format(R"(<span style="color:{}">&#9632;</span> {})", css_colour(group),
                      escape_markup(text));
@@ -103,7 +103,7 @@ std::optional<double> latest(const RunRecord& run, const std::string& metric) {
   return std::nullopt;
 }
 
-/// Of the evaluations.
+/// Returns the run's highest evaluation return.
 std::optional<double> best_return(const RunRecord& run) {
   std::optional<double> best;
   for (const Scalars& row : run.metrics) {
@@ -114,7 +114,7 @@ std::optional<double> best_return(const RunRecord& run) {
 
 std::optional<double> last_return(const RunRecord& run) { return latest(run, "eval_return"); }
 
-/// What the environments have put in their infos.
+/// Returns chart titles for the metrics that come from the environments' infos.
 Titles info_titles(const std::vector<RunGroup>& groups) {
   std::set<std::string> names;
   for (const RunRecord& run : groups | std::views::join) {
@@ -134,7 +134,7 @@ class Page {
     for (const RunGroup& group : groups) labels_.push_back(label_of(group, groups));
   }
 
-  /// Only runs on one task, which count the same kind of step, share axes.
+  /// Draws the charts. Runs share axes only if they have the same task and the same kind of step.
   std::string charts(const Titles& titles) const {
     std::map<std::pair<std::string, bool>, std::vector<size_t>> tasks;
     for (size_t g = 0; g < groups_.size(); ++g) {
@@ -159,7 +159,7 @@ class Page {
     return html.empty() ? "<p>Nothing has been logged yet.</p>" : html;
   }
 
-  /// For each group of several runs that were evaluated.
+  /// Returns a table of mean scores, for each group that has several evaluated runs.
   std::string means() const {
     std::vector<Cells> rows;
     for (size_t g = 0; g < groups_.size(); ++g) {
@@ -193,7 +193,7 @@ class Page {
 
   std::string times() const {
     Cells heads = kPhases;
-    heads.insert(heads.begin(), "in all");
+    heads.insert(heads.begin(), "total");
     return run_table(heads, [](const RunRecord& run) {
       const double all = latest(run, "seconds").value_or(0);
       Cells cells = {format_duration(all)};
@@ -207,7 +207,7 @@ class Page {
     });
   }
 
-  /// Of each group's first run.
+  /// Returns a table of the settings of each group's first run.
   std::string settings(bool only_changed) const {
     Cells heads = {"setting"};
     std::vector<std::pair<Json, Json>> values;
@@ -265,8 +265,9 @@ std::string report_page(const std::vector<RunGroup>& groups,
   const Page page(groups);
   std::string body = page.means() + page.runs();
   body +=
-      "<h2>Learning</h2><p>A line is the mean of the runs that got that far, and a band their "
-      "range. For one run, the evaluations' band is the range of their episodes.</p>\n" +
+      "<h2>Learning</h2><p>Each line is the mean over the runs that reached that step, and the "
+      "band is their range. For a single run, the band is the range over the evaluation "
+      "episodes.</p>\n" +
       page.charts(kScores);
   if (const Titles infos = info_titles(groups); !infos.empty())
     body += "<h2>The environment's info</h2>\n" + page.charts(infos);
@@ -275,15 +276,15 @@ std::string report_page(const std::vector<RunGroup>& groups,
   body += "<h2>Losses</h2>\n" + page.charts(kLosses);
   if (std::ranges::count(dreams, "") < std::ssize(dreams)) {
     body +=
-        "<h2>Dreams</h2><p>The latest model watches up to five steps, and is then told only the "
-        "actions.</p>\n";
+        "<h2>Dreams</h2><p>The latest world model observes up to five steps, then predicts the "
+        "rest from the actions alone.</p>\n";
   }
   for (size_t g = 0; g < groups.size(); ++g) {
     if (!dreams[g].empty())
       body += fmt::format("<h3>{}</h3>\n{}", marked(g, groups[g][0].name), dreams[g]);
   }
   body += "<h2>Where the time went</h2>\n" + page.times();
-  body += "<h2>Settings</h2><p>Those that are not the defaults.</p>\n" + page.settings(true);
+  body += "<h2>Settings</h2><p>Settings that differ from the defaults.</p>\n" + page.settings(true);
   return html_page(kReportTitle, body + "<details><summary>All settings</summary>" +
                                      page.settings(false) + "</details>");
 }

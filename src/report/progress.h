@@ -11,7 +11,7 @@ struct Status {
   int64_t steps = 0;
   double seconds = 0;
   std::optional<double> train_return;
-  std::optional<double> done;  // The share of the way to the nearest stop condition.
+  std::optional<double> done;  // The fraction done of the nearest stop condition.
 };
 
 /// Shows a run's progress: as a bar on a terminal, and as occasional lines anywhere else.
@@ -23,11 +23,11 @@ class Progress {
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
-  /// Cheap enough to call after every step.
+  /// Updates the display. It is cheap enough to call after every step.
   void show(const Status& status);
-  /// Prints a line that stays.
+  /// Prints a permanent line, which the bar does not overwrite.
   void announce(const Status& status, const std::string& remark);
-  /// Measures speed from here on, since what came before was not typical.
+  /// Measures speed from this point on, to exclude an untypical start.
   void restart_speed(const Status& status) { origin_ = status; }
 
  private:

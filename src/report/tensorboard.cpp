@@ -1,4 +1,4 @@
-// The numbers are those of the fields in TensorFlow's event.proto and summary.proto.
+// The field numbers come from TensorFlow's event.proto and summary.proto.
 #include "report/tensorboard.h"
 
 #include <fcntl.h>
@@ -28,7 +28,7 @@ std::string summary_value(const std::string& tag, const std::string& content) {
   return field(1, field(1, tag) + content);
 }
 
-/// CRC-32C, rotated and offset as a record has it.
+/// Returns the masked CRC-32C that the TFRecord format uses.
 uint32_t masked_checksum(std::string_view bytes) {
   static constexpr auto kTable = [] {
     std::array<uint32_t, 256> table{};

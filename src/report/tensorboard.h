@@ -8,13 +8,13 @@ namespace reverie {
 /// A new TensorBoard event file. Failures throw std::system_error.
 class EventFile {
  public:
-  /// TensorBoard drops what the folder's earlier files say of `first_step` and later.
+  /// Creates the file. TensorBoard then ignores earlier files' events from `first_step` on.
   EventFile(const Path& folder, int64_t first_step);
 
   void scalars(int64_t step, const Scalars& values);
-  /// `encoded` is a PNG, or for a video a GIF, of pictures of that shape.
+  /// Writes an image of the given shape. `encoded` is a PNG, or a GIF for a video.
   void image(int64_t step, const std::string& tag, const Shape& shape, const std::string& encoded);
-  /// Of a float32 array's finite values.
+  /// Writes a histogram of a float32 array's finite values.
   void histogram(int64_t step, const std::string& tag, const Array& values);
 
  private:

@@ -5,11 +5,11 @@
 
 namespace reverie {
 
-/// "1,234,567"
+/// Returns text such as "1,234,567".
 std::string format_count(int64_t count);
-/// "340 MB", "1.2 GB"
+/// Returns text such as "340 MB" or "1.2 GB".
 std::string format_bytes(double bytes);
-/// "42 s", "3 min 05 s", "7 h 20 min"
+/// Returns text such as "42 s", "3 min 05 s" or "7 h 20 min".
 std::string format_duration(double seconds);
 
 }  // namespace reverie

@@ -8,31 +8,31 @@
 
 namespace reverie {
 
-/// Where one learner's share of the batches comes from. All learners call `advance`, `finish`,
-/// `calibration_batch` and `metrics` together, and get the same answers.
+/// Supplies one learner's share of each batch. All learners call `advance`, `finish`,
+/// `calibration_batch` and `metrics` together, and get the same results.
 class BatchSource {
  public:
   virtual ~BatchSource() = default;
 
-  /// Gathers the next iteration's experience, and returns how many updates that earns. Nothing
-  /// means that no iteration can begin yet.
+  /// Collects the next iteration's experience, and returns how many updates to do for it. Returns
+  /// nullopt if no iteration can begin yet.
   virtual std::optional<int64_t> advance(const Counters& counters) = 0;
-  /// Ends any gathering that went on beside the updates. Only then may the source be serialized.
+  /// Ends any collection that ran in parallel with the updates. Call it before `serialize`.
   virtual void finish() {}
-  /// The run is ending, so gathering stops even if it is in real time.
+  /// Stops collecting, even in real time, because the run is ending.
   virtual void halt() {}
-  /// For the update after `counters.updates`.
+  /// Returns the batch for the next update, given that `counters.updates` are done.
   virtual Batch batch(const Counters& counters) = 0;
-  /// The agent has learned from that batch.
+  /// Tells the source that the agent has trained on the latest batch.
   virtual void note_update(const Agent& /*agent*/) {}
-  /// Up to `most` typical steps.
+  /// Returns up to `most` typical steps, for calibrating the agent's scales.
   virtual CalibrationBatch calibration_batch(int64_t most) const = 0;
 
-  // A source whose batches follow from the counters alone has nothing to serialize.
+  // Saves or restores the source. Does nothing if the counters alone determine its batches.
   virtual void serialize(const Archive& /*archive*/, Counters& /*counters*/) {}
-  /// Deletes what only checkpoints older than this one need.
+  /// Deletes the files that only checkpoints older than `checkpoint` need.
   virtual void discard_before(const Archive& /*checkpoint*/) {}
-  /// What restoring could not bring back.
+  /// Returns a warning for each thing that could not be restored from the checkpoint.
   virtual std::vector<std::string> warnings() const { return {}; }
 
   virtual int64_t env_steps() const { return 0; }
@@ -41,16 +41,18 @@ class BatchSource {
 };
 
 struct OnlineOptions {
-  Path folder;  // The replay's.
+  Path folder;  // For the replay buffer's files.
   std::shared_ptr<const Stream> demonstrations;
   std::function<bool()> interrupted;
 };
 
-/// Plays `envs` with the agent's policy into a replay. All three must outlive it.
+/// Returns a source that runs the agent's policy in `envs` and samples from a replay buffer. The
+/// plan, the agent and `envs` must outlive the source.
 std::unique_ptr<BatchSource> online_source(const Plan& plan, const Agent& agent, EnvPool& envs,
                                            const OnlineOptions& options);
 
-/// Draws from `episodes` ahead of need. The plan and the episodes must outlive it.
+/// Returns a source that prefetches batches from `episodes`. The plan and the episodes must outlive
+/// the source.
 std::unique_ptr<BatchSource> offline_source(const Plan& plan, const data::Episodes& episodes);
 
 }  // namespace reverie

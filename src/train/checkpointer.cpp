@@ -76,7 +76,8 @@ std::string Checkpointer::rescue(bool in_step) {
     if (succeeds([&] { save(); }))
       return "A checkpoint is in " + with_real_paths(checkpoints_.folder().parent_path());
   }
-  std::string outcome = "Earlier checkpoints are whole; `reverie resume` goes on from the last";
+  std::string outcome =
+      "Earlier checkpoints are intact; `reverie resume` continues from the latest";
   if (folder_ == nullptr) return outcome;
   if (!folder_->is_there()) return "Nothing more was written";
   succeeds([&] {

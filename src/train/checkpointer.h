@@ -5,37 +5,41 @@
 
 namespace reverie {
 
-/// Decides when a run saves. Which checkpoints stay, and which is the best, is for the
-/// CheckpointManager.
+/// Decides when a run saves a checkpoint. CheckpointManager decides which checkpoints are kept, and
+/// which is the best.
 class Checkpointer {
  public:
-  /// Only the leader has a folder. All must outlive it.
+  /// `folder` is null except on the main learner. All arguments must outlive this object.
   Checkpointer(TrainingState& state, RunFolder* folder, CheckpointManager& checkpoints,
                RunLogger& logger);
 
   void note_change() { has_changed_ = true; }
   bool has_changed() const { return has_changed_; }
   bool has_saved() const { return checkpoints_.resumes(); }
-  /// On the leader. Returns whether it is the best so far. Those weights are then saved: a
-  /// `snapshot` at once, and the agent's own at the next chance.
+  /// Records an evaluation score on the main learner, and returns whether it is the best so far.
+  /// The best weights are saved: a `snapshot` at once, or else the agent's at the next
+  /// `save_if_due`.
   bool note_score(double score, const Counters& counters, const Arrays* snapshot);
 
   // All learners make these calls together.
 
   struct Occasion {
     bool is_needed = false;
-    bool steps_count = true;  // False inside an iteration that has played its steps.
-    bool is_sound = true;     // If not, it must not push out the checkpoints from before.
+    /// False in the middle of an iteration whose environment steps are already counted.
+    bool steps_count = true;
+    /// False while updates are being skipped. A periodic save then waits, so that it cannot push
+    /// out the good checkpoints.
+    bool is_sound = true;
   };
   void save_if_due(const Occasion& occasion);
   void save();
 
-  /// After a failure, keeps as much as it can, and returns a sentence on where that is. Learners
-  /// that are no longer `in_step` cannot save their states together.
+  /// Saves as much as possible after a failure, and returns a sentence that says where. If the
+  /// learners are no longer `in_step`, they cannot save together, so only the weights are saved.
   std::string rescue(bool in_step);
 
  private:
-  /// The leader's, while its folder is there.
+  /// Returns what a checkpoint holds. Main learner only; throws if the run folder is gone.
   Contents contents(const Counters& counters, std::optional<double> score,
                     const Parts& parts) const;
 
@@ -48,7 +52,7 @@ class Checkpointer {
   int64_t saved_steps_;
   bool has_changed_;
   bool is_save_pending_ = false;
-  std::optional<double> score_;  // Of the agent as it stands, if that is the best.
+  std::optional<double> score_;  // The current weights' score, if it is the best so far.
 };
 
 }  // namespace reverie

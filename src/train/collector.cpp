@@ -69,7 +69,8 @@ void Collector::start(BatchPolicy& policy, const Stint& stint) {
   is_halting_ = false;
   playing_ = std::async(std::launch::async, [this, &policy, stint] {
     nn::work_alone();
-    // The learners of a group cannot agree on an early end from here, and must stay in step.
+    // With several learners, an interruption is ignored here: they must stay in step, and cannot
+    // agree on an early end from this thread.
     const auto is_wanted = [&] { return !is_halting_ && (group_.size() > 1 || !interrupted_()); };
     const Stopwatch clock;
     for (int64_t played = 0;
@@ -92,7 +93,7 @@ void Collector::catch_up(double seconds) {
 void Collector::finish() {
   if (!is_playing()) return;
   collect([&] {
-    // A caller may learn of an interruption only on its own thread.
+    // Keep polling: the caller may be able to detect an interruption only on its own thread.
     while (playing_.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
       interrupted_();
     playing_.get();

@@ -13,7 +13,8 @@ struct EpisodeScore {
   int64_t length = 0;
   Scalars info;
 
-  /// Its copy's row, which may start another episode.
+  /// Adds row `row` of `steps`, which must be this copy's. An episode's first step resets the
+  /// score.
   void add(const Steps& steps, int64_t row);
 
   void serialize(const Archive& archive) {
@@ -25,10 +26,10 @@ struct EpisodeScore {
 
 using EpisodeScores = std::deque<EpisodeScore>;
 
-/// Nothing if there are no episodes.
+/// Returns the mean return, or nullopt if there are no episodes.
 std::optional<double> mean_return(const EpisodeScores& episodes);
 
-/// Each info value's mean over the episodes that have it.
+/// Returns each info value's mean over the episodes that have it.
 Scalars mean_info(const EpisodeScores& episodes);
 
 }  // namespace reverie

@@ -12,8 +12,8 @@ namespace {
 
 constexpr int64_t kMostBuiltIn = 128;
 
-/// Plays one episode in each of the first `rows` environments. An episode that is lost in a
-/// restart is left out, and so are all those under way when it is cancelled.
+/// Runs one episode in each of the first `rows` environment copies. Leaves out episodes that a
+/// worker's restart or a cancellation interrupts.
 Evaluation play(const Agent& agent, EnvPool& envs, const Config& config, int64_t rows,
                 uint64_t seed, const EvaluationOptions& options) {
   const bool is_batched = envs.description().is_batched;
@@ -34,7 +34,7 @@ Evaluation play(const Agent& agent, EnvPool& envs, const Config& config, int64_t
   Evaluation played;
   for (Shape playing = all_copies(rows); !playing.empty() && !options.cancelled();) {
     if (is_batched && player.needs_reset() && player.reset().steps.size() == envs.size())
-      break;  // A restart.
+      break;  // The simulator was restarted.
     const Steps steps = player.step(is_batched ? all : playing, *policy).steps;
     const Shape counted = std::exchange(playing, {});
     for (int64_t row = 0; row < steps.size(); ++row) {

@@ -10,55 +10,56 @@
 
 namespace reverie {
 
-/// Where an episode is cut off when it is only watched, if no time limit is known: the task may
-/// never end.
+/// The length at which an evaluation episode is truncated, unless a longer time limit is known.
+/// Without it, a task that never ends would hang the evaluation.
 constexpr int64_t kLongestEpisode = 30'000;
 
-/// A task that shows no sign of ending.
+/// Thrown when a task's episodes seem never to end.
 struct Endless : InputError {
   using InputError::InputError;
 };
 
 struct Evaluation {
   EpisodeScores episodes;
-  int64_t cut_off = 0;  // Of those, at `kLongestEpisode`.
+  int64_t cut_off = 0;  // How many of the episodes were truncated at `longest_episode`.
 
   std::vector<double> returns() const;
   std::vector<double> lengths() const;
-  /// If the task speaks of success.
+  /// Returns the success rate, if the task's info reports success.
   std::optional<Estimate> success_rate() const;
   double mean() const { return mean_return(episodes).value_or(0); }
   double deviation() const;
 };
 
-/// The most episodes that `evaluation_duration=auto` plays, and the most of them at once.
+/// The most episodes that `evaluation_duration=auto` runs, in total and in parallel.
 constexpr int64_t kMostAutoEpisodes = 128;
 constexpr int64_t kAutoEpisodesAtOnce = 16;
 
-/// Its rule. A few episodes give a score, but only many, clearly above it, show that a target is
-/// met.
+/// Returns whether `evaluation_duration=auto` has enough episodes. A few are enough for a score.
+/// Showing that `target` is met takes many, with a mean clearly above the target.
 bool is_conclusive(const Evaluation& evaluation, std::optional<double> target);
 
-/// How many environments to open for an evaluation.
+/// Returns how many environment copies and workers to open for an evaluation.
 PoolOptions evaluation_pool(const Config& config, int64_t episodes);
 
-/// That, or a known limit that is longer.
+/// Returns `kLongestEpisode`, or the environment's time limit if that is longer.
 int64_t longest_episode(const EnvPool& envs);
 
 struct EvaluationOptions {
   int64_t episodes = 1;
-  /// Is asked after each round of episodes side by side, and may end it before that many.
+  /// Called after each set of parallel episodes. Returning true ends the evaluation early.
   std::function<bool(const Evaluation&)> is_enough = [](const Evaluation&) { return false; };
   uint64_t seed = 0;
   Mode mode = Mode::kEvaluate;
-  std::optional<ActionUnits> units;  // In place of the environments' own.
+  std::optional<ActionUnits> units;  // Overrides the environment's action units.
   std::function<bool()> cancelled = [] { return false; };
-  /// Called with each observation of the first episode, while the first environment shows it.
+  /// Called with each observation of the first episode, while the first copy is still in that state
+  /// and can be rendered.
   std::function<void(const Arrays&)> watch;
 };
 
-/// Plays whole episodes, and changes nothing in the agent. If it is cancelled, the result has none;
-/// once one is cut off, it has no more than were under way.
+/// Runs whole episodes without changing the agent. Returns no episodes if cancelled. Starts no more
+/// episodes once one is truncated at `longest_episode`.
 Evaluation evaluate(const Agent& agent, EnvPool& envs, const Config& config,
                     EvaluationOptions options);
 

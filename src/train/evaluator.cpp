@@ -12,14 +12,16 @@ namespace reverie {
 namespace {
 
 constexpr int64_t kMostHeldOutSteps = 50'000;
-/// With `evaluation_duration=auto`, the least time between two, as a multiple of the first's own.
+/// With `evaluation_duration=auto`, the next evaluation waits at least this many times as long as
+/// the previous one took.
 constexpr double kRest = 10;
 
 std::string name_of_return(Mode mode) {
   return mode == Mode::kExplore ? "eval_return_sampled" : "eval_return_likeliest";
 }
 
-/// Success comes first, since a task that ends with it may pay less for it than for lingering.
+/// Ranks evaluations by success rate, then by return. A task that ends on success may give a lower
+/// return for succeeding than for lingering.
 std::pair<double, double> merit(const Evaluation& evaluation) {
   return {evaluation.success_rate().value_or(Estimate()).mean, evaluation.mean()};
 }
@@ -30,10 +32,11 @@ std::string describe(const EvalResult& result) {
   std::vector<std::string> parts;
   if (const auto mean = result.counters.eval_return)
     parts.push_back(fmt::format("evaluation {:.4g}", *mean));
-  if (result.counters.better_mode == Mode::kExplore) parts.back() += " by sampling";
+  if (result.counters.better_mode == Mode::kExplore) parts.back() += " with sampled actions";
   if (result.cut_off > 0)
-    parts.push_back(fmt::format(
-        "with episodes cut off after {} steps for want of max_episode_steps", kLongestEpisode));
+    parts.push_back(
+        fmt::format("with episodes truncated after {} steps because max_episode_steps is not set",
+                    kLongestEpisode));
   if (const auto loss = result.counters.held_out_loss)
     parts.push_back(fmt::format("held-out loss {:.4g}", *loss));
   return fmt::to_string(fmt::join(parts, ", "));
@@ -80,7 +83,8 @@ std::optional<StopReason> Evaluator::run(const StopRule& rule, std::optional<Sto
 }
 
 void Evaluator::accept(const EvalResult& result, const Arrays* snapshot) {
-  // A policy may have learned to last for ever, but then it has failed before.
+  // Endless episodes are an error only if none has ever ended. A policy that has learned to survive
+  // for ever will have ended some episodes earlier.
   if (result.cut_off > 0 && result.ended == 0 && !state_.batches->mean_return() &&
       !state_.counters.eval_return) {
     throw Endless("no episode of {} has ended, even after {} steps; set max_episode_steps",
@@ -103,7 +107,7 @@ std::optional<EvalResult> Evaluator::score_agent(const Agent& agent, const Count
     const Stopwatch clock;
     Evaluation evaluation = play(agent, counters, config.evaluation_mode());
     if (evaluation.episodes.empty()) return std::nullopt;
-    if (!config.evaluation_explore) {  // The other mode has to be better, and not just as good.
+    if (!config.evaluation_explore) {  // Try both modes; a tie goes to the usual one.
       const Mode usual = config.evaluation_mode();
       const Mode other = usual == Mode::kExplore ? Mode::kEvaluate : Mode::kExplore;
       Evaluation second = play(agent, counters, other);
@@ -113,7 +117,8 @@ std::optional<EvalResult> Evaluator::score_agent(const Agent& agent, const Count
       result.counters.better_mode = merit(second) > merit(evaluation) ? other : usual;
       if (result.counters.better_mode == other) evaluation = std::move(second);
     }
-    // Our own tasks are cheap, and their runs repeat exactly, so they do not go by the clock.
+    // Built-in tasks are cheap, and their runs must be reproducible, so their evaluations do not
+    // depend on wall-clock time.
     if (!config.evaluation_duration && !is_built_in(config))
       rests_until_ = counters.seconds + kRest * clock.seconds();
 
@@ -159,7 +164,7 @@ void Evaluator::start_snapshot() {
 
 std::optional<EvalResult> Evaluator::wait_for_snapshot() {
   if (!pending_.valid()) return std::nullopt;
-  // A caller may learn of an interruption only on its own thread.
+  // Keep polling: the caller may be able to detect an interruption only on its own thread.
   while (pending_.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
     cancelled_();
   return pending_.get();

@@ -14,7 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// `newest` says where the run's environment and data were last.
+/// Returns the config for running a checkpoint. If the task is unchanged, the environment,
+/// interpreter and data paths come from `newest`, which has their latest locations.
 Config config_for(const Manifest& manifest, const Manifest& newest, const PlaySettings& settings) {
   const Manifest& guide = task_change(manifest.task(), newest.task()) ? manifest : newest;
   Config config = manifest.config;
@@ -46,7 +47,7 @@ Config for_playing(Config config, const PlaySettings& settings) {
     if (playable.contains(name)) continue;
     std::vector<std::string> names;
     for (const auto& entry : playable.items()) names.push_back(entry.key());
-    throw InputError("{} cannot be given to a trained agent; these can: {}", name,
+    throw InputError("{} cannot be changed for a trained agent; these settings can: {}", name,
                      fmt::join(names, ", "));
   }
   config = for_evaluation(std::move(config));

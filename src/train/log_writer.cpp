@@ -12,7 +12,8 @@ namespace {
 
 constexpr int64_t kIterationsBetweenPictures = 100;
 
-/// Over the steps that the dream and the batch share. `wanted(slot)` is the batch's value.
+/// Returns the mean squared error over the steps that both the dream and the batch cover.
+/// `wanted(slot)` is the batch's value.
 double squared_error(const Array& dreamed, const Batch& batch, const auto& wanted) {
   const int64_t count = std::min(dreamed.rows(), batch.steps) * batch.rows;
   return with_values(dreamed, [&](auto values) {
@@ -23,7 +24,7 @@ double squared_error(const Array& dreamed, const Batch& batch, const auto& wante
   });
 }
 
-/// The id of the run that stored those arrays, or "".
+/// Returns the id of the run that wrote the file, or "".
 std::string writer_of(const Path& file) try {
   Metadata metadata;
   read_safetensors(file, metadata);

@@ -10,18 +10,18 @@
 
 namespace reverie {
 
-/// What a run writes for people to look at: metrics.jsonl, TensorBoard's events, and reports/.
-/// The folder and the plan must outlive it.
+/// Writes a run's logs: metrics.jsonl, TensorBoard events and reports/. The folder and the plan
+/// must outlive the writer.
 class LogWriter {
  public:
-  /// Sets aside what was logged after `start`.
+  /// Moves any metrics that were logged after `start` to a separate file.
   LogWriter(const RunFolder& folder, const Plan& plan, const Counters& start);
 
-  /// Takes any details from the agent.
+  /// Writes a row of metrics, and with `report_item_stats` the agent's per-item statistics.
   void log(const Counters& counters, Scalars row, const Agent& agent);
   void sync() const { metrics_.sync(); }
   bool wants_pictures(const Counters& counters) const;
-  /// Of the batch that the agent has just learned from.
+  /// Logs reconstructions and dreams of the batch that the agent has just trained on.
   void add_pictures(const Counters& counters, const Agent& agent, const Batch& batch);
 
  private:
@@ -33,7 +33,7 @@ class LogWriter {
   MetricsLog metrics_;
   EventFile events_;
   int64_t pictured_period_;
-  Scalars errors_;  // Of the latest dream, until they are logged.
+  Scalars errors_;  // The latest dream's errors, until they are logged.
 };
 
 }  // namespace reverie

@@ -5,20 +5,21 @@
 
 namespace reverie {
 
-/// Decides when a run logs. All learners make each call together, and only the leader writes.
+/// Decides when a run logs. All learners make each call together, and only the main learner writes.
 class RunLogger {
  public:
-  /// Only the leader has a folder. Both must outlive it.
+  /// `folder` is null except on the main learner. Both arguments must outlive the logger.
   RunLogger(TrainingState& state, const RunFolder* folder);
 
-  /// A row is due in each new period, and with an evaluation's `scores`.
+  /// Writes a row every `log_every_steps` steps, when an evaluation gave `scores`, or if
+  /// `is_needed`.
   void write_if_due(const Scalars& scores, bool is_needed);
-  /// Costs the learners no message unless it writes.
+  /// Writes a row every `log_every_steps` steps. The learners communicate only if a row is written.
   void write_if_new_period();
   void write(const Scalars& scores = {});
-  /// Of the batch that the agent has just learned from.
+  /// Logs pictures of the batch that the agent has just trained on, if they are due.
   void add_pictures_if_due(const Batch& batch);
-  /// Only the leader's.
+  /// Flushes the metrics to disk. Main learner only.
   void sync() const { writer_->sync(); }
 
  private:
@@ -28,7 +29,9 @@ class RunLogger {
   const Plan& plan_;
   std::unique_ptr<LogWriter> writer_;
   int64_t logged_steps_;
-  bool is_row_pending_;  // The one from a stop inside an iteration gives way to the whole one's.
+  /// Set after resuming in the middle of an iteration. The row written at that stop is replaced
+  /// when the iteration finishes.
+  bool is_row_pending_;
 };
 
 }  // namespace reverie

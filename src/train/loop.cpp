@@ -15,7 +15,7 @@ namespace {
 
 constexpr int64_t kCalibrationSlots = 4096;
 constexpr int64_t kMostSkippedInARow = 50;
-constexpr int64_t kUpdatesBetweenChecks = 8;  // In between, the host may run ahead of a GPU.
+constexpr int64_t kUpdatesBetweenChecks = 8;  // A check waits for the GPU.
 
 struct Diverged : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -63,7 +63,7 @@ bool TrainingLoop::collect() {
       state_.timed("playing", [&] { return state_.batches->advance(counters_); });
   if (!earned) return false;
   if (counters_.iterations++ == 0) {
-    // Trained weights come with the scales that they were trained on.
+    // Weights from `init_from` keep the scales that they were trained with.
     if (!config_.init_from)
       state_.agent->calibrate(state_.batches->calibration_batch(kCalibrationSlots));
     progress_.restart_speed(status());
@@ -77,7 +77,7 @@ bool TrainingLoop::collect() {
 void TrainingLoop::learn() {
   const int64_t start = counters_.updates;
   while (counters_.has_updates_due() && !stop_.interrupts(state_.now())) {
-    if (counters_.updates > start) {  // An iteration may take hours.
+    if (counters_.updates > start) {  // An iteration may take hours, so log and save inside it.
       if (config_.is_offline()) logger_.write_if_new_period();
       if (!config_.sampling_parallel || config_.is_real_time())
         checkpointer_.save_if_due(
@@ -116,7 +116,8 @@ void TrainingLoop::check_gradients() {
 }
 
 TrainingLoop::Stop TrainingLoop::end_iteration(bool has_iterated) {
-  // A robot does not go on through the last evaluation, and its last steps are saved.
+  // Stop a real-time environment before the final evaluation, so that a robot does not keep moving
+  // and its last steps are saved.
   const auto halt_at = [&](Stop stop) {
     if (stop) state_.batches->halt();
     return stop;
@@ -180,7 +181,7 @@ TrainingLoop::Stop TrainingLoop::guarded(const std::function<Stop()>& work) try 
       fmt::format("{}. {}", trim(cause, "."), checkpointer_.rescue(is_shared)));
 } catch (const abi::__forced_unwind&) {  // The thread is being ended.
   throw;
-} catch (...) {  // Its type may mean something to the caller.
+} catch (...) {  // Rethrown unchanged, since the caller may depend on its type.
   progress_.announce(status(), checkpointer_.rescue(/*in_step=*/false));
   throw;
 }

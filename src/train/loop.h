@@ -7,48 +7,49 @@
 namespace reverie {
 
 struct TrainOptions {
-  std::optional<Path> out;        // For a new run.
-  LearnerGroup group;             // As many as `num_learners`, which all make the same call.
+  std::optional<Path> out;        // The folder for a new run.
+  LearnerGroup group;             // `num_learners` learners, which all make the same call.
   std::FILE* messages = nullptr;  // For the summary and the progress.
-  /// Asked between updates. Once it is true, the run saves a checkpoint and returns.
+  /// Polled between updates. Once it returns true, the run saves a checkpoint and returns.
   std::function<bool()> interrupted = [] { return false; };
 };
 
-/// The training loop, for any agent and any source of batches. All that it is given must outlive
-/// it.
+/// The training loop, for any agent and any source of batches. The constructor's arguments must
+/// outlive the loop.
 ///
-/// Every learner runs it, in step with the others. Only the leader has a folder.
+/// Every learner runs the loop, in step with the others. Only the main learner has a folder.
 class TrainingLoop {
  public:
   TrainingLoop(TrainingState& state, const data::Episodes* held_out, RunFolder* folder,
                CheckpointManager& checkpoints, const TrainOptions& options);
 
-  /// With a reason, a checkpoint has been saved.
+  /// The reason to stop, if any. When there is one, a checkpoint has been saved.
   using Stop = std::optional<StopReason>;
 
-  /// Sets the stop conditions for the iterations that follow, and says if one is met already.
+  /// Sets the stop conditions for the following iterations, and returns any that is already met.
   Stop begin(const StopConfig& limits);
-  /// Plays and learns for one iteration, after any prefill. Nothing may follow a signal or an
-  /// exception, since environments may have been left in the middle of a step.
+  /// Collects and trains for one iteration, after any prefill. Do not call it again after a signal
+  /// or an exception, since an environment may be in the middle of a step.
   Stop iterate();
 
-  /// As a row of metrics.jsonl has them, with the evaluation of the latest iteration if it had one.
+  /// Returns the current row of metrics.jsonl, including the latest iteration's evaluation, if any.
   Scalars metrics() const { return state_.metrics(evaluator_.scores()); }
   /// Saves a checkpoint, unless the last one is up to date.
   void save_changes();
-  /// Ends as at a stop condition: with a row of metrics, a checkpoint, and if asked an evaluation.
+  /// Ends the run as a stop condition would: logs a row of metrics, saves a checkpoint, and
+  /// evaluates if `evaluates`.
   void finish(bool evaluates);
 
  private:
-  /// Runs `work` on the clock, and saves what it can if that fails.
+  /// Runs `work` and counts its time as training time. If `work` throws, saves as much as possible.
   Stop guarded(const std::function<Stop()>& work);
-  /// Starts an iteration, unless the source is still filling.
+  /// Collects experience and starts an iteration. Returns false if the source is not ready yet.
   bool collect();
   void learn();
   void update();
-  /// Throws if too many steps in a row have been skipped.
+  /// Throws if too many consecutive updates were skipped because of non-finite gradients.
   void check_gradients();
-  /// Evaluates, logs and saves, as each falls due.
+  /// Evaluates, logs and saves, if each is due.
   Stop end_iteration(bool has_iterated);
   void on_result(const EvalResult& result, const Arrays* snapshot);
   Status status();

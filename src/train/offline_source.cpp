@@ -10,8 +10,8 @@
 namespace reverie {
 namespace {
 
-/// A batch's steps depend only on the seed and its update's number, so they can be drawn at any
-/// time.
+/// Samples batches from recorded data. A batch depends only on the seed and the update's number, so
+/// batches can be prefetched.
 class OfflineSource final : public BatchSource {
  public:
   OfflineSource(const Plan& plan, const data::Episodes& episodes)
@@ -46,7 +46,8 @@ class OfflineSource final : public BatchSource {
       std::ranges::copy(ended.row(row++), states_.row(lane).begin());
   }
 
-  /// With a batch of another shape the lanes lie elsewhere, and start afresh.
+  /// Saves or restores each lane's recurrent state. With another batch shape the lanes cover other
+  /// steps, so they start from the initial state.
   void serialize(const Archive& archive, Counters& /*counters*/) override {
     const BatchSpec spec = config_.batch();
     const std::string name =
@@ -73,8 +74,8 @@ class OfflineSource final : public BatchSource {
   int64_t learner_;
   const data::Episodes& episodes_;
   std::deque<std::future<Batch>> ahead_;
-  Shape lanes_;   // Of the latest batch's rows.
-  Array states_;  // In which each lane's latest row ended.
+  Shape lanes_;   // The lane of each sequence in the latest batch.
+  Array states_;  // The recurrent state at the end of each lane's latest sequence.
 };
 
 }  // namespace

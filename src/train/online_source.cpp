@@ -11,9 +11,11 @@
 namespace reverie {
 namespace {
 
-constexpr double kSecondsToWait = 0.05;  // For a robot's next step, before a look at the clock.
+// How long to wait for a real-time step before checking the stop conditions again.
+constexpr double kSecondsToWait = 0.05;
 
-/// The leader's state lies at the top, as a lone learner's does.
+/// Returns a learner's part of the archive. The main learner's is the top level, as in a run with
+/// one learner.
 Archive own_part(const Archive& archive, int64_t rank) {
   return rank == 0 ? archive : archive.under(fmt::format("learner.{}", rank));
 }
@@ -57,7 +59,7 @@ class OnlineSource final : public BatchSource {
     const int64_t end = (env_steps() / steps_per_iteration() + 1) * steps_per_iteration();
     if (double_) copy_weights(counters);
     if (double_ && can_learn()) {
-      // All learners' shares of what is left, rounded up.
+      // This learner's share of the iteration's remaining steps, rounded up.
       const int64_t steps =
           ((end - env_steps()) * envs_.size() + config_.num_envs - 1) / config_.num_envs;
       collector_.start(*policy_, {.steps = steps, .interrupted = options_.interrupted});
@@ -127,7 +129,7 @@ class OnlineSource final : public BatchSource {
     const auto real = [](int64_t count) { return static_cast<double>(count); };
     Scalars row = collector_.scores();
     double earning = counters.earning_steps;
-    if (relay_) {  // The learner may be behind.
+    if (relay_) {  // In real time, training may lag behind acting.
       earning = std::max(earning, real(env_steps() - config_.prefill()));
       row["weights_age_seconds"] = relay_->age();
     }
@@ -150,12 +152,13 @@ class OnlineSource final : public BatchSource {
             .first_row = group_.rank() * envs_.size()};
   }
 
-  /// Acting goes on by itself. An iteration may begin once its steps have been played, so the ratio
-  /// is a ceiling, and a learner that is behind catches up whenever it can.
+  /// Advances while a background thread acts. An iteration may begin once its steps have been
+  /// collected. So the training ratio is an upper limit, and a learner that lags catches up when it
+  /// can.
   std::optional<int64_t> advance_in_real_time(const Counters& counters) {
     copy_weights(counters);
     if (!collector_.is_playing()) {
-      // It stops by itself, since the learner may be busy for long after that.
+      // The thread enforces the limits itself, since the learner may be busy long past them.
       collector_.start(*relay_, {.steps = stop_.env_steps.value_or(kind::kNoLimit) - env_steps(),
                                  .seconds = stop_.seconds.value_or(INFINITY) - counters.seconds,
                                  .at_random = sampler_ ? 0 : config_.prefill() - env_steps(),
@@ -169,16 +172,19 @@ class OnlineSource final : public BatchSource {
     return is_due() ? std::optional(earned_next(counters)) : std::nullopt;
   }
 
-  /// The episodes and the policy's memory belong to the acting thread, and are not kept.
+  /// Saves or restores only the episode statistics. The unfinished episodes and the policy's
+  /// recurrent state belong to the acting thread.
   void serialize_in_real_time(const Archive& archive, const Counters& counters) {
     collector_.serialize_scores(archive.under("collector"));
     if (archive.restores()) collector_.start_over(counters.env_steps);
   }
 
-  /// Windows need the policy's states, so with them it plays the prefill too.
+  /// Steps the environments once. The prefill is random, unless the sequence sampler is used, which
+  /// needs the policy's recurrent states.
   void play() { sampler_ || prefilled() ? collector_.step(*policy_) : collector_.step_at_random(); }
 
-  /// The environment may fail on one learner alone.
+  /// Samples a batch with relabelled goals. It runs under `on_all`, because the environment that
+  /// computes the rewards may fail on only one learner.
   Batch batch_with_hindsight(int64_t rows) {
     Batch drawn(collector_.replay().spaces(), 0, 0);
     group_.on_all([&] {
@@ -194,7 +200,8 @@ class OnlineSource final : public BatchSource {
            !group_.any(collector_.replay().steps() == 0);
   }
 
-  /// They change with each update, and when the first iteration sets the observations' scales.
+  /// Copies the agent's weights to the acting policy, if they have changed. They change with each
+  /// update, and when the first iteration calibrates the observation scales.
   void copy_weights(const Counters& counters) {
     const int64_t changes = counters.updates + (counters.iterations > 0 ? 1 : 0);
     if (copied_changes_ == changes || (relay_ && !relay_->offer(agent_))) return;
@@ -205,14 +212,16 @@ class OnlineSource final : public BatchSource {
   void serialize_replay(const Archive& archive) try {
     collector_.replay().serialize(archive.under("replay"));
     if (sampler_ && !sampler_->serialize(archive.under("windows")))
-      warnings_.emplace_back("The checkpoint's replay context is gone, so old rows start afresh.");
+      warnings_.emplace_back(
+          "The checkpoint's replay context is missing, so sequences of older steps start from "
+          "the initial state.");
   } catch (const InputError& error) {
     throw InputError("{} (delete {} to resume without its experience)", error.what(),
                      options_.folder.string());
   }
 
-  /// Starts new episodes, and lets go of the updates that were owed. To refill, the trained policy
-  /// plays a new prefill.
+  /// Starts new episodes, and drops the pending updates. If `refills`, the trained policy collects
+  /// a new prefill before training continues.
   void start_over(Counters& counters, bool refills) {
     collector_.start_over(counters.env_steps);
     counters.updates_due = counters.updates;
@@ -221,14 +230,16 @@ class OnlineSource final : public BatchSource {
 
   void go_on_without_replay(Counters& counters) {
     start_over(counters, /*refills=*/true);
-    warnings_.emplace_back("The run has no saved replay, so it fills a new one before it trains.");
+    warnings_.emplace_back(
+        "The run has no saved replay buffer, so it fills a new one before it trains.");
   }
 
   bool has_new_envs(const Archive& archive) const {
     return archive.under(fmt::format("replay.{}", config_.num_envs - 1)).is_empty();
   }
 
-  /// With another number of learners. Each environment's experience goes to its new owner.
+  /// Resumes with a different number of learners. Each environment copy's experience goes to the
+  /// learner that now owns the copy.
   void regroup(const Archive& archive, Counters& counters) {
     start_over(counters, /*refills=*/has_new_envs(archive) && counters.iterations > 0);
     collector_.serialize_scores(archive.under("collector"));
@@ -242,7 +253,8 @@ class OnlineSource final : public BatchSource {
     return earned_by(counters.iterations + 1) - earned_by(counters.iterations);
   }
 
-  /// From the lifetime total, so that no fraction of an update is lost.
+  /// Returns the total number of updates due after that many iterations. Working from totals loses
+  /// no fraction of an update to rounding.
   int64_t earned_by(int64_t iterations) const {
     const auto steps = static_cast<double>(iterations * steps_per_iteration());
     return static_cast<int64_t>(std::min(
@@ -255,8 +267,8 @@ class OnlineSource final : public BatchSource {
   OnlineOptions options_;
   const Agent& agent_;
   EnvPool& envs_;
-  std::unique_ptr<Agent> double_;  // The agent's copy, for playing while the agent learns.
-  std::unique_ptr<Relay> relay_;   // In real time, it plays in place of `policy_`.
+  std::unique_ptr<Agent> double_;  // A copy of the agent that acts while the agent trains.
+  std::unique_ptr<Relay> relay_;   // Replaces `policy_` in real time.
   int64_t copied_changes_ = -1;
   std::unique_ptr<BatchPolicy> policy_;
   Collector collector_;

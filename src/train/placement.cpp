@@ -56,8 +56,8 @@ std::optional<nn::Gpu> choose_gpu(const std::string& device, const LearnerGroup&
   const auto [index, sharers] = group.gpu_rank();
   if (first + sharers > std::ssize(gpus)) {
     throw InputError(
-        "device is {}, which needs GPU number {} for {} learner{} here, but the last is number {}; "
-        "lower num_learners, or choose another device",
+        "device is {}, which needs GPU number {} for {} learner{} here, but the last GPU is number "
+        "{}; lower num_learners, or choose another device",
         device, first + sharers - 1, sharers, sharers == 1 ? "" : "s", gpus.size() - 1);
   }
   return gpus[first + index];

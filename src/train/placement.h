@@ -3,22 +3,24 @@
 #include "config/config.h"
 #include "nn/runtime/gpu.h"
 
-/// How a run's work is spread over learners and devices. Nothing here communicates.
+/// These functions spread a run's work over learners and devices. None of them communicates.
 namespace reverie {
 
-/// The config of a lone learner that had only this one's batch, environments, threads and memory.
+/// Returns a single-learner config with this learner's share of the batch, environment copies,
+/// threads and memory.
 Config share_of(Config config, const LearnerGroup& group);
 
-/// The same for two learners only if they see the same GPUs.
+/// Returns a string that is equal for two learners only if they see the same GPUs.
 std::string visible_gpus();
 
-/// Nothing stands for the CPU. Throws InputError if `device` asks for a GPU that is not there.
+/// Returns this learner's GPU, or nullopt for the CPU. Throws InputError if `device` asks for a GPU
+/// that does not exist.
 std::optional<nn::Gpu> choose_gpu(const std::string& device, const LearnerGroup& group);
 
 /// Throws InputError if a setting needs a GPU or CUDA kernels, and the run has none.
 void check_gpu_settings(const Config& config, bool has_gpu);
 
-/// For one learner that looks at a stored agent, on whatever this machine has.
+/// Adapts a stored agent's config to one learner and to this machine's cores and GPUs.
 Config for_this_machine(Config config);
 
 }  // namespace reverie

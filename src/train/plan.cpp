@@ -20,7 +20,7 @@ namespace {
 
 constexpr double kProgramBytes = 185e6;
 constexpr int64_t kLeastUsefulRows = 4;
-constexpr double kLearnedBytes = 4 * sizeof(float);  // A value, its gradient and two moments.
+constexpr double kLearnedBytes = 4 * sizeof(float);  // A weight, its gradient and two moments.
 constexpr double kSavingBytes = 4 * sizeof(float);   // Two copies of the moments.
 
 UpdateCost cost_of(const Spaces& spaces, Config config, bool on_gpu) {
@@ -28,8 +28,8 @@ UpdateCost cost_of(const Spaces& spaces, Config config, bool on_gpu) {
   return agent_kind(config).estimate_update(spaces, config);
 }
 
-/// A value need not look further ahead than a quarter of an episode, and learns sooner if it does
-/// not.
+/// Lowers the default `gamma` to fit the time limit. The critic need not look further ahead than a
+/// quarter of an episode, and learns faster with the shorter horizon.
 Config with_discount(Config config, std::optional<int64_t> time_limit) {
   const std::optional<int64_t> actions = config.most_actions(time_limit);
   if (std::exchange(config.gamma_fits_time_limit, false) && actions && !config.is_offline())
@@ -59,8 +59,8 @@ void check_settings_apply(const Config& config, const Spaces& spaces) {
     throw InputError("action_chunk must be 1 where a part of the action is discrete");
 }
 
-/// The least change that makes a plan fit, as settings: first less stored in memory, then a smaller
-/// batch, and only then a smaller model.
+/// Returns advice on the smallest change of settings that fits the run in memory. It tries keeping
+/// less data in memory, then a smaller batch, and last a smaller model.
 std::string remedy(const Plan& plan) {
   const double room = memory_bytes() - plan.training_bytes;
   if (room > 100e6) {
@@ -148,12 +148,12 @@ void Plan::check_memory() const {
 void Plan::check_learnable() const {
   if (!reward_normalizer_.empty()) {
     throw InputError(
-        "{} would give one return different worths over time, in evaluations too; take it out, "
-        "since rewards need no scaling",
+        "{} rescales rewards by running statistics, so returns could not be compared over time, "
+        "even in evaluations; remove the wrapper, since rewards need no scaling",
         reward_normalizer_);
   }
   if (config.action_bounds && !config.normalize_actions && !config.env.empty())
-    throw InputError("only normalize_actions=true keeps actions within action_bounds");
+    throw InputError("action_bounds is only enforced with normalize_actions=true");
   const auto is_wide = [](const Field& action) {
     return !action.is_discrete() &&
            (std::ranges::min(action.low) < -1 || std::ranges::max(action.high) > 1);

@@ -43,7 +43,7 @@ Turn Player::send(const Shape& copies, Arrays actions) {
   Shape lost;
   std::ranges::set_difference(copies, steps.copies, std::back_inserter(lost));
   for (const int64_t copy : lost) resets_[copy] = std::nullopt;
-  // A step that was lost in a restart counts too, so that all iterations are alike.
+  // Steps lost in a worker's restart count too, so that all iterations have the same length.
   const int64_t count =
       std::ssize(copies) - std::ranges::count(steps.outcomes, true, &Outcome::first);
   return {.steps = std::move(steps), .actions = std::move(actions), .count = count};

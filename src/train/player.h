@@ -6,15 +6,16 @@
 
 namespace reverie {
 
-/// One call to a pool: a step, or the start of some episodes.
+/// The result of one call to a pool: a step, or a reset of some copies.
 struct Turn {
   Steps steps;
-  Arrays actions;               // That each copy executed, in the agent's units.
-  std::optional<Array> states;  // In which they were chosen, if those are wanted.
-  int64_t count = 0;            // Of the actions that were played, and not ignored by a reset.
+  Arrays actions;               // What each copy executed, in the agent's units.
+  std::optional<Array> states;  // The policy's recurrent states, if requested.
+  int64_t count = 0;            // Environment steps taken, not counting automatic resets.
 };
 
-/// Plays the first `rows` copies of a pool, which must outlive it, and keeps what each saw last.
+/// Steps the first `rows` copies of a pool, and keeps each copy's latest observation. The pool must
+/// outlive the player.
 class Player {
  public:
   Player(EnvPool& envs, ActionUnits units, int64_t rows);
@@ -22,17 +23,17 @@ class Player {
   int64_t rows() const { return first_.rows(); }
   const Arrays& observations() const { return observations_; }
 
-  /// The next `reset` starts all copies anew, each from its seed. Otherwise it starts those whose
-  /// episodes have ended.
+  /// Makes the next `reset` reset every copy, with the given seeds. Without this call, `reset`
+  /// resets only the copies whose episodes have ended.
   void plan_resets(const std::function<uint64_t(int64_t copy)>& seed_of);
   bool needs_reset() const { return !resets_.empty(); }
   Turn reset();
 
-  /// Both step those copies once. A policy learns of any action that was replaced.
+  /// Both step `copies` once. If an environment executes a different action, the policy is told.
   Turn step(const Shape& copies, BatchPolicy& policy, bool notes_states = false);
   Turn step_at_random(const Shape& copies, Rng& rng);
 
-  /// Returns whether the episodes under way were kept.
+  /// Saves or restores the player, and returns whether the unfinished episodes were kept.
   bool serialize(const Archive& archive);
 
  private:

@@ -7,11 +7,12 @@
 
 namespace reverie {
 
-/// How well a run keeps its control rate.
+/// Measures how well a real-time run keeps its control rate.
 class Punctuality {
  public:
   void add(const ActionTiming& timing);
-  /// The latency of the latest actions, and the count of all late ones. Nothing without a rate.
+  /// Returns the recent actions' latency and the total number of late steps. Empty without a
+  /// control rate.
   Scalars metrics() const;
   void serialize(const Archive& archive) { archive("late_steps", late_); }
 

@@ -6,7 +6,7 @@ Relay::Relay(const Plan& plan, const PolicyOptions& options) {
   for (Runner& runner : runners_) {
     runner.agent = plan.make_lone_agent();
     runner.policy = runner.agent->policy(options);
-    // A policy's first step is slow, so it is taken now and then forgotten.
+    // A policy's first step is slow, so warm it up now and then restore its state.
     Arrays untouched;
     runner.policy->serialize(Archive::saving(untouched));
     runner.policy->act(allocate(plan.spaces.observation, options.rows),

@@ -8,15 +8,17 @@
 
 namespace reverie {
 
-/// A policy that acts on one thread and gets new weights from another, and neither waits. It has
-/// two agents: the learner fills the spare one, and acting changes over to it between two steps.
+/// A policy that acts on one thread and gets new weights from another, without either waiting. It
+/// holds two agents. The learner copies weights into the spare agent, and the acting thread
+/// switches to that agent between two steps.
 class Relay final : public BatchPolicy {
  public:
   Relay(const Plan& plan, const PolicyOptions& options);
 
-  /// For the learner. False, with nothing done, until acting has taken the last offer.
+  /// Offers the learner's weights. Does nothing and returns false if the acting thread has not yet
+  /// taken the previous offer.
   bool offer(const Agent& agent);
-  /// The seconds since the weights that act were offered.
+  /// Returns the seconds since the weights in use were offered.
   double age() const { return clock_.seconds() - offered_at_; }
 
   Arrays act(const Arrays& observation, const Array& first) override;
@@ -32,7 +34,7 @@ class Relay final : public BatchPolicy {
 
   Stopwatch clock_;
   std::array<Runner, 2> runners_;
-  // While this is set the acting thread owns the spare, and may change which one that is.
+  // While this is set, the acting thread owns the spare agent and may change `acting_`.
   std::atomic<bool> has_offer_ = false;
   size_t acting_ = 0;
   std::atomic<double> offered_at_ = 0;

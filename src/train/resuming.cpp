@@ -44,14 +44,15 @@ void check_spaces(const Spaces& trained, const Spaces& found) {
           : "");
 }
 
-/// `num_envs` may have grown to `least_envs`.
+/// Throws InputError if a run cannot resume with `after`. `num_envs` may have grown to
+/// `least_envs`.
 void check_resumable(Config before, const Config& after, int64_t least_envs) {
   if (!after.is_offline()) before.num_envs = std::max(before.num_envs, least_envs);
   check_same_model(before, after, "that would change the model");
   check_unchanged(trait::kFixedByRun, before, after,
                   "init_from starts a new run from these weights");
   if (before.is_offline() != after.is_offline())
-    throw InputError("env: a run cannot change between data alone and playing; use init_from");
+    throw InputError("env: a run cannot switch between offline and online training; use init_from");
 }
 
 }  // namespace
@@ -68,18 +69,18 @@ Resumption::Resumption(const Path& folder, const std::vector<std::string>& assig
     throw InputError("init_from cannot change; only a new run starts from other weights");
   if (same_task && config.stop.eval_return && !names_same_task(before, config) &&
       std::ranges::count(names_in(assignments), "stop.eval_return") == 0)
-    throw InputError("stop.eval_return was set for the task as it was; give it again, or null");
+    throw InputError("stop.eval_return was set before the task changed; give it again, or null");
 }
 
 void Resumption::check(const Manifest& newest, const Plan& plan) const {
-  // Someone may have edited the config's file.
+  // The user may have edited config.yaml.
   check_resumable(newest.config, plan.config, plan.config.num_envs);
   check_all_used(plan.config, config_to_json(newest.config));
   check_spaces(newest.spaces, plan.spaces);
   const std::optional<std::string> change = task_change(newest.task(), plan.task());
   if (!change || same_task) return;
   throw InputError(
-      "{}; init_from={} starts a new run from its weights. If all that it has seen still holds, "
+      "{}; init_from={} starts a new run from its weights. If its experience is still valid, "
       "resume with --same-task (in a program, same_task)",
       *change, run.folder.string());
 }
@@ -88,7 +89,7 @@ std::optional<Arrays> initial_weights(const Plan& plan, std::FILE* messages) {
   if (!plan.config.init_from) return std::nullopt;
   return within("init_from", [&] {
     const Checkpoint source = open_checkpoint(*plan.config.init_from, "latest", messages);
-    check_same_model(source.plan.config, plan.config, "give the same");
+    check_same_model(source.plan.config, plan.config, "use the same value");
     check_spaces(source.plan.spaces, plan.spaces);
     return source.agent->weights();
   });

@@ -13,7 +13,8 @@ void tell(const TrainOptions& options, const std::function<std::string()>& text)
   if (options.messages != nullptr) std::fputs(text().c_str(), options.messages);
 }
 
-/// Learners that were started by hand, or on unlike hosts, may not be in one run at all.
+/// Throws InputError if the learners disagree about the run. That can happen if they were started
+/// by hand, or on hosts that differ.
 void check_agreement(const Setup& setup) {
   const Plan& plan = setup.plan;
   Json own = config_to_json(plan.config);
@@ -47,7 +48,8 @@ std::unique_ptr<Setup> set_up(const Config& config, const Path& scratch,
   return setup;
 }
 
-/// While the folder is open, its name can be put in place of its pinned path.
+/// Runs `work`, and replaces /proc/self/fd paths in its file errors with real paths. This is only
+/// possible while the folder is open.
 void naming_files(const std::function<void()>& work) try {
   work();
 } catch (const std::system_error& error) {
@@ -88,13 +90,13 @@ TrainingRun::TrainingRun(const Resumption& resumption, TrainOptions options)
       const std::string from = resumed.empty() ? "the start" : resumed.filename().string();
       std::vector<std::string> warnings = state_->warnings();
       if (const auto& python = resumption.run.config.python; python && !plan().config.python)
-        warnings.push_back(
-            fmt::format("The run's interpreter is not used; python={} would be.", *python));
+        warnings.push_back(fmt::format(
+            "The run's Python interpreter is not used; give python={} to use it.", *python));
       return startup_summary(*setup_, run()) + summary_line("resumes", "from " + from) +
              warning_lines(warnings);
     });
     start_loop();
-    // At once, if the checkpoint no longer describes the replay or the task.
+    // Save now if the checkpoint no longer matches the replay buffer or the task.
     if (!resumed.empty()) loop_->save_changes();
   });
 }
@@ -107,7 +109,7 @@ void TrainingRun::join() {
   group.on_all([&] {
     if (!folder_ && is_directory(path)) joined_ = std::make_unique<Folder>(path);
     if (!folder_ && (!joined_ || recorded_id(pinned()) != recorded))
-      throw InputError("{} is not the leader's run folder; all hosts must share one",
+      throw InputError("{} is not the main learner's run folder; all hosts must share one",
                        path.string());
     checkpoints_ = std::make_unique<CheckpointManager>(pinned(), run_id_);
   });
@@ -134,11 +136,11 @@ Path TrainingRun::restore(const Resumption& resumption) {
   if (!checkpoints_->resumes()) {
     if (resumption.run.record.has_saved) {
       throw InputError(
-          "{} has no checkpoint to resume from; put one back, or start a new run, which init_from "
-          "can give weights",
+          "{} has no checkpoint to resume from; restore one, or start a new run (init_from "
+          "can load weights into it)",
           run().string());
     }
-    std::optional<Arrays> weights;  // It was killed before its first checkpoint.
+    std::optional<Arrays> weights;  // The run was killed before its first checkpoint.
     group.on_all([&] { weights = initial_weights(plan(), options_.messages); });
     start_afresh(weights);
     return {};
@@ -148,7 +150,7 @@ Path TrainingRun::restore(const Resumption& resumption) {
     try {
       group.on_all([&] { resumption.check(manifest, plan()); });
     } catch (const InputError& refusal) {
-      throw Unreadable("{}", refusal.what());  // It is no damage, so no older one is tried.
+      throw Unreadable("{}", refusal.what());  // Not damage, so try no older checkpoint.
     }
     const bool is_changed = task_change(manifest.task(), plan().task()).has_value();
     setup_->plan.found.changes = manifest.found.changes + (is_changed ? 1 : 0);

@@ -11,19 +11,19 @@ struct TrainResult {
   std::string stopped_by;  // A stop condition's name, or "signal".
 };
 
-/// A run that is open for training: its folder, environments, data, agent and loop. Anything wrong
-/// with the arguments throws InputError before any file is changed.
+/// A run that is open for training: its folder, environments, data, agent and loop. Invalid
+/// arguments throw InputError before any file is changed.
 class TrainingRun {
  public:
-  /// With a new agent.
+  /// Starts a new run.
   TrainingRun(const Config& config, TrainOptions options);
-  /// From the run's newest checkpoint that is whole.
+  /// Resumes from the run's newest intact checkpoint.
   TrainingRun(const Resumption& resumption, TrainOptions options);
 
   /// Trains until a stop condition is met.
   TrainResult finish();
 
-  /// Where the folder is now.
+  /// Returns the run folder's current path, even if the folder has been moved.
   Path run() const;
   const std::string& run_id() const { return run_id_; }
   bool has_its_folder() const { return !folder_ || folder_->is_there(); }
@@ -31,17 +31,17 @@ class TrainingRun {
   TrainingLoop& loop() { return *loop_; }
 
  private:
-  /// Has every learner open the folder that the leader has locked.
+  /// Makes every learner open the folder that the main learner has locked.
   void join();
   Path pinned() const;
   void start_afresh(const std::optional<Arrays>& weights);
   void start_loop();
-  /// Returns the checkpoint, or nothing if the run has none yet.
+  /// Restores a checkpoint and returns its path, or an empty path if the run has none yet.
   Path restore(const Resumption& resumption);
 
   TrainOptions options_;
-  std::optional<RunFolder> folder_;  // The leader's.
-  std::unique_ptr<Folder> joined_;   // Any other learner's.
+  std::optional<RunFolder> folder_;  // On the main learner.
+  std::unique_ptr<Folder> joined_;   // On the other learners.
   std::string run_id_;
   std::unique_ptr<Setup> setup_;
   std::unique_ptr<CheckpointManager> checkpoints_;

@@ -11,12 +11,13 @@
 namespace reverie {
 namespace {
 
-/// A batched simulator may have its own number of copies.
+/// Sets `num_envs` to the number of copies that a batched simulator chose. Throws InputError if
+/// `num_envs` was given.
 void take_count(Config& config, int64_t copies) {
   if (config.num_envs_is_given) {
     throw InputError(
-        "the run has num_envs={}, but {} gives {} copies; let it take num_envs, or leave that out "
-        "of a new run",
+        "the run has num_envs={}, but {} gives {} copies; make it accept num_envs, or leave "
+        "num_envs out of a new run",
         config.num_envs, config.env, copies);
   }
   config.num_envs = copies;
@@ -24,7 +25,8 @@ void take_count(Config& config, int64_t copies) {
   check_combinations(config);
 }
 
-/// At the start, and not hours later. It is this one that a run has to solve.
+/// Checks the evaluation environment now, rather than hours into the run. Also takes the target
+/// return from it, since that is the environment that the run must solve.
 void check_evaluation_env(const Config& config, EnvDescription& env,
                           const std::function<bool()>& cancelled) {
   within("evaluation_config", [&] {

@@ -11,10 +11,10 @@
 namespace reverie {
 namespace {
 
-/// Each gives a line or two, or nothing.
+/// Each of these functions returns a line or two of the summary, or "".
 std::string pace_warning(const Plan& plan) {
   constexpr int64_t kTypicalSteps = 100'000;
-  constexpr double kEfficiency = 0.6;  // A whole update's rate over a large product's.
+  constexpr double kEfficiency = 0.6;  // An update's FLOP rate relative to a large matmul's.
   const Config& config = plan.config;
   const bool already_quick = config.sizes().dense_units <= 64 && config.training_ratio <= 128;
   if (already_quick || config.is_offline() || plan.gpu) return "";
@@ -36,7 +36,7 @@ std::string disk_warning(const Plan& plan, const Path& run_folder) {
   const auto room = static_cast<double>(std::filesystem::space(run_folder, unknown).available);
   const double needed = plan.replay_disk_bytes + plan.context_disk_bytes;
   if (needed <= room) return "";
-  return fmt::format("A full replay of {} will not fit in {} of disk; lower {}.\n",
+  return fmt::format("A full replay buffer of {} will not fit in {} of disk; lower {}.\n",
                      format_bytes(needed), format_bytes(room),
                      plan.context_disk_bytes > plan.replay_disk_bytes
                          ? "replay_buffer_config.capacity or checkpoints_kept"
@@ -61,7 +61,7 @@ std::string stop_warning(const Plan& plan) {
   }
   if (plan.config.stop.when_solved && !plan.stop.eval_return) {
     return fmt::format(
-        "No return is known to solve this environment, so the run stops {}; "
+        "This environment has no known target return, so the run stops {}; "
         "stop.eval_return=NUMBER can end it sooner.\n",
         describe(plan.stop));
   }
@@ -71,9 +71,9 @@ std::string stop_warning(const Plan& plan) {
 std::string hindsight_line(const Plan& plan) {
   if (!plan.goal_fault) return "";
   if (!plan.goal_fault->empty()) return summary_line("hindsight", "off, since " + *plan.goal_fault);
-  return summary_line("hindsight",
-                      fmt::format("up to {:.0f}% of the replay desires what it achieved",
-                                  100 * plan.config.hindsight_share));
+  return summary_line(
+      "hindsight", fmt::format("up to {:.0f}% of replayed data is relabelled with achieved goals",
+                               100 * plan.config.hindsight_share));
 }
 
 std::string copies_line(const Setup& setup) {
@@ -84,7 +84,7 @@ std::string copies_line(const Setup& setup) {
   if (!config.is_real_time()) return lines;
   const double rate = config.control_rate.value_or(0);
   return lines + summary_line("real time", std::isinf(rate)
-                                               ? "the environment keeps time"
+                                               ? "the environment sets the pace"
                                                : fmt::format("{} actions a second", rate));
 }
 
@@ -101,12 +101,13 @@ std::string device_lines(const Plan& plan) {
   if (config.precision != "float32") device += ", " + config.precision;
   if (plan.group.size() == 1) return summary_line("device", device);
   const int64_t own_rows = plan.own.batch().rows;
-  const std::string share = config.batch().draw != Draw::kSteps
-                                ? fmt::format("{} of the {} rows", own_rows, config.batch().rows)
-                                : fmt::format("{} steps", own_rows);
+  const std::string share =
+      config.batch().draw != Draw::kSteps
+          ? fmt::format("{} of the {} sequences", own_rows, config.batch().rows)
+          : fmt::format("{} steps", own_rows);
   return summary_line("device", device) +
          summary_line("learners",
-                      fmt::format("{} like that, {} on this machine; each learns from {}",
+                      fmt::format("{} in total, {} on this machine; each learns from {}",
                                   plan.group.size(), plan.group.on_this_host(), share));
 }
 
@@ -148,7 +149,7 @@ std::string summary(const Plan& plan) {
   std::string text = summary(config.env, {.spaces = plan.spaces, .readings = plan.readings});
   std::string memory = "about " + format_bytes(plan.peak_bytes()) + " at the peak";
   if (!config.is_offline()) {
-    memory += fmt::format(", of which {} is replay; that takes {} of disk",
+    memory += fmt::format(", including {} for the replay buffer, which takes {} of disk",
                           format_bytes(plan.replay_bytes),
                           format_bytes(plan.replay_disk_bytes + plan.context_disk_bytes));
   }

@@ -45,7 +45,7 @@ Parts TrainingState::save() {
   Parts parts;
   parts["weights"] = agent->weights();
   parts["optimizer"] = agent->optimizer_state();
-  for (Arrays& state : states) parts["state"].merge(state);  // Where names meet, the leader's stay.
+  for (Arrays& state : states) parts["state"].merge(state);  // On a clash, the main learner wins.
   return parts;
 }
 
@@ -69,7 +69,8 @@ std::vector<std::string> TrainingState::warnings() const {
   std::vector<std::string> found = batches->warnings();
   if (has_new_measure)
     found.emplace_back(
-        "Scores are no longer comparable, so `best` starts again. The old one stays.");
+        "Scores are no longer comparable with earlier ones, so `best` is chosen from new "
+        "evaluations only. The previous best checkpoint is kept.");
   return found;
 }
 
@@ -77,7 +78,7 @@ void TrainingState::discard_before(const Path& checkpoint) const try {
   Arrays state = Manifest(checkpoint).read("state");
   batches->discard_before(Archive::restoring(state).under("feed"));
 } catch (const InputError&) {
-  return;  // What a damaged checkpoint needs goes once that checkpoint has.
+  return;  // A damaged checkpoint's files are deleted later, once a newer checkpoint is the oldest.
 }
 
 void TrainingState::serialize(const Archive& archive) {

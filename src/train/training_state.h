@@ -7,25 +7,25 @@
 
 namespace reverie {
 
-/// Weights that are being evaluated while training goes on.
+/// Weights that are being evaluated while training continues.
 struct Snapshot {
   Arrays weights;
   Counters counters;
 };
 
-/// Everything that changes as a run goes on. The setup must outlive it.
+/// Everything that changes during a run. The setup must outlive the state.
 struct TrainingState {
-  /// At the start of a run.
+  /// Makes the state at the start of a run.
   TrainingState(const Setup& setup, const Path& run, const std::function<bool()>& interrupted);
   TrainingState(const Plan& given, std::unique_ptr<Agent> own_agent,
                 std::unique_ptr<BatchSource> own_batches)
       : plan(given), agent(std::move(own_agent)), batches(std::move(own_batches)) {}
 
-  /// The time since the last look at the counters does not count.
+  /// Restarts the clock. The time since the last `now()` does not count as training time.
   void start_clock();
-  /// The counters, with the steps and the time brought up to date.
+  /// Brings the steps and the time up to date, and returns the counters.
   const Counters& now();
-  /// Runs `work`, and counts its time towards the phase.
+  /// Runs `work`, and adds its time to the phase's total.
   decltype(auto) timed(const char* phase, const auto& work) {
     struct Timer {
       double& total;
@@ -35,19 +35,20 @@ struct TrainingState {
     return work();
   }
 
-  // All learners do these three together.
+  // All learners call these three together.
 
-  /// `row`, with the source's and the agent's.
+  /// Returns `row` with the metrics of the batch source, the agent and the counters added.
   Scalars metrics(Scalars row) const;
-  /// Also makes the replay's files durable, which the parts refer to. Only the leader gets any.
+  /// Returns the checkpoint's parts on the main learner, and none on the others. Also syncs the
+  /// replay buffer's files, which the parts refer to.
   Parts save();
   /// Throws InputError if anything that the checkpoint needs is damaged.
   void restore(const Manifest& manifest);
 
-  /// What restoring could not bring back.
+  /// Returns a warning for each thing that could not be restored from the checkpoint.
   std::vector<std::string> warnings() const;
 
-  /// Deletes what only checkpoints older than this one need.
+  /// Deletes the files that only checkpoints older than `checkpoint` need.
   void discard_before(const Path& checkpoint) const;
 
   const Plan& plan;
@@ -55,7 +56,7 @@ struct TrainingState {
   std::unique_ptr<BatchSource> batches;
   Counters counters;
   std::optional<Snapshot> evaluating;
-  bool has_new_measure = false;  // Than the checkpoint that it was restored from.
+  bool has_new_measure = false;  // Scores cannot be compared with the restored checkpoint's.
 
  private:
   void read(const Manifest& manifest);

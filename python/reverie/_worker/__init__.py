@@ -1,2 +1,3 @@
-"""Plays Gymnasium environments for the core. It needs only Gymnasium and NumPy, and uses no other
-part of the package, since the core also sends it to interpreters that have no Reverie."""
+"""Runs Gymnasium environments for the C++ core. This code needs only Gymnasium and NumPy, and
+imports no other part of the package, because the core also sends it to interpreters where Reverie
+is not installed."""

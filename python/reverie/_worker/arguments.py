@@ -1,4 +1,4 @@
-"""Carries `env_config` through JSON with Python's own types. src/base/yaml.h lists the marks."""
+"""Encodes `env_config` as JSON without losing Python's types. src/base/yaml.h lists the tags."""
 
 from __future__ import annotations
 
@@ -59,8 +59,8 @@ def decode(value: Any) -> Any:
 
 
 class EnvContext(dict[str, Any]):
-    """One copy's `env_config`, with the attributes that RLlib gives it. Each copy counts as a
-    worker of its own, so that nothing depends on how copies share processes."""
+    """One environment copy's `env_config`, with the attributes that RLlib gives it. Each copy
+    counts as a separate worker, so that nothing depends on how copies share processes."""
 
     vector_index = 0
     remote = False

@@ -1,4 +1,4 @@
-"""Between NumPy and the arrays of other libraries, none of which is imported here."""
+"""Converts between NumPy arrays and other libraries' arrays, without importing those libraries."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ def is_tensor(value: Any) -> bool:
 
 
 def to_numpy(value: Any) -> Array:
-    """It may share the memory of `value`."""
+    """Returns `value` as a NumPy array, which may share its memory."""
     if isinstance(value, np.ndarray):
         return value
     if is_tensor(value):
@@ -33,7 +33,7 @@ def to_numpy(value: Any) -> Array:
 
 
 def converter_to(example: Any) -> Callable[[Array], Any]:
-    """From NumPy to the library and the device of `example`."""
+    """Returns a function that converts NumPy arrays to the library and device of `example`."""
     if is_tensor(example):
         return lambda array: sys.modules["torch"].as_tensor(array, device=example.device)
     if hasattr(example, "__array_namespace__") and not isinstance(example, np.ndarray):

@@ -1,4 +1,5 @@
-"""Plays a simulator that steps many copies in one call, and resets them in one of three ways."""
+"""Runs a batched simulator, which steps many copies in one call, in any of three autoreset
+modes."""
 
 from __future__ import annotations
 
@@ -23,7 +24,8 @@ BATCH_ATTRIBUTES = ("num_envs", "single_observation_space", "single_action_space
 
 
 def batch_attributes(env: Any) -> tuple[Any, ...] | None:
-    """Those of a VectorEnv, or of an Env whose values have a leading axis as Isaac Lab's do."""
+    """Returns the number of copies and one copy's spaces, or None if `env` is not batched. A
+    batched `env` is a VectorEnv, or an Env whose values have a leading axis, as in Isaac Lab."""
     if isinstance(env, gym.vector.VectorEnv):
         return tuple(getattr(env, name) for name in BATCH_ATTRIBUTES)
     if not all(env.has_wrapper_attr(name) for name in BATCH_ATTRIBUTES):
@@ -46,7 +48,8 @@ def reset_mode(env: Any, setup: dict[str, Any]) -> str:
 
 
 def columns_in(info: Mapping[Any, Any], count: int, depth: int = 0) -> Iterator[tuple[str, Array]]:
-    """The entries that have a number for each copy, by their paths. It is NaN where masked."""
+    """Yields the path and values of each info entry that has one number per copy. Masked values are
+    NaN."""
     for key, value in info.items():
         name = str(key)
         is_mask = name.startswith("_") and name[1:] in info
@@ -61,11 +64,11 @@ def columns_in(info: Mapping[Any, Any], count: int, depth: int = 0) -> Iterator[
 
 
 class Tally:
-    """The numbers in the infos of each copy's episode."""
+    """Accumulates the numeric info values of each copy's current episode."""
 
     def __init__(self, count: int) -> None:
         self.count = count
-        # Their sums, how many they were, and the last.
+        # For each name, three rows: the sum, the count and the last value.
         self.columns: dict[str, Array] = defaultdict(lambda: np.zeros((3, count)))
 
     def add(self, info: Mapping[Any, Any], chosen: Array) -> None:
@@ -88,7 +91,8 @@ class Tally:
 
 
 class BatchPlayer(Player):
-    """Every observation that it gives follows from the one before, or else is marked as first."""
+    """Runs a batched simulator. Every observation that it returns either follows from the copy's
+    previous observation, or is marked as first."""
 
     def __init__(self, env: Any, attributes: tuple[Any, ...], setup: dict[str, Any]) -> None:
         count, observed, acted = attributes
@@ -122,12 +126,13 @@ class BatchPlayer(Player):
             parts = observation.values() if isinstance(observation, Mapping) else observation
             observation = next(iter(parts))
         self.convert = converter_to(observation)
-        self.resetting = ~self.all  # In the next call.
+        self.resetting = ~self.all  # The copies that the next step() resets.
         self.tally = Tally(self.count)
         return self.starts(self.all)
 
     def starts(self, chosen: Array) -> Steps:
-        """The first observations of copies that have ended, as far as they are known yet."""
+        """Returns the first observations of the chosen copies, except those that only the next step
+        resets."""
         copies = np.flatnonzero(chosen & ~self.resetting)
         outcomes = np.zeros(len(copies), OUTCOME)
         outcomes["copy"], outcomes["first"] = copies, True
@@ -143,7 +148,7 @@ class BatchPlayer(Player):
             info = self.no_mask(self.count) | info
         leaves = self.observations.read(observation, info, self.all)
 
-        # In the same step, the info of a copy that has ended is that of its reset.
+        # With same-step autoreset, an ended copy's info belongs to its reset, not its last step.
         is_final = ended & ("final_info" in info)
         sources = [(info, ~is_final & ~self.resetting), (info.get("final_info", {}), is_final)]
         executed = [entry for source in sources for entry in self.executed_in(*source)]
@@ -179,14 +184,15 @@ class BatchPlayer(Player):
         return outcomes
 
     def check_next_step(self, outcomes: Array, info: dict[str, Any]) -> None:
-        """A wrapper may change the reward of a reset, so that counts only against the user."""
+        """Raises an error if the simulator does not really reset on the next step. A wrapper may
+        change a reset's reward, so a nonzero reward counts only if the user set the mode."""
         resets = outcomes[self.resetting]
         if (
             (resets["terminated"] | resets["truncated"]).any()
             or (not self.is_declared and resets["reward"].any())
             or any(name in info for name in FINAL_OBSERVATION)
         ):
-            raise BadValue("it does not reset on the next step; its autoreset_mode is another")
+            raise BadValue("it does not reset on the next step; its autoreset_mode is wrong")
 
     def after_reset(self, leaves: list[Array], ended: Array) -> list[Array]:
         observation, info = checked_reset(self.env.reset(options={"reset_mask": ended.copy()}))
@@ -198,8 +204,9 @@ class BatchPlayer(Player):
     def final_observations(
         self, info: dict[str, Any], ended: Array, outcomes: Array
     ) -> list[Array]:
-        """If they are lost, a termination repeats the observation before it, since nothing that
-        follows is valued. A truncation's value would be wrong, so it is not learned from."""
+        """Returns the ended copies' final observations, or their previous observations if the info
+        has none. That is harmless for a termination, which does not bootstrap. A truncation would
+        bootstrap from the wrong observation, so it is marked `unseen` and not trained on."""
         final = next((info[name] for name in FINAL_OBSERVATION if name in info), None)
         if final is None:
             outcomes["unseen"] = ended & ~outcomes["terminated"]
@@ -236,7 +243,7 @@ class BatchPlayer(Player):
 
 
 def is_list(batch: Any) -> bool:
-    """Of each copy's own value, in place of arrays with a leading axis."""
+    """Returns whether `batch` holds one object per copy, rather than arrays with a leading axis."""
     return isinstance(batch, list) or (isinstance(batch, np.ndarray) and batch.dtype == object)
 
 

@@ -1,9 +1,9 @@
-"""What the worker's interpreter is started with. The other modules arrive over the socket, so
-nothing of Reverie has to be installed there."""
+"""The script that starts a worker. The other modules arrive over the socket, so Reverie does not
+have to be installed for the worker's interpreter."""
 
 import sys
 
-# The working folder may be someone else's. It is searched only for a module that the user names.
+# The working folder may be untrusted, so it is searched only for a module that the user names.
 if __name__ == "__main__" and sys.path[0] == "":
     del sys.path[0]
 
@@ -37,8 +37,8 @@ def refusal(error: ModuleNotFoundError) -> str:
 
 
 def guard() -> None:
-    """Leaves a process that ends the worker, and all that it started, when the parent is gone.
-    A thread would not do, since a hung environment may hold the interpreter's lock."""
+    """Forks a watchdog that kills the worker and its children once the parent is gone. A thread
+    would not work, since a hung environment may hold the GIL."""
     if os.fork() != 0:
         return
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -46,7 +46,7 @@ def guard() -> None:
     hang_up = select.poll()
     hang_up.register(SOCKET, select.POLLHUP)
     hang_up.poll()
-    time.sleep(0.1)  # An idle worker has seen the hang-up too, and starts closing by itself.
+    time.sleep(0.1)  # Give an idle worker, which also sees the hang-up, time to start closing.
     os.killpg(0, signal.SIGTERM)
     time.sleep(SECONDS_TO_CLOSE)
     os.killpg(0, signal.SIGKILL)

@@ -1,4 +1,4 @@
-"""Environments with goals, as Gymnasium-Robotics has them, which can score any other goal."""
+"""Computes rewards for relabelled goals, in environments with Gymnasium-Robotics' goal API."""
 
 from __future__ import annotations
 
@@ -17,14 +17,14 @@ KEYS = ("achieved_goal", "desired_goal")
 
 
 def goal_spaces(env: Env) -> list[Any]:
-    """Both, or none."""
+    """Returns the spaces of the achieved and the desired goal, or [] unless both exist."""
     parts = env.observation_space
     has_goals = isinstance(parts, gym.spaces.Dict) and set(KEYS) <= parts.spaces.keys()
     return [parts[key] for key in KEYS] if has_goals else []
 
 
 def goal_rewards(env: Env, pairs: Array) -> Array:
-    """`pairs` holds the achieved goals' numbers, and then as many desired ones."""
+    """Returns each pair's reward. `pairs` holds all achieved goals, then all desired goals."""
     achieved, desired = (
         numbers.reshape(-1, *space.shape).astype(space.dtype)
         for numbers, space in zip(pairs.reshape(2, -1), goal_spaces(env), strict=True)
@@ -37,7 +37,7 @@ def goal_rewards(env: Env, pairs: Array) -> Array:
 
 
 def goal_fault(env: Env) -> str:
-    """Why other goals cannot be scored, or nothing if they can."""
+    """Returns why rewards cannot be computed for other goals, or an empty string if they can."""
     shape, desired_shape = (space.shape for space in goal_spaces(env))
     if shape is None or shape != desired_shape:
         return "the two goals are not arrays of one shape"
@@ -46,7 +46,7 @@ def goal_fault(env: Env) -> str:
     for wrapper in wrappers_of(env):
         if isinstance(wrapper, gym.RewardWrapper | Repeat):
             return f"{type(wrapper).__name__} changes the rewards that compute_reward gives"
-    # No side of a goal is this long, so a sum over the wrong axis shows.
+    # Use a batch size that no axis of a goal has, so that a sum over the wrong axis is detected.
     count = next(n for n in itertools.count(2) if n not in shape)
     met = np.ones((2, count, math.prod(shape)))
     missed = met.cumsum(axis=0) - 1

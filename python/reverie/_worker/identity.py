@@ -1,4 +1,4 @@
-"""Tells one task from another, however its environment was named."""
+"""Identifies the task that an environment implements, regardless of how the user named it."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from .loading import Repeat
 Env = Any  # An Env or a VectorEnv.
 WRAPPERS = (gym.Wrapper, gym.vector.VectorWrapper)
 
-# Arguments that tell copies or machines apart, but not tasks.
+# Arguments that differ between copies or machines without changing the task.
 INCIDENTAL = re.compile(
     r"seed|rank|(worker|vector|env)_(index|idx)|worker_id|(.*_)?(port|host|ip|address|url)"
     r"|device|verbose|render.*|(log|out|output|video)_dir|num_envs|vectorization_mode|vector_kwargs"
@@ -47,7 +47,7 @@ KEEP_REWARDS = (
 
 
 def wrappers_of(env: Env) -> Iterator[Env]:
-    """Those that change anything but the time limit, from the outside in."""
+    """Yields the wrappers that change anything but the time limit, outermost first."""
     while isinstance(env, WRAPPERS):
         if type(env).__name__ not in ONLOOKERS:
             yield env
@@ -55,7 +55,7 @@ def wrappers_of(env: Env) -> Iterator[Env]:
 
 
 def spelled(value: Any, depth: int = 0) -> str:
-    """Numbers, names and collections of them. Anything else is only an ellipsis."""
+    """Formats numbers, strings and collections of them. Any other value becomes an ellipsis."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if dataclasses.is_dataclass(value) or isinstance(value, SimpleNamespace):
@@ -78,33 +78,34 @@ def listed(arguments: Mapping[Any, Any], depth: int = 0) -> str:
 
 
 def spec_of(env: Env) -> Any:
-    """Gymnasium's, or None. EnvPool has something else under that name."""
+    """Returns Gymnasium's EnvSpec, or None. EnvPool's `spec` attribute is something else."""
     return env.spec if isinstance(env.spec, gym.envs.registration.EnvSpec) else None
 
 
 def registered(env: Env) -> Any:
-    """The registry's entry for the environment under the wrappers, or None."""
+    """Returns the registry's entry for the unwrapped environment, or None."""
     spec = spec_of(env.unwrapped)
     return gym.registry.get(spec.id) if spec else None
 
 
 def arguments_of(part: Env) -> str:
-    """Those that differ from a registered id's own; or else those that it has kept."""
+    """Formats the arguments of an environment or wrapper. For a registered id, these are the ones
+    that differ from the registry's. Otherwise they are the ones that the object stores."""
     if part is part.unwrapped and (entry := registered(part)):
         given, own = part.spec.kwargs, {"max_episode_steps": entry.max_episode_steps} | entry.kwargs
         return listed({k: v for k, v in given.items() if spelled(v) != spelled(own.get(k))})
-    if recorded := vars(part).get("_saved_kwargs"):  # As Gymnasium's own wrappers keep them.
+    if recorded := vars(part).get("_saved_kwargs"):  # Where Gymnasium's wrappers store them.
         return listed(recorded)
     try:
         names = inspect.signature(type(part).__init__).parameters
-    except ValueError:  # It is written in C++.
+    except ValueError:  # The class is implemented in C++.
         return ""
     kept = {name.removeprefix("_"): value for name, value in vars(part).items()}
     return listed({name: kept[name] for name in names if name in kept and name != "env"})
 
 
 def identity_of(env: Env) -> str:
-    """Such as `Pendulum-v1(g=3) in ClipReward(max_reward=1, min_reward=0)`."""
+    """Returns text such as `Pendulum-v1(g=3) in ClipReward(max_reward=1, min_reward=0)`."""
 
     def call(name: str, part: Env) -> str:
         return f"{name}({arguments})" if (arguments := arguments_of(part)) else name
@@ -117,8 +118,8 @@ def identity_of(env: Env) -> str:
 
 
 def code_of(env: Env, name: str) -> int | None:
-    """A checksum of the module that `name` imports, or of a given environment's own class. Blank
-    lines, and lines that are comments, do not count."""
+    """Returns a checksum of the module that `name` imports, or of a given environment's class.
+    Blank lines and comment lines are ignored."""
     module = name.rpartition(":")[0]
     try:
         if name.startswith("<") and not registered(env):
@@ -135,8 +136,8 @@ def code_of(env: Env, name: str) -> int | None:
 
 
 def running_normalizer(env: Env, of_rewards: bool) -> str:
-    """The name of a part that keeps running statistics, or "". No checkpoint holds them, and each
-    copy has its own."""
+    """Returns the name of a wrapper or environment that keeps running statistics, or an empty
+    string. Such statistics are not saved in checkpoints, and differ between copies."""
     for part in (*wrappers_of(env), env.unwrapped):
         names = [
             name
@@ -149,7 +150,7 @@ def running_normalizer(env: Env, of_rewards: bool) -> str:
             return type(part).__name__
     if isinstance(inner := env.unwrapped, gym.vector.SyncVectorEnv):
         return running_normalizer(inner.envs[0], of_rewards)
-    if isinstance(inner, gym.vector.AsyncVectorEnv):  # Its copies can only be asked for names.
+    if isinstance(inner, gym.vector.AsyncVectorEnv):  # Its copies can only be queried by name.
         name = "return_rms" if of_rewards else "obs_rms"
         if inner.call("has_wrapper_attr", name)[0] and (
             not inner.call("has_wrapper_attr", "update_running_mean")[0]
@@ -160,7 +161,8 @@ def running_normalizer(env: Env, of_rewards: bool) -> str:
 
 
 def time_limit_of(env: Env) -> int | None:
-    """In its own steps. A wrapper may set one around a class that has no spec."""
+    """Returns the time limit in the environment's own steps. A wrapper may set one even if the
+    environment has no spec."""
     limits: list[Any] = []
     while isinstance(env, gym.Wrapper):
         if isinstance(env, gym.wrappers.TimeLimit):
@@ -173,8 +175,8 @@ def time_limit_of(env: Env) -> int | None:
 
 
 def solved_return(env: Env, limit: int | None) -> float | None:
-    """The registered threshold, if this is still the task that it was set for. `limit` is in
-    actions."""
+    """Returns the registered reward threshold, unless arguments, wrappers or the time limit have
+    changed the task. `limit` counts actions, not repeated frames."""
     spec, entry = spec_of(env), registered(env)
     if spec is None or entry is None:
         return None if spec is None or limit else spec.reward_threshold

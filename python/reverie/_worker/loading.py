@@ -1,4 +1,4 @@
-"""Makes an environment from any of the ways to name one."""
+"""Creates an environment from a registered id, a suite's task, a module or a file."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ REGISTRARS = {
     r"ALE/|\w+NoFrameskip-": "ale_py",
     r"Adroit|Franka|Fetch|Hand|PointMaze|AntMaze": "gymnasium_robotics",
 }
-# A first parameter with such a name takes all of `env_config`, as in RLlib.
+# A first parameter with one of these names gets the whole `env_config`, as in RLlib.
 CONFIG_NAME = re.compile(
     r"_|(env_?)?(c|conf|config|cfg|ctx|context|params|settings|options|args)(s|_dict)?"
 )
@@ -47,7 +47,7 @@ class Repeat(gym.Wrapper[Any, Any, Any, Any]):
 
 
 def import_file(path: Path) -> ModuleType:
-    """As `import` would from the file's own folder, so that it finds its neighbours."""
+    """Imports a file with its folder on `sys.path`, so that it can import the files next to it."""
     name = path.stem if path.stem not in sys.modules else f"reverie_env_{path.stem}"
     for known in (path.stem, name):
         if getattr(sys.modules.get(known), "__file__", None) == str(path):
@@ -62,7 +62,7 @@ def import_file(path: Path) -> ModuleType:
 
 
 def signature_of(maker: Any) -> inspect.Signature:
-    """A constructor that only hands its arguments on has those of its base class."""
+    """Returns the signature, or a base class's if the constructor takes only *args and **kwargs."""
     for owner in maker.__mro__[:-1] if inspect.isclass(maker) else [maker]:
         signature = inspect.signature(owner)
         kinds = [parameter.kind for parameter in signature.parameters.values()]
@@ -85,12 +85,12 @@ def takes_config(signature: inspect.Signature, arguments: dict[str, Any]) -> boo
 
 
 def call(maker: Any, arguments: dict[str, Any], extras: dict[str, Any], *given: Any) -> Any:
-    """`extras` are passed only where the maker names them."""
+    """Calls `maker` with `arguments`, and with those `extras` that its signature names."""
     signature, meant = inspect.signature(maker), signature_of(maker)
     keywords = arguments | {k: v for k, v in extras.items() if k in signature.parameters}
     if not given and takes_config(meant, arguments):
         given = (arguments if isinstance(arguments, EnvContext) else EnvContext(arguments),)
-        # It may be the other parameters that read them.
+        # Also pass the arguments that the other parameters accept.
         others = list(meant.parameters.values())[1:]
         if all(other.kind != other.VAR_KEYWORD for other in others):
             keywords = {k: v for k, v in keywords.items() if k in [other.name for other in others]}
@@ -103,7 +103,7 @@ def call(maker: Any, arguments: dict[str, Any], extras: dict[str, Any], *given: 
 
 
 def find_spec(name: str) -> gym.envs.registration.EnvSpec:
-    """As `gym.make` would, once the package that registers it has been imported."""
+    """Finds an id's spec as `gym.make` would, first importing the package that registers the id."""
     registration = gym.envs.registration
     try:
         namespace, base, version = registration.parse_env_id(name)
@@ -125,11 +125,11 @@ def make_registered(
     name: str, arguments: dict[str, Any], repeat: int | None, limit: int | None, copies: int
 ) -> Any:
     spec = find_spec(name)
-    if spec.entry_point is None:  # It exists only as a batch.
+    if spec.entry_point is None:  # The id has only a vector entry point.
         return gym.make_vec(spec, **dict[str, Any](num_envs=copies) | arguments)
     atari = "ale_py" in str(spec.entry_point) and arguments.get("obs_type") != "ram"
     repeat = repeat or (4 if atari else 1)
-    defaults: dict[str, Any] = {"disable_env_checker": True}  # Ours names the key and the step.
+    defaults: dict[str, Any] = {"disable_env_checker": True}  # Our checks name the key and step.
     options = take_atari_options(arguments) if atari else {}
     if limit:
         idle = options.get("most_noops", MOST_NOOPS) if atari else 0
@@ -153,8 +153,9 @@ def make(
     renders: bool = False,
     copies: int = 1,
 ) -> Any:
-    """An Env or a VectorEnv. `limit` replaces a registered time limit; the caller enforces it for
-    all. `copies` is for a batched simulator that takes `num_envs`."""
+    """Creates an Env or a VectorEnv. `limit` replaces a registered time limit, and the caller
+    enforces it for every kind of environment. `copies` is for a batched simulator that takes
+    `num_envs`."""
     extras = {"render_mode": "rgb_array"} if renders else {}
     if name.startswith("DMC/"):
         control: Control = call(Control, arguments, extras, name, repeat or 2)
@@ -182,7 +183,7 @@ def make(
 def make_by(
     maker: Any, name: str, arguments: dict[str, Any], repeat: int | None, renders: bool, copies: int
 ) -> Any:
-    """From a class or a function."""
+    """Creates an environment by calling a class or a function."""
     extras: dict[str, Any] = {"render_mode": "rgb_array"} if renders else {}
     env = call(maker, arguments, extras | {"num_envs": arguments.get("num_envs", copies)})
     if isinstance(env, gym.vector.VectorEnv):

@@ -1,4 +1,4 @@
-"""Checks what an environment's `reset` and `step` return, beside the observation."""
+"""Checks what an environment's `reset` and `step` return, apart from the observation."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ DEEPEST_INFO = 8
 
 
 def number_in(value: Any) -> float:
-    """NaN unless it is one number, which may lie in an array, a tensor or a list."""
+    """Returns the one number in a scalar, array, tensor or list, or else NaN."""
     if isinstance(value, list | tuple) and len(value) == 1:
         value = value[0]
     shape = getattr(value, "shape", None)
@@ -59,7 +59,7 @@ def checked_step(result: Any) -> Step:
 
 
 def numbers_in(info: Mapping[Any, Any], depth: int = 0) -> Iterator[tuple[str, float]]:
-    """Those that are finite, under their paths."""
+    """Yields the path and value of each finite number in an info."""
     for name, value in info.items():
         if isinstance(value, Mapping) and depth < DEEPEST_INFO:
             yield from ((f"{name}/{path}", n) for path, n in numbers_in(value, depth + 1))

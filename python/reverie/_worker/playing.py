@@ -1,4 +1,4 @@
-"""What playing one environment and playing a batched simulator have in common."""
+"""Code that is shared by single environments and batched simulators."""
 
 from __future__ import annotations
 
@@ -24,9 +24,9 @@ OUTCOME = np.dtype(
 
 @dataclass
 class Steps:
-    """What some copies answered. src/env/python/worker.cpp describes its bytes."""
+    """The results of a reset or step of some copies. src/env/python/worker.cpp has the encoding."""
 
-    outcomes: Any  # Of OUTCOME's fields.
+    outcomes: Any  # Records with OUTCOME's fields.
     leaves: list[bytes]
     infos: list[tuple[int, dict[str, float]]] = field(default_factory=list)
     executed: list[tuple[int, dict[str, list[float]]]] = field(default_factory=list)
@@ -40,14 +40,14 @@ class Steps:
 
 
 def summary_of(means: dict[str, float], lasts: dict[str, float]) -> dict[str, float]:
-    """Of an episode, from the mean and the last value of each number in its infos."""
+    """Returns an episode's info metrics, from the mean and the last value of each info entry."""
     summary = {f"info/{name}": mean for name, mean in means.items()}
     success = lasts.get("is_success", lasts.get("success"))
     return summary if success is None else summary | {"success_rate": float(success != 0)}
 
 
 class Player:
-    """An environment, with the readers and writers of its values."""
+    """An environment, with the objects that read its observations and build its actions."""
 
     def __init__(
         self, env: Any, observed: gym.Space[Any], acted: gym.Space[Any], setup: dict[str, Any]
@@ -60,8 +60,8 @@ class Player:
         self.actions = Actions(acted, setup["normalize_actions"])
         if wrapper := running_normalizer(env, of_rewards=False):
             raise InputError(
-                f"{wrapper} keeps running statistics, which the policy would not have later; take "
-                "it out, and set standardize_obs=true"
+                f"{wrapper} keeps running statistics, which are not saved with the policy; "
+                "remove the wrapper, and set standardize_obs=true"
             )
         choices = setup["obs_keys"]
         self.observations = Observations(observed, choices, self.actions)
@@ -80,11 +80,12 @@ class Player:
     def offers_mask(self) -> bool:
         try:
             return "action_mask" in checked_reset(self.env.reset(seed=0))[1]
-        except Exception:  # The first episode will meet it too, and report it.
+        except Exception:  # The first episode will hit the same error and report it.
             return False
 
     def no_mask(self, *batch: int) -> dict[str, Any]:
-        """An info for an episode's end, which no action follows."""
+        """Returns an info with a placeholder mask, for a final observation, which needs no
+        action."""
         return {"action_mask": np.zeros((*batch, len(self.actions.mask_order)))}
 
     def describe(self) -> dict[str, Any]:
@@ -107,5 +108,5 @@ class Player:
         }
 
     def position(self) -> str:
-        """For the message of a failure."""
+        """Returns the current step and episode, for error messages."""
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""Plays some environments for the parent process. src/env/python/worker.cpp has the protocol."""
+"""Runs environments for the parent process. src/env/python/worker.cpp describes the protocol."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ SIDES = struct.Struct("<qq")
 
 
 def unpickled(text: str) -> Any:
-    """What the training program has pickled for us: a class, a function or a registered id."""
+    """Unpickles the class, function or registered id that the training program sent."""
     folders, pickled = pickle.loads(base64.b64decode(text))
     sys.path[:0] = [folder for folder in folders if folder not in sys.path]
     maker = pickle.loads(pickled)
@@ -44,10 +44,10 @@ def unpickled(text: str) -> Any:
 
 class Worker:
     def __init__(self, maker: Any = None) -> None:
-        self.maker = maker  # In place of the one that the settings name.
+        self.maker = maker  # Overrides the environment that the settings name.
         self.envs: list[Any] = []
         self.singles: list[SinglePlayer] = []
-        self.batch: BatchPlayer | None = None  # In place of those.
+        self.batch: BatchPlayer | None = None  # Used instead of `singles`.
         self.current: Player | None = None  # None while the environments are being made.
 
     def make(self, setup: dict[str, Any], copy: int) -> Any:
@@ -64,7 +64,7 @@ class Worker:
         return env
 
     def seed_globals(self, seed: int) -> None:
-        """Some environments draw from the global generators."""
+        """Seeds the global random generators, which some environments use."""
         random.seed(seed)
         np.random.seed(seed)
 
@@ -83,7 +83,7 @@ class Worker:
     def reset(self, request: bytes) -> bytes:
         resets = np.frombuffer(request, RESET)
         chosen, is_seeded = resets["flag"] != SKIP, resets["flag"] == SEEDED
-        seeds = resets["seed"] % 2**31  # Many simulators take no more.
+        seeds = resets["seed"] % 2**31  # Many simulators reject larger seeds.
         if self.current is None:
             self.seed_globals(int(seeds[chosen][0]))
         if batch := self.batch:
@@ -121,8 +121,8 @@ class Worker:
             return goal_rewards(self.envs[0], np.frombuffer(request, "f4")).tobytes()
         except Exception as error:
             raise BadValue(
-                f"compute_reward failed on goals in hindsight, with {error!r}; hindsight_share=0 "
-                "does without them"
+                f"compute_reward failed on relabelled goals with {error!r}; hindsight_share=0 "
+                "turns relabelling off"
             ) from error
 
     def close(self) -> None:
@@ -160,7 +160,7 @@ def with_leaves(answers: Steps, rows: list[list[bytes]]) -> bytes:
 
 
 def serve(incoming: BinaryIO, outgoing: BinaryIO) -> None:
-    """Answers until the parent hangs up."""
+    """Answers requests until the parent closes the connection."""
     worker = Worker()
     try:
         while header := incoming.read(LENGTH.size):

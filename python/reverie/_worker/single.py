@@ -1,4 +1,4 @@
-"""Plays an environment that is one copy."""
+"""Runs one copy of an environment that is not batched."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ from .spaces import BadValue
 
 
 class SinglePlayer(Player):
-    """With its time limit and its episode's info. Its answers are added to those of its worker."""
+    """Runs one environment copy, enforces its time limit and accumulates its episode's info.
+    `reset` and `step` append their results to the worker's `answers`."""
 
     def __init__(self, env: gym.Env[Any, Any], setup: dict[str, Any], copy: int) -> None:
         super().__init__(env, env.observation_space, env.action_space, setup)
@@ -67,6 +68,6 @@ class SinglePlayer(Player):
 
     def asked_mask(self) -> dict[str, Any]:
         if not self.env.has_wrapper_attr("action_masks"):
-            raise BadValue("the info has no action_mask; find_action_mask=false does without one")
+            raise BadValue("the info has no action_mask; find_action_mask=false turns masks off")
         masks = self.env.get_wrapper_attr("action_masks")
         return {"action_mask": masks() if callable(masks) else masks}

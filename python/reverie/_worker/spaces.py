@@ -33,7 +33,7 @@ class BadValue(Exception):
 def leaves(
     space: spaces.Space[Any], path: Path = (), whole: Callable[[Path], bool] = lambda _: False
 ) -> Iterator[tuple[Path, spaces.Space[Any]]]:
-    """`whole` picks Dicts and Tuples that count as one leaf."""
+    """Yields each leaf's path and space. A Dict or Tuple for which `whole` is true is one leaf."""
     if isinstance(space, (spaces.Dict, spaces.Tuple)) and not whole(path):
         children = space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space)
         for name, child in children:
@@ -47,7 +47,7 @@ def key_of(path: Path, root: str) -> str:
 
 
 def classes_of(space: spaces.Space[Any]) -> tuple[Array, Array] | None:
-    """The count and the first value of each element of a discrete space."""
+    """Returns the number of values and the first value of each element of a discrete space."""
     if isinstance(space, spaces.Discrete):
         return np.array([space.n]), np.array([space.start])
     if isinstance(space, spaces.MultiDiscrete):
@@ -56,7 +56,7 @@ def classes_of(space: spaces.Space[Any]) -> tuple[Array, Array] | None:
 
 
 def layout_of(space: spaces.Space[Any]) -> dict[str, Any]:
-    """A leaf as data sets hold it: see src/spaces/gym_space.h."""
+    """Describes a leaf in the form that data sets store: see src/spaces/gym_space.h."""
 
     def listed(bounds: Any) -> list[float | None]:
         flat = np.ravel(bounds).astype(float)
@@ -77,7 +77,7 @@ def layout_of(space: spaces.Space[Any]) -> dict[str, Any]:
 
 
 def nesting_of(space: spaces.Space[Any], root: str, path: Path = ()) -> dict[str, Any]:
-    """What keys cannot say: whether a path leads through Dicts or Tuples, and NumPy's own type."""
+    """Describes what the flat keys omit: the nesting of Dicts and Tuples, and the NumPy dtypes."""
     node: dict[str, Any] = {"key": key_of(path, root)}
     if isinstance(space, spaces.Dict):
         names = [name if isinstance(name, (str, int)) else str(name) for name in space.spaces]
@@ -97,7 +97,7 @@ def unsupported(key: str, space: object, advice: str = "") -> InputError:
 
 
 class Actions:
-    """Rebuilds an environment's actions from the leaves' bytes, which come in their keys' order."""
+    """Rebuilds an environment's actions from the bytes of their leaves, which are sorted by key."""
 
     def __init__(self, space: spaces.Space[Any], clip: bool) -> None:
         self.space, self.clip = space, clip
@@ -114,7 +114,7 @@ class Actions:
             places[key + "/" * bool(leaf.shape)] = range(count, count := count + choices)
         if not self.layout:
             raise InputError("the action space is empty")
-        # Where each discrete choice, in the order of the agent's fields, stands in the space's own.
+        # For each discrete choice in the agent's order, its index in the action space's order.
         self.mask_order = [place for key in sorted(places) for place in places[key]]
         self.types = {key: np.dtype(leaf["dtype"]) for key, leaf in sorted(self.layout.items())}
         self.readers = [
@@ -150,7 +150,7 @@ class Actions:
 def nested(
     space: spaces.Space[Any], leaf: Callable[[str, spaces.Space[Any]], Any], path: Path = ()
 ) -> Any:
-    """An action in the form of its space."""
+    """Builds an action with the space's Dict and Tuple structure, calling `leaf` for each leaf."""
     if isinstance(space, spaces.Dict):
         return {name: nested(part, leaf, (*path, name)) for name, part in space.spaces.items()}
     if isinstance(space, spaces.Tuple):
@@ -159,7 +159,7 @@ def nested(
 
 
 class Reader:
-    """Checks one leaf of a value, and gives it the type that it is sent in."""
+    """Checks one leaf of a value, and converts it to the dtype in which it is sent."""
 
     def __init__(
         self, key: str, path: Path, space: spaces.Space[Any], whole: str = "observation"
@@ -175,7 +175,7 @@ class Reader:
         return to_numpy(source)
 
     def read(self, source: Any, chosen: Array | None = None) -> Array:
-        """One value; or from a batch, a copy of the rows that `chosen` marks."""
+        """Reads the leaf from one value. With `chosen`, copies the chosen rows of a batch."""
         batch = () if chosen is None else chosen.shape
         try:
             source = functools.reduce(operator.getitem, self.path, source)
@@ -189,7 +189,7 @@ class Reader:
             raise BadValue(f"{self.name} is a {type(source).__name__}, not numbers")
         if value.shape != batch + self.shape:
             copies = f" for each of {batch[0]} copies" if batch else ""
-            advice = "; find_action_mask=false does without it" * (self.key == INFO_MASK)
+            advice = "; find_action_mask=false turns masks off" * (self.key == INFO_MASK)
             raise BadValue(
                 f"{self.name} has shape {value.shape}, but its space has {self.shape}"
                 + copies
@@ -198,7 +198,7 @@ class Reader:
         return self.checked(value if chosen is None else np.compress(chosen, value, axis=0))
 
     def checked(self, value: Array) -> Array:
-        # False for NaN too.
+        # The comparison is also false for NaN.
         if value.dtype.kind == "f" and not float(np.abs(value).max(initial=0)) <= LARGEST_FLOAT32:
             raise BadValue(f"{self.name} holds NaN or infinity")
         sent = value.astype(self.dtype, copy=False)
@@ -212,7 +212,7 @@ class Reader:
 
 
 class MaskReader(Reader):
-    """The mask of a Dict, Tuple or MultiDiscrete action may come in parts, which are joined."""
+    """Reads an action mask. For a Dict, Tuple or MultiDiscrete action, joins the mask's parts."""
 
     def __init__(self, key: str, path: Path, space: spaces.Space[Any]) -> None:
         self.parts = dict(leaves(space))
@@ -226,7 +226,7 @@ class MaskReader(Reader):
 
 
 class Observations:
-    """Checks an environment's observations, and gives their leaves in their keys' order."""
+    """Checks an environment's observations, and returns their leaves sorted by key."""
 
     def __init__(self, space: spaces.Space[Any], choices: dict[str, Any], actions: Actions) -> None:
         def reading_of(path: Path) -> Any:
@@ -244,7 +244,7 @@ class Observations:
             found[INFO_MASK] = (("action_mask",), bits, choices[INFO_MASK])
 
         self.readers: list[Reader] = []
-        self.names: dict[str, str] = {}  # For a person.
+        self.names: dict[str, str] = {}  # Each leaf's space, for the start-up summary.
         self.layout: Layout = {}
         for key, (path, leaf, reading) in sorted(found.items()):
             details = f" {leaf.shape} {leaf.dtype}" if leaf.shape else ""

@@ -1,4 +1,4 @@
-"""The benchmark suites' preprocessing. Each of these repeats its actions itself."""
+"""Preprocessing for the benchmark suites. Atari and Control apply action repeat themselves."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ MOST_NOOPS = 29
 
 
 def area_weights(pixels: int, side: int) -> Array:
-    """[side, pixels]: the share of each new pixel that each old one covers."""
+    """Returns [side, pixels] weights: the fraction of each new pixel that each old pixel covers."""
     edges = np.linspace(0, pixels, side + 1)[:, None]
     covered = np.clip(edges - np.arange(pixels), 0, 1)
     weights: Array = np.diff(covered, axis=0) * side / pixels
@@ -30,7 +30,7 @@ def area_weights(pixels: int, side: int) -> Array:
 
 
 def bilinear_weights(pixels: int, side: int) -> Array:
-    """The same under a triangle, which is as wide as the larger of the two kinds of pixel."""
+    """Returns [side, pixels] weights of a triangle filter, scaled to the larger pixel size."""
     distances = (np.arange(side)[:, None] + 0.5) * pixels / side - (np.arange(pixels) + 0.5)
     heights = np.clip(1 - np.abs(distances) / max(1, pixels / side), 0, 1)
     weights: Array = heights / heights.sum(1, keepdims=True)
@@ -41,7 +41,7 @@ RESIZINGS = {"area": area_weights, "bilinear": bilinear_weights}
 
 
 def take_atari_options(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Moves those that are the wrapper's, and not the emulator's, out of `arguments`."""
+    """Removes the Atari wrapper's options from the emulator's `arguments`, and returns them."""
     allowed: dict[str, Any] = {
         "side": range(1, 1025),
         "resize": list(RESIZINGS),
@@ -57,7 +57,8 @@ def take_atari_options(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 class Atari(gym.Wrapper[Any, Any, Any, Any]):
-    """As DreamerV3's author plays it: whole games, whatever the lives, and FIRE is not forced."""
+    """Atari as DreamerV3's author runs it: losing a life ends no episode, and FIRE is not
+    forced."""
 
     def __init__(
         self,
@@ -76,7 +77,7 @@ class Atari(gym.Wrapper[Any, Any, Any, Any]):
 
     def shrink(self, frame: Array) -> Array:
         short = self.rows @ frame.reshape(len(frame), -1).astype(np.float32)
-        # tensordot makes one product of it, which is several times faster than one for each row.
+        # tensordot does one matmul, which is several times faster than one for each row.
         small = np.tensordot(self.columns, short.reshape(self.side, frame.shape[1], -1), (1, 1))
         return small.swapaxes(0, 1).round().astype(np.uint8, order="C")
 
@@ -101,7 +102,8 @@ class Atari(gym.Wrapper[Any, Any, Any, Any]):
 
 
 def choose_renderer(pixels: bool) -> None:
-    """EGL needs no display. Without a GPU's driver, it is pointed at the environment's Mesa."""
+    """Selects EGL, which needs no display. Without a GPU driver, uses the Python environment's
+    Mesa."""
     os.environ.setdefault("MUJOCO_GL", "egl" if pixels else "off")
     vendors = Path("share/glvnd/egl_vendor.d")
     has_driver = Path("/dev/dri").exists() or any(("/usr" / vendors).glob("*nvidia*"))
@@ -170,7 +172,7 @@ class Control(gym.Env[Any, Any]):
 
 
 class Crafter(gym.Env[Any, Any]):
-    """Crafter, whose own package has the interface of the old Gym."""
+    """Adapts Crafter, whose package has the old Gym interface."""
 
     def __init__(self, pays: bool, render_mode: str | None = None) -> None:
         import crafter

@@ -37,7 +37,7 @@ void BuiltInEnv::configure(const EnvConfig& given) {
     if (argument == known.end()) {
       throw InputError(
           "env_config: unknown argument '{}'; did you mean '{}'? The built-in task takes {}; "
-          "gymnasium:ID is Gymnasium's own",
+          "gymnasium:ID selects Gymnasium's implementation",
           excerpt(name), nearest(name, names), fmt::join(names, ", "));
     }
     const Json value = parse_yaml(text, name);

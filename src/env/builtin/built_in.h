@@ -9,22 +9,23 @@
 
 namespace reverie {
 
-/// What the built-in tasks share: one observation, one action, a generator and a time limit.
+/// The base class of the built-in tasks. Each has one observation field, one action field, a random
+/// generator and a time limit.
 class BuiltInEnv : public Env {
  public:
-  /// Sets the task's arguments. Throws InputError for one that it does not have.
+  /// Sets the task's arguments. Throws InputError for an unknown argument.
   void configure(const EnvConfig& given);
 
   Arrays reset(std::optional<uint64_t> seed) final;
   Step step(const Arrays& action) final;
   void serialize(const Archive& archive);
 
-  /// A picture of its state: uint8 [height, width, 3].
+  /// Returns a picture of the current state: uint8 [height, width, 3].
   virtual Array render() const = 0;
   virtual double frames_per_second() const = 0;
-  /// The mean return at which the task counts as solved, if that is known.
+  /// Returns the mean return at which the task counts as solved, if that is known.
   virtual std::optional<double> solved_return() const { return std::nullopt; }
-  /// The spaces as Gymnasium declares them.
+  /// Returns the spaces as Gymnasium declares them.
   GymSpaces layouts() const;
   int64_t time_limit() const { return time_limit_; }
 
@@ -37,14 +38,14 @@ class BuiltInEnv : public Env {
   };
 
   virtual std::vector<Setting> arguments() { return {}; }
-  /// How far from 0 each element of a vector observation can lie.
+  /// Returns the largest magnitude of each element of a vector observation.
   virtual std::vector<double> reach() const { return {}; }
   virtual void serialize_task(const Archive& archive) = 0;
   virtual void restart(Rng& rng) = 0;
   virtual Outcome advance(const Array& action, Rng& rng) = 0;
   virtual Array observe() const = 0;
 
-  /// Steps since the reset, counting the one under way.
+  /// Returns the steps since the reset, including the current one.
   int64_t elapsed() const { return elapsed_; }
 
  private:

@@ -45,7 +45,8 @@ class FrozenLake final : public BuiltInEnv {
   Spaces spaces() const override {
     return Spaces::of(Field::discrete(height() * width()), Field::discrete(4));
   }
-  /// Slipping makes some falls unavoidable: how many depends on the map, the odds and the time.
+  /// Returns no threshold for a customized slippery task. Slipping makes some falls unavoidable,
+  /// and how many depends on the map, the success rate and the time limit.
   std::optional<double> solved_return() const override {
     if (!slippery_) return 0.95;
     const bool is_usual = own_map_.empty() && success_rate_ == kSuccessRate &&

@@ -17,7 +17,7 @@ class Pendulum final : public BuiltInEnv {
   Spaces spaces() const override {
     return Spaces::of(Field::vector(3), Field::bounded({-kMostTorque}, {kMostTorque}));
   }
-  /// The usual mark is −200. An evaluation must clear it by more than its own noise.
+  /// The usual threshold is −200. This one is higher, so that evaluation noise does not reach it.
   std::optional<double> solved_return() const override {
     return time_limit() == kSteps && gravity_ == kGravity ? std::optional(-175.0) : std::nullopt;
   }

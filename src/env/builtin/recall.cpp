@@ -3,10 +3,11 @@
 namespace reverie {
 namespace {
 
-/// A pixel task that needs memory. The first frame shows a red square on the left or the right.
-/// It then vanishes, and a bar along the bottom counts the delay. When the bar is full and green,
-/// the action picks a side: 1 for the square's and −1 for the other. The last frame, which comes
-/// too late to act on, shows the square again. Without memory the mean return is 0.
+/// A pixel task that needs memory. The first frame shows a red square on the left or the right. The
+/// square then vanishes, and a bar along the bottom counts the delay. When the bar is full and
+/// green, the action picks a side. The reward is 1 for the square's side and −1 for the other. The
+/// last frame, which comes too late to act on, shows the square again. Without memory the mean
+/// return is 0.
 class Recall final : public BuiltInEnv {
  public:
   Recall() : BuiltInEnv(1000) {}

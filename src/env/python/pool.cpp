@@ -22,8 +22,8 @@ class GymnasiumPool final : public EnvPool {
         workers_(std::min(options_.size, options_.workers > 0
                                              ? options_.workers
                                              : options_.cores.value_or(usable_cores()))) {
-    // The interpreters start together. But only the first makes its environment at once, since
-    // that may turn out to be a simulator of all the copies.
+    // Start all interpreters together, but let only the first create its environment for now. It
+    // may turn out to be a batched simulator, which needs no other workers.
     std::vector<std::unique_ptr<Channel>> channels(workers_.size());
     for (auto& channel : channels) channel = connect_();
     start_worker(0, std::move(channels[0]));
@@ -53,11 +53,11 @@ class GymnasiumPool final : public EnvPool {
   Steps reset(const Resets& resets) override {
     std::vector<Steps> starts(workers_.size());
     for (Resets left = resets; !left.empty();) {
-      if (description_.is_batched) {  // After a restart, it can only reset all its copies.
+      if (description_.is_batched) {  // A restarted simulator must reset all its copies.
         for (const int64_t i : fresh_) left.try_emplace(i);
       }
       for (auto& [i, seed] : left) {
-        // A restarted environment has a new generator, and must not repeat its episodes.
+        // A restarted environment has a new random generator. Seed it so that no episode repeats.
         if (fresh_.erase(i) > 0 && !seed) seed = derive(seeds_.at(i), restarts_);
         seeds_.at(i) = seed.value_or(seeds_.at(i));
       }
@@ -113,7 +113,8 @@ class GymnasiumPool final : public EnvPool {
     throw InputError("the copies of {} have different spaces", config_.env);
   }
 
-  /// Has the workers that `start` finds work for do it, all at the same time.
+  /// Sends requests to all workers with `start`, which returns whether it sent one. Then collects
+  /// the replies, and restarts any worker that was lost.
   void exchange(std::vector<Steps>& answers, const std::function<bool(Worker&)>& start) {
     std::map<size_t, std::string> losses;
     std::vector<size_t> busy;
@@ -151,7 +152,7 @@ class GymnasiumPool final : public EnvPool {
               .c_str(),
           stderr);
       try {
-        workers_[w] = nullptr;  // The old one must let go of its simulator or robot first.
+        workers_[w] = nullptr;  // The old worker must release its simulator or robot first.
         start_worker(w, connect_());
         finish_opening(w);
         break;
@@ -170,7 +171,7 @@ class GymnasiumPool final : public EnvPool {
   Connect connect_;
   std::vector<std::unique_ptr<Worker>> workers_;
   EnvDescription description_;
-  std::vector<uint64_t> seeds_;  // The latest of each environment.
+  std::vector<uint64_t> seeds_;  // Each copy's latest seed.
   std::set<int64_t> fresh_;      // Restarted, and not yet reset.
   int64_t restarts_ = 0;
 };

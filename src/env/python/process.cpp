@@ -64,7 +64,7 @@ void Process::transfer(char* data, size_t size, bool sending, const Timeout& tim
     pollfd wait{.fd = socket_, .events = static_cast<short>(sending ? POLLOUT : POLLIN)};
     if (!closed && poll(&wait, 1, /*milliseconds=*/100) > 0) continue;
 
-    // The socket stays open if the process has forked, so its death is checked as well.
+    // Also check whether the process has died: the socket stays open if the process has forked.
     if (const std::string how = ending_of(pid_, closed ? 1 : 0); closed || !how.empty()) {
       throw ProcessLost(how.empty() ? "closed its socket" : how);
     }

@@ -15,13 +15,13 @@ struct ProcessLost : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// A child process that exchanges messages over a socket, its descriptor 3. Each is an 8-byte
-/// length and that many bytes. What it prints goes to our standard error. It has its own process
-/// group, so that Ctrl-C reaches only us, and what it starts ends with it.
+/// A child process that exchanges messages over a socket, its descriptor 3. A message is an 8-byte
+/// length and that many bytes. The child's output goes to our standard error. The child has its own
+/// process group, so Ctrl-C does not reach it, and its own children are killed with it.
 class Process final : public Channel {
  public:
   /// Throws std::system_error if the program cannot be started. `defaults` are NAME=value
-  /// variables for those that are not set.
+  /// environment variables, used only if NAME is not already set.
   Process(const std::vector<std::string>& command, const std::vector<std::string>& defaults);
   /// Asks the process to end, waits a little, and kills what is left of its group.
   ~Process() override;
@@ -37,7 +37,7 @@ class Process final : public Channel {
 
   pid_t pid_ = 0;
   int socket_ = -1;
-  bool idle_ = false;  // It has answered our last message.
+  bool idle_ = false;  // Whether the child has answered the last message.
 };
 
 }  // namespace reverie

@@ -31,7 +31,7 @@ namespace reverie {
 namespace {
 
 enum Status : char { kDone, kWrongInput, kFailed };
-constexpr char kSkip = 0;  // The flags.
+constexpr char kSkip = 0;  // The values of a copy's flag.
 constexpr char kGo = 1;
 constexpr char kSeeded = 2;
 
@@ -43,7 +43,7 @@ struct Source {
   std::string_view text;
 };
 
-/// The boot script, then the modules in the order that they import each other.
+/// The boot script, then the modules, each after the modules that it imports.
 constexpr auto kSources = std::to_array<Source>({
 #include "worker.inc"
 });

@@ -10,28 +10,30 @@ namespace reverie {
 /// Starts a Python process, and sends it the code that it needs. Throws InputError if it cannot.
 std::unique_ptr<Channel> start_python(const Config& config, const PoolOptions& options);
 
-/// The Python code that plays the environments [first, first + count) of a pool.
+/// A client of the Python code that runs the copies [first, first + count) of a pool.
 ///
-/// Each request has two halves, so that all of a pool's workers can be busy at once. Either may
-/// throw ProcessLost; an environment that raises or returns a bad value throws runtime_error.
+/// Each request is split into a start and a finish, so that all of a pool's workers can be busy at
+/// once. Both may throw ProcessLost. If an environment raises an exception or returns a bad value,
+/// the finish throws runtime_error.
 class Worker {
  public:
-  /// Has it start making its environments. The arguments must outlive it.
+  /// Tells the worker to start creating its environments. `config` and `options` must outlive this
+  /// object.
   Worker(const Config& config, const PoolOptions& options, Slice share,
          std::unique_ptr<Channel> channel);
-  /// Throws InputError if they cannot be made.
+  /// Waits for the environments. Throws InputError if they cannot be created.
   const EnvDescription& finish_opening();
 
-  /// A batched simulator has decided its count.
+  /// Returns this worker's copies. A batched simulator chooses their number itself.
   Slice share() const { return share_; }
 
-  /// Passes over the copies that are not this worker's, and returns whether any was left.
+  /// Starts resetting this worker's copies among `resets`, and returns whether there were any.
   bool start_reset(const EnvPool::Resets& resets);
-  /// For some of its own copies, with a row of `actions` each.
+  /// Starts stepping `copies`, which must be this worker's. `actions` has a row for each.
   void start_step(const Shape& copies, const Arrays& actions);
   Steps finish();
 
-  /// Of its first environment.
+  /// Both use the worker's first environment.
   std::optional<Array> render();
   Array goal_rewards(const Array& achieved, const Array& desired);
 
@@ -47,8 +49,8 @@ class Worker {
   Slice share_;
   std::unique_ptr<Channel> channel_;
   EnvDescription description_;
-  GymSpaces read_;                     // Without what is ignored.
-  std::map<std::string, DType> sent_;  // The types that the observation's leaves come in.
+  GymSpaces read_;                     // The spaces without the ignored keys.
+  std::map<std::string, DType> sent_;  // The dtype in which each observation leaf is sent.
 };
 
 }  // namespace reverie
