@@ -194,6 +194,7 @@ def test_a_table_gives_its_episodes_back(tmp_path, form, name):
 def write_d3rlpy(path, episodes):
     with h5py.File(path, "w") as file:
         file["num_episodes"], file["version"] = len(episodes), "2.1"
+        file["columns"] = ["observations", "actions", "rewards", "terminated"]
         for i, episode in enumerate(episodes):
             file[f"observations_{i}"], file[f"actions_{i}"] = (
                 episode.observations[:-1],

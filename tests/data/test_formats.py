@@ -3,6 +3,7 @@
 import json
 import zipfile
 from dataclasses import replace
+from types import SimpleNamespace
 
 import h5py
 import minari
@@ -11,10 +12,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from gymnasium import spaces
-from program import result
+from program import result, run
 from ray.data.extensions import ArrowTensorArray
 from ray.rllib.env.single_agent_episode import SingleAgentEpisode
+from ray.rllib.offline.json_writer import JsonWriter
+from ray.rllib.offline.offline_env_runner import OfflineSingleAgentEnvRunner
 from ray.rllib.offline.offline_prelearner import OfflinePreLearner
+from ray.rllib.policy.sample_batch import SampleBatch
+from ray.rllib.utils import compression
 from tree import map_structure
 from writers import (
     assert_same,
@@ -33,6 +38,8 @@ from writers import (
 )
 
 VECTORS = spaces.Box(-5, 5, (3,)), spaces.Box(-1, 1, (2,))
+CHOICES = VECTORS[0], spaces.Discrete(3)
+CARDS = spaces.Tuple([spaces.Discrete(32), spaces.Discrete(11)]), spaces.Discrete(2)
 PICTURE = spaces.Box(0, 255, (32, 40, 3), np.uint8)
 NESTED = (
     spaces.Dict(
@@ -54,6 +61,20 @@ def interleaved(steps):
     return sorted(
         steps, key=lambda s: [t is s for t in steps if t["eps_id"] == s["eps_id"]].index(True)
     )
+
+
+def test_inspects_figures_are_numpys(tmp_path):
+    found = result("data", "inspect", write_lines(tmp_path / "a.json", map(plain, STEPS)))
+    seen, actions, rewards = (
+        np.array([step[name] for step in STEPS], float) for name in ("obs", "actions", "rewards")
+    )
+    expected = {"steps": 12, "episodes": 3, "terminations": 2, "truncations": 1}
+    expected |= {"mean_return": rewards.sum() / 3, "action_range": [actions.min(), actions.max()]}
+    expected |= {"sum_observations": seen.sum(), "sum_actions": actions.sum()}
+    for name, value in expected.items():
+        assert found[name] == pytest.approx(value, rel=1e-10), name
+    first = {"observation": list(seen[0]), "action": list(actions[0]), "reward": rewards[0]}
+    assert found["first_step"] == first
 
 
 def test_steps_are_grouped_by_id_across_files(tmp_path):
@@ -79,6 +100,69 @@ def test_packed_cells_of_any_layout_and_type(tmp_path, protocol):
     row = {"obs": {key: pack(value, protocol) for key, value in cells.items()}, "actions": 1}
     (episode,) = read(write_rows(tmp_path / "packed.parquet", [row]))
     map_structure(np.testing.assert_array_equal, at(episode.observations, 0), cells)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int64", "uint8", "bool"])
+def test_cells_that_rllib_packs_keep_their_shape_and_type(tmp_path, dtype):
+    table = (np.arange(24).reshape(4, 6) % 5).astype(dtype)
+    read_only = np.frombuffer(table.tobytes(), dtype).reshape(4, 6)
+    for cell in table, read_only, table[0, 1], np.array(table[0, 1]):
+        path = write_lines(tmp_path / "a.json", [{"obs": compression.pack(cell), "actions": 0}])
+        found = result("data", "inspect", path)
+        assert found["first_step"]["observation"] == cell.ravel().tolist()
+        assert f"{list(cell.shape)} {dtype}" in run("data", "inspect", path).stdout
+
+
+def as_rllibs(episode):
+    steps = len(episode.rewards)
+    return SingleAgentEpisode(
+        observations=list(episode.observations),
+        actions=list(episode.actions),
+        rewards=list(episode.rewards),
+        terminated=episode.terminated,
+        truncated=not episode.terminated,
+        extra_model_outputs={"action_dist_inputs": [np.zeros(2)] * steps},
+        len_lookback_buffer=0,
+    )
+
+
+def record_as_rllib(path, episodes, form):
+    """The runner's own rows. Ray Data's table builder would start a cluster, so it is not used."""
+    samples = [as_rllibs(episode) for episode in episodes]
+    if form == "episodes":
+        return write_states(path, [sample.get_state() for sample in samples])
+    runner = SimpleNamespace(output_compress_columns=["obs"] * (form == "packed"), _samples=[])
+    OfflineSingleAgentEnvRunner._map_episodes_to_data(runner, samples)
+    columns = {name: [row[name] for row in runner._samples] for name in runner._samples[0]}
+    for name, cells in columns.items():
+        if isinstance(cells[0], np.ndarray):
+            columns[name] = ArrowTensorArray.from_numpy(np.stack(cells))
+    pq.write_table(pa.table(columns), path)
+    return path
+
+
+@pytest.mark.parametrize("form", ["plain", "packed", "episodes"])
+def test_rllibs_recordings_and_their_normalised_actions(tmp_path, form):
+    chosen = random_episodes(*CHOICES)
+    assert_same(read(record_as_rllib(tmp_path / "a.parquet", chosen, form)), chosen)
+
+    drawn = random_episodes(spaces.Box(-1, 1, (3,)), spaces.Box(-3, 3, (1,)))  # Never clipped.
+    path = record_as_rllib(tmp_path / "b.parquet", drawn, form)
+    assert result("data", "inspect", path, "--env", "Pendulum-v1")["warnings"] == []
+    torques = [replace(e, actions=np.clip(2 * e.actions, -2, 2)) for e in drawn]
+    assert_same(read(path, "--env", "Pendulum-v1"), torques)
+
+
+@pytest.mark.parametrize("multi_agent", [False, True])
+def test_rllibs_json_writer(tmp_path, multi_agent):
+    episodes = random_episodes(*CHOICES)
+    writer = JsonWriter(str(tmp_path / "set"), compress_columns=["obs", "new_obs"])
+    steps = steps_of(episodes)
+    for rows in steps[:5], steps[5:]:
+        batch = SampleBatch({name: np.stack([row[name] for row in rows]) for name in rows[0]})
+        writer.write(batch.as_multi_agent() if multi_agent else batch)
+    writer.cur_file.close()
+    assert_same(read(tmp_path / "set"), episodes)
 
 
 def test_rays_tensors_keep_their_shape(tmp_path):
@@ -132,6 +216,21 @@ def test_minaris_nested_spaces_and_pictures(tmp_path, data_format, jpeg):
     assert (ours.observation_space, ours.action_space) == NESTED
 
 
+@pytest.mark.parametrize("data_format", ["hdf5", "arrow", "parquet"])
+@pytest.mark.parametrize("kinds", [CHOICES, CARDS], ids=["vector", "tuple"])
+def test_minaris_choices(tmp_path, data_format, kinds):
+    episodes = random_episodes(*kinds)
+    assert_same(read(write_minari(tmp_path / "set-v0", episodes, kinds, data_format)), episodes)
+
+
+def test_minaris_actions_are_the_environments(tmp_path):
+    swings = spaces.Box(-1, 1, (3,)), spaces.Box(-2, 2, (1,))
+    episodes = random_episodes(*swings)
+    path = write_minari(tmp_path / "set-v0", episodes, swings, "hdf5")
+    assert result("data", "inspect", path, "--env", "Pendulum-v1")["warnings"] == []
+    assert_same(read(path, "--env", "Pendulum-v1"), episodes)
+
+
 def test_minaris_old_layout_and_its_ids(tmp_path, monkeypatch):
     path = write_minari(tmp_path / "old-v0", EPISODES, VECTORS, "hdf5")
     metadata = json.loads((path / "data/metadata.json").read_text())
@@ -144,6 +243,27 @@ def test_minaris_old_layout_and_its_ids(tmp_path, monkeypatch):
     assert minari.MinariDataset(tmp_path / "read-1/data").observation_space == VECTORS[0]
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
     assert result("data", "inspect", "old-v0")["steps"] == 12
+
+
+@pytest.mark.parametrize("tool", ["d4rl", "d3rlpy 1"])
+def test_flat_files_have_notes_beside_their_columns(tmp_path, tool):
+    columns = {name: np.stack([step[name] for step in STEPS]) for name in STEPS[0]}
+    ended, cut_off = columns["terminateds"], columns["truncateds"]
+    if tool == "d4rl":
+        more = {"timeouts": cut_off, "metadata/algorithm": np.bytes_("SAC")}
+    else:  # Its flag is set at both kinds of end.
+        more = {"episode_terminals": 1.0 * (ended | cut_off), "discrete_action": False}
+        more["version"] = "1.0"
+    path = write_flat(
+        tmp_path / "flat.hdf5",
+        observations=columns["obs"],
+        next_observations=columns["new_obs"],
+        actions=columns["actions"],
+        rewards=columns["rewards"],
+        terminals=ended,
+        **more,
+    )
+    assert_same(read(path), EPISODES)
 
 
 def test_flat_files_end_episodes_at_the_time_limit(tmp_path):

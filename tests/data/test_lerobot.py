@@ -121,6 +121,19 @@ def test_every_value_comes_back(tmp_path, version):
         np.testing.assert_array_equal(np.concatenate(found), expected, strict=False)
 
 
+def test_what_else_lerobots_writer_leaves_changes_nothing(tmp_path):
+    more = {"index": range(STEPS), "task_index": [0] * STEPS, "timestamp": np.arange(STEPS) / FPS}
+    more["observation.state"] = pa.FixedSizeListArray.from_arrays(STATES.ravel(), 3)
+    change_info(write_lerobot(tmp_path, 3, **more), video_path=None)
+    write_table(tmp_path / "meta/tasks.parquet", pa.table({"task_index": [0], "task": ["Swing."]}))
+    (tmp_path / "meta/stats.json").write_text("{}")
+    data = reverie.DataSet(tmp_path)
+    assert (data.warnings, set(data[0].observations)) == ([], {"images", "state"})
+    np.testing.assert_array_equal(frames_in(data), NOISE)
+    states = np.concatenate([episode.observations["state"][:-1] for episode in data])
+    np.testing.assert_array_equal(states, STATES)
+
+
 @pytest.mark.parametrize("version", [2, 3])
 def test_each_step_gets_its_own_frame_of_a_video(tmp_path, version):
     frames = greys(480, 640)  # So large that an episode comes in several pieces.

@@ -71,6 +71,9 @@ def test_imitations_arrow(tmp_path):
     table = pa.Table.from_pylist(rows)
     with pa.ipc.new_stream(tmp_path / "data-00000-of-00001.arrow", table.schema) as stream:
         stream.write_table(table, max_chunksize=2)
+    state = {"_data_files": [{"filename": "data-00000-of-00001.arrow"}], "_split": None}
+    for name, notes in ("state", state), ("dataset_info", {"citation": "", "features": {}}):
+        (tmp_path / f"{name}.json").write_text(json.dumps(notes, indent=2))
     assert_read(tmp_path)
 
 
@@ -272,3 +275,7 @@ def test_zarr_is_sent_to_python(tmp_path):
     (tmp_path / "a.zarr").mkdir()
     (tmp_path / "a.zarr/.zgroup").write_text("{}")
     assert "reverie.DataSet" in refusal("data", "inspect", tmp_path)
+    with zipfile.ZipFile(tmp_path / "b.zip", "w") as archive:
+        for name in (".zattrs", ".zgroup", "data/.zgroup", "data/action/.zarray"):
+            archive.writestr(name, "{}")
+    assert "reverie.DataSet" in refusal("data", "inspect", tmp_path / "b.zip")

@@ -6,6 +6,7 @@ import pickle
 from dataclasses import dataclass
 from typing import Any
 
+import gymnasium
 import h5py
 import lz4.frame
 import minari
@@ -14,6 +15,7 @@ import msgpack_numpy
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from demonstrations import swing_up
 from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_storage import MinariStorage
 from program import result
@@ -111,6 +113,25 @@ def write_minari(path, episodes, spaces, data_format, **options):
 def write_states(path, states):
     cells = [msgpack.packb(state, default=msgpack_numpy.encode) for state in states]
     return write_rows(path, [{"item": cell} for cell in cells])
+
+
+def write_rllibs_example(path):
+    """Has the oddities of Ray's pendulum-v1_large: standardised observations, unclipped torques,
+    `dones` at time limits, and the next episode's reset for 20 of its 30 final observations."""
+    scale, offset = np.array([0.60157, 0.37370, 2.12381]), np.array([0.70540, 0.03046, -0.06332])
+    env, rng, rows = gymnasium.make("Pendulum-v1"), np.random.default_rng(0), []
+    for episode in range(30):
+        seen = env.reset(seed=episode)[0]
+        if episode % 3:
+            rows[-1]["new_obs"] = (seen - offset) / scale
+        for _ in range(200):
+            torque = swing_up(seen) + rng.normal(0, 0.3, 1)
+            torque *= 1000 if abs(torque[0]) > 2 else 1
+            row = {"eps_id": episode, "unroll_id": 0, "obs": (seen - offset) / scale}
+            seen, reward, _, done, _ = env.step(torque)
+            row |= {"actions": torque, "rewards": reward, "new_obs": (seen - offset) / scale}
+            rows.append(row | {"dones": done})
+    return write_rows(path, rows)
 
 
 def read_minari(path):

@@ -12,9 +12,9 @@ import pytest
 import torch
 from program import TINY, manifest, metrics, peak_megabytes, refusal, result, run, weights
 from safetensors.torch import load_file
-from samples import SAMPLES, needs_samples
+from samples import sample
 from tasks import Medley
-from writers import Episode, stack, write_minari
+from writers import Episode, stack, write_minari, write_rllibs_example
 
 import reverie
 
@@ -317,9 +317,12 @@ def test_settings_that_cannot_apply_are_refused(tmp_path, words, cause):
     assert cause in refusal("train", *words, cwd=tmp_path)
 
 
-@needs_samples
-def test_rllibs_example_learns(tmp_path):
-    data = SAMPLES / "rllib-parquet-rows/pendulum-v1_large"
+@pytest.mark.parametrize("origin", ["generated", "published"])
+def test_rllibs_example_learns(tmp_path, origin):
+    if origin == "generated":
+        data = write_rllibs_example(tmp_path / "steps.parquet")
+    else:
+        data = sample("rllib-parquet-rows/pendulum-v1_large")
     words = ("train", "Pendulum-v1", "--preset", "pendulum-bc", "--data", data)
     assert result(*words, "--out", tmp_path / "a")["stopped_by"] == "eval_return"
     result(*words, "stop.updates=350", "evaluation_interval=0", "--out", tmp_path / "b")
