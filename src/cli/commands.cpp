@@ -183,15 +183,21 @@ Result check_env(const Arguments& arguments) {
                          {"steps_per_second", check.steps_per_second},
                          {"scores", check.scores}},
                 .text = summary(config.env, check.env)};
-  result.text +=
-      fmt::format("\n{} random steps, at {:.0f} a second, ended {} episodes.{}\n",
-                  format_count(check.steps), check.steps_per_second, check.episodes,
-                  check.episodes == 0 ? " If they never end, set max_episode_steps." : "");
+  result.text += fmt::format("\n{} random steps, at {:.0f} a second, ended {} episodes.\n",
+                             format_count(check.steps), check.steps_per_second, check.episodes);
   for (const auto& [key, range] : check.ranges) {
     result.text += fmt::format("  {:<30} from {:.4g} to {:.4g}\n", key, range.first, range.second);
   }
   for (const auto& [name, mean] : check.scores) {
     result.text += fmt::format("  {:<30} {:.4g}\n", name, mean);
+  }
+  if (check.episodes == 0) {
+    result.text += "No episode ended. If the task has no time limit, set max_episode_steps.\n";
+  }
+  if (check.ranges.at("(reward)") == std::pair(0.0, 0.0)) {
+    result.text +=
+        "Every reward was 0. An agent cannot learn until it finds a reward, so consider rewarding "
+        "progress, or set use_curiosity=true.\n";
   }
   return result;
 }
@@ -248,7 +254,7 @@ Result presets(const Arguments& /*arguments*/) {
     const std::string name(preset.name);
     result.json[name] = {{"description", preset.description()},
                          {"settings", parse_yaml(std::string(preset.yaml), name)}};
-    result.text += fmt::format("{:<16}{}\n", name, preset.description());
+    result.text += fmt::format("{:<16} {}\n", name, preset.description());
   }
   result.text += "\n`reverie config --preset NAME` shows a preset's settings.\n";
   return result;

@@ -201,7 +201,7 @@ Binding choice(std::string& variable, const std::vector<std::string>& names) {
 Binding schedule(Schedule& variable) {
   return {.expected =
               "a rate from 0 to 1, or a schedule such as [[0, 4e-5], [100000, 3e-4]]: two "
-              "or more [environment steps, rate] points, with steps rising from 0",
+              "or more [step, rate] points, with steps rising from 0",
           .set =
               [&variable](const Json& json) {
                 const auto schedule = read_schedule(json);

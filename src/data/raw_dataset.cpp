@@ -93,14 +93,22 @@ void RawDataset::add(const Block& block, const Config& config) {
       rewards_.insert(rewards_.end(), fragment.rewards.begin(), fragment.rewards.end());
     }
   }
-  const auto is_whole = [](const auto& entry) { return entry.second.whole; };
-  if (normalized_.value_or(normalized) != normalized &&
-      !std::ranges::all_of(stats_.action, is_whole)) {
+  mixes_units_ = mixes_units_ || normalized_.value_or(normalized) != normalized;
+  normalized_ = normalized;
+  if (mixes_units_ && !has_only_discrete_actions(config)) {
     throw InputError(
-        "its format stores actions in different units from the earlier files; "
+        "the files up to this one store actions in different units; "
         "run `reverie data convert --env` to convert them to the environment's units");
   }
-  normalized_ = normalized;
+}
+
+bool RawDataset::has_only_discrete_actions(const Config& config) const {
+  return std::ranges::all_of(stats_.action, [&](const auto& entry) {
+    const auto& [key, seen] = entry;
+    if (layouts_.action.contains(key)) return layouts_.action.at(key).kind != GymLeaf::Kind::kBox;
+    const bool is_float_vector = is_floating(seen.dtype) && !seen.shape.empty();
+    return seen.whole && !is_float_vector && !config.action_bounds;
+  });
 }
 
 void RawDataset::check_cancelled() const {

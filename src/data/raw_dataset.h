@@ -48,6 +48,8 @@ class RawDataset {
 
  private:
   void add(const Block& block, const Config& config);
+  /// Returns whether the actions read so far are discrete, in which case they have no units.
+  bool has_only_discrete_actions(const Config& config) const;
   void store(const EpisodeFragment& fragment);
 
   RecordingOptions options_;
@@ -55,6 +57,7 @@ class RawDataset {
   std::optional<int64_t> time_limit_;
   GymSpaces layouts_;
   std::optional<bool> normalized_;
+  bool mixes_units_ = false;
   DataStats stats_;
   EpisodeJoiner joiner_;
   std::vector<Episode> episodes_;

@@ -11,7 +11,7 @@ import lz4.frame
 import numpy as np
 import pytest
 from gymnasium import spaces
-from program import refusal
+from program import refusal, result
 from writers import (
     pack,
     random_episodes,
@@ -140,6 +140,20 @@ def test_files_must_agree_with_each_other(tmp_path):
         tmp_path / "b.parquet", [GOOD | {"new_obs": GOOD["obs"], "eps_id": 1, "unroll_id": 0}]
     )
     assert "other units" in fault(tmp_path)
+
+
+def test_whole_numbers_in_two_units_mix_only_if_they_are_discrete(tmp_path):
+    def write(row):
+        write_rows(tmp_path / "a.parquet", [row])
+        write_rows(
+            tmp_path / "b.parquet", [row | {"new_obs": row["obs"], "eps_id": 1, "unroll_id": 0}]
+        )
+
+    write(GOOD | {"actions": [1.0]})  # A torque of 1 in the first file, and of 2 in RLlib's.
+    assert "other units" in fault(tmp_path, "--env", "Pendulum-v1")
+    assert "other units" in fault(tmp_path)
+    write(GOOD | {"actions": 1})
+    assert result("data", "inspect", tmp_path)["sum_actions"] == 2
 
 
 class Touch:

@@ -53,7 +53,7 @@ void Learner::update(const UpdateInputs& inputs) {
   const bool dreams = config_.train_critic && config_.dreams();
   if (dreams && config_.replay_value_scale > 0) {
     // The critic's loss on the replayed steps also trains the world model, so it comes first.
-    const Tensor value_loss = learn_behavior(posterior, data, inputs.noise.dreams);
+    const Tensor value_loss = learn_in_imagination(posterior, data, inputs.noise.dreams);
     nn::start_branch();
     learn_world_model(posterior, data, embeddings, value_loss);
   } else {
@@ -62,7 +62,7 @@ void Learner::update(const UpdateInputs& inputs) {
     posterior = posterior.detach();
     embeddings.reset();
     nn::start_branch();
-    if (dreams) learn_behavior(posterior, data, inputs.noise.dreams);
+    if (dreams) learn_in_imagination(posterior, data, inputs.noise.dreams);
   }
   posterior_ = posterior.detach();
   if (config_.use_curiosity) learn_ensemble(posterior_, data);
@@ -86,8 +86,8 @@ void Learner::learn_ensemble(const State& posterior, const Sequences& data) {
   recorded_["DISAGREE_L_total"] = loss.detach();
 }
 
-Tensor Learner::learn_behavior(const State& posterior, const Sequences& data,
-                               const DreamNoise& noise) {
+Tensor Learner::learn_in_imagination(const State& posterior, const Sequences& data,
+                                     const DreamNoise& noise) {
   const Trajectory trajectory = imagine(networks_, posterior, noise);
   const ImaginedTargets dream = imagined_targets(networks_, trajectory, data.continues, config_);
   if (config_.train_actor) {

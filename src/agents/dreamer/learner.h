@@ -54,14 +54,15 @@ class Learner {
   nn::NamedTensors optimizer_state() const;
 
  private:
-  /// `learn_world_model`, `learn_ensemble` and `learn_behavior` compute gradients, which `step`
-  /// applies afterwards. All their losses therefore see the same weights.
+  /// `learn_world_model`, `learn_ensemble` and `learn_in_imagination` compute gradients, which
+  /// `step` applies afterwards. All their losses therefore see the same weights.
   void learn_world_model(const State& posterior, const Sequences& data, const Tensor& embeddings,
                          const Tensor& value_loss);
   void learn_ensemble(const State& posterior, const Sequences& data);
   /// Computes the actor's and the critic's gradients in imagination. Returns the critic's scaled
   /// loss on the replayed sequences, or an undefined tensor if replay_value_scale is 0.
-  Tensor learn_behavior(const State& posterior, const Sequences& data, const DreamNoise& noise);
+  Tensor learn_in_imagination(const State& posterior, const Sequences& data,
+                              const DreamNoise& noise);
   /// Returns the actor's `loss` plus its penalty for straying from recorded data, and trains the
   /// behaviour model for one step. `features` and `choices` hold the actor's inputs and actions at
   /// each step of a rollout. Their first entries belong to the replayed steps in `shown`.
