@@ -3,7 +3,7 @@ project(reverie VERSION 0.1.0 LANGUAGES CXX)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 if(SKBUILD)
-  include(Wheel) # Sets the options to what the machine has.
+  include(Wheel) # Sets the options' defaults from the libraries that are installed.
 endif()
 
 option(REVERIE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -17,7 +17,7 @@ option(REVERIE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-  add_compile_options(-O2) # Whatever project we are part of, nobody wants to train without it.
+  add_compile_options(-O2) # Optimize even if the parent project sets no build type.
 endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -31,8 +31,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Only the kernels gain from -O3, and it slows the build.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
-# conda's compiler leads CMake to conda's libraries but not to their headers, which would then come
-# from the system.
+# With conda's compiler, CMake finds conda's libraries but not their headers. Add conda's prefix, so
+# that the headers do not come from the system instead.
 cmake_path(SET conda_prefix "$ENV{CONDA_PREFIX}")
 cmake_path(IS_PREFIX conda_prefix "${CMAKE_CXX_COMPILER}" has_conda_compiler)
 if(conda_prefix AND has_conda_compiler)
@@ -50,7 +50,7 @@ find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 include(Fmt)
-if(NOT TARGET yaml-cpp::yaml-cpp) # Its name before 0.8.
+if(NOT TARGET yaml-cpp::yaml-cpp) # The target has no namespace before yaml-cpp 0.8.
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
 endif()
 if(REVERIE_MPI)
@@ -64,13 +64,14 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${REVERIE_WARNINGS_AS_ERRORS})
 
-# A binary keeps only the libraries that it uses, and its own copy of what several of them export.
+# Link only the libraries that a binary uses. If several shared libraries export the same function,
+# each one calls its own copy.
 add_link_options(LINKER:--as-needed LINKER:-Bsymbolic-functions)
 
 include(Install)
 include(Unity)
 add_subdirectory(src)
-add_custom_target(usable DEPENDS reverie) # All but the tests and the C++ library.
+add_custom_target(usable DEPENDS reverie) # Everything except the tests and the C++ library.
 if(REVERIE_PYTHON)
   add_subdirectory(python)
   add_dependencies(usable reverie_python)

@@ -1,5 +1,5 @@
-// acting_bench POLICY CALLS: times Policy::act on four numbers, for acting.py. Prints each call's
-// seconds.
+// acting_bench POLICY CALLS: times Policy::act on vector observations of size 4, for acting.py.
+// Prints the duration of each call in seconds, as JSON.
 #include <reverie/policy.h>
 
 #include <chrono>

@@ -1,4 +1,7 @@
-"""Times one step of an XS policy on four numbers, on one thread: RLlib's and ours, in turn."""
+"""Times one step of an XS policy in RLlib and in Reverie, alternating between the two.
+
+The observation is a vector of size 4, and each policy uses one thread.
+"""
 
 import argparse
 import tempfile
@@ -67,8 +70,8 @@ def measure(folder: Path, turns: int, calls: int) -> dict[str, list[float]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench acting", description=__doc__)
-    parser.add_argument("--turns", type=int, default=3, help="runs of each side")
-    parser.add_argument("--calls", type=int, default=3000, help="timed calls in a run")
+    parser.add_argument("--turns", type=int, default=3, help="runs per implementation")
+    parser.add_argument("--calls", type=int, default=3000, help="timed calls per run")
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder:

@@ -1,4 +1,4 @@
-"""Trains, saves and resumes `adroit-xl` on two CPU learners, and watches the memory that takes."""
+"""Trains, saves and resumes `adroit-xl` on two CPU learners, and reports the peak memory."""
 
 import argparse
 import tempfile
@@ -11,7 +11,10 @@ from command import metrics, print_head, print_row, run_json
 
 
 def resident_gigabytes(root: str) -> float:
-    """Of every process that has `root` in its command line, and of their children."""
+    """Returns the resident memory of all processes with `root` in their command line.
+
+    Their direct children are included.
+    """
     processes = {}
     for folder in Path("/proc").glob("[0-9]*"):
         try:
@@ -37,11 +40,15 @@ def watch(folder: str, *words: str) -> tuple[dict[str, Any], float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench adroit", description=__doc__)
-    parser.add_argument("--rows", type=int, default=2, help="the whole batch")
-    parser.add_argument("--updates", type=int, default=2, help="before and after resuming")
+    parser.add_argument(
+        "--rows", type=int, default=2, help="sequences per batch, over both learners"
+    )
+    parser.add_argument(
+        "--updates", type=int, default=2, help="updates before, and again after, resuming"
+    )
     args = parser.parse_args()
 
-    print_head("command", "updates", "world model's loss", "peak memory")
+    print_head("command", "updates", "world model loss", "peak memory")
     with tempfile.TemporaryDirectory() as folder:
         settings = ["num_learners=2", f"batch_size_B={args.rows}", "evaluation_interval=0"]
         train = ["train", "--preset", "adroit-xl", *settings, "device=cpu", "--out", folder]

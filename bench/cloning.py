@@ -1,4 +1,4 @@
-"""Times RLlib's Pendulum cloning example against a plain script."""
+"""Times RLlib's Pendulum behavior cloning example in Reverie and as a plain PyTorch script."""
 
 import argparse
 import os
@@ -15,7 +15,7 @@ PEER = Path(__file__).resolve().parent / "peers/cloning_peer.py"
 
 
 def seconds(*words: str | Path, env: Mapping[str, str] | None = None) -> float:
-    """Of the whole process."""
+    """Runs a command and returns its wall-clock time, including start-up."""
     start = time.perf_counter()
     run_json(*words, env=env)
     return time.perf_counter() - start
@@ -39,7 +39,7 @@ def compare(data: Path, scratch: Path, turns: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench cloning", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder pendulum-v1_large, from Ray's sources")
-    parser.add_argument("--turns", type=int, default=3, help="runs of each side")
+    parser.add_argument("--turns", type=int, default=3, help="runs per implementation")
     args = parser.parse_args()
     print(f"On {processor()}.", flush=True)
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,4 +1,4 @@
-"""How the benchmarks run a program that prints a JSON object, and print their tables."""
+"""Helpers for the benchmarks: running programs that print JSON, and printing Markdown tables."""
 
 import json
 import subprocess
@@ -9,7 +9,10 @@ from typing import Any
 
 
 def run_json(*words: str | Path, env: Mapping[str, str] | None = None) -> dict[str, Any]:
-    """The object on the last line of the output. A failure ends the benchmark with its message."""
+    """Runs a command and returns the JSON object on the last line of its output.
+
+    If the command fails, the benchmark exits with the command's error output.
+    """
     done = subprocess.run(words, env=env, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         sys.exit(f"{' '.join(map(str, words))} failed:\n{done.stderr}")
@@ -18,14 +21,14 @@ def run_json(*words: str | Path, env: Mapping[str, str] | None = None) -> dict[s
 
 
 def settings(*words: str) -> dict[str, Any]:
-    """All of Reverie's, after those words."""
+    """Returns the value of every Reverie setting, given these command-line arguments."""
     return {
         key: row["value"] for key, row in run_json("reverie", "config", *words, "--json").items()
     }
 
 
 def metrics(run: str | Path) -> list[dict[str, float]]:
-    """The rows that a run has logged."""
+    """Returns the rows of a run's metrics.jsonl."""
     return [json.loads(line) for line in Path(run, "metrics.jsonl").read_text().splitlines()]
 
 
@@ -34,14 +37,14 @@ def print_row(*cells: object) -> None:
 
 
 def print_head(*names: str, note: str = "") -> None:
-    """Names the machine, and starts a Markdown table."""
+    """Prints the processor's name, then the header of a Markdown table."""
     print(f"On {processor()}{note}.\n")
     print_row(*names)
     print("|---" * len(names) + "|", flush=True)
 
 
 def processor() -> str:
-    """With its family and model, since a virtual machine often hides the rest of its name."""
+    """Returns the CPU's name with its family and model, since a VM often has a generic name."""
     lines = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
     facts = {key.strip(): value.strip() for key, _, value in lines}
     if "model name" not in facts:

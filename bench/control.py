@@ -1,6 +1,7 @@
-"""Trains the simulated robot at 50 Hz, with a learner that never rests, evaluations and saves.
+"""Trains the simulated robot at 50 Hz under load: constant updates, evaluations and checkpoints.
 
-The robot keeps its own count of the actions that came over a quarter of a period late.
+The robot times the actions independently of Reverie. An action counts as late if it is delayed by
+more than a quarter of the control period.
 """
 
 import argparse
@@ -20,7 +21,7 @@ SETTINGS = ("training_ratio=4096", "evaluation_interval=125", "checkpoint_every_
 
 
 class Timed(gym.Wrapper[Any, Any, Any, Any]):
-    """Saves the gaps between the actions of each episode."""
+    """Wraps the robot, and saves the time between consecutive actions within each episode."""
 
     def __init__(self, folder: str) -> None:
         super().__init__(
@@ -58,12 +59,14 @@ def main() -> None:
     scores = [(row["seconds"], row["eval_return"]) for row in rows if "eval_return" in row]
     print_head("", "")
     print_row("actions", f"{last['env_steps']:,}")
-    print_row("late by the robot's clock", f"{late}, or {late / len(gaps):.3%}")
-    print_row("late by Reverie's", last["late_steps"])
-    print_row("longest gap", f"{1000 * gaps.max():.1f} ms")
+    print_row("late actions, as timed by the robot", f"{late}, or {late / len(gaps):.3%}")
+    print_row("late actions, as timed by Reverie", last["late_steps"])
+    print_row("longest gap between actions", f"{1000 * gaps.max():.1f} ms")
     for name in "median", "p99", "max":
         print_row(f"worst latency_ms_{name}", f"{max(r[f'latency_ms_{name}'] for r in rows):.2f}")
-    print_row("updates", f"{last['updates']:,}, a ratio of {last['actual_training_ratio']:.0f}")
+    print_row(
+        "updates", f"{last['updates']:,}, a training ratio of {last['actual_training_ratio']:.0f}"
+    )
     for phase in "learning", "evaluating", "saving":
         print_row(phase, f"{last[f'seconds_{phase}']:.1f} s")
     print_row("evaluations", "; ".join(f"{score:.0f} at {at:.0f} s" for at, score in scores))

@@ -1,5 +1,8 @@
-"""A task for trying spaces: each step shows one of three targets, and pays the share of the
-action's components that match it. Ten steps make an episode, so the best return is 10."""
+"""A task for testing observation and action spaces.
+
+Each observation shows one of three targets. The reward is the fraction of the action's components
+that match the target. An episode has ten steps, so the best return is 10.
+"""
 
 from typing import Any
 
@@ -17,7 +20,8 @@ def image(*shape: int) -> Box:
 
 MIXED = Dict(cam=image(64, 64, 3), state=VECTOR, mode=Discrete(3))
 
-# Observation and action spaces. With MIXED, the name is the key that holds the cue.
+# Each variant's observation and action space. With MIXED, the variant's name is also the
+# observation key that shows the target.
 VARIANTS: dict[str, tuple[Space[Any], Space[Any]]] = {
     "cam": (MIXED, Discrete(3)),
     "state": (MIXED, Discrete(3)),
@@ -36,7 +40,10 @@ VARIANTS: dict[str, tuple[Space[Any], Space[Any]]] = {
 
 
 def show(space: Space[Any], target: int | None) -> Any:
-    """Lights the target's third of the longest axis, or nothing."""
+    """Returns an observation that shows the target, or zeros if the target is None.
+
+    In a Box, the target selects a third of the longest axis, which is set to the upper bound.
+    """
     if not isinstance(space, Box):
         return target or 0
     value = np.zeros(space.shape, space.dtype)

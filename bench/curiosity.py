@@ -1,4 +1,4 @@
-"""Trains in a sparse corridor, with and without curiosity, until an agent first gets to the end."""
+"""Trains in a sparse-reward corridor, with and without curiosity, until the goal is reached."""
 
 import argparse
 import json
@@ -20,7 +20,7 @@ AGENTS: dict[str, dict[str, Any]] = {"curious": {"use_curiosity": True}, "plain"
 
 
 def trial(agent: str, seed: int, settings: dict[str, Any]) -> Sequence[object]:
-    """A row of the table. The environment itself tells how far the agent has come."""
+    """Trains one agent and returns its table row. The environment records the farthest cell."""
     farthest = 0
 
     class Watched(Corridor):
@@ -43,7 +43,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench curiosity", description=__doc__)
     parser.add_argument("--agents", nargs="+", choices=AGENTS, default=list(AGENTS))
     parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
-    parser.add_argument("--set", nargs="+", default=[], metavar="KEY=JSON", help="more settings")
+    parser.add_argument("--set", nargs="+", default=[], metavar="KEY=JSON", help="extra settings")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     args = parser.parse_args()
     settings = {key: json.loads(value) for key, value in (w.split("=", 1) for w in args.set)}

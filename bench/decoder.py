@@ -1,4 +1,4 @@
-"""Times whole updates on pixels with and without the image decoder, in turn, on all the cores."""
+"""Times updates on images, alternately with and without the image decoder, on all cores."""
 
 import argparse
 import statistics
@@ -14,8 +14,8 @@ AGENTS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench decoder", description=__doc__)
-    parser.add_argument("--turns", type=int, default=3, help="runs of each side")
-    parser.add_argument("--updates", type=int, default=5, help="timed updates in a run")
+    parser.add_argument("--turns", type=int, default=3, help="runs per variant")
+    parser.add_argument("--updates", type=int, default=5, help="timed updates per run")
     args = parser.parse_args()
 
     def seconds(words: tuple[str, ...], decodes: bool) -> float:
@@ -25,8 +25,10 @@ def main() -> None:
     print_head("agent", "with the decoder", "without", "speed-up")
     for name, words in AGENTS.items():
         turns = [(seconds(words, True), seconds(words, False)) for _ in range(args.turns)]
-        drawing, free = map(statistics.median, zip(*turns, strict=True))
-        print_row(name, f"{drawing:.3f} s", f"{free:.3f} s", f"{drawing / free:.2f}x")
+        with_decoder, without = map(statistics.median, zip(*turns, strict=True))
+        print_row(
+            name, f"{with_decoder:.3f} s", f"{without:.3f} s", f"{with_decoder / without:.2f}x"
+        )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Tasks for learning from data, with scripted players that write their episodes as CSV."""
+"""Tasks for learning from data, and scripted policies whose episodes are recorded as CSV."""
 
 import csv
 from collections.abc import Callable, Iterable
@@ -12,9 +12,10 @@ Player = Callable[[Any], Any]
 
 
 class Corridor(gymnasium.Env[int, int]):
-    """In each cell one of four actions leads on, and the others back. Only the far end pays.
+    """A corridor that gives a reward only at its far end.
 
-    Random play gets there in fewer than one episode in a thousand.
+    In each cell, one of the four actions moves forward and the others move back. A random policy
+    reaches the end in fewer than one episode in a thousand.
     """
 
     FORWARD = (2, 0, 3, 1, 1, 3, 0, 2, 3, 0, 1, 2)
@@ -37,7 +38,10 @@ class Corridor(gymnasium.Env[int, int]):
 
 
 class Ledge(gymnasium.Env[Any, Any]):
-    """A harder push pays more, up to a ledge just beyond what the recorded player tried."""
+    """A task whose reward equals the action below `edge`, and is -1 otherwise.
+
+    The default edge is just above the largest action that `record_ledge` records.
+    """
 
     STEPS = 10
 
@@ -91,7 +95,7 @@ def record(path: Path, env: gymnasium.Env[Any, Any], players: Iterable[Player]) 
 
 
 def record_corridor(path: Path) -> float:
-    """Ten walks that take a random action one time in ten."""
+    """Records ten Corridor episodes of an expert that takes 10% of its actions at random."""
     rng = np.random.default_rng(0)
 
     def walk(cell: int) -> int:
@@ -101,13 +105,13 @@ def record_corridor(path: Path) -> float:
 
 
 def record_ledge(path: Path) -> float:
-    """Pushes from -0.3 to 0.3, which pay nothing on average."""
+    """Records Ledge episodes with uniform actions in [-0.3, 0.3], whose expected reward is 0."""
     rng = np.random.default_rng(0)
     return record(path, Ledge(), [lambda _: rng.uniform(-0.3, 0.3, 1)] * 200)
 
 
 def record_pendulum(path: Path, good: int, poor: int) -> float:
-    """`good` episodes of `swing_up` with a little noise, then `poor` ones of random torques."""
+    """Records `good` episodes of a slightly noisy `swing_up`, then `poor` random episodes."""
     rng = np.random.default_rng(0)
 
     def skilled(observation: Any) -> Any:

@@ -1,4 +1,7 @@
-"""Builds, tests and times Reverie on a GPU, beside TorchRL, in under ten minutes on 16 cores."""
+"""Builds and tests Reverie on a GPU, and times it against TorchRL.
+
+This takes under ten minutes on 16 cores.
+"""
 
 import argparse
 import json
@@ -14,7 +17,7 @@ from stages import Report, Stage, StageError
 
 BENCH = Path(__file__).resolve().parent
 TOTAL_SECONDS = 570
-GPU_TESTS = "*Gpu*-Gpu/Launches.*"  # Launches are counted only on the pretend GPU.
+GPU_TESTS = "*Gpu*-Gpu/Launches.*"  # Launches are counted only on the simulated GPU.
 
 PIXELS = ("--obs=64x64x3", "--actions=box:6", "recipe=2025")
 WORKLOADS = {
@@ -35,21 +38,21 @@ OTHER_MODES = (
 
 
 class Check:
-    """The stages, and the times of an update that they find."""
+    """Creates the stages, and collects the seconds per update that each stage measures."""
 
     def __init__(self, device: str, scratch: Path) -> None:
         self.device, self.scratch = device, scratch
         self.seconds: dict[str, float] = {}
 
     def settings(self, mode: str) -> list[str]:
-        if self.device == "cpu":  # The nearest that it has.
+        if self.device == "cpu":  # Use the closest mode that a CPU supports.
             mode = mode.replace("kernels=cuda", "kernels=fused").replace("tf32", "float32")
         return [*mode.split(), f"device={self.device}", "--json"]
 
     def describe_timing(self, name: str, output: str) -> str:
         timing = json.loads(output.splitlines()[-1])
         self.seconds[name] = timing["seconds_per_update"]
-        parts = [f"{1e3 * self.seconds[name]:.2f} ms an update"]
+        parts = [f"{1e3 * self.seconds[name]:.2f} ms per update"]
         if "seconds_per_act" in timing:
             parts.append(f"{1e3 * timing['seconds_per_act']:.3f} ms to act")
         if "graph_nodes" in timing:
@@ -91,7 +94,7 @@ class Check:
         return Stage(f"Pendulum, {mode}", 75, words, describe_learning)
 
     def stages(self, build: Path) -> list[Stage]:
-        """What matters most comes first, in case the time runs out."""
+        """Returns the default stages, the most important first in case time runs out."""
         tests = ("ctest", "--test-dir", build, "-R", "torch_tests", "-j", "6", "--verbose")
         chosen = {"GTEST_FILTER": GPU_TESTS, "OMP_NUM_THREADS": "1"}
         describe = ("reverie", "describe", "Pendulum-v1", f"device={self.device}")
@@ -124,9 +127,12 @@ def describe_device(output: str) -> str:
 
 
 def describe_tests(device: str, output: str) -> str:
-    """The tests fall back to a pretend GPU, and then say so."""
+    """Summarizes the tests' output. Raises StageError if they should have used a GPU and did not.
+
+    Without a real GPU, the tests use a simulated one and print "pretend GPU".
+    """
     if device != "cpu" and "pretend GPU" in output:
-        raise StageError("they found no GPU")
+        raise StageError("the tests found no GPU")
     passed, skipped = (
         sum(map(int, re.findall(rf"\[ +{word} +\] (\d+) test", output)))
         for word in ("PASSED", "SKIPPED")
@@ -146,7 +152,7 @@ def describe_learning(output: str) -> str:
 
 
 def sanitizer_stages(device: str) -> list[Stage]:
-    """On the tests of our own kernels, which are the only ones that it is asked to watch."""
+    """Returns stages that check only Reverie's own kernels with compute-sanitizer."""
     tests = ("torch_tests", "--gtest_filter=Gpu/*Fused.*:*GpuOptimizer.*:*Gpu.Losses*_cuda")
     options = ("--error-exitcode=1", "--kernel-name", "kns=reverie")
     return [
@@ -155,7 +161,8 @@ def sanitizer_stages(device: str) -> list[Stage]:
             180,
             ("compute-sanitizer", f"--tool={tool}", *options, *tests),
             partial(describe_tests, device),
-            {"PYTORCH_NO_CUDA_MEMORY_CACHING": "1"},  # Or else an overrun stays within a block.
+            # With caching, an overrun could stay inside an allocated block and go unnoticed.
+            {"PYTORCH_NO_CUDA_MEMORY_CACHING": "1"},
         )
         for tool in ("memcheck", "racecheck", "synccheck")
     ]
@@ -167,15 +174,18 @@ def main() -> None:
     parser.add_argument(
         "names",
         nargs="*",
-        help="run only the stages whose names start so, such as build, tests, 1m, TorchRL or "
-        "Pendulum; sanitizer and author run only when they are named",
+        help="run only the stages whose names have these prefixes, such as build, tests, 1m, "
+        "TorchRL or Pendulum; the sanitizer and author stages run only when named",
     )
     parser.add_argument(
-        "--author", type=Path, metavar="CHECKOUT", help="danijar/dreamerv3, with its requirements"
+        "--author",
+        type=Path,
+        metavar="CHECKOUT",
+        help="a checkout of danijar/dreamerv3, whose requirements must be installed",
     )
-    parser.add_argument("--device", default="cuda", help="cpu rehearses it all without a GPU")
+    parser.add_argument("--device", default="cuda", help="use cpu to try the stages without a GPU")
     parser.add_argument("--slack", type=float, default=1, help="multiplies the time limits")
-    parser.add_argument("--out", type=Path, default=build, help="for results.md and log.txt")
+    parser.add_argument("--out", type=Path, default=build, help="folder for results.md and log.txt")
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -187,7 +197,9 @@ def main() -> None:
                 stages += [check.author(name, args.author) for name in AUTHORS_WORKLOADS]
             stages = [stage for stage in stages if stage.name.startswith((*args.names,))]
         if args.author and not any(stage.name.startswith("author") for stage in stages):
-            parser.error("--author needs the stage's name too: ./dev check-gpu build 1m author")
+            parser.error(
+                "with --author, also name the author stage: ./dev check-gpu build 1m author"
+            )
         for name in args.names:
             if not any(stage.name.startswith(name) for stage in stages):
                 parser.error(f"no stage's name starts with '{name}'")

@@ -1,6 +1,6 @@
-"""Learns from recorded episodes, exports the policy as a user would, and plays it on new ones.
+"""Trains on recorded episodes, exports the policy, and evaluates the export on new episodes.
 
-Each cell has the score, and the CPU seconds of the whole training command.
+Each table cell shows the score and the CPU seconds of the whole training command.
 """
 
 import argparse
@@ -35,7 +35,7 @@ SHOWN = (
     *("evaluation_interval=2500", "evaluation_duration=30"),
 )
 
-# Of an episode's rewards and infos.
+# Computes an episode's scores from its rewards and infos.
 Measure = Callable[[list[float], list[dict[str, Any]]], list[float]]
 
 
@@ -48,7 +48,7 @@ def highest(rewards: list[float], _: list[dict[str, Any]]) -> list[float]:
 
 
 def door_open(_: list[float], infos: list[dict[str, Any]]) -> list[float]:
-    """At the last step, and for over 25 steps."""
+    """Returns whether the door is open at the last step, and whether it was for over 25 steps."""
     return [float(infos[-1]["success"]), float(sum(info["success"] for info in infos) > 25)]
 
 
@@ -102,7 +102,7 @@ def door_tasks(data: Path) -> dict[str, Task]:
 
 
 def train(task: Task, settings: list[str], out: Path) -> float:
-    """Returns the CPU seconds, with those of the environments' processes."""
+    """Trains, and returns the CPU seconds used, including by the environments' processes."""
     words = ["reverie", "train", task.env, *task.settings, *settings, "--out", str(out), "--json"]
     words += [f"env_config.{name}={value}" for name, value in task.arguments.items()]
     words += ["--data", str(task.data)] if task.data else []
@@ -130,7 +130,7 @@ def play(task: Task, file: Path, episodes: int) -> list[float]:
 
 
 def trial(task: Task, settings: list[str], episodes: int, out: Path) -> list[float]:
-    """The scores, and then the seconds."""
+    """Trains, exports and evaluates. Returns the scores, followed by the training's CPU seconds."""
     seconds = train(task, ["threads=1", *settings], out)
     run_json("reverie", "export", out, "--out", out / "policy.safetensors", "--json")
     return [*play(task, out / "policy.safetensors", episodes), seconds]
@@ -140,7 +140,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench imitation", description=__doc__)
     parser.add_argument("--pusht", type=Path, help="the PushT demonstrations; see the docs")
     parser.add_argument("--door", type=Path, help="Minari's D4RL/door/human-v2")
-    parser.add_argument("--tasks", nargs="+", help="all of them, by default")
+    parser.add_argument("--tasks", nargs="+", help="the tasks to run (default: all)")
     parser.add_argument("--seeds", nargs="+", type=int, default=[33, 34, 35])
     parser.add_argument("--episodes", type=int, default=200)
     parser.add_argument("--jobs", type=int, default=2)

@@ -1,4 +1,4 @@
-"""Times an update of IQL beside d3rlpy's, with the paper's networks and batch, on Pendulum."""
+"""Times IQL updates on Pendulum against d3rlpy, with the paper's network and batch sizes."""
 
 import argparse
 import os
@@ -29,7 +29,7 @@ def theirs(data: Path, threads: int, updates: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench iql", description=__doc__)
     parser.add_argument("--updates", type=int, default=300)
-    parser.add_argument("--turns", type=int, default=3, help="runs of each side")
+    parser.add_argument("--turns", type=int, default=3, help="runs per implementation")
     args = parser.parse_args()
 
     print_head("threads", "d3rlpy", "Reverie", "speed-up")

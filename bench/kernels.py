@@ -1,6 +1,6 @@
 """Shows where the time of one update on a GPU goes, kernel by kernel.
 
-It runs `reverie bench` inside the profiler of the PyTorch that Reverie was built for.
+Runs `reverie bench` under PyTorch's profiler. Use the PyTorch that Reverie was built against.
 """
 
 import argparse
@@ -20,7 +20,7 @@ Event = dict[str, Any]
 
 
 class Engine(ctypes.Structure):
-    """The start of src/loader/engine.h."""
+    """Mirrors the first members of the struct in src/loader/engine.h."""
 
     _fields_ = (
         ("loaded_libtorch", ctypes.c_void_p),
@@ -37,7 +37,10 @@ def run_in_this_process(*words: str) -> None:
 
 
 def last_update(trace: Path) -> list[Event]:
-    """The nodes of a graph share their launch's number, and the update has the most."""
+    """Returns the GPU events of the last update in the trace.
+
+    All nodes of one CUDA graph launch share a correlation ID. The update is the largest graph.
+    """
     launches = defaultdict(list)
     for event in json.loads(trace.read_text())["traceEvents"]:
         if event.get("cat") in ("kernel", "gpu_memcpy", "gpu_memset"):
@@ -51,7 +54,7 @@ def short_name(kernel: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench kernels", description=__doc__)
-    parser.add_argument("--trace", type=Path, help="also keep the timeline, for Perfetto")
+    parser.add_argument("--trace", type=Path, help="also save the trace here, to view in Perfetto")
     args, words = parser.parse_known_args()
 
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,4 +1,4 @@
-"""Kills a run at a random system call, lets it go on, and compares it with an unbroken one."""
+"""Kills runs at random system calls, resumes them, and compares them with an uninterrupted run."""
 
 import argparse
 import random
@@ -20,11 +20,11 @@ TRAIN = [
     *("evaluation_interval=5", "evaluation_duration=2", "evaluation_parallel_to_training=true"),
     *("checkpoint_every_steps=16", "checkpoints_kept=2", "stop.env_steps=80"),
 ]
-Call = tuple[str, int]  # Its name, and which of those it is.
+Call = tuple[str, int]  # A system call's name, and its occurrence number from 1.
 
 
 def calls_of(folder: Path) -> list[Call]:
-    """Trains there. Returns the calls on files, from the one that makes the folder on."""
+    """Trains in `folder`, and returns the file system calls from the folder's creation onward."""
     trace = folder.with_suffix(".trace")
     strace = ["strace", "-o", str(trace), "-e", "trace=%file,%desc", "-e", "signal=none"]
     run_json(*strace, "reverie", *TRAIN, "--out", folder, "--json")
@@ -39,7 +39,10 @@ def calls_of(folder: Path) -> list[Call]:
 
 
 def choose(calls: list[Call], count: int, dice: random.Random) -> list[Call]:
-    """Each kind of call gets about as many, or nearly all would be writes of weights."""
+    """Samples `count` calls, with about equally many of each kind.
+
+    A uniform sample would consist almost entirely of writes of weights.
+    """
     totals = Counter(name for name, _ in calls)
     return sorted(calls, key=lambda call: dice.random() * totals[call[0]])[:count]
 
@@ -53,7 +56,10 @@ def outcome(folder: Path) -> list[object]:
 
 
 def kill_and_finish(folder: Path, call: Call) -> list[object] | None:
-    """As a cluster's script would: `resume`, or else `train`. None if the call never came."""
+    """Kills a run at `call`, finishes it and returns its outcome, or None if it was not killed.
+
+    Like a cluster's job script, this tries `resume` first and falls back to `train`.
+    """
     name, number = call
     strace = ["strace", "-o", "/dev/null", "-e", f"inject={name}:signal=KILL:when={number}"]
     train = ["reverie", *TRAIN, "--out", str(folder)]
@@ -71,7 +77,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if not shutil.which("strace"):
-        sys.exit("this needs strace on the PATH")
+        sys.exit("this benchmark needs strace on the PATH")
 
     with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(2) as pool:
         top = Path(name)
@@ -84,9 +90,9 @@ def main() -> None:
     killed = {call: ending for call, ending in found.items() if ending is not None}
     wrong = [call for call, ending in killed.items() if ending != expected]
     print(f"{len(killed)} kills, among {len(calls)} calls:", dict(Counter(n for n, _ in killed)))
-    print(f"{len(killed) - len(wrong)} ended with the unbroken run's weights, best and metrics")
+    print(f"{len(killed) - len(wrong)} matched the uninterrupted run's checkpoints and metrics")
     if wrong or len(killed) < options.kills:
-        sys.exit(f"wrong after {wrong}; {options.kills - len(killed)} calls never came")
+        sys.exit(f"mismatch after {wrong}; {options.kills - len(killed)} calls were never reached")
 
 
 if __name__ == "__main__":

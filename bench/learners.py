@@ -1,4 +1,4 @@
-"""Times one learner and several in turn, each on one thread, with the same whole batch."""
+"""Times one learner against several, with one thread per learner and the same total batch."""
 
 import argparse
 import statistics
@@ -18,8 +18,8 @@ def seconds(name: str, learners: int, updates: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench learners", description=__doc__)
     parser.add_argument("--learners", type=int, default=2)
-    parser.add_argument("--turns", type=int, default=3, help="runs of each side")
-    parser.add_argument("--updates", type=int, default=5, help="timed updates in a run")
+    parser.add_argument("--turns", type=int, default=3, help="runs per variant")
+    parser.add_argument("--updates", type=int, default=5, help="timed updates per run")
     args = parser.parse_args()
 
     print_head("actions", "one learner", f"{args.learners} learners", "speed-up")

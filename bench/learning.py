@@ -1,4 +1,4 @@
-"""Trains a preset with each kind of space, and plays its best checkpoint for 100 fresh episodes."""
+"""Trains a preset on each kind of space, and evaluates the best checkpoint on 100 new episodes."""
 
 import argparse
 import os
@@ -20,7 +20,7 @@ def arguments_for(variant: str) -> tuple[str, ...]:
 
 
 def trial(name: str, preset: str, seed: int, settings: list[str]) -> Sequence[object]:
-    """A row of the table."""
+    """Trains and evaluates one run, and returns its table row."""
     arguments = [*arguments_for(name), "--preset", preset, f"seed={seed}", "threads=1"]
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "run"
@@ -36,7 +36,7 @@ def main() -> None:
     parser.add_argument("--tasks", nargs="+", choices=cue.VARIANTS, default=list(cue.VARIANTS))
     parser.add_argument("--preset", default="quick")
     parser.add_argument("--seeds", nargs="+", type=int, default=[0])
-    parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="more settings")
+    parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="extra settings")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     args = parser.parse_args()
 
@@ -46,7 +46,7 @@ def main() -> None:
         "steps",
         "seconds",
         "return",
-        "reached",
+        "target reached",
         note=f", {args.jobs} runs at a time, each on one thread",
     )
     with ThreadPoolExecutor(args.jobs) as pool:

@@ -15,7 +15,8 @@ CORRIDOR_RUN = (
     *("actor_lr=1e-3", "world_model_lr=3e-3", "critic_lr=1e-3"),
     *("horizon_H=8", "replay_value_scale=0"),
 )
-# The example's network, batch and rate, with nothing that belongs to its data set.
+# The network, batch size and learning rate of RLlib's Pendulum cloning example, without the
+# settings that are specific to its data set.
 EXAMPLE: tuple[str, ...] = (
     "algorithm=bc",
     "train_batch_size_per_learner=1024",
@@ -30,7 +31,7 @@ class Task:
     env: str
     data: Path | None
     settings: tuple[str, ...]
-    episodes: int = 1000  # 0 reports how the run itself stopped.
+    episodes: int = 1000  # Evaluation episodes. With 0, report why and when training stopped.
 
 
 def own_tasks(folder: Path) -> dict[str, Task]:
@@ -70,7 +71,7 @@ def train(task: Task, seed: int, out: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench offline", description=__doc__)
     parser.add_argument("--samples", type=Path, help="a folder of public data sets; see the docs")
-    parser.add_argument("--tasks", nargs="+", help="all of them, by default")
+    parser.add_argument("--tasks", nargs="+", help="the tasks to run (default: all)")
     parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
     parser.add_argument("--jobs", type=int, default=2)
     args = parser.parse_args()

@@ -1,5 +1,8 @@
-"""Trains `quick` and Stable-Baselines3's PPO on Atari games for the same time, and draws their
-curves beside the published ones. Runs that the folder has are continued, or not repeated."""
+"""Trains `quick` and Stable-Baselines3's PPO on Atari games for the same wall-clock time.
+
+Plots their learning curves with DreamerV3's published curves. Finished runs in the output folder
+are reused, and shorter Reverie runs are resumed.
+"""
 
 import argparse
 import itertools
@@ -15,14 +18,14 @@ import matplotlib.pyplot as plt
 from command import metrics, print_head, print_row, run_json
 from matplotlib.axes import Axes
 
-# The peer does not stop to evaluate either.
+# Evaluation is off, because PPO does not pause to evaluate either.
 QUICK = ("--preset=quick", "decode_images=false", "evaluation_interval=0")
 EPISODES = 20
 FRAMES_A_STEP = 4
-SMOOTHING = 10  # Games, as in `quick`.
+SMOOTHING = 10  # Episodes in the moving average, as in `quick`.
 
-# Thousands of frames: the mean, lowest and highest return of five runs at size S. They are from the
-# score files of danijar/dreamerv3 at 8fa35f8.
+# Maps thousands of frames to the mean, lowest and highest return of five runs at size S. The values
+# come from the score files of danijar/dreamerv3 at commit 8fa35f8.
 # fmt: off
 PUBLISHED: dict[str, dict[int, tuple[float, float, float]]] = {
     "Boxing": {50: (12.6, -2.3, 27), 100: (48.2, 22.8, 61.7), 200: (63.4, 56.8, 73.7),
@@ -35,16 +38,16 @@ PUBLISHED: dict[str, dict[int, tuple[float, float, float]]] = {
 
 @dataclass
 class Record:
-    curve: list[tuple[float, float, float]]  # Steps, seconds, and the mean of the last games.
+    curve: list[tuple[float, float, float]]  # Steps, seconds, and the recent mean return.
     steps: float
-    score: float  # On fresh games.
+    score: float  # The mean return of new episodes after training.
 
 
 def train_ours(env: str, seed: int, args: argparse.Namespace, run: Path) -> Record:
     budget = f"stop.seconds={60 * args.minutes}"
     if run.exists():
         if metrics(run)[-1]["seconds"] > 60 * (args.minutes + 1):
-            sys.exit(f"{run} has trained for longer already; give another --out")
+            sys.exit(f"{run} has already trained for longer than --minutes; use another --out")
         run_json("reverie", "resume", run, budget, "--json")
     else:
         words = (f"seed={seed}", f"threads={args.threads}", f"env_config.side={args.side}", budget)
@@ -102,16 +105,16 @@ def main() -> None:
     parser.add_argument("--games", nargs="+", choices=PUBLISHED, default=list(PUBLISHED))
     parser.add_argument("--seeds", nargs="+", type=int, default=range(2))
     parser.add_argument("--minutes", type=int, default=30)
-    parser.add_argument("--threads", type=int, default=min(cores, 2), help="of each run")
-    parser.add_argument("--side", type=int, default=32, help="of our frames, in pixels")
-    parser.add_argument("--alone", nargs="+", default=[], metavar="GAME", help="without the peer")
+    parser.add_argument("--threads", type=int, default=min(cores, 2), help="threads per run")
+    parser.add_argument("--side", type=int, default=32, help="Reverie's frame size, in pixels")
+    parser.add_argument("--alone", nargs="+", default=[], metavar="GAME", help="skip PPO on these")
     parser.add_argument("--out", type=Path, default=Path("runs/published"))
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
     jobs = max(1, cores // args.threads)
 
     note = f", {jobs} runs at a time, each for {args.minutes} minutes on {args.threads} threads"
-    print_head("game", "agent", "frames", f"mean of {EPISODES} fresh games", note=note)
+    print_head("game", "agent", "frames", f"mean return of {EPISODES} new episodes", note=note)
     results: dict[str, dict[str, list[Record]]] = {game: {} for game in args.games}
     with ThreadPoolExecutor(jobs) as pool:
         runs = {

@@ -1,4 +1,4 @@
-"""Times reading tables: against their size, and against pyarrow's CSV parser."""
+"""Measures how the time to read a table grows with its size, and compares CSV with pyarrow."""
 
 import argparse
 import resource
@@ -19,7 +19,7 @@ WRITERS: dict[str, Writer] = {
     "Parquet": lambda table, path: table.to_parquet(path),
     "JSON lines": lambda table, path: table.to_json(path, orient="records", lines=True),
 }
-# Files, rows in each, and columns of observations: a size, and ten times that.
+# (files, rows per file, observation columns). The second size of each pair is ten times the first.
 SIZES = {
     "rows": [(1, 50_000, 20), (1, 500_000, 20)],
     "files": [(200, 200, 20), (2000, 200, 20)],
@@ -43,7 +43,7 @@ def cpu_seconds(*words: str | Path) -> float:
 
 
 def ours(path: Path, turns: int) -> float:
-    """Without the time to start the program."""
+    """Returns the CPU seconds that Reverie takes to read `path`, excluding start-up."""
     idle = min(cpu_seconds("presets") for _ in range(turns))
     return min(cpu_seconds("data", "inspect", path, "threads=1") for _ in range(turns)) - idle
 
@@ -67,15 +67,15 @@ def growth(write: Writer, sizes: list[tuple[int, int, int]], turns: int) -> floa
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench reading", description=__doc__)
-    parser.add_argument("--turns", type=int, default=3, help="runs of each; the fastest counts")
+    parser.add_argument("--turns", type=int, default=3, help="runs per case; the fastest is used")
     turns = parser.parse_args().turns
-    print_head("ten times the", *SIZES)
+    print_head("time ratio with ten times the", *SIZES)
     for name, write in WRITERS.items():
         print_row(name, *(f"{growth(write, sizes, turns):.1f}" for sizes in SIZES.values()))
     with tempfile.TemporaryDirectory() as scratch:
         WRITERS["CSV"](steps(*SIZES["rows"][1][1:]), path := Path(scratch, "steps.csv"))
         own, peer = ours(path, turns), min(pyarrows(path) for _ in range(turns))
-    print(f"\nCSV: {own:.2f} s, and pyarrow {peer:.2f} s: {own / peer:.1f} times as long.")
+    print(f"\nCSV: Reverie {own:.2f} s, pyarrow {peer:.2f} s: {own / peer:.1f} times as long.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
-"""Times whole updates of the 2025 recipe in turn with its peers, on all the cores.
+"""Times updates of the 2025 recipe in Reverie and in other implementations, on all cores.
 
-The size is 1m, with 24 numbers and 6 continuous actions, B 16, T 64 and H 15, in float32.
+The implementations run alternately. The model size is 1m, with vector observations of size 24,
+6 continuous actions, B=16, T=64 and H=15, in float32.
 """
 
 import argparse
@@ -21,11 +22,13 @@ def main() -> None:
         "--author",
         nargs=2,
         metavar=("PYTHON", "CHECKOUT"),
-        help="danijar/dreamerv3, and an interpreter with its requirements",
+        help="an interpreter with the requirements of danijar/dreamerv3, and a checkout of it",
     )
-    parser.add_argument("--torchrl", metavar="PYTHON", help="as peers/torchrl_peer.py needs")
-    parser.add_argument("--turns", type=int, default=3, help="runs of each side")
-    parser.add_argument("--updates", type=int, default=10, help="timed updates in a run")
+    parser.add_argument(
+        "--torchrl", metavar="PYTHON", help="an interpreter with torchrl, hydra-core and gymnasium"
+    )
+    parser.add_argument("--turns", type=int, default=3, help="runs per implementation")
+    parser.add_argument("--updates", type=int, default=10, help="timed updates per run")
     args = parser.parse_args()
 
     sides: dict[str, tuple[str | Path, ...]] = {
@@ -48,7 +51,7 @@ def main() -> None:
     def median(name: str, key: str = "seconds_per_update") -> float:
         return statistics.median(turn[name][key] for turn in turns)
 
-    print_head("", "an update", "over Reverie's", "peak memory")
+    print_head("", "time per update", "relative to Reverie", "peak memory")
     for name in sides:
         ratio, memory = median(name) / median("Reverie"), median(name, "peak_rss_mb")
         print_row(name, f"{median(name):.3f} s", f"{ratio:.1f}x", f"{memory:.0f} MB")

@@ -1,4 +1,4 @@
-"""Times whole runs of `quick`: beside the author's code, and on all cores beside one."""
+"""Times whole runs of `quick`: one core against all, and Reverie against the author's code."""
 
 import argparse
 import json
@@ -11,11 +11,12 @@ from command import metrics, print_head, print_row, run_json, settings
 from speed import AUTHOR, TUNED_MALLOC
 
 ENVS = ("CartPole-v1", "Pendulum-v1")
-QUICK = ("--preset", "quick", "horizon_H=10", "evaluation_duration=100")  # The peer dreams.
+# Imagination is on, because the author's code always trains on imagined rollouts.
+QUICK = ("--preset", "quick", "horizon_H=10", "evaluation_duration=100")
 
 
 def train(*words: str, before: tuple[str, ...] = ()) -> tuple[float, float]:
-    """The seconds of the whole process, and the share of them in updates."""
+    """Trains, and returns the process's wall-clock seconds and the fraction spent on updates."""
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
         run_json(*before, "reverie", "train", *words, "--out", folder, "--json")
@@ -32,7 +33,7 @@ def train_peer(env: str, updates: int) -> float:
 
 
 def compare_cores(env: str, steps: int) -> tuple[float, float]:
-    """The seconds on one core and on all, as medians of three turns."""
+    """Returns a run's seconds on one core and on all cores, each the median of three runs."""
     words = (env, "--preset", "quick", f"stop.env_steps={steps}", "stop.eval_return=null")
     one_core = ("taskset", "--cpu-list", str(min(os.sched_getaffinity(0))))
     turns = [(train(*words, before=one_core)[0], train(*words)[0]) for _ in range(3)]
@@ -42,9 +43,13 @@ def compare_cores(env: str, steps: int) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench runs", description=__doc__)
-    parser.add_argument("--updates", type=int, default=2000, help="with quick")
-    parser.add_argument("--long-updates", type=int, default=100, help="with the defaults")
-    parser.add_argument("--steps", type=int, default=12_000, help="to compare the cores")
+    parser.add_argument("--updates", type=int, default=2000, help="updates per run of quick")
+    parser.add_argument(
+        "--long-updates", type=int, default=100, help="updates per run with the default settings"
+    )
+    parser.add_argument(
+        "--steps", type=int, default=12_000, help="environment steps per run, when comparing cores"
+    )
     args = parser.parse_args()
 
     print_head("`quick`", "on one core", f"on {len(os.sched_getaffinity(0))}", "speed-up")
@@ -53,11 +58,12 @@ def main() -> None:
         print_row(env, f"{one:.1f} s", f"{every:.1f} s", f"{one / every:.2f}x")
     print()
 
-    run_json(*AUTHOR[:-1], "-c", "print({})")  # Installs it.
-    print_head("run", "Reverie", "in updates", "the author's", "speed-up")
+    run_json(*AUTHOR[:-1], "-c", "print({})")  # Installs the author's code before the timing.
+    print_head("run", "Reverie", "time in updates", "the author's code", "speed-up")
     for env in ENVS:
         words = (env, *QUICK, f"stop.updates={args.updates}", "stop.eval_return=null")
-        # Our runs are short enough for a busy moment to spoil one, so three surround the peer's.
+        # Reverie's runs are so short that a brief load on the machine can distort one. So take the
+        # median of three: one before the run of the author's code, and two after.
         turns = [train(*words)]
         peer = train_peer(env, args.updates)
         turns += [train(*words), train(*words)]
@@ -65,7 +71,7 @@ def main() -> None:
         spread = f"{min(turns)[0]:.1f} to {max(turns)[0]:.1f}"
         theirs = f"{peer:.0f} s", f"{peer / ours:.1f}x"
         print_row(
-            f"{env}, `quick` with dreams", f"{ours:.1f} s ({spread})", f"{share:.0%}", *theirs
+            f"{env}, `quick` with imagination", f"{ours:.1f} s ({spread})", f"{share:.0%}", *theirs
         )
         ours, share = train(env, f"stop.updates={args.long_updates}")
         print_row(f"{env}, the defaults", f"{ours:.1f} s", f"{share:.1%}", "", "")

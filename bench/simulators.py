@@ -1,4 +1,4 @@
-"""Times Gymnasium's vector CartPole by itself, and as Reverie collects and stores it."""
+"""Times Gymnasium's vector CartPole alone, and with Reverie collecting and storing its steps."""
 
 import argparse
 import statistics
@@ -23,7 +23,7 @@ def bare_rate(copies: int, steps: int) -> float:
 
 
 def our_rate(copies: int, steps: int, prefill: int) -> float:
-    """Over the whole training loop. The ratio is too low to earn an update."""
+    """Returns the training loop's steps per second, at a training ratio too low for any update."""
     settings = [f"num_envs={copies}", f"stop.env_steps={steps}", f"prefill_steps={prefill}"]
     settings += ["training_ratio=1e-6", "evaluation_interval=0", "log_every_steps=100000"]
     with tempfile.TemporaryDirectory() as out:
@@ -46,7 +46,7 @@ def main() -> None:
     ]
     rates = [statistics.median(side) for side in zip(*turns, strict=True)]
     names = ("the simulator alone", "stored, with random actions", "stored, with `quick`'s policy")
-    print_head("", "steps a second", "of the simulator's rate")
+    print_head("", "steps per second", "relative to the simulator alone")
     for name, rate in zip(names, rates, strict=True):
         print_row(name, f"{rate:,.0f}", f"{rate / rates[0]:.0%}")
 

@@ -1,11 +1,11 @@
-"""Times whole updates of each recipe's sizes, on numbers and on pixels, with all the cores."""
+"""Times updates at each recipe's model sizes, on vector observations and images, on all cores."""
 
 import argparse
 
 from command import print_head, print_row, run_json
 
 WORKLOADS = {
-    "24 numbers, 6 continuous actions": ("--obs=24", "--actions=box:6"),
+    "vector of 24, 6 continuous actions": ("--obs=24", "--actions=box:6"),
     "64x64x3, 6 discrete actions": ("--obs=64x64x3", "--actions=discrete:6"),
 }
 
@@ -13,7 +13,7 @@ WORKLOADS = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench sizes", description=__doc__)
     parser.add_argument("--sizes", nargs="+", default=["XS", "S", "M", "1m", "12m", "25m"])
-    parser.add_argument("--updates", type=int, default=3, help="timed updates of each")
+    parser.add_argument("--updates", type=int, default=3, help="timed updates per run")
     args = parser.parse_args()
 
     print_head("recipe", "size", *WORKLOADS)

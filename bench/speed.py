@@ -1,4 +1,4 @@
-"""Times updates of Reverie, RLlib and the author's code in turn: float32, B 16, T 64, H 15."""
+"""Times updates in Reverie, RLlib and the author's code, alternately: float32, B=16, T=64, H=15."""
 
 import argparse
 import json
@@ -22,8 +22,8 @@ class Workload:
     size: str
     observation: str
     actions: str
-    gflop: float  # In an update, when the latents' zeros are skipped and nothing is computed twice.
-    rows: int = 16
+    gflop: float  # Per update, if the latents' zeros are skipped and nothing is computed twice.
+    batch_size: int = 16
     peers: tuple[str, ...] = PEERS
 
 
@@ -34,11 +34,11 @@ WORKLOADS = {
     "pixels": Workload("S", "64x64x3", "discrete:6", 617, peers=("RLlib",)),
     "adroit": Workload("S", "46", "box:26", 461),
 }
-# The peers need too long for these, or too much memory.
+# Only Reverie runs these workloads. The other implementations need too much time or memory.
 ALONE = {
     "adroit-m": Workload("M", "46", "box:26", 1146, peers=()),
-    "adroit-l": Workload("L", "46", "box:26", 1413, rows=8, peers=()),
-    "adroit-xl": Workload("XL", "46", "box:26", 4106, rows=8, peers=()),
+    "adroit-l": Workload("L", "46", "box:26", 1413, batch_size=8, peers=()),
+    "adroit-xl": Workload("XL", "46", "box:26", 4106, batch_size=8, peers=()),
 }
 
 RLLIB = (BENCH.parent / "dev", "rllib", "python", BENCH / "peers/rllib_peer.py")
@@ -49,7 +49,7 @@ Turn = dict[str, dict[str, float]]
 
 def time_side(side: str, work: Workload, updates: int, earlier: Turn) -> dict[str, float]:
     shared = ("--obs", work.observation, "--actions", work.actions, "--updates", str(updates))
-    model = f"model_size={work.size}", f"batch_size_B={work.rows}"
+    model = f"model_size={work.size}", f"batch_size_B={work.batch_size}"
     tuned = os.environ | TUNED_MALLOC
     if side == "RLlib":
         threads = f"--threads={earlier['Reverie']['threads']}"
@@ -72,7 +72,7 @@ def take_turns(work: Workload, args: argparse.Namespace) -> list[Turn]:
 
 
 def compare(work: Workload, turns: list[Turn]) -> Sequence[object]:
-    """A row of the table. Each figure is the median over the turns."""
+    """Returns a workload's table row. Each figure is the median over the repeated runs."""
 
     def median(side: str, key: str = "seconds_per_update") -> float:
         return statistics.median(turn[side][key] for turn in turns)
@@ -83,10 +83,10 @@ def compare(work: Workload, turns: list[Turn]) -> Sequence[object]:
         return f"{median(side):.3g} s, {median(side, 'peak_rss_mb'):,.0f} MB"
 
     peers = [median(side) for side in work.peers]
-    # The best rate of large products: ours, or that of JAX.
+    # The peak rate of large matrix multiplications: Reverie's or JAX's, whichever is higher.
     rate = max(median(side, "product_gflops") for side in ("Reverie", "author") if side in turns[0])
     return [
-        f"{work.size}, {work.observation}, {work.actions}, B {work.rows}",
+        f"{work.size}, {work.observation}, {work.actions}, B {work.batch_size}",
         *map(cell, ("Reverie", "bfloat16", *PEERS)),
         f"{min(peers) / median('Reverie'):.1f}x" if peers else "",
         f"{work.gflop / median('Reverie') / rate:.0%} of {rate:.0f} GFLOP/s",
@@ -98,14 +98,15 @@ def main() -> None:
     known = WORKLOADS | ALONE
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--workloads", nargs="+", choices=known, default=list(WORKLOADS))
-    parser.add_argument("--turns", type=int, default=3, help="runs of each side")
-    parser.add_argument("--updates", type=int, default=5, help="timed updates in a run")
-    parser.add_argument("--bfloat16", action="store_true", help="also time Reverie in it")
+    parser.add_argument("--turns", type=int, default=3, help="runs per implementation")
+    parser.add_argument("--updates", type=int, default=5, help="timed updates per run")
+    parser.add_argument("--bfloat16", action="store_true", help="also time Reverie in bfloat16")
     args = parser.parse_args()
 
-    sides = "Reverie", "in bfloat16", "RLlib", "the author's"
-    note = ". The first run also installs the peers"
-    print_head("workload", *sides, "over the faster", "of the best products", "serial", note=note)
+    sides = "Reverie", "in bfloat16", "RLlib", "the author's code"
+    ratios = "speed-up over the faster of the two", "share of peak matmul rate", "serial share"
+    note = ". The first run also installs RLlib and the author's code"
+    print_head("workload", *sides, *ratios, note=note)
     for name in args.workloads:
         print_row(*compare(known[name], take_turns(known[name], args)))
 

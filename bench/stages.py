@@ -1,4 +1,4 @@
-"""Runs commands one after another, so that none can cost the others their results."""
+"""Runs commands in sequence with time limits. One that fails or hangs does not stop the rest."""
 
 import os
 import signal
@@ -11,7 +11,7 @@ from pathlib import Path
 
 
 class StageError(Exception):
-    """Says in a few words why a stage has no result."""
+    """Raised when a stage has no result. The message gives the reason in a few words."""
 
 
 @dataclass(frozen=True)
@@ -19,13 +19,13 @@ class Stage:
     name: str
     seconds: float
     words: Sequence[str | Path]
-    # Puts the result in words, from the standard output, or raises StageError.
+    # Turns the command's standard output into a short result, or raises StageError.
     describe: Callable[[str], str] = lambda _: "passed"
     env: Mapping[str, str] = field(default_factory=dict)
 
 
 def execute(stage: Stage, seconds: float, log: Path) -> str:
-    """The stage's standard output, which goes to the log too, after its errors."""
+    """Runs a stage and returns its stdout. Appends its stderr, then its stdout, to the log."""
     if seconds <= 0:
         raise StageError("no time was left")
     with log.open("a") as errors, tempfile.TemporaryFile("w+", errors="replace") as output:
@@ -52,7 +52,10 @@ def execute(stage: Stage, seconds: float, log: Path) -> str:
 
 
 class Report:
-    """A table that grows as the stages end, on the terminal and in a folder, beside their log."""
+    """A table of results that gains a row as each stage ends.
+
+    The table is printed and appended to results.md. The stages' output goes to log.txt.
+    """
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

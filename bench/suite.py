@@ -106,7 +106,7 @@ def draw(results: dict[str, list[dict[str, Record]]], file: Path) -> None:
     for (name, seeds), row in zip(results.items(), rows, strict=True):
         for axis, (plot, label) in enumerate(zip(row, ("steps", "CPU seconds"), strict=True)):
             plot.set(title=name, xlabel=label, xscale="log")
-            plot.axhline(TASKS[name].mark, color="grey", linestyle=":")
+            plot.axhline(TASKS[name].threshold, color="grey", linestyle=":")
             for records in seeds:
                 for colour, (agent, record) in enumerate(records.items()):
                     x, y = ([point[i] for point in record.curve] for i in (axis, 2))

@@ -1,4 +1,4 @@
-"""The suite's tasks, and the one way in which every agent is timed and judged on them."""
+"""The suite's tasks, and the procedure that times and evaluates every agent on them."""
 
 import time
 from collections.abc import Callable
@@ -11,10 +11,10 @@ import numpy as np
 from reverie._worker.loading import make
 
 Env = gym.Env[Any, Any]
-# Starts an episode, and gives the function that acts in it.
+# Starts an episode, and returns the function that maps its observations to actions.
 Player = Callable[[], Callable[[Any], Any]]
 
-LOOKS = 20  # Within a task's steps.
+EVALUATIONS = 20  # Within a task's step budget.
 FIRST_EPISODES = 5
 CONFIRMING_EPISODES = 30
 
@@ -22,9 +22,9 @@ CONFIRMING_EPISODES = 30
 @dataclass(frozen=True)
 class Task:
     env: str
-    mark: float
-    steps: int
-    counts_success: bool = False  # In place of the return.
+    threshold: float  # The mean score at which the task is solved.
+    steps: int  # The budget of environment steps.
+    counts_success: bool = False  # The score is the success rate instead of the return.
 
     def make(self) -> Env:
         env: gym.Env[Any, Any] = make(self.env, {}, None, None)
@@ -49,7 +49,7 @@ TASKS = {
     "hopper": Task("Hopper-v5", 2000, 100_000),
 }
 SUITE = list(TASKS)
-# No setting was tuned on these.
+# No setting was tuned on the following tasks.
 TASKS |= {
     "double-pendulum": Task("InvertedDoublePendulum-v5", 9100, 30_000),
     "reacher": Task("Reacher-v5", -5, 30_000),
@@ -61,40 +61,40 @@ TASKS |= {
 @dataclass
 class Record:
     curve: list[tuple[int, float, float]] = field(default_factory=list)  # Steps, seconds, score.
-    reached: tuple[int, float] | None = None  # The steps and the seconds, when it first did.
+    reached: tuple[int, float] | None = None  # Steps and seconds to first reach the threshold.
 
 
 class Trial:
-    """Its clock counts the process's CPU seconds, apart from those spent on judging."""
+    """Evaluates one agent during training. Time is the process's CPU time, excluding evaluation."""
 
-    def __init__(self, task: Task, most_steps: float, most_seconds: float, goes_on: bool) -> None:
+    def __init__(self, task: Task, most_steps: float, most_seconds: float, continues: bool) -> None:
         self.task, self.record = task, Record()
-        self.most_steps, self.most_seconds, self.goes_on = most_steps, most_seconds, goes_on
+        self.most_steps, self.most_seconds, self.continues = most_steps, most_seconds, continues
         self.env = task.make()
         self.episodes = 0
-        self.next_look = task.steps // LOOKS
+        self.next_evaluation = task.steps // EVALUATIONS
         self.start = time.process_time()
 
     def is_over(self, steps: int, make_player: Callable[[], Player]) -> bool:
-        """To be called all through training."""
+        """Evaluates if an evaluation is due, and returns whether to stop. Call it regularly."""
         seconds = time.process_time() - self.start
         is_spent = steps >= self.most_steps or seconds >= self.most_seconds
-        if steps < self.next_look and not is_spent:
+        if steps < self.next_evaluation and not is_spent:
             return False
-        # Past the task's own steps, looks stay as close in proportion.
-        self.next_look += max(self.task.steps, steps) // LOOKS
+        # Beyond the task's step budget, the interval grows in proportion to the steps so far.
+        self.next_evaluation += max(self.task.steps, steps) // EVALUATIONS
         player = make_player()
         score = self.play(player, FIRST_EPISODES)
-        if score >= self.task.mark or is_spent:
+        if score >= self.task.threshold or is_spent:
             score = self.play(player, CONFIRMING_EPISODES)
-            if score >= self.task.mark and self.record.reached is None:
+            if score >= self.task.threshold and self.record.reached is None:
                 self.record.reached = steps, seconds
         self.record.curve.append((steps, seconds, score))
         self.start = time.process_time() - seconds
-        return is_spent or (self.record.reached is not None and not self.goes_on)
+        return is_spent or (self.record.reached is not None and not self.continues)
 
     def play(self, player: Player, episodes: int) -> float:
-        """The mean over episodes that no earlier look has used."""
+        """Returns the mean score over episodes whose seeds no earlier evaluation has used."""
         scores = []
         for _ in range(episodes):
             self.episodes += 1

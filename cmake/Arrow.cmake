@@ -1,5 +1,5 @@
-# Defines Parquet::parquet_shared: the system's, or else the one inside pyarrow's wheel, if
-# REVERIE_PYARROW_DIR names that. The wheel's libraries have only versioned names.
+# Defines Parquet::parquet_shared. Uses the system's Parquet if there is one, and otherwise the copy
+# in pyarrow's wheel at REVERIE_PYARROW_DIR. The wheel's libraries have only versioned file names.
 
 find_package(Parquet QUIET)
 if(NOT Parquet_FOUND)

@@ -1,5 +1,5 @@
-# Defines reverie_cuda, our own GPU kernels, if there is an nvcc for libtorch's CUDA runtime. The two
-# must agree in their major version, since the kernels are launched through that runtime.
+# Defines reverie_cuda, the library of Reverie's GPU kernels, if a suitable nvcc is found. nvcc must
+# have the same major version as libtorch's CUDA runtime, which launches the kernels.
 
 include(CheckLanguage)
 find_program(Nvcc nvcc HINTS $ENV{CUDA_HOME}/bin PATHS /usr/local/cuda/bin)
@@ -7,13 +7,14 @@ string(REGEX MATCH "[0-9]+$" runtime ${CudaRuntime_LIBRARY})
 if(Nvcc)
   execute_process(COMMAND ${Nvcc} --version OUTPUT_VARIABLE version)
 endif()
-# An earlier CMake cannot ask nvcc for C++20.
+# Before 3.25.2, CMake cannot ask nvcc for C++20.
 if(version MATCHES "release ${runtime}\\." AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.25.2)
   set(ENV{CUDACXX} ${Nvcc})
   check_language(CUDA)
 endif()
 if(NOT CMAKE_CUDA_COMPILER)
-  message(NOTICE "This build will refuse kernels=cuda, which needs nvcc ${runtime} and CMake 3.25.2.")
+  message(NOTICE "This build will not support kernels=cuda, which needs nvcc ${runtime} and "
+                 "CMake 3.25.2 or later.")
   return()
 endif()
 

@@ -1,4 +1,5 @@
-# Writes `output`: a {"name", "text"} initialiser for each of the named files in `folder`.
+# embed(OUTPUT FOLDER EXTENSION NAME...) writes generated/OUTPUT, with one {"name", "text"} C++
+# initialiser for each file FOLDER/NAME.EXTENSION.
 function(embed output folder extension)
   set(rows "")
   foreach(name IN LISTS ARGN)

@@ -1,6 +1,6 @@
 # Defines LibTorch::LibTorch, the CPU parts of libtorch.
 #
-# PyTorch's own package file is avoided, since a CUDA build's stops without a CUDA toolkit.
+# PyTorch's own package file is not used: in a CUDA build of PyTorch, it requires a CUDA toolkit.
 # Point CMAKE_PREFIX_PATH at a conda environment, a libtorch archive or site-packages/torch.
 
 find_path(LibTorch_INCLUDE_DIR ATen/core/Tensor.h)

@@ -1,5 +1,6 @@
-# Defines fmt::fmt. PyTorch's wheel has fmt's headers and not its library. They would shadow any
-# other version in just the files that use libtorch, so then every file takes them.
+# Defines fmt::fmt. PyTorch's wheel ships fmt's headers but not its library. These headers would
+# shadow any other version of fmt, but only in files that use libtorch. To avoid mixing versions,
+# every file then uses the wheel's headers.
 
 if(EXISTS ${LibTorch_INCLUDE_DIR}/fmt AND NOT EXISTS ${LibTorch_INCLUDE_DIR}/../lib/cmake/fmt)
   add_library(fmt::fmt INTERFACE IMPORTED)

@@ -1,19 +1,21 @@
 # The build folder, an installation and the Python package all have this layout:
 #
-#   bin/reverie    lib/libreverie.so    lib/reverie/ (what those two load while they run)
+#   bin/reverie    lib/libreverie.so    lib/reverie/ (modules that both load at run time)
 
-# An installed binary looks for libraries near itself first, then where the build found them.
+# Installs `target` in `folder`. The installed binary searches for libraries relative to its own
+# location first, then where the build found them.
 function(install_binary target folder)
   cmake_path(ABSOLUTE_PATH folder BASE_DIRECTORY /top NORMALIZE OUTPUT_VARIABLE from)
   file(RELATIVE_PATH top ${from} /top)
-  if(SKBUILD) # The package lies in site-packages, and that in a conda environment's lib/pythonX.Y.
+  if(SKBUILD) # In conda, the package is in lib/pythonX.Y/site-packages, so ../../.. is lib.
     set(near ../../.. ../torch/lib ../pyarrow)
     set(folder reverie/${folder})
   else()
     set(near lib)
   endif()
   list(TRANSFORM near PREPEND "$ORIGIN/${top}")
-  # Otherwise CMake pads the build's path with empty entries, which mean the current folder.
+  # Without BUILD_WITH_INSTALL_RPATH, CMake pads the build's RPATH with empty entries, which the
+  # loader treats as the current folder.
   set_target_properties(${target} PROPERTIES INSTALL_RPATH "${near}" INSTALL_RPATH_USE_LINK_PATH ON
                                              BUILD_WITH_INSTALL_RPATH ON)
   install(TARGETS ${target} ${ARGN} DESTINATION ${folder})
@@ -25,7 +27,7 @@ function(add_private_module target)
   install_binary(${target} lib/reverie)
 endfunction()
 
-# What find_package(reverie) needs, and `cpack`'s archive of it all.
+# Installs everything that find_package(reverie) needs, and sets up `cpack` to archive it.
 macro(install_cxx_package)
   include(CMakePackageConfigHelpers)
   install_binary(reverie_library lib EXPORT reverie)

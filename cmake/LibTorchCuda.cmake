@@ -1,6 +1,6 @@
-# Defines LibTorch::CUDA: libtorch's CUDA parts, the CUDA runtime and NCCL. None of it needs
-# nvcc. The copies that libtorch came with are preferred: conda's, or the
-# nvidia/ packages beside PyTorch's wheel, whose libraries have only versioned names.
+# Defines LibTorch::CUDA: libtorch's CUDA parts, the CUDA runtime and NCCL. None of them needs nvcc.
+# Prefers the copies installed with libtorch: conda's, or the nvidia/ packages next to PyTorch's
+# wheel. The libraries in the nvidia/ packages have only versioned file names.
 
 file(GLOB homes ${LibTorch_INCLUDE_DIR}/../../nvidia/* ${LibTorch_INCLUDE_DIR}/../targets/*)
 list(APPEND homes ${LibTorch_INCLUDE_DIR}/.. $ENV{CUDA_HOME} /usr/local/cuda)

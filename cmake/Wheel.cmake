@@ -1,9 +1,10 @@
-# For pip: builds against the PyTorch that the user has installed, with the features that the machine
-# has libraries for. A -C cmake.define.REVERIE_…=… still decides.
+# Configures a pip build. Builds against the user's installed PyTorch, and enables each optional
+# feature whose libraries are found. pip's -C cmake.define.REVERIE_…=… overrides the detection.
 
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 
-# Sets `variable` to a package's folder. pip's isolation hides the user's packages, and -I lifts it.
+# Sets `variable` to the folder of the Python package `name`. pip's build isolation hides the user's
+# packages, so the second attempt runs Python with -I, which ignores pip's environment variables.
 function(find_python_package variable name)
   set(script "from importlib.util import find_spec; print(*find_spec('${name}').submodule_search_locations)")
   foreach(flag -B -I)
@@ -26,7 +27,7 @@ cmake_path(SET conda_prefix NORMALIZE ${torch_folder}/../../../..)
 if(EXISTS ${conda_prefix}/conda-meta)
   list(PREPEND CMAKE_PREFIX_PATH ${conda_prefix})
 endif()
-if(NOT IS_SYMLINK ${torch_folder}/lib/libtorch_cpu.so) # As conda's is.
+if(NOT IS_SYMLINK ${torch_folder}/lib/libtorch_cpu.so) # In conda's PyTorch, it is a symlink.
   list(PREPEND CMAKE_PREFIX_PATH ${torch_folder})
 endif()
 

@@ -11,9 +11,9 @@ target_link_libraries(reverie_python_policy PRIVATE reverie_python_host)
 
 Python_add_library(reverie_python MODULE WITH_SOABI binding/module.cpp)
 target_link_libraries(reverie_python PRIVATE reverie_python_host reverie_front)
-add_dependencies(reverie_python reverie reverie_python_policy) # The package brings the command.
+add_dependencies(reverie_python reverie reverie_python_policy) # The package includes the CLI.
 
-# In the build folder the package is its sources' links, so that an edit needs no build.
+# In the build folder, the package links to its Python sources, so editing them needs no rebuild.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/reverie)
 set_target_properties(reverie_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 set_target_properties(reverie_python_policy PROPERTIES OUTPUT_NAME _deploy

@@ -1,6 +1,6 @@
-# One library for each group of layers; docs/architecture.md says what each folder holds.
+# One library for each group of layers; docs/dev/architecture.md says what each folder holds.
 
-# The sources that lie in those folders, so that a new file needs no line here.
+# Sets `variable` to the .cpp files in the given folders, so that a new file need not be listed.
 function(sources_in variable)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
   file(GLOB found RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${patterns})
@@ -12,8 +12,8 @@ add_library(reverie_kernels STATIC ${kernel_sources})
 target_include_directories(reverie_kernels PUBLIC .)
 target_link_libraries(reverie_kernels PRIVATE hwy::hwy)
 target_compile_options(reverie_kernels PRIVATE -O3 -fno-math-errno)
-# The kernels keep vectors in structs, which scalable vectors do not allow. The other targets
-# that are left out add nothing for floats.
+# Highway's scalable targets (SVE, RVV) are disabled because the kernels keep vectors in structs,
+# which scalable vectors do not allow. The other disabled targets are no faster for floats.
 if(hwy_VERSION VERSION_GREATER_EQUAL 1.3)
   set(left_out "HWY_ALL_SVE|HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4")
 else()
@@ -66,7 +66,7 @@ add_library(reverie_torch STATIC ${torch_sources})
 target_link_libraries(reverie_torch PUBLIC reverie_base reverie_kernels LibTorch::LibTorch
                                     PRIVATE OpenMP::OpenMP_CXX)
 target_precompile_headers(reverie_torch PRIVATE nn/tensor.h)
-# libtorch's RecordFunction has another layout without NDEBUG.
+# libtorch's RecordFunction has a different memory layout without NDEBUG.
 target_compile_definitions(reverie_torch PUBLIC NDEBUG)
 if(REVERIE_CUDA)
   target_sources(reverie_torch PRIVATE nn/runtime/cuda.cpp)
@@ -91,7 +91,7 @@ compile_together(reverie_front)
 set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_DEFINITIONS
                                                             REVERIE_VERSION="${PROJECT_VERSION}")
 
-# All that needs libtorch. The command and the library load it when they need it.
+# The engine holds all code that needs libtorch. The CLI and the C++ library load it on demand.
 add_library(reverie_engine MODULE cli/engine.cpp)
 target_link_libraries(reverie_engine PRIVATE reverie_front)
 add_private_module(reverie_engine)
@@ -116,4 +116,4 @@ set_target_properties(
   PROPERTIES OUTPUT_NAME reverie EXPORT_NAME reverie
              SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
              LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-add_dependencies(reverie_library reverie) # It starts the command for several learners.
+add_dependencies(reverie_library reverie) # The library runs the CLI to start several learners.

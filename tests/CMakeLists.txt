@@ -24,13 +24,13 @@ target_link_libraries(fuzz PRIVATE reverie_data -fsanitize=fuzzer)
 add_executable(acting_bench EXCLUDE_FROM_ALL ../bench/acting.cpp)
 target_link_libraries(acting_bench PRIVATE reverie::reverie)
 
-# For the linter; tests/docs builds the example as a user would.
+# This target exists for the linter. tests/docs builds the example as a user would.
 add_executable(balance EXCLUDE_FROM_ALL ../examples/cpp/balance.cpp)
 target_link_libraries(balance PRIVATE reverie::reverie)
 
 add_library(one_lane STATIC kernels/one_lane.cpp)
 target_include_directories(one_lane PUBLIC . ../src)
-# Without libtorch, so that TSan can run them.
+# These tests do not link libtorch, so that they can run under TSan.
 add_executable(kernel_tests kernels/cuda_test.cpp nn/task_graph_test.cpp ../src/nn/runtime/task_graph.cpp)
 target_link_libraries(kernel_tests PRIVATE one_lane GTest::gtest_main Threads::Threads)
 
@@ -82,20 +82,20 @@ target_link_libraries(run_tests PRIVATE reverie_run GTest::gtest_main GTest::gmo
 target_compile_definitions(run_tests PRIVATE PROBES="${CMAKE_CURRENT_SOURCE_DIR}/env/probes.py"
                                              BATCHES="${CMAKE_CURRENT_SOURCE_DIR}/env/batches.py")
 
-# Lets the Python tests step a built-in environment beside Gymnasium's.
+# Lets the Python tests step a built-in environment and compare it with Gymnasium's.
 add_executable(play_env env/play_env.cpp)
 target_link_libraries(play_env PRIVATE reverie_base)
 
-# And crash the program, or give it a poor file system.
+# Lets the Python tests crash the program, or simulate a limited or failing file system.
 add_library(file_faults MODULE checkpoint/file_faults.cpp)
 target_link_libraries(file_faults PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(file_faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-# And hold a run's networks against RLlib's.
+# Lets the Python tests compare a run's networks with RLlib's.
 add_executable(watch_run train/watch_run.cpp)
 target_link_libraries(watch_run PRIVATE reverie_run reverie_torch)
 
-# And parts of the 2025 recipe against NumPy.
+# Lets the Python tests compare parts of the 2025 recipe with NumPy.
 add_executable(compute_parts agents/dreamer/compute_parts.cpp)
 target_link_libraries(compute_parts PRIVATE reverie_torch)
 
@@ -103,12 +103,12 @@ add_executable(library_tests loader/library_test.cpp)
 target_link_libraries(library_tests PRIVATE reverie::reverie GTest::gtest_main GTest::gmock)
 
 foreach(target base_tests kernel_tests torch_tests run_tests library_tests play_env watch_run compute_parts)
-  target_compile_options(${target} PRIVATE -O0)  # They spend their time in the libraries.
+  target_compile_options(${target} PRIVATE -O0)  # The tests spend their time in the libraries.
 endforeach()
 compile_together(base_tests)
 compile_together(torch_tests)
 
-# In shards, since loading libtorch anew for each case would take longer than the cases do.
+# Run the cases in shards, because loading libtorch for each case would take longer than the case.
 foreach(shard RANGE 5)
   add_test(NAME torch_tests_${shard} COMMAND torch_tests)
   set_tests_properties(torch_tests_${shard} PROPERTIES ENVIRONMENT

@@ -1,6 +1,7 @@
 """Trains Stable-Baselines3's PPO on an Atari game for a given time, with RL Zoo's settings.
 
-It prints the returns of whole games: those of training, and the mean of some fresh ones.
+Prints the return of each training game, and the mean return of new games played after training.
+A game includes all of its lives.
 """
 
 import argparse
@@ -21,7 +22,10 @@ ZOO_BUDGET = 10**7
 
 
 def make_games(name: str, seed: int) -> Any:
-    """Without sticky actions, as Reverie plays them. The peer's wrappers skip the frames."""
+    """Returns 8 environment copies without sticky actions, as in Reverie.
+
+    The emulator's frame skip is off, because Stable-Baselines3's wrappers skip frames.
+    """
     gym.register_envs(ale_py)
     emulator = {"frameskip": 1, "repeat_action_probability": 0.0}
     return VecFrameStack(make_atari_env(name, 8, seed, env_kwargs=emulator), 4)

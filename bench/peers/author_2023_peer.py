@@ -1,4 +1,4 @@
-"""The author's DreamerV3 of 2023, in JAX. It times whole updates, or trains on an environment.
+"""Times updates of the author's 2023 DreamerV3 code (JAX), or trains it on an environment.
 
 Run it inside its environment: ./dev author python bench/peers/author_2023_peer.py --help
 """
@@ -17,13 +17,13 @@ import numpy as np
 from dreamerv3.agent import embodied
 
 WARM_UPS = 2
-# Recurrent units, dense units, layers and the convolutions' multiplier, as RLlib and we have them.
+# Recurrent units, dense units, layers and the CNN multiplier, as in RLlib and Reverie.
 SIZES = {"mini": (64, 64, 1, 8), "XS": (256, 256, 1, 24), "S": (512, 512, 2, 32)}
 FLAGS = ("is_first", "is_last", "is_terminal")
 
 
 def make_agent(observation: Any, action: Any, ours: dict[str, Any]) -> Any:
-    """`ours` holds Reverie's settings."""
+    """Returns the author's agent, configured to match the Reverie settings in `ours`."""
     recurrent, dense, layers, multiplier = SIZES[ours["model_size"]]
     changes = {
         "jax.platform": "cpu",
@@ -58,7 +58,7 @@ def time_updates(args: argparse.Namespace, ours: dict[str, Any]) -> dict[str, fl
     observation = with_flags(seen or {"vector": embodied.Space(np.float32, shape)})
     kind, width = args.actions.split(":")
     action = embodied.Space(np.float32, int(width), 0 if kind == "discrete" else -1, 1)
-    action._discrete = kind == "discrete"  # As its OneHotAction wrapper does.
+    action._discrete = kind == "discrete"  # As the author's OneHotAction wrapper does.
     agent = make_agent(observation, {"action": action}, ours)
 
     rng = np.random.default_rng(0)
@@ -80,7 +80,7 @@ def time_updates(args: argparse.Namespace, ours: dict[str, Any]) -> dict[str, fl
 
 
 class FromGymnasium(embodied.Env):  # type: ignore[misc]
-    """For observations that are one vector."""
+    """Adapts a Gymnasium environment whose observation is a single vector."""
 
     def __init__(self, name: str) -> None:
         self.env: Any = gym.make(name)
@@ -110,7 +110,10 @@ class FromGymnasium(embodied.Env):  # type: ignore[misc]
 
 
 def train(args: argparse.Namespace, ours: dict[str, Any]) -> dict[str, float]:
-    """With its own driver, replay and loader, but with no logs, reports or checkpoints."""
+    """Trains with the author's driver, replay buffer and loader.
+
+    Writes no logs, reports or checkpoints.
+    """
     defaults = embodied.Config(dreamerv3.configs["defaults"])
     copies = [
         dreamerv3.wrap_env(FromGymnasium(args.env), defaults) for _ in range(ours["num_envs"])
@@ -132,7 +135,7 @@ def train(args: argparse.Namespace, ours: dict[str, Any]) -> dict[str, float]:
     return {"episode_return_mean": statistics.mean(returns[-10:])}
 
 
-def product_rate(side: int = 2048) -> float:
+def matmul_rate(side: int = 2048) -> float:
     x = jax.device_put(np.ones((side, side), np.float32))
     seconds = []
     for _ in range(8):
@@ -144,8 +147,12 @@ def product_rate(side: int = 2048) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--settings", required=True, type=json.loads, help="Reverie's, as JSON")
-    parser.add_argument("--env", help="to train on; or else --obs and --actions")
+    parser.add_argument(
+        "--settings", required=True, type=json.loads, help="Reverie settings, as JSON"
+    )
+    parser.add_argument(
+        "--env", help="the environment to train on; to time updates, give --obs and --actions"
+    )
     parser.add_argument("--obs")
     parser.add_argument("--actions")
     parser.add_argument("--updates", type=int, default=5)
@@ -154,7 +161,7 @@ def main() -> None:
     result = (train if args.env else time_updates)(args, args.settings)
     result["peak_rss_mb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
     if not args.env:
-        result["product_gflops"] = product_rate() / 1e9
+        result["product_gflops"] = matmul_rate() / 1e9
     print(json.dumps(result))
 
 

@@ -1,7 +1,7 @@
-"""The author's DreamerV3 of 2025, in JAX. As a script, it times whole updates.
+"""Sets up the author's 2025 DreamerV3 code (JAX). As a script, times whole updates.
 
-Run it with an interpreter that has that code's requirements, and its checkout on PYTHONPATH. It
-computes in float32 on a CPU, and on a GPU in bfloat16, which is its default.
+Run it with an interpreter that has that code's requirements, and the checkout on PYTHONPATH. The
+agent computes in float32 on a CPU, and in bfloat16 (the author's default) on a GPU.
 """
 
 import argparse
@@ -25,7 +25,10 @@ ON_GPU = {"jax.platform": "cuda", "jax.compute_dtype": "bfloat16", "jax.prealloc
 
 
 def configure(changes: dict[str, Any], size: str = "1m") -> Any:
-    """The agent's settings, for a CPU unless `changes` says otherwise. It may hold patterns."""
+    """Returns the agent's settings with `changes` applied, whose keys may be regular expressions.
+
+    The default platform is the CPU.
+    """
     named = YAML(typ="safe").load((resources.files("dreamerv3") / "configs.yaml").read_text())
     config = elements.Config(named["defaults"]).update(named[f"size{size}"])
     config = config.update(ON_CPU | changes)
@@ -39,7 +42,10 @@ def with_flags(observation: dict[str, Any]) -> dict[str, Any]:
 
 
 def allow_jit_options_by_position() -> None:
-    """That code gives them so, and recent JAX takes them only by name."""
+    """Patches jax.jit to accept the positional options that the author's code passes.
+
+    Recent versions of JAX accept these options only by keyword.
+    """
     names = ("in_shardings", "out_shardings", "static_argnums", "static_argnames", "donate_argnums")
     jit = jax.jit
     jax.jit = lambda f, *given, **named: jit(f, **dict(zip(names, given, strict=False)), **named)
@@ -50,13 +56,15 @@ def main() -> None:
     parser.add_argument("--updates", type=int, default=5)
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
     parser.add_argument("--size", default="1m")
-    parser.add_argument("--pixels", action="store_true", help="64x64x3, in place of 24 numbers")
+    parser.add_argument(
+        "--pixels", action="store_true", help="observe 64x64x3 images instead of vectors of size 24"
+    )
     args = parser.parse_args()
 
     allow_jit_options_by_position()
     on_gpu = args.device == "cuda"
     config = configure({"logdir": tempfile.gettempdir()} | (ON_GPU if on_gpu else {}), args.size)
-    # Or else it would also compile its reports, and profile itself.
+    # By default, the agent would also compile its reports and run the profiler.
     config = elements.Config({**config.flat, "jax.precompile": False, "jax.profiler": False})
     seen = elements.Space(np.uint8, (64, 64, 3)) if args.pixels else elements.Space(np.float32, 24)
     actions = {"action": elements.Space(np.float32, 6, -1, 1)}
@@ -73,7 +81,7 @@ def main() -> None:
     batch = {key: draw(space) for key, space in agent.spaces.items()}
     carry, seconds = agent.init_train(config.batch_size), []
     stream = iter(agent.stream([batch] * 2 * (WARM_UPS + args.updates)))
-    # As in its own training, each call starts one update, and waits for the one before.
+    # As in the author's training loop, each call starts an update and waits for the previous one.
     for _ in range(WARM_UPS + args.updates):
         start = time.perf_counter()
         carry, _, _ = agent.train(carry, next(stream))

@@ -41,8 +41,8 @@ def main() -> None:
     env = gymnasium.make("Pendulum-v1")
     for update in range(1, UPDATES + 1):
         rows = torch.randint(len(actions), (BATCH,))
-        mean, log_deviation = policy(observations[rows]).chunk(2, dim=1)
-        loss = -torch.distributions.Normal(mean, log_deviation.exp()).log_prob(actions[rows]).mean()
+        mean, log_std = policy(observations[rows]).chunk(2, dim=1)
+        loss = -torch.distributions.Normal(mean, log_std.exp()).log_prob(actions[rows]).mean()
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()

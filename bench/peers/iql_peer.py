@@ -1,4 +1,4 @@
-"""d3rlpy's IQL on a CSV file of Pendulum's steps. Like ours, its time includes drawing batches."""
+"""Times d3rlpy's IQL on a CSV file of Pendulum steps. As for Reverie, sampling is timed too."""
 
 import json
 import sys

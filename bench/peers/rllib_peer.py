@@ -22,7 +22,10 @@ WARM_UPS = 2
 
 
 def build_learner(observation: str, actions: str, **training: Any) -> Any:
-    """The spaces are written as for `reverie bench`: "4" or "64x64x3"; "discrete:2" or "box:1"."""
+    """Returns RLlib's DreamerV3 learner for spaces written as for `reverie bench`.
+
+    For example, `observation` is "4" or "64x64x3", and `actions` is "discrete:2" or "box:1".
+    """
     shape = tuple(int(side) for side in observation.split("x"))
     kind, width = actions.split(":")
     spaces = (
@@ -40,7 +43,7 @@ def build_learner(observation: str, actions: str, **training: Any) -> Any:
 
 
 def random_batch(learner: Any, rng: np.random.Generator) -> dict[str, Any]:
-    """[B, T, ...] arrays as RLlib's replay gives them, with no episode ending."""
+    """Returns random [B, T, ...] arrays in RLlib's replay buffer format, with no episode ends."""
     config = learner.config
     slots = (config.batch_size_B, config.batch_length_T)
     if isinstance(config.action_space, gym.spaces.Discrete):

@@ -1,5 +1,8 @@
-"""Stable-Baselines3 on the suite. The settings are RL Zoo's (commit 22e3ff2), for the task or for
-an earlier version of it, and the library's own where the Zoo has none."""
+"""Trains Stable-Baselines3 on the suite's tasks.
+
+The settings are RL Zoo's (commit 22e3ff2) for the task, or for an earlier version of the task.
+Where the Zoo has none, they are the library's defaults.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -15,7 +18,7 @@ from trials import Env, Player, Trial
 
 
 def falling(start: float) -> Callable[[float], float]:
-    """To 0 at the end of the Zoo's budget."""
+    """Returns a schedule that falls linearly from `start` to 0 over the Zoo's step budget."""
     return lambda left: start * left
 
 
@@ -92,8 +95,11 @@ SETTINGS: dict[str, dict[str, dict[str, Any]]] = {
 
 
 def flat(env: Env) -> Env:
-    """A grid is too small for its convolutions, so the Zoo flattens it too. It becomes floats,
-    since PPO stores normalised observations in the space's own type."""
+    """Flattens grid observations to float vectors, and leaves other environments unchanged.
+
+    The Zoo also flattens grids, which are too small for Stable-Baselines3's convolutions. Floats
+    are needed because PPO stores normalised observations in the space's dtype.
+    """
     if len(env.observation_space.shape or ()) < 2:
         return env
     return gym.wrappers.DtypeObservation(gym.wrappers.FlattenObservation(env), np.float32)

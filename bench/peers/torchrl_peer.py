@@ -1,7 +1,7 @@
-"""Times whole updates of TorchRL 0.15's DreamerV3 at size 1m, as its own example builds them.
+"""Times whole updates of TorchRL 0.15's DreamerV3 at size 1m, set up as in TorchRL's example.
 
 Run it with an interpreter that has torchrl, hydra-core and gymnasium. On a GPU it computes in
-bfloat16, and captures the update as a graph.
+bfloat16, and captures the update as a CUDA graph.
 """
 
 import argparse
@@ -22,7 +22,7 @@ from omegaconf import OmegaConf
 WARM_UPS = 3
 NUMBERS, ACTIONS = 24, 6
 
-# The wheel has the example's code, but not its settings. These are the paper's.
+# TorchRL's wheel has the example's code but not its settings, so these come from the paper.
 SETTINGS = """
 env: {backend: gym, name: Spaces-v0, seed: 0, use_seed: false, max_episode_steps: 1000,
       vector_key: observation, pixels_key: null}
@@ -45,7 +45,7 @@ optimization: {lr: 4.0e-5, optimizer_eps: 1.0e-20, adaptive_grad_clip: 0.3, warm
 
 
 class Spaces(gym.Env[Any, Any]):
-    """It is never played."""
+    """An environment that only declares the spaces. It is never stepped."""
 
     observation_space = gym.spaces.Box(-np.inf, np.inf, (NUMBERS,))
     action_space = gym.spaces.Box(-1, 1, (ACTIONS,))
@@ -55,7 +55,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--updates", type=int, default=10)
     parser.add_argument("--device", type=torch.device, default="cpu")
-    parser.add_argument("--compile", action="store_true", help="the recurrence, as a scan")
+    parser.add_argument("--compile", action="store_true", help="compile the recurrence as a scan")
     args = parser.parse_args()
 
     sys.path.insert(0, f"{Path(torchrl.__file__).parents[1]}/sota-implementations/dreamer_v3")
@@ -66,7 +66,7 @@ def main() -> None:
     on_gpu = device.type == "cuda"
     config.optimization.mixed_precision = config.optimization.cudagraph_train_step = on_gpu
     if on_gpu:
-        torch.set_float32_matmul_precision("high")  # As its own benchmark does.
+        torch.set_float32_matmul_precision("high")  # As TorchRL's own benchmark does.
     if args.compile:
         config.optimization.compile_rssm = "scan"
     learner = train._build_learner(config, device, NUMBERS, ACTIONS)

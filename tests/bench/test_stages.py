@@ -1,4 +1,4 @@
-"""The stages of `./dev check-gpu`, which must leave their results whatever else fails."""
+"""Tests that each stage of `./dev check-gpu` reports its result, even if other stages fail."""
 
 import time
 from pathlib import Path
@@ -23,7 +23,7 @@ def test_no_failure_costs_another_stage_its_result(tmp_path):
 
     results = [row.split(" | ")[2] for row in report.results.read_text().splitlines()[3:]]
     assert results[:2] == ["FAILED: status 3: no GPU |", "FAILED: stopped after 1 s |"]
-    assert results[4] == "4 |"  # They were written before it began.
+    assert results[4] == "4 |"  # The four failures were written before this stage began.
     assert report.failed == [stage.name for stage in stages[:4]]
     assert "so far\n" in report.log.read_text()
     child = Path("/proc", (tmp_path / "child").read_text().strip(), "cmdline")
