@@ -1,5 +1,5 @@
 """Trains a preset and Stable-Baselines3 on the same tasks, each on one thread, and reports the
-steps and CPU seconds to each task's mark. Runs that the folder has are not repeated."""
+steps and CPU seconds to each task's threshold. Runs that the folder has are not repeated."""
 
 import argparse
 import dataclasses

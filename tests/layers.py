@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-# From the bottom up. docs/architecture.md says what each holds.
+# From the bottom up. docs/dev/architecture.md says what each holds.
 LAYERS = [
     *("base", "kernels", "spaces", "config", "distributed", "env", "replay", "data", "report"),
     *("nn", "agents", "deploy", "checkpoint", "train", "api", "loader", "cli"),

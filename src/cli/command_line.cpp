@@ -232,6 +232,10 @@ class CommandLine {
             "--deterministic", [=] { choose("deterministic"); },
             "Take the most likely action and latent state; short for --mode deterministic")
         ->excludes(mode, explore->excludes(mode));
+    // Without this, the help would list the exclusions beside each of the three.
+    mode->option_text("MODE");
+    explore->option_text(" ");
+    command->get_option("--deterministic")->option_text(" ");
   }
 
   void add_play(CLI::App* command) {

@@ -188,8 +188,9 @@ Doubts doubts_about(const RawDataset& raw, const Config& config, Reliance relian
   Doubts doubts;
   doubt_observations(doubts, raw, config.data);
   doubt_actions(doubts, raw, config);
-  if (reliance == Reliance::kValues || !raw.stats().has_rewards) return doubts;
-  doubt_dones(doubts, raw);
+  if (reliance == Reliance::kValues) return doubts;
+  // Without rewards, it makes no difference whether an episode was terminated or truncated.
+  if (raw.stats().has_rewards) doubt_dones(doubts, raw);
   doubt_cut_offs(doubts, raw);
   // A step counter reveals only some out-of-order rows, whereas next observations reveal them all.
   doubt_order(doubts, raw, raw.stats().skips, 0.1, "t");

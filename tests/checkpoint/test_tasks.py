@@ -175,7 +175,7 @@ def test_a_project_that_is_moved_as_a_whole_goes_on(tmp_path):
 
     shutil.copytree(new, old, symlinks=True)  # Now there are two files that it could mean.
     (old / "worlds.py").write_text(WORLDS.read_text().replace("pay=1", "pay=2"))
-    assert "which differs" in refusal("eval", old / "runs/parts")
+    assert "next to a different file" in refusal("eval", old / "runs/parts")
     assert result("eval", "runs/parts", "--env", "worlds.py:Pay", cwd=old)["mean_return"] == 10
 
 
@@ -223,7 +223,7 @@ def test_eval_keeps_the_runs_arguments_and_takes_others(trained):
     assert score() == score("--env", f"{WORLDS}:Pay") == 35
     assert reverie.load(trained, env=Pay).evaluate(1) == 35
     assert score("env_config.length=2", "threads=1") == score("max_episode_steps=2") == 14
-    assert "actor_lr cannot be given" in refusal("eval", trained, "actor_lr=0.1")
+    assert "actor_lr cannot be changed" in refusal("eval", trained, "actor_lr=0.1")
 
 
 def test_evaluation_keeps_a_long_time_limit(trained):

@@ -79,7 +79,7 @@ def test_rows_are_counted_through_a_long_file(tmp_path):
         ('obs,action\n"1,500",2\n', "thousands"),
         ("obs,action,done\n1,2,0.5\n", "row 2, column 'done'"),
         ('obs,action\n1,"2\n', "never closed"),
-        ('{"obs": 1, "actions": 1}\n{"obs": 1, "act', "line 2: the JSON is malformed or cut off"),
+        ('{"obs": 1, "actions": 1}\n{"obs": 1, "act', "line 2: the JSON is malformed or truncated"),
         ('{"obs": 1, "actions": 1}\n{"obs": 1}', "line 2, column 'actions': it is missing"),
         (
             '{"type": "SampleBatch", "obs": [1, 2], "actions": [1]}',
@@ -105,7 +105,7 @@ def test_cut_off_files_are_refused(tmp_path):
         archive.write(write_lines(tmp_path / "a.json", [GOOD] * 50))
     for path in paths:
         os.truncate(path, path.stat().st_size // 2)
-        assert "cut off" in fault(path)
+        assert "truncated" in fault(path)
 
 
 def test_a_minari_data_set_must_be_whole(tmp_path):
@@ -139,7 +139,7 @@ def test_files_must_agree_with_each_other(tmp_path):
     write_rows(
         tmp_path / "b.parquet", [GOOD | {"new_obs": GOOD["obs"], "eps_id": 1, "unroll_id": 0}]
     )
-    assert "other units" in fault(tmp_path)
+    assert "different units" in fault(tmp_path)
 
 
 def test_whole_numbers_in_two_units_mix_only_if_they_are_discrete(tmp_path):
@@ -150,8 +150,8 @@ def test_whole_numbers_in_two_units_mix_only_if_they_are_discrete(tmp_path):
         )
 
     write(GOOD | {"actions": [1.0]})  # A torque of 1 in the first file, and of 2 in RLlib's.
-    assert "other units" in fault(tmp_path, "--env", "Pendulum-v1")
-    assert "other units" in fault(tmp_path)
+    assert "different units" in fault(tmp_path, "--env", "Pendulum-v1")
+    assert "different units" in fault(tmp_path)
     write(GOOD | {"actions": 1})
     assert result("data", "inspect", tmp_path)["sum_actions"] == 2
 
@@ -180,7 +180,7 @@ def test_declared_sizes_are_refused_before_they_are_allocated(tmp_path):
     header = lz4.frame.LZ4FrameCompressor().begin(source_size=2**40)
     cell = base64.b64encode(header).decode()
     assert "over the limit" in fault(write_rows(tmp_path / "a", [{"obs": cell, "actions": 0}]))
-    assert "cut off" in fault(write_rows(tmp_path / "a", [{"item": b"\xdd\xff\xff\xff\xff"}]))
+    assert "truncated" in fault(write_rows(tmp_path / "a", [{"item": b"\xdd\xff\xff\xff\xff"}]))
     assert "nests" in fault(write_rows(tmp_path / "a", [{"item": b"\x91" * 100_000}]))
     for shape, cause in ((10**12, 3), "not all were written"), ((2, 10**11), "over the limit"):
         with h5py.File(tmp_path / "a", "w") as file:

@@ -381,6 +381,18 @@ def test_a_table_with_no_marks_at_all_needs_a_limit(tmp_path):
     assert "max_episode_steps" in refusal("train", "--data", "a.csv", cwd=tmp_path)
 
 
+@pytest.mark.parametrize("setting", ["memory_units=8", "action_chunk=2"])
+def test_cloning_that_needs_the_order_checks_it_without_rewards_too(tmp_path, setting):
+    steps = np.arange(40)
+    rows = pd.DataFrame({"obs": steps / 40, "action": steps / 80, "episode": 0, "step": steps})
+    rows.sample(frac=1, random_state=0).to_parquet(tmp_path / "shuffled.parquet")
+    rows[["obs", "action"]].to_parquet(tmp_path / "bare.parquet")
+    for name, cause in ("shuffled", "out of order"), ("bare", "max_episode_steps"):
+        words = ("train", "--data", f"{name}.parquet", "algorithm=bc", "stop.updates=1")
+        assert cause in refusal(*words, setting, cwd=tmp_path)
+        assert result(*words, "--out", name, cwd=tmp_path)["updates"] == 1
+
+
 def test_an_empty_part_does_not_fail_its_folder(tmp_path):
     rows = rows_of(random_walks(0))[["obs", "action", "reward", "done"]]
     rows.to_parquet(tmp_path / "0.parquet")

@@ -242,7 +242,7 @@ def test_faults_of_videos_are_named(tmp_path):
     video.unlink()
     assert "episode_000001.mp4 is missing; data.columns.obs" in refusal(*words)
     assert result(*words, "data.columns.obs=observation.state", env=no_ffmpeg)["steps"] == STEPS
-    for path, cause in ("../{video_key}.mp4", "does not lead into"), ("{other}", "malformed"):
+    for path, cause in ("../{video_key}.mp4", "points outside"), ("{other}", "malformed"):
         change_info(folder, video_path=path)
         assert cause in refusal(*words)
 

@@ -202,7 +202,7 @@ def test_an_array_that_is_shorter_than_its_header_says(tmp_path):
     ):
         for name in whole.namelist():
             cut.writestr(name, whole.read(name)[: -8 if name == "obs.npy" else None])
-    assert "column 'obs': it is cut off" in refusal("data", "inspect", tmp_path / "b.npz")
+    assert "column 'obs': it is truncated" in refusal("data", "inspect", tmp_path / "b.npz")
 
 
 def write_robomimic(path, next_obs=True):

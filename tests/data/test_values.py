@@ -146,7 +146,7 @@ def test_a_missing_filter_is_named(tmp_path):
 def test_a_cut_off_gzip_file_is_refused(tmp_path):
     pd.DataFrame({"obs": np.arange(9999), "action": 1}).to_csv(tmp_path / "a.csv.gz")
     (tmp_path / "a.csv.gz").write_bytes((tmp_path / "a.csv.gz").read_bytes()[:-4])
-    assert "cut off" in refusal("data", "inspect", tmp_path / "a.csv.gz")
+    assert "truncated" in refusal("data", "inspect", tmp_path / "a.csv.gz")
 
 
 def test_an_oversized_step_is_refused_before_it_is_parsed(tmp_path):
@@ -246,7 +246,7 @@ def test_whole_actions_are_choices_or_are_refused(tmp_path, actions, words, fiel
     path = write_lines(tmp_path / "a", [{"obs": 0.5, "action": action} for action in actions])
     words = ("describe", "--data", path, "algorithm=bc", *words)
     if field is None:
-        assert "classes or amounts" in refusal(*words)
+        assert "discrete or continuous" in refusal(*words)
     else:
         (found,) = result(*words)["spaces"]["action"].values()
         assert field.items() <= found.items()

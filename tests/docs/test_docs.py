@@ -1,6 +1,6 @@
-"""Runs every code sample in the README and docs/, a page's in order and in one folder.
+"""Runs every code sample in the README and the manual, each page's in order and in one folder.
 
-Only training is changed: shorten.py cuts it to a few updates of a small model.
+Tutorials run as they are. On other pages, shorten.py cuts training to a few updates.
 """
 
 import os
@@ -11,14 +11,19 @@ import sys
 from pathlib import Path
 
 import pytest
-from program import result
+import reference
 
 pytestmark = pytest.mark.slow
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 PROGRAM = Path(shutil.which("reverie"))
-PAGES = {page.name: page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+PAGES = {
+    str(page.relative_to(ROOT)): page.read_text()
+    for page in sorted([ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/**/*.md")])
+}
+TUTORIALS = [page for page in PAGES if page.startswith("docs/tutorials/")]
+INSTALL = "docs/install.md"
 
 # What stands in for the programs that a sample calls.
 STAND_INS = {
@@ -35,16 +40,25 @@ USERS_FILES = {
 
 
 def samples(page):
-    return re.findall(r"^ *```(\w*)\n(.*?)^ *```$", PAGES[page], re.M | re.S)
+    """The language, the file name if there is one, and the text of each code block."""
+    return re.findall(r'^ *```(\w*)(?: title="(.*?)")?\n(.*?)^ *```$', PAGES[page], re.M | re.S)
+
+
+def commands(page):
+    return [text for language, _, text in samples(page) if language != "text"]
 
 
 def shell(folder, script):
     env = os.environ | {"PATH": f"{folder}/bin:{os.environ['PATH']}", "SLURM_NTASKS": "2"}
     env["KMP_BLOCKTIME"] = "0"  # Threads that spin would crawl on a busy machine.
     done = subprocess.run(
-        ["bash", "-ec", script], cwd=folder, env=env, capture_output=True, text=True, check=False
+        ["bash", "-ec", f"exec 2>&1\n{script}"],
+        cwd=folder,
+        env=env,
+        text=True,
+        stdout=subprocess.PIPE,
     )
-    assert done.returncode == 0, script + done.stdout + done.stderr
+    assert done.returncode == 0, script + done.stdout
     return done.stdout
 
 
@@ -63,8 +77,8 @@ def home(tmp_path_factory):
 
 
 def give_earlier_work(page, folder):
-    code = "".join(text for _, text in samples(page))
-    if "runs/swing" in code and 'out="runs/swing"' not in code:
+    code = "".join(commands(page))
+    if "runs/swing" in code and not re.search(r'out[= ]"?runs/swing', code):
         shell(folder, "reverie train Pendulum-v1 --preset quick --out runs/swing")
     if "runs/demos" in code and "--out runs/demos" not in code:
         shell(
@@ -76,29 +90,58 @@ def give_earlier_work(page, folder):
         build_learner("3", "box:1", model_size="nano").save_to_path(folder / "rllib-checkpoint")
 
 
-@pytest.mark.parametrize("page", [p for p in sorted(PAGES) if samples(p) and p != "install.md"])
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if commands(p) and p not in (INSTALL, *TUTORIALS)]
+)
 def test_the_samples_run(page, home, tmp_path):
     folder = shutil.copytree(home, tmp_path / "home", symlinks=True)
-    code = dict.fromkeys(("text", "yaml", "sh", "python", "cmake", "cpp"), "")
-    for language, text in samples(page):
-        code[language] += text
+    code = dict.fromkeys(("text", "sh", "python"), "")
+    for language, file, text in samples(page):
+        if file:
+            (folder / file).write_text(text)
+        else:
+            code[language] += text
     give_earlier_work(page, folder)
 
-    if code["yaml"]:
-        (folder / "mine.yaml").write_text(code["yaml"])
-        reads_data = code["yaml"].startswith("data:")
-        words = ["data", "inspect", "table.csv"] if reads_data else ["config"]
-        result(*words, "--config", "mine.yaml", cwd=folder)
     shell(folder, code["sh"])
     if code["python"]:
         (folder / "sample.py").write_text(
             "import shorten; shorten.the_package()\n" + code["python"]
         )
         shell(folder, f'PYTHONPATH="{HERE}:$PYTHONPATH" python sample.py')
-    if code["cpp"]:
-        (folder / "CMakeLists.txt").write_text(code["cmake"])
-        (folder / "main.cpp").write_text(code["cpp"])
-        assert -1 <= float(build_and_run(folder, ".", "mine")) <= 1
+    if (folder / "main.cpp").exists():
+        assert -1 <= float(build_and_run(folder, ".", "mine").split()[-1]) <= 1
+
+
+def without_numbers(line):
+    """Also without what else differs between machines: folders, plurals and units of time."""
+    line = re.sub(r"(?<!\S)/\S*?/(?=runs/|[\w.:]+(?:\s|$))| \(best\)|s\b|\d+ min ", "", line)
+    return " ".join(re.sub(r"-?\d[\d,.]*(e[+-]\d+)?", "N", line).split())
+
+
+# What each tutorial promises of its evaluations, in order: a line's label, and its least value.
+PROMISES = {
+    "first-agent": ("mean return", [-250]),
+    "your-environment": ("success", [0.9, 0.9]),
+    "from-demonstrations": ("mean return", [-250, -350, -350]),
+}
+
+
+@pytest.mark.parametrize("page", TUTORIALS)
+def test_a_tutorial_prints_what_it_shows(page, tmp_path):
+    evaluations = printed = ""
+    for language, file, text in samples(page):
+        if file:
+            (tmp_path / file).write_text(text)
+        elif language == "sh":
+            printed = shell(tmp_path, text)
+            evaluations += printed if text.startswith("reverie eval") else ""
+        else:
+            shown = {without_numbers(line) for line in text.splitlines() if line != "…"}
+            assert shown <= set(map(without_numbers, printed.splitlines())), printed
+    label, least = PROMISES[Path(page).stem]
+    scores = re.findall(rf"^{label}\D*?(-?[\d.]+)", evaluations, re.M)
+    assert all(float(score) >= bar for score, bar in zip(scores, least, strict=True)), evaluations
 
 
 def build_and_run(folder, source, command):
@@ -125,16 +168,31 @@ def test_the_example_project_builds_against_an_installation(tmp_path):
 def test_the_installation_check_runs_each_of_its_samples():
     """That takes too long for every run of the tests."""
     script = (ROOT / "tests/install/check.sh").read_text()
-    sections = PAGES["install.md"].split("\n## ")
+    sections = PAGES[INSTALL].split("\n## ")
     headings = [section.split("\n")[0] for section in sections if "```sh" in section]
-    assert len(headings) == sum(language != "text" for language, _ in samples("install.md"))
+    assert len(headings) == len(commands(INSTALL))
     assert all(f'"{heading}"' in script for heading in headings)
 
 
-@pytest.mark.parametrize("page", sorted(PAGES))
-def test_links_lead_somewhere(page):
+def test_the_reference_is_current():
+    for path, text in reference.pages().items():
+        assert path.read_text() == text, "run ./dev docs"
+
+
+def test_the_site_builds_without_a_broken_link(tmp_path):
+    shell(ROOT, f'mkdocs build --site-dir "{tmp_path}"')
+    assert "Troubleshooting" in (tmp_path / "index.html").read_text()
+
+
+@pytest.mark.parametrize("page", ["README.md", "CHANGELOG.md"])
+def test_links_from_outside_the_site_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", PAGES[page]):
-        path = ROOT / ("" if page == "README.md" else "docs") / (target or page)
+        path = ROOT / (target or page)
         assert path.exists(), target
         headings = re.findall(r"^#+ (.*)", path.read_text(), re.M) if anchor else [""]
         assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_every_picture_is_shown():
+    everything = "".join(PAGES.values())
+    assert [p.name for p in ROOT.glob("docs/pictures/*") if f"/{p.name})" not in everything] == []

@@ -163,7 +163,7 @@ def test_action_bounds_narrow_and_placeholders_need_them(tmp_path):
         "action_bounds=[0,1]",
         "normalize_actions=no",
     )
-    assert "within action_bounds" in refusal("train", *unkept, cwd=tmp_path)
+    assert "action_bounds is only enforced" in refusal("train", *unkept, cwd=tmp_path)
     assert "no room" in refusal(*words, "env_config.bound=1", "action_bounds=[2,3]")
 
 
@@ -192,7 +192,7 @@ def test_a_task_that_never_ends_is_refused_and_one_that_is_mastered_goes_on(tmp_
     assert result("eval", tmp_path / "never", "max_episode_steps=9")["mean_return"] == 9
 
     done = run(*words, f"{OFFERS}:lasting_later", "--out", "later", cwd=tmp_path)
-    assert "cut off after 30000 steps" in done.stderr
+    assert "truncated after 30000 steps" in done.stderr
     assert manifest(tmp_path / "later")["eval_return"] == 30_000
 
 

@@ -167,7 +167,7 @@ TEST_F(Library, RefusesSpacesAndSettingsThatCannotWork) {
 TEST_F(Library, AFaultyStepIsNamedAndTrainingCanGoOn) {
   const std::vector<std::pair<std::function<void(Step&)>, std::string>> cases = {
       {[](Step& step) { step.observation[kObservation] = Array::integer(3); },
-       "classes are 0 to 2"},
+       "discrete values are 0 to 2"},
       {[](Step& step) { step.observation[kObservation] = Array::floats({1}); }, "float32 [1]"},
       {[](Step& step) { step.observation.clear(); }, "has the keys []"},
       {[](Step& step) { step.reward = NAN; }, "the reward is nan"},

@@ -71,7 +71,7 @@ def test_the_trainers_settings_say_what_they_are(tmp_path):
     episodes = [Episode([0.5, 1.5, 2.5], [-7, 30])] * 2
     config = CLONE | {"action_bounds": [-10, 40]}
     reverie.Trainer(config=config, preset="clone", data=episodes, out=tmp_path / "a", verbose=False)
-    with pytest.raises(reverie.BadInput, match="classes or amounts"):
+    with pytest.raises(reverie.BadInput, match="discrete or continuous"):
         reverie.Trainer(config=CLONE, preset="clone", data=episodes, out=tmp_path / "b")
 
 

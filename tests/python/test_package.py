@@ -152,7 +152,7 @@ def test_samples_are_what_was_played_and_can_be_dreamed_from(trainer):
     assert dream["h_states_t0_to_H_BxT"].shape == (7, 3, 16)
     assert (dream["actions_ints_sampled_t0_to_H_BxT"] == batch["action"][3:]).all()
     for change, cause in [
-        ({"action": batch["action"] + 3}, "classes are 0 to 2"),
+        ({"action": batch["action"] + 3}, "discrete values are 0 to 2"),
         ({"action": batch["action"] * 1.0}, "expected int64"),
         ({"reward": np.zeros((9, 3))}, r"expected float32 \[10, 3\]"),
         ({"rewards": batch["reward"]}, "has 'rewards'"),
@@ -226,7 +226,7 @@ def test_a_bad_value_names_its_step(trainer):
 
 def test_a_trainer_refuses_a_call_from_its_own_environment(trainer):
     ours = trainer(lambda: Walk(hook=lambda: ours.save()))
-    with pytest.raises(RuntimeError, match="inside its own round"):
+    with pytest.raises(RuntimeError, match="inside its own iteration"):
         ours.train()
 
 
@@ -248,7 +248,7 @@ def test_a_trainer_refuses_a_call_from_its_own_environment(trainer):
         (lambda t: t().sample(), "has no replay"),
         (lambda t: (own := t(), own.train(), own.sample(10**9, 10**9)), "larger than"),
         (lambda t: t().dream(actions="mine"), "actor, replayed, random"),
-        (lambda t: t().dream({}), "steps, rows"),
+        (lambda t: t().dream({}), "steps, sequences"),
         (lambda t: t().policy("greedy"), "expected evaluate, deterministic or explore"),
         (lambda t: t().export("policy.pt"), "an .onnx file"),
         (lambda t: t().fit(3), "expected a function"),
@@ -344,7 +344,7 @@ def test_a_resumed_trainer_has_its_new_settings_and_the_old_one_stands_back(trai
     assert -40 < new.evaluate(1)[0] < 0
     new.close()
     for call in (old.train, old.evaluate):
-        with pytest.raises(reverie.BadInput, match="other settings now"):
+        with pytest.raises(reverie.BadInput, match="now has other settings"):
             call()
 
 

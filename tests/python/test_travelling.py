@@ -85,7 +85,7 @@ def test_a_seed_makes_onnx_sessions_repeat(run, tmp_path):
     first, second = draws(1)
     assert [first, second] == draws(1) != draws(2)
     assert first != second
-    assert "for an .onnx" in refusal(
+    assert "only to an .onnx" in refusal(
         "export", run, "--seed", 1, "--out", tmp_path / "p.safetensors"
     )
 

@@ -55,7 +55,7 @@ def test_goals_that_cannot_be_scored_are_learned_as_they_are(tmp_path, name, wor
 
 
 def test_a_run_with_hindsight_repeats(tmp_path):
-    assert "50% of the replay" in train(tmp_path / "a", "Bits")
+    assert "50% of replayed data" in train(tmp_path / "a", "Bits")
     train(tmp_path / "b", "Bits")
     train(tmp_path / "off", "Bits", "hindsight_share=0")
     assert are_same(tmp_path / "a", tmp_path / "b")

@@ -245,7 +245,7 @@ def test_no_pickle_is_executed(checkpoint, tmp_path):
             "CartPole-v1",
             "does not fit CartPole-v1, with observation (4 float32)",
         ),
-        (lambda data: data[: len(data) // 2], "Pendulum-v1", "cut off"),
+        (lambda data: data[: len(data) // 2], "Pendulum-v1", "truncated"),
         (
             lambda data: pickle.dumps({"pi.weight": np.zeros(2)}),
             "Pendulum-v1",

@@ -68,7 +68,9 @@ def test_only_the_kept_checkpoints_states_stay_on_disk(trained, tmp_path):
     assert len(list((trained / "replay/0/context").iterdir())) == 2
     copy = shutil.copytree(trained, tmp_path / "run", symlinks=True)
     shutil.rmtree(copy / "replay/0/context")
-    assert "old rows start afresh" in run("resume", copy, "stop.updates=21").stderr
+    assert (
+        "older steps start from the initial state" in run("resume", copy, "stop.updates=21").stderr
+    )
     assert metrics(copy)[-1]["replay_size_timesteps"] == 100
     shutil.rmtree(copy / "replay")
     assert "no saved replay" in run("resume", copy, "stop.updates=22").stderr

@@ -259,7 +259,7 @@ def test_runs_go_to_new_folders_under_the_callers(tmp_path):
         ("CartPole-v1 replay_buffer_config.capacity=1e14", "will not fit"),
         (
             "Pendulum-v1 stop.eval_return=solved env_config.max_episode_steps=9",
-            "No return is known",
+            "no known target return",
         ),
     ],
 )
