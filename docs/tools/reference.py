@@ -29,7 +29,17 @@ HEADINGS = {
     "stop.env_steps": "Stop conditions",
     "num_learners": "Hardware",
 }
-PYTHON_NAMES = ["Trainer", "load", "import_rllib", "Agent", "Evaluation", "Policy", "DataSet", "Episode", "BadInput"]
+PYTHON_NAMES = [
+    "Trainer",
+    "load",
+    "import_rllib",
+    "Agent",
+    "Evaluation",
+    "Policy",
+    "DataSet",
+    "Episode",
+    "BadInput",
+]
 
 
 def output_of(*words: str) -> str:
@@ -64,8 +74,8 @@ def cli_page() -> Iterator[str]:
 def settings_page() -> Iterator[str]:
     yield "# Settings and presets"
     yield (
-        "[Configure a run](../guides/configure.md) explains how to give settings. The defaults here "
-        "are those of Dreamer with recipe 2023. A preset, a recipe or an algorithm can change "
+        "[Configure a run](../guides/configure.md) explains how to give settings. The defaults "
+        "here are those of Dreamer with recipe 2023. A preset, a recipe or an algorithm can change "
         "them: `reverie config recipe=2025`, for example, prints the values of that recipe."
     )
     yield "## Presets"

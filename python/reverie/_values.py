@@ -56,6 +56,8 @@ def whole(name: str, value: Any, least: int, most: int = LARGEST_SEED) -> int:
 
 def numbers(name: str, value: Any) -> NumPyArray:
     """Converts a value to a C-contiguous array with a dtype that the core supports."""
+    if isinstance(value, Mapping):
+        raise BadInput(f"'{name}' is a dict; expected numbers, in a single array")
     try:
         array = to_numpy(value)
     except (ValueError, TypeError, RuntimeError) as error:

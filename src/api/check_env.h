@@ -11,6 +11,7 @@ struct EnvCheck {
   int64_t steps = 0;
   int64_t episodes = 0;
   double steps_per_second = 0;
+  bool rewards_only_at_ends = false;  // Episodes are long, and each has one reward, at its end.
 };
 
 /// Takes random actions as training's prefill does, for `steps` steps or else for a few seconds.

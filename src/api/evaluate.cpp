@@ -46,9 +46,9 @@ EvalEnvs::EvalEnvs(const Checkpoint& checkpoint, const Config& settings, const E
         "{} has observation ({}) and action ({}), but the agent was trained on ({}) and ({}){}",
         config.env, describe(spaces.observation), describe(spaces.action),
         describe(trained.observation), describe(trained.action),
-        from_data_alone
-            ? "; name the environment when training, so that no space has to be inferred"
-            : "");
+        from_data_alone ? "; train again with the environment named, so that the agent uses only "
+                          "what the environment provides"
+                        : "");
   }
   units = {.space = config.data.action_units == "normalized" ? spaces.action : trained.action,
            .normalized = config.normalize_actions ||

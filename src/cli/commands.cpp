@@ -31,7 +31,7 @@ Result result_of(const TrainResult& result) {
   std::string text = fmt::format("Stopped by {} after {}{} updates and {}.\n", stopped_by, steps,
                                  format_count(counters.updates), format_duration(counters.seconds));
   if (counters.held_out_loss) {
-    text += fmt::format("The held-out loss was {:.4g}.\n", *counters.held_out_loss);
+    text += fmt::format("The last held-out loss was {:.4g}.\n", *counters.held_out_loss);
   }
   if (counters.eval_return) {
     text += fmt::format("The last evaluation's return was {:.4g}.\n", *counters.eval_return);
@@ -198,6 +198,10 @@ Result check_env(const Arguments& arguments) {
     result.text +=
         "Every reward was 0. An agent cannot learn until it finds a reward, so consider rewarding "
         "progress, or set use_curiosity=true.\n";
+  } else if (check.rewards_only_at_ends) {
+    result.text +=
+        "Each episode gave all its reward in its last step. An agent learns much sooner if every "
+        "step gives the reward that it earned.\n";
   }
   return result;
 }

@@ -45,6 +45,11 @@ Arrays read_parts(const Table& table, const Columns::Parts& parts, std::optional
         for (auto& [path, array] : table.column(name, rows)) {
           if (is_text(array))
             table.origin.blame(0, name, fmt::format("'{}' is text", excerpt(path)));
+          if (array.shape().size() > 3) {
+            table.origin.blame(0, name,
+                               "an image cannot be joined with other columns into a vector; give "
+                               "it its own key, as in data.columns.obs={state: A, camera: B}");
+          }
           rows = joined.emplace_back(std::move(array)).rows();
         }
       }

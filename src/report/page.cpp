@@ -156,7 +156,7 @@ class Page {
       }
       if (!drawn.empty()) html += "<div>" + to_svg(drawn, 3) + "</div>";
     }
-    return html.empty() ? "<p>Nothing has been logged yet.</p>" : html;
+    return html.empty() ? "<p>These curves have no values yet.</p>" : html;
   }
 
   /// Returns a table of mean scores, for each group that has several evaluated runs.

@@ -87,8 +87,10 @@ void Evaluator::accept(const EvalResult& result, const Arrays* snapshot) {
   // for ever will have ended some episodes earlier.
   if (result.cut_off > 0 && result.ended == 0 && !state_.batches->mean_return() &&
       !state_.counters.eval_return) {
-    throw Endless("no episode of {} has ended, even after {} steps; set max_episode_steps",
-                  plan_.config.env, kLongestEpisode);
+    throw Endless(
+        "no episode of {} has ended, even after {} steps; set max_episode_steps, in a new run or "
+        "with `resume --same-task`",
+        plan_.config.env, kLongestEpisode);
   }
   state_.counters.eval_return = result.counters.eval_return;
   state_.counters.held_out_loss = result.counters.held_out_loss;

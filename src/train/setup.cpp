@@ -80,8 +80,9 @@ Plan Setup::prepare(Config config, const LearnerGroup& group, const Path& scratc
   data::refuse_doubts(raw, config, needs_order ? data::Reliance::kOrder : data::Reliance::kValues);
   dataset.emplace(raw, own, scratch);
   warnings = data::omissions(raw, config);
-  data_summary = fmt::format("{} steps in {} episodes", format_count(raw.steps()),
-                             format_count(std::ssize(raw.episodes())));
+  data_summary =
+      fmt::format("{} steps in {} episode{}", format_count(raw.steps()),
+                  format_count(std::ssize(raw.episodes())), raw.episodes().size() == 1 ? "" : "s");
   if (const int64_t held = dataset->held_out.stream->episodes(); held > 0) {
     data_summary += fmt::format(", of which {} held out", format_count(held));
   } else if (config.is_offline() && !env && config.data.held_out != 0) {

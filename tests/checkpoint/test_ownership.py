@@ -140,7 +140,7 @@ def test_a_project_is_not_taken_for_a_run(tmp_path, head):
     put(tmp_path / "checkpoints/best/model.pt")
     before = files_in(tmp_path)
     assert "not a run folder" in refusal("resume", tmp_path)
-    assert "resume" not in refusal("train", "CartPole-v1", "--out", tmp_path).split(" has ")[1]
+    assert "resume" not in refusal("train", "CartPole-v1", "--out", tmp_path).split(" contains ")[1]
     assert files_in(tmp_path) == before
 
 

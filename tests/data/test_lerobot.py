@@ -222,6 +222,13 @@ def test_ten_times_the_frames_train_in_the_same_memory(tmp_path):
     assert many < few + 50
 
 
+def test_a_camera_is_never_flattened_into_a_vector(tmp_path):
+    words = ("data", "inspect", write_lerobot(tmp_path, 3))
+    assert "own key" in refusal(*words, f"data.columns.obs=[observation.state, {CAMERA}]")
+    apart = f"data.columns.obs={{state: observation.state, top: {CAMERA}}}"
+    assert result(*words, apart)["steps"] == STEPS
+
+
 def test_some_of_the_episodes_may_be_missing(tmp_path):
     shutil.rmtree(write_lerobot(tmp_path, 2) / "data/chunk-001")
     found = result("data", "inspect", tmp_path)

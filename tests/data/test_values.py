@@ -253,7 +253,9 @@ def test_whole_actions_are_choices_or_are_refused(tmp_path, actions, words, fiel
 
 
 def test_convert_does_not_write_guesses_down(tmp_path):
-    result("data", "convert", swings(tmp_path, [0.5, -1]), tmp_path / "out")
+    words = ("data", "convert", swings(tmp_path, [0.5, -1]), tmp_path / "out")
+    assert "max_episode_steps" in refusal(*words)  # That it is one episode would be a guess too.
+    result(*words, "max_episode_steps=200")
     assert not minari.MinariDataset(tmp_path / "out/data").action_space.is_bounded()
     assert json.loads((tmp_path / "out/data/metadata.json").read_text())[
         "reverie_spaces_are_inferred"

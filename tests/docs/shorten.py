@@ -28,4 +28,6 @@ def the_package():
 if __name__ == "__main__":
     words = sys.argv[1:]
     more = {"train": for_new_run(words), "resume": SHORT}.get(words[1], [])
+    if words[1:3] == ["train", "--data"]:  # There is nothing to evaluate in.
+        more.remove("evaluation_duration=1")
     os.execv(words[0], words + more)

@@ -115,7 +115,11 @@ def test_the_samples_run(page, home, tmp_path):
 
 def without_numbers(line):
     """Also without what else differs between machines: folders, plurals and units of time."""
-    line = re.sub(r"(?<!\S)/\S*?/(?=runs/|[\w.:]+(?:\s|$))| \(best\)|s\b|\d+ min ", "", line)
+    line = re.sub(
+        r"(?<!\S)/\S*?/(?=runs/|[\w.:]+(?:\s|$))| \(best\)| with sampled actions|s\b|\d+ min ",
+        "",
+        line,
+    )
     return " ".join(re.sub(r"-?\d[\d,.]*(e[+-]\d+)?", "N", line).split())
 
 

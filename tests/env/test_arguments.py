@@ -206,3 +206,23 @@ def test_an_experiment_of_rllibs_is_a_config(tmp_path):
     assert (expected | {"stop.eval_return": 400, "stop.env_steps": 9000}).items() <= found.items()
     (tmp_path / "a.yaml").write_text(yaml.safe_dump({"pole": experiment | {"run": "PPO"}}))
     assert "got PPO" in refusal("config", "--config", tmp_path / "a.yaml")
+
+
+SCORED = """
+import gymnasium as gym
+
+def make(every):
+    env = gym.make("Pendulum-v1")
+    return gym.wrappers.TransformReward(env, lambda r: r * (env._elapsed_steps % every == 0))
+"""
+
+
+@pytest.mark.parametrize(
+    ("every", "hint"), [(1, ""), (200, "last step"), (201, "Every reward was 0")]
+)
+def test_the_check_points_out_rewards_that_are_hard_to_learn_from(tmp_path, every, hint):
+    (tmp_path / "scored.py").write_text(SCORED)
+    words = ("scored.py:make", f"env_config.every={every}", "--steps", 1000)
+    said = run("check-env", *words, cwd=tmp_path).stdout
+    assert "random steps" in said
+    assert "".join(text for text in ("last step", "Every reward was 0") if text in said) == hint

@@ -173,8 +173,10 @@ class LeRobotReader {
     return stack_cells(piece.rows->num_rows(),
                        [&](int64_t) -> Arrays { return {{"", videos_.at(camera).next()}}; });
   } catch (const InputError& error) {
-    throw InputError("episode {}, camera '{}': {}; data.columns.obs can leave that camera out",
-                     piece.episode, excerpt(camera), error.what());
+    throw InputError(
+        "episode {}, camera '{}': {}; data.columns.obs can leave that camera out, as in "
+        "'data.columns.obs={{state: observation.state}}'",
+        piece.episode, excerpt(camera), error.what());
   }
 
   void submit_waiting(bool is_last, const std::string& warning = "") {
