@@ -32,6 +32,12 @@ void check_values(const Array& array) {
   });
 }
 
+/// Returns whether each row has several axes, and at least as many values as a 16×16 image.
+bool holds_images(const Array& column) {
+  const Shape& shape = column.shape();
+  return shape.size() > 2 && element_count(Shape(shape.begin() + 1, shape.end())) >= 256;
+}
+
 Arrays read_parts(const Table& table, const Columns::Parts& parts, std::optional<int64_t> rows) {
   Arrays whole;
   for (const auto& [key, names] : parts) {
@@ -45,7 +51,7 @@ Arrays read_parts(const Table& table, const Columns::Parts& parts, std::optional
         for (auto& [path, array] : table.column(name, rows)) {
           if (is_text(array))
             table.origin.blame(0, name, fmt::format("'{}' is text", excerpt(path)));
-          if (array.shape().size() > 3) {
+          if (holds_images(array)) {
             table.origin.blame(0, name,
                                "an image cannot be joined with other columns into a vector; give "
                                "it its own key, as in data.columns.obs={state: A, camera: B}");

@@ -223,7 +223,7 @@ def test_ten_times_the_frames_train_in_the_same_memory(tmp_path):
 
 
 def test_a_camera_is_never_flattened_into_a_vector(tmp_path):
-    words = ("data", "inspect", write_lerobot(tmp_path, 3))
+    words = ("data", "inspect", write_lerobot(tmp_path, 3, greys(32, 32)))
     assert "own key" in refusal(*words, f"data.columns.obs=[observation.state, {CAMERA}]")
     apart = f"data.columns.obs={{state: observation.state, top: {CAMERA}}}"
     assert result(*words, apart)["steps"] == STEPS

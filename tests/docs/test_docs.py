@@ -114,12 +114,8 @@ def test_the_samples_run(page, home, tmp_path):
 
 
 def without_numbers(line):
-    """Also without what else differs between machines: folders, plurals and units of time."""
-    line = re.sub(
-        r"(?<!\S)/\S*?/(?=runs/|[\w.:]+(?:\s|$))| \(best\)| with sampled actions|s\b|\d+ min ",
-        "",
-        line,
-    )
+    """Also without what else differs between machines, such as plurals and units of time."""
+    line = re.sub(r" \(best\)| with sampled actions|s\b|\d+ min ", "", line)
     return " ".join(re.sub(r"-?\d[\d,.]*(e[+-]\d+)?", "N", line).split())
 
 
@@ -138,7 +134,9 @@ def test_a_tutorial_prints_what_it_shows(page, tmp_path):
         if file:
             (tmp_path / file).write_text(text)
         elif language == "sh":
-            printed = shell(tmp_path, text)
+            printed = shell(tmp_path, text).replace(str(tmp_path), "/home/you")
+            if "runs/sparse" in text:  # The tutorial shows this run as a failure.
+                assert "The last evaluation's return was 0.\n" in printed
             evaluations += printed if text.startswith("reverie eval") else ""
         else:
             shown = {without_numbers(line) for line in text.splitlines() if line != "…"}

@@ -101,7 +101,7 @@ def test_many_copies_share_their_files_and_resume_whole(memory, tmp_path):
 def test_the_states_of_recipe_2025_share_their_files_too(tmp_path):
     out = tmp_path / "run"
     train(out, *ISAAC, "num_envs=50", "recipe=2025", "checkpoints_kept=1", "stop.updates=2")
-    assert "gone" not in run("resume", out, "stop.updates=60").stderr
+    assert "replay context" not in run("resume", out, "stop.updates=60").stderr
     assert metrics(out)[-1]["updates"] == 60
     assert len([file for file in (out / "replay").rglob("*") if file.is_file()]) == 2
 

@@ -6,7 +6,7 @@ namespace reverie::dreamer {
 namespace {
 
 /// An action has no penalty if it is at most this many nats less likely than the most likely
-/// action. For a continuous value, that is √2 standard deviations from the mean.
+/// action. For continuous values, that is a total distance of √2 standard deviations from the mean.
 constexpr double kLeeway = 1;
 // The penalty for each further nat: for discrete actions, for continuous actions offline, and for
 // continuous actions with an environment.
