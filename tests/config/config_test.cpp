@@ -81,9 +81,10 @@ TEST(Config, TheUsersSettingsChangeOnlyThemselvesOnImages) {
 }
 
 TEST(Config, WhatNeedsDreamsIsRefusedWithoutThem) {
-  for (const auto& [assignment, cause] : {std::pair("replay_value_scale=1", "training with imagination"),
-                                          {"batch_length_T=1", "2 or more"},
-                                          {"return_normalization_decay=1", "below 1"}}) {
+  for (const auto& [assignment, cause] :
+       {std::pair("replay_value_scale=1", "training with imagination"),
+        {"batch_length_T=1", "2 or more"},
+        {"return_normalization_decay=1", "below 1"}}) {
     const std::vector<std::string> assignments = {"horizon_H=0", assignment};
     EXPECT_THAT([&] { quick(assignments); },
                 testing::ThrowsMessage<InputError>(testing::HasSubstr(cause)));
