@@ -34,8 +34,7 @@ void check_values(const Array& array) {
 
 /// Returns whether each row has several axes, and at least as many values as a 16×16 image.
 bool holds_images(const Array& column) {
-  const Shape& shape = column.shape();
-  return shape.size() > 2 && element_count(Shape(shape.begin() + 1, shape.end())) >= 256;
+  return column.shape().size() > 2 && element_count(column.row_shape()) >= 256;
 }
 
 Arrays read_parts(const Table& table, const Columns::Parts& parts, std::optional<int64_t> rows) {

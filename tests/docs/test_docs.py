@@ -52,13 +52,9 @@ def shell(folder, script):
     env = os.environ | {"PATH": f"{folder}/bin:{os.environ['PATH']}", "SLURM_NTASKS": "2"}
     env["KMP_BLOCKTIME"] = "0"  # Threads that spin would crawl on a busy machine.
     done = subprocess.run(
-        ["bash", "-ec", f"exec 2>&1\n{script}"],
-        cwd=folder,
-        env=env,
-        text=True,
-        stdout=subprocess.PIPE,
+        ["bash", "-ec", script], cwd=folder, env=env, capture_output=True, text=True, check=False
     )
-    assert done.returncode == 0, script + done.stdout
+    assert done.returncode == 0, script + done.stdout + done.stderr
     return done.stdout
 
 
@@ -110,7 +106,7 @@ def test_the_samples_run(page, home, tmp_path):
         )
         shell(folder, f'PYTHONPATH="{HERE}:$PYTHONPATH" python sample.py')
     if (folder / "main.cpp").exists():
-        assert -1 <= float(build_and_run(folder, ".", "mine").split()[-1]) <= 1
+        assert -1 <= float(build_and_run(folder, ".", "mine")) <= 1
 
 
 def without_numbers(line):
@@ -134,7 +130,7 @@ def test_a_tutorial_prints_what_it_shows(page, tmp_path):
         if file:
             (tmp_path / file).write_text(text)
         elif language == "sh":
-            printed = shell(tmp_path, text).replace(str(tmp_path), "/home/you")
+            printed = shell(tmp_path, f"exec 2>&1\n{text}").replace(str(tmp_path), "/home/you")
             if "runs/sparse" in text:  # The tutorial shows this run as a failure.
                 assert "The last evaluation's return was 0.\n" in printed
             evaluations += printed if text.startswith("reverie eval") else ""
