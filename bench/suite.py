@@ -52,8 +52,8 @@ def train(name: str, agent: str, seed: int, seconds: float, args: argparse.Names
     steps = math.inf
     if agent == OURS and not args.seconds:
         steps = TASKS[name].steps * (2 if args.twice else 1)
-    goes_on = bool(args.seconds) or (agent == OURS and args.twice)
-    trial = Trial(TASKS[name], steps, seconds, goes_on)
+    continues = bool(args.seconds) or (agent == OURS and args.twice)
+    trial = Trial(TASKS[name], steps, seconds, continues)
     if agent == OURS:
         train_ours(name, seed, args, trial)
     else:

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+from style import save
 
 TASKS = {
     "swingup": ("DeepMind Control cartpole swingup", 800),
@@ -14,13 +15,13 @@ LOWEST_RETURN = -300  # An untrained lander scores far lower, which would flatte
 COLOURS = {"quick": "C0", "PPO": "C1", "SAC": "C2", "DQN": "C4"}
 
 
-def draw(results: Path, picture: Path) -> None:
+def draw(results: Path) -> None:
     figure, panels = plt.subplots(1, len(TASKS), figsize=(9, 3.2), layout="constrained")
     for axes, (task, (title, threshold)) in zip(panels, TASKS.items(), strict=True):
         for agent, colour in COLOURS.items():
             is_ours = agent == "quick"
             label = "Reverie" if is_ours else f"Stable-Baselines3 {agent}"
-            for index, file in enumerate(sorted(results.glob(f"{task} {agent} *.json"))):
+            for index, file in enumerate(sorted(results.glob(f"{task} {agent} [0-9]*.json"))):
                 _, seconds, returns = zip(*json.loads(file.read_text())["curve"], strict=True)
                 minutes = [second / 60 for second in seconds]
                 style = (
@@ -34,10 +35,8 @@ def draw(results: Path, picture: Path) -> None:
         line.get_label(): line for axes in panels for line in axes.get_legend_handles_labels()[0]
     }
     figure.legend(handles=list(lines.values()), loc="outside lower center", ncols=4, frameon=False)
-    figure.savefig(picture, metadata={"Date": None, "Creator": None})
+    save(figure, "comparison")
 
 
 if __name__ == "__main__":
-    plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "reverie"})
-    plt.rcParams.update({"axes.spines.top": False, "axes.spines.right": False})
-    draw(Path(sys.argv[1]), Path(__file__).parents[1] / "pictures/comparison.svg")
+    draw(Path(sys.argv[1]))

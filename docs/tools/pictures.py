@@ -11,10 +11,10 @@ from typing import Any
 import gymnasium as gym
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
+from style import DOCS, save
 
 import reverie
 
-DOCS = Path(__file__).parents[1]
 SETTINGS = {"stop.env_steps": 8000, "evaluation_duration": 10, "log_every_steps": 100, "threads": 1}
 
 Env = gym.Env[Any, Any]
@@ -69,12 +69,10 @@ def draw(name: str, metrics: Metrics, healthy: Metrics | None = None) -> None:
     returns.set(title="Return", xlabel="environment steps")
     losses.set(title="Reward loss", xlabel="environment steps", ylim=(0, None))
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    figure.savefig(DOCS / f"pictures/{name}.svg", metadata={"Date": None, "Creator": None})
+    save(figure, name)
 
 
 if __name__ == "__main__":
-    plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "reverie"})
-    plt.rcParams.update({"axes.spines.top": False, "axes.spines.right": False})
     healthy = train(pendulum)
     draw("healthy", healthy)
     draw("no-reward", train(dock))

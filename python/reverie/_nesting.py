@@ -44,6 +44,14 @@ class Nesting:
         known = json.loads(layouts["nesting"] or "{}")
         self.top: Node = known.get(root) or guess_nesting(list(self.leaves), root)
 
+    def __str__(self) -> str:
+        """Lists the key, type and shape of each part that is used."""
+        return ", ".join(
+            f"{key} {leaf['dtype']}{leaf['shape']}"
+            for key, leaf in self.leaves.items()
+            if leaf["reading"] != "ignore"
+        )
+
     def build(self, arrays: Arrays, node: Node | None = None) -> Any:
         """Nests flat arrays. A missing part is left out of a Dict, and is None in a Tuple."""
         node = node or self.top

@@ -16,6 +16,7 @@ class Policy:
 
     Load one from an exported file, or get one from `Agent.policy`. Call `reset` at the start of
     each episode, and `act` at each step. It needs only NumPy, and neither PyTorch nor Gymnasium.
+    Print it to see the keys, types and shapes of its observation and its action.
 
     For a second environment, use `copy.copy(policy)`. The copy shares the weights and starts from
     the same `state`, but has its own random generator, which `reset` can seed. A policy can also be
@@ -46,6 +47,9 @@ class Policy:
         self._inner = inner
         self._observed = Nesting(inner.layouts(), "observation")
         self._acted = Nesting(inner.layouts(), "action")
+
+    def __repr__(self) -> str:
+        return f"<reverie.Policy: {self._observed} -> {self._acted}>"
 
     def __copy__(self) -> Policy:
         return self._around(self._inner.copy())

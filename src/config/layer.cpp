@@ -5,6 +5,7 @@
 #include "base/errors.h"
 #include "base/files.h"
 #include "base/yaml.h"
+#include "config/bindings.h"
 #include "config/settings.h"
 
 namespace reverie {
@@ -32,7 +33,7 @@ void add(Layer& layer, const std::string& typed, Json value) {
     if (!typed.starts_with(mapping + ".")) continue;
     const std::string key = typed.substr(mapping.size() + 1);
     const bool is_path = mapping == "env_config" && key.find('.') != std::string::npos;
-    return add(layer, mapping, {{is_path ? std::string(kNested) + key : key, value}});
+    return add(layer, mapping, {{is_path ? std::string(kind::kNested) + key : key, value}});
   }
   if (constexpr std::string_view kGroup = "evaluation_config."; typed.starts_with(kGroup)) {
     const std::string key = typed.substr(kGroup.size());

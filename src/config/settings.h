@@ -18,9 +18,6 @@ void check_combinations(const Config& config);
 /// Returns the values of the settings that have the trait, by name.
 Json values_with(uint32_t trait, Config config);
 
-/// A prefix that marks a key of `env_config` as a dotted path to a nested entry.
-constexpr std::string_view kNested = "!at ";
-
 /// Converts an RLlib experiment file to settings. Such a file has one name, with `env`, `run`,
 /// `stop` and `config` under it. Any other document is returned unchanged.
 Json from_experiment(Json document, const std::string& source);

@@ -65,6 +65,14 @@ Actions reading_of_actions(const Extent& seen, const RawDataset& raw) {
   return counts_from_zero(seen) ? Actions::kClasses : Actions::kEither;
 }
 
+bool has_continuous_actions(const RawDataset& raw, const Config& config) {
+  GymSpace action = raw.declared().action;
+  for (const auto& [key, seen] : raw.stats().action)
+    action.try_emplace(key, infer_action(seen, raw, config));
+  return std::ranges::any_of(
+      action, [](const auto& entry) { return entry.second.kind == GymLeaf::Kind::kBox; });
+}
+
 GymSpaces layouts_of(const RawDataset& raw, const Config& config) {
   const DataStats& stats = raw.stats();
   GymSpaces layouts = raw.declared();

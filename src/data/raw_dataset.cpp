@@ -75,6 +75,12 @@ RawDataset::RawDataset(const Config& config, RecordingOptions options)
   joiner_ = {};
   if (episodes_.empty())
     throw InputError("{}: it is empty: there are no rows", sources_.paths[0].string());
+  if (first_in_other_units_ && has_continuous_actions(*this, config)) {
+    throw InputError(
+        "{}: this file and those before it store actions in different units; "
+        "run `reverie data convert --env` to convert them to the environment's units",
+        *first_in_other_units_);
+  }
 }
 
 void RawDataset::add(const Block& block, const Config& config) {
@@ -93,22 +99,9 @@ void RawDataset::add(const Block& block, const Config& config) {
       rewards_.insert(rewards_.end(), fragment.rewards.begin(), fragment.rewards.end());
     }
   }
-  mixes_units_ = mixes_units_ || normalized_.value_or(normalized) != normalized;
-  normalized_ = normalized;
-  if (mixes_units_ && !has_only_discrete_actions(config)) {
-    throw InputError(
-        "the files up to this one store actions in different units; "
-        "run `reverie data convert --env` to convert them to the environment's units");
-  }
-}
-
-bool RawDataset::has_only_discrete_actions(const Config& config) const {
-  return std::ranges::all_of(stats_.action, [&](const auto& entry) {
-    const auto& [key, seen] = entry;
-    if (layouts_.action.contains(key)) return layouts_.action.at(key).kind != GymLeaf::Kind::kBox;
-    const bool is_float_vector = is_floating(seen.dtype) && !seen.shape.empty();
-    return seen.whole && !is_float_vector && !config.action_bounds;
-  });
+  if (!first_in_other_units_ && normalized_.value_or(normalized) != normalized)
+    first_in_other_units_ = source.file;
+  normalized_ = normalized || normalized_.value_or(false);
 }
 
 void RawDataset::check_cancelled() const {

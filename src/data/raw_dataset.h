@@ -48,8 +48,6 @@ class RawDataset {
 
  private:
   void add(const Block& block, const Config& config);
-  /// Returns whether the actions read so far are discrete, in which case they have no units.
-  bool has_only_discrete_actions(const Config& config) const;
   void store(const EpisodeFragment& fragment);
 
   RecordingOptions options_;
@@ -57,7 +55,7 @@ class RawDataset {
   std::optional<int64_t> time_limit_;
   GymSpaces layouts_;
   std::optional<bool> normalized_;
-  bool mixes_units_ = false;
+  std::optional<std::string> first_in_other_units_;
   DataStats stats_;
   EpisodeJoiner joiner_;
   std::vector<Episode> episodes_;
@@ -72,6 +70,8 @@ double memory_budget(const Config& config);
 /// ambiguous (kEither), judging by their values.
 enum class Actions : uint8_t { kClasses, kAmounts, kEither };
 Actions reading_of_actions(const Extent& seen, const RawDataset& raw);
+/// Returns whether any part of the action is continuous, as declared or else as inferred.
+bool has_continuous_actions(const RawDataset& raw, const Config& config);
 
 /// Returns the spaces of a data set: the environment's, or those that the files declare, or else
 /// spaces inferred from the values. Every observation leaf has a `reading`, and every action has

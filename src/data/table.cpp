@@ -10,6 +10,7 @@
 #include "data/codecs/cell.h"
 #include "data/codecs/numbers.h"
 #include "data/limits.h"
+#include "spaces/fields.h"
 
 namespace reverie::data {
 namespace {
@@ -32,9 +33,12 @@ void check_values(const Array& array) {
   });
 }
 
-/// Returns whether each row has several axes, and at least as many values as a 16×16 image.
+/// Returns whether the column would be read as images if it had a key of its own. Small grids lose
+/// little as vectors, so they do not count.
 bool holds_images(const Array& column) {
-  return column.shape().size() > 2 && element_count(column.row_shape()) >= 256;
+  GymSpace alone = {{kObservation, GymLeaf::box(column.dtype(), column.row_shape())}};
+  choose_readings(alone, {}, /*least_image_values=*/256);
+  return alone.at(kObservation).reading.starts_with("image");
 }
 
 Arrays read_parts(const Table& table, const Columns::Parts& parts, std::optional<int64_t> rows) {

@@ -151,8 +151,12 @@ def test_whole_numbers_in_two_units_mix_only_if_they_are_discrete(tmp_path):
 
     write(GOOD | {"actions": [1.0]})  # A torque of 1 in the first file, and of 2 in RLlib's.
     assert "different units" in fault(tmp_path, "--env", "Pendulum-v1")
-    assert "different units" in fault(tmp_path)
+    assert "b.parquet: this file and those before it" in fault(tmp_path)
+    (tmp_path / "a.parquet").rename(tmp_path / "c.parquet")
+    assert "c.parquet: this file and those before it" in fault(tmp_path)
+    (tmp_path / "c.parquet").unlink()
     write(GOOD | {"actions": 1})
+    assert "different units" in fault(tmp_path, "action_bounds=[-2,2]")
     assert result("data", "inspect", tmp_path)["sum_actions"] == 2
 
 

@@ -106,6 +106,14 @@ def test_a_column_that_nearly_matches_is_not_dropped(tmp_path, names):
     assert observed(tmp_path / "a.csv", **chosen)[0].tolist() == [0.5, 1.5]
 
 
+@pytest.mark.parametrize("shape", [(3, 100), (7, 7, 3)])
+def test_a_matrix_or_a_small_grid_can_be_joined_with_other_columns(tmp_path, shape):
+    grid = np.arange(np.prod(shape)).reshape(shape)
+    row = json.dumps({"speed": -1, "grid": grid.tolist(), "actions": 0})
+    joined = observed(tmp_path / "a.jsonl", row, **{"data.columns.obs": ["speed", "grid"]})
+    assert joined[0].tolist() == [-1, *range(grid.size)]
+
+
 def test_other_columns_are_listed(tmp_path):
     (tmp_path / "a.csv").write_text("obs,action,action_logp,speed\n0.5,1,0,2\n")
     assert result("data", "inspect", tmp_path)["unused_columns"] == ["action_logp", "speed"]

@@ -232,6 +232,15 @@ def test_a_file_holds_only_what_acting_needs(agents, tmp_path):
     )
 
 
+def test_a_policy_prints_what_it_takes_and_gives(tmp_path):
+    rows = [{"obs": {"arm": [0.5, 1, 2], "grip": 0.5}, "actions": [0.5, i / 2]} for i in range(3)]
+    (data := tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    result("train", "--data", data, "algorithm=bc", *BC, "--out", tmp_path / "run")
+    assert repr(reverie.load(tmp_path / "run").policy()) == (
+        "<reverie.Policy: arm float64[3], grip float64[] -> action float64[2]>"
+    )
+
+
 def test_modes_and_seeds_decide_what_repeats(agents, tmp_path):
     def play(policy, seed):
         policy.reset(seed)
