@@ -51,7 +51,7 @@ def faulty(**faults):
     """The variables under which the program meets those of checkpoint/file_faults.cpp."""
     library = Path(shutil.which("reverie")).with_name("libfile_faults.so")
     chosen = {f"FAULT_{name.upper()}": str(value) for name, value in faults.items()}
-    return os.environ | chosen | {"LD_PRELOAD": str(library)}
+    return os.environ | chosen | {"LD_PRELOAD": f"{os.environ.get('LD_PRELOAD', '')} {library}"}
 
 
 def files_in(folder):
