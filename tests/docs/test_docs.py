@@ -145,9 +145,8 @@ def test_a_tutorial_prints_what_it_shows(page, tmp_path):
 def build_and_run(folder, source, command):
     """With the compiler and the flags of the library, which is installed and then moved."""
     build = PROGRAM.parents[1]
-    cache = re.findall(
-        r"^CMAKE_CXX_(?:COMPILER|FLAGS):\w+=.*", (build / "CMakeCache.txt").read_text(), re.M
-    )
+    entry = r"^CMAKE_(?:CXX_COMPILER|CXX_FLAGS|EXE_LINKER_FLAGS):\w+=.*"
+    cache = re.findall(entry, (build / "CMakeCache.txt").read_text(), re.M)
     options = " ".join(f'"-D{line}"' for line in [*cache, "CMAKE_PREFIX_PATH=$PWD/installed"])
     shell(folder, f'cmake --install "{build}" --prefix first && mv first installed')
     shell(

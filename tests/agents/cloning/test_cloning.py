@@ -138,7 +138,7 @@ def test_every_kind_of_space_is_cloned(tmp_path, algorithm):
     words += ("gamma=0",) if algorithm == "marwil" else ()  # No step bears on the next.
     if algorithm == "iql":
         words += ("gamma=0", "beta=1", "memory_units=8", "max_seq_len=2", "action_chunk=1")
-    assert clone(tmp_path / "run", *words, "stop.updates=300")["eval_return"] > 0.9 * Medley.STEPS
+    assert clone(tmp_path / "run", *words, "stop.updates=600")["eval_return"] > 0.95 * Medley.STEPS
 
     result("data", "record", tmp_path / "run", "--episodes", 2, "--out", tmp_path / "played")
     played = minari.MinariDataset(tmp_path / "played/data")
