@@ -1,16 +1,18 @@
 """Measures how the time to read a table grows with its size, and compares CSV with pyarrow."""
 
 import argparse
-import resource
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow.csv
-from command import print_head, print_row, run_json
+from command import print_head, print_row
+
+import reverie
 
 Writer = Callable[[pd.DataFrame, Path], object]
 
@@ -36,22 +38,18 @@ def steps(rows: int, columns: int) -> pd.DataFrame:
     )
 
 
-def cpu_seconds(*words: str | Path) -> float:
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    run_json("reverie", *words, "--json")
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+def cpu_seconds(read: Callable[[], object], turns: int) -> float:
+    """Times in this process, since a program's start-up varies by more than a small read takes."""
+    return min(timeit.repeat(read, timer=time.process_time, repeat=turns, number=1))
 
 
 def ours(path: Path, turns: int) -> float:
-    """Returns the CPU seconds that Reverie takes to read `path`, excluding start-up."""
-    idle = min(cpu_seconds("presets") for _ in range(turns))
-    return min(cpu_seconds("data", "inspect", path, "threads=1") for _ in range(turns)) - idle
+    return cpu_seconds(lambda: reverie.DataSet(path, {"threads": 1}), turns)
 
 
-def pyarrows(path: Path) -> float:
-    start = time.process_time()
-    pyarrow.csv.read_csv(path, pyarrow.csv.ReadOptions(use_threads=False))
-    return time.process_time() - start
+def pyarrows(path: Path, turns: int) -> float:
+    options = pyarrow.csv.ReadOptions(use_threads=False)
+    return cpu_seconds(lambda: pyarrow.csv.read_csv(path, options), turns)
 
 
 def growth(write: Writer, sizes: list[tuple[int, int, int]], turns: int) -> float:
@@ -74,7 +72,7 @@ def main() -> None:
         print_row(name, *(f"{growth(write, sizes, turns):.1f}" for sizes in SIZES.values()))
     with tempfile.TemporaryDirectory() as scratch:
         WRITERS["CSV"](steps(*SIZES["rows"][1][1:]), path := Path(scratch, "steps.csv"))
-        own, peer = ours(path, turns), min(pyarrows(path) for _ in range(turns))
+        own, peer = ours(path, turns), pyarrows(path, turns)
     print(f"\nCSV: Reverie {own:.2f} s, pyarrow {peer:.2f} s: {own / peer:.1f} times as long.")
 
 
