@@ -92,7 +92,7 @@ def main() -> None:
     print(f"{len(killed)} kills, among {len(calls)} calls:", dict(Counter(n for n, _ in killed)))
     print(f"{len(killed) - len(wrong)} matched the uninterrupted run's checkpoints and metrics")
     if wrong or len(killed) < options.kills:
-        sys.exit(f"mismatch after {wrong}; {options.kills - len(killed)} calls were never reached")
+        sys.exit(f"mismatch after {wrong}; never reached: {sorted(set(chosen) - set(killed))}")
 
 
 if __name__ == "__main__":
